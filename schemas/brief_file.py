@@ -1,0 +1,92 @@
+"""Briefs from and to TOML, with settings laid over them and errors a user can act on."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from pydantic import ValidationError
+
+from .brief import Brief
+from .errors import BadInput, did_you_mean
+from .secrets import is_url
+
+Setting = tuple[tuple[str, ...], Any]
+QUERY = re.compile(r"\s*(select|with)\s", re.IGNORECASE)
+RELATIVE_SQLITE = re.compile(r"(sqlite[^:]*:///)(?!/|\$|:memory:)(.+)")
+# pydantic puts the branch of a union, such as "literal['auto']", among the keys of an error's place.
+UNION_BRANCH = re.compile(r".*\[.*|str|float|int|constrained-\w+")
+
+
+def parse_setting(text: str) -> Setting:
+    """`KEY=VALUE`, where the value is TOML, or else plain text."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise BadInput(f"--set needs KEY=VALUE, such as modelling.effort=quick, and '{key}' has no value.")
+    keys = tuple(quoted or bare.strip() for quoted, bare in re.findall(r'"([^"]*)"|([^."]+)', key))
+    if not keys:
+        raise BadInput("--set needs a key before the =, such as modelling.effort=quick.")
+    try:
+        return keys, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return keys, value
+
+
+def load_brief(path: Path, settings: Iterable[Setting] = ()) -> Brief:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInput(f"Cannot read the brief {path}: {error.strerror}. Check the path.") from None
+    except ValueError as error:
+        raise BadInput(f"{path.name} is not valid TOML in UTF-8: {error}. Correct that place.") from None
+    for section, key in (("data", "source"), ("schedule", "batch")):
+        if isinstance(values.get(section), dict) and isinstance(values[section].get(key), str):
+            values[section][key] = _anchored(values[section][key], path.absolute().parent)
+    return build_brief(values, settings, origin=path.name)
+
+
+def build_brief(values: Mapping[str, Any], settings: Iterable[Setting] = (), origin: str = "The brief") -> Brief:
+    for keys, value in settings:
+        values = _with_value(values, keys, value)
+    try:
+        return Brief.model_validate(values)
+    except ValidationError as error:
+        raise BadInput(f"{origin}: {_explain(error)}") from None
+
+
+def to_toml(brief: Brief) -> str:
+    """The whole brief, with any password masked."""
+    return tomlkit.dumps(brief.model_dump(mode="json", exclude_none=True))
+
+
+def _with_value(values: Any, keys: tuple[str, ...], value: Any) -> Any:
+    if not keys:
+        return value
+    table = values if isinstance(values, Mapping) else {}
+    return {**table, keys[0]: _with_value(table.get(keys[0]), keys[1:], value)}
+
+
+def _anchored(source: str, folder: Path) -> str:
+    if sqlite := RELATIVE_SQLITE.fullmatch(source):
+        return f"{sqlite[1]}{folder / sqlite[2]}"
+    if is_url(source) or source.startswith("${") or QUERY.match(source):
+        return source
+    return str(folder / Path(source).expanduser())
+
+
+def _explain(error: ValidationError) -> str:
+    problems: dict[str, str] = {}
+    for item in error.errors():
+        place = ".".join(key for key in item["loc"] if isinstance(key, str) and not UNION_BRANCH.fullmatch(key))
+        message = item["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        if item["type"] == "missing":
+            message = "is required"
+        message = message if message.endswith(("?", ".")) else f"{message}."
+        if item["type"] == "literal_error" and isinstance(item["input"], str):
+            choices = re.findall(r"'(\w+)'", message)
+            message = f"{message[:-1]}, not '{item['input']}'.{did_you_mean(item['input'], choices)}"
+        # The last branch of a union is its widest, so its complaint is the useful one.
+        problems[place] = f"{place}: {message}" if place else message
+    return " ".join(problems.values())

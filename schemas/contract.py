@@ -1,0 +1,46 @@
+"""The data contract: how each column was read and what it is used for. Stored as contract.json."""
+
+from typing import Literal
+
+from .brief import ColumnRules, ColumnType
+from .record import Record
+
+Role = Literal["input", "target", "time", "group", "id", "dropped"]
+Task = Literal["binary", "multiclass", "regression"]
+
+
+class Column(Record):
+    name: str  # after data.rename
+    source_name: str  # as the file has it
+    type: ColumnType
+    role: Role = "input"
+    unnamed: bool = False  # the file gave it no header, as with R's row names
+    levels: tuple[str, ...] = ()  # of a category; of a boolean, its (no, yes) spellings
+    missing_words: tuple[str, ...] = ()  # trimmed and case-folded
+    missing_codes: tuple[float, ...] = ()
+    low: float | None = None  # of a number
+    high: float | None = None
+    rules: ColumnRules = ColumnRules()
+
+
+class Target(Record):
+    name: str
+    task: Task
+    labels: tuple[str, ...] = ()  # a class's code is its place here; with two classes the positive one is last
+    label_type: Literal["text", "integer", "float", "boolean"] = "text"  # predictions are returned in this type
+
+    @property
+    def positive(self) -> str | None:
+        return self.labels[1] if self.task == "binary" else None
+
+
+class Contract(Record):
+    format: int = 1
+    columns: tuple[Column, ...]
+    target: Target | None = None
+
+    def by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def named(self, *roles: Role) -> list[str]:
+        return [column.name for column in self.columns if column.role in roles]

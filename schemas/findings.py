@@ -1,0 +1,53 @@
+"""What the guards found. The terminal, the artifacts and the report only render these."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from .record import Record
+
+Severity = Literal["info", "warning", "error"]
+
+
+class Code(StrEnum):
+    LEAK = "leak"
+    SUSPICIOUS = "suspicious"
+    IDENTIFIER = "identifier"
+    CONSTANT = "constant"
+    DUPLICATE_COLUMN = "duplicate_column"
+    MOSTLY_MISSING = "mostly_missing"
+    FREE_TEXT = "free_text"
+    DUPLICATE_ROWS = "duplicate_rows"
+    REPEATED_ENTITY = "repeated_entity"
+    MISSING_NOT_AT_RANDOM = "missing_not_at_random"
+    MISSING_TARGET = "missing_target"
+    SENTINEL = "sentinel"
+    UNPARSED = "unparsed"
+    RARE_CLASS = "rare_class"
+    IMBALANCE = "imbalance"
+    TOO_FEW_ROWS = "too_few_rows"
+    RULE_BROKEN = "rule_broken"
+    TIME_COLUMN = "time_column"
+    LAYOUT = "layout"
+    MERGED_LEVELS = "merged_levels"
+    DELETION_BIAS = "deletion_bias"
+    CANDIDATE_FAILED = "candidate_failed"
+    NOT_CHECKED = "not_checked"
+
+
+class Cell(Record):
+    """One offending cell. `line` is its line in the file, or its row number where there is no file."""
+
+    line: int
+    value: str
+
+
+class Finding(Record):
+    """`message` says what was done, and quotes no cell: only the terminal and report.html print `cells`."""
+
+    code: Code
+    severity: Severity
+    column: str | None = None
+    message: str
+    cells: tuple[Cell, ...] = Field(default=(), exclude=True, repr=False)
