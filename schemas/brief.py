@@ -144,7 +144,7 @@ class Weights(Settings):
 class EvaluationSettings(Settings):
     metric: Literal["auto", MetricName] = "auto"
     weights: Weights = Weights()
-    costs: dict[str, Amount | dict[str, Annotated[float, Field(allow_inf_nan=False)]]] | None = None
+    costs: dict[str, Amount | dict[str, Amount]] | None = None
     capacity: Annotated[float, Field(gt=0, le=1)] | None = None
     incumbent: Text | None = None
     criteria: Annotated[tuple[Annotated[str, AfterValidator(_valid_criterion)], ...], BeforeValidator(_as_list)] = ()

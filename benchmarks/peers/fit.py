@@ -102,8 +102,9 @@ def pycaret(job: Job) -> Fitted:
     def predict(rows: pd.DataFrame) -> Any:
         if job.positive is None:
             return experiment.predict_model(model, rows, verbose=False)["prediction_label"]
-        column = sorted(job.train[job.target].unique()).index(job.positive)
-        return model.predict_proba(rows)[:, column] if hasattr(model, "predict_proba") else model.predict(rows)
+        scored = experiment.predict_model(model, rows, raw_score=True, round=12, verbose=False)
+        # A model without probabilities, such as its ridge classifier, can only be ranked by its labels.
+        return scored.get(f"prediction_score_{job.positive}", scored["prediction_label"] == job.positive)
 
     return Fitted(predict, time.perf_counter() - start, model=type(best).__name__)
 

@@ -1,0 +1,57 @@
+"""Flows that take tables without sending them to the server."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from prefect import Flow
+from prefect.utilities.annotations import quote
+from pydantic import BaseModel
+
+from ..schemas.brief import Settings
+from .server import connected
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+progress = logging.getLogger("crispflow.progress")
+
+
+def _is_setting(value: Any) -> bool:
+    return value is None or isinstance(value, str | int | float | Path | Settings)
+
+
+def _sealed(value: Any) -> Any:
+    return value if _is_setting(value) else quote(value)
+
+
+def _shown(value: Any) -> Any:
+    value = value.unwrap() if isinstance(value, quote) else value
+    if not _is_setting(value):
+        return f"<{type(value).__name__}>"
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_defaults=True)
+    return str(value) if isinstance(value, Path) else value
+
+
+class TableFlow(Flow[P, R]):
+    """Prefect stores every parameter as JSON. This flow stores settings, and only the type's name of anything else."""
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        return {name: _shown(value) for name, value in parameters.items()}
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        with connected():
+            progress.info(self.name)
+            call: Any = super().__call__
+            return call(*map(_sealed, args), **{name: _sealed(value) for name, value in kwargs.items()})
+
+
+def table_flow(name: str, **options: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Declare a flow. Parameters are not validated, since a failed validation would log every one of them."""
+
+    def declare(function: Callable[P, R]) -> Callable[P, R]:
+        return TableFlow(function, name=name, validate_parameters=False, persist_result=False, **options)
+
+    return declare

@@ -1,0 +1,1 @@
+"""The machinery of the `linear` family: piecewise-linear terms and their penalised fit."""

@@ -1,0 +1,134 @@
+"""Penalised Newton steps, with each term's penalty learned from the training rows by MacKay's evidence rule.
+
+An input that shows no effect is thereby shrunk to almost nothing, and a straight one keeps no curve. That is what
+keeps the training figure close to the validation figure.
+"""
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import cg
+from scipy.special import expit, logsumexp
+
+from ..form import Link
+from .basis import Basis, Kind
+
+FIRST_PENALTY = {Kind.TREND: 10.0, Kind.CURVE: 30.0, Kind.LEVELS: 10.0, Kind.BLANK: 3.0, Kind.INTERCEPT: 1e-4}
+PENALTY_RANGE = (0.03, 1e6)
+EVIDENCE_ROUNDS = 7
+MOST_STEPS = 25
+SETTLED_GAIN = 0.02  # in log-likelihood
+CURVATURE_ROWS = 10_000  # the curvature only steers the steps, so a sample of rows will do
+MOST_FACTORED = 1500  # with more coefficients than this, steps come from conjugate gradients and penalties stay fixed
+
+
+class Solver:
+    def __init__(
+        self, cells: sparse.csr_array, basis: Basis, y: np.ndarray, weight: np.ndarray | None, link: Link, classes: int
+    ) -> None:
+        self.cells, self.basis, self.link = cells, basis, link
+        self.weight = np.ones(len(y)) if weight is None else weight
+        self.y, self.outputs = y, classes if link == "softmax" else 1
+        self.centre = y.mean() if link == "identity" else 0.0
+        self.scale = 1.0 if classes else (y.mean() if link == "log" else y.std()) or 1.0
+        self.sample = np.sort(np.random.default_rng(0).permutation(len(y))[:CURVATURE_ROWS])
+        self.design = (cells[self.sample] @ basis.shapes).toarray()
+        self.coefficients = np.zeros((self.outputs, len(basis.term)))
+        self.sums = np.zeros((self.outputs, len(y)))
+        self.penalties = np.array([FIRST_PENALTY[Kind(kind)] for kind in basis.kind])
+        self.dispersion = 1.0
+        self.curvatures: list[np.ndarray | None] = [None] * self.outputs
+        self.factored = len(basis.term) <= MOST_FACTORED and len(basis.term) ** 2 * self.outputs < 5e7
+
+    def learn_penalties(self, pooling: float) -> None:
+        """`pooling` is how far each term's penalty is pulled towards that of its kind."""
+        term, kind = self.basis.term, self.basis.kind
+        for _ in range(EVIDENCE_ROUNDS if self.factored else 0):
+            self._sweep(self.penalties[term], refresh=True)
+            freedom = np.bincount(term, sum(map(self._freedom, range(self.outputs)))).clip(1e-9)
+            size = np.bincount(term, (self.coefficients**2).sum(axis=0))
+            usual = (np.bincount(kind, size) + 1e-3) / (np.bincount(kind, freedom) + 1e-2)
+            learned = (freedom + pooling) / (size + pooling * usual[kind])
+            self.penalties = np.where(kind == Kind.INTERCEPT, self.penalties, learned.clip(*PENALTY_RANGE))
+            if self.link in ("identity", "log"):
+                mean, variance = self._mean_and_variance(self.sums[0])
+                spare_rows = max(len(self.y) - freedom.sum(), len(self.y) / 10)
+                self.dispersion = max(1e-8, np.sum((self._target(0) - mean) ** 2 / variance) / spare_rows)
+
+    def effects(self, shrinkage: float) -> np.ndarray:
+        """Cells by outputs, in the target's own units, with the learned penalties times `shrinkage`."""
+        penalties = shrinkage * self.penalties[self.basis.term]
+        for step in range(MOST_STEPS):
+            if self._sweep(penalties, refresh=step % 4 == 3) < SETTLED_GAIN:
+                break
+        effects = self.basis.shapes @ self.coefficients.T
+        if self.link == "log":
+            effects[-1] += np.log(self.scale)
+        else:
+            effects *= self.scale
+            effects[-1] += self.centre
+        return effects
+
+    def _target(self, output: int) -> np.ndarray:
+        return (self.y == output) * 1.0 if self.link == "softmax" else (self.y - self.centre) / self.scale
+
+    def _mean_and_variance(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.link == "identity":
+            return sums, np.ones(len(sums))
+        mean = np.exp(sums) if self.link == "log" else expit(sums)
+        return mean, np.maximum(mean if self.link == "log" else mean * (1 - mean), 1e-9)
+
+    def _loss(self, sums: np.ndarray, target: np.ndarray) -> float:
+        if self.link == "identity":
+            cumulant = sums**2 / 2
+        else:
+            cumulant = np.exp(np.minimum(sums, 50)) if self.link == "log" else np.logaddexp(0, sums)
+        return float(self.weight @ (cumulant - target * sums)) / self.dispersion
+
+    def _freedom(self, output: int) -> np.ndarray:
+        """How far each coefficient is set by the rows rather than by its penalty, from 0 to 1."""
+        penalties = self.penalties[self.basis.term]
+        inverse_factor = linalg.lapack.dtrtri(self._factor(output, penalties), lower=1)[0]  # pyright: ignore[reportAttributeAccessIssue]
+        return 1 - penalties * (inverse_factor**2).sum(axis=0)
+
+    def _factor(self, output: int, penalties: np.ndarray) -> np.ndarray:
+        curvature = np.divide(self.curvatures[output], self.dispersion)  # pyright: ignore[reportArgumentType, reportCallIssue]
+        diagonal = np.diag_indices_from(curvature)
+        curvature[diagonal] = curvature[diagonal] * (1 + 1e-10) + penalties
+        return linalg.cholesky(curvature, lower=True, overwrite_a=True, check_finite=False)
+
+    def _sweep(self, penalties: np.ndarray, refresh: bool) -> float:
+        """One step for each output in turn, the others held still. Returns the gain."""
+        gain = 0.0
+        for output in range(self.outputs):
+            rivals = logsumexp(np.delete(self.sums, output, axis=0), axis=0) if self.outputs > 1 else 0.0
+            gain += self._step(output, self.sums[output] - rivals, penalties, refresh)
+        return gain
+
+    def _step(self, output: int, sums: np.ndarray, penalties: np.ndarray, refresh: bool) -> float:
+        target, current = self._target(output), self.coefficients[output]
+        mean, variance = self._mean_and_variance(sums)
+        residuals = self.weight * (target - mean) / self.dispersion
+        slope = self.basis.shapes.T @ (self.cells.T @ residuals) - penalties * current
+        row_weights = (self.weight * variance)[self.sample] * len(sums) / len(self.sample)
+        move = self._direction(output, slope, row_weights, penalties, refresh)
+        shift = self.cells @ (self.basis.shapes @ move)
+        before = self._loss(sums, target) + penalties @ current**2 / 2
+        for length in 0.5 ** np.arange(12):
+            after = self._loss(sums + length * shift, target) + penalties @ (current + length * move) ** 2 / 2
+            if after <= before:
+                self.coefficients[output] += length * move
+                self.sums[output] += length * shift
+                return before - after
+        return 0.0
+
+    def _direction(
+        self, output: int, slope: np.ndarray, row_weights: np.ndarray, penalties: np.ndarray, refresh: bool
+    ) -> np.ndarray:
+        if not self.factored:
+            design = sparse.linalg.aslinearoperator(self.design)
+            rows, own = (sparse.linalg.aslinearoperator(sparse.diags_array(d)) for d in (row_weights, penalties))
+            return cg(design.T @ rows @ design / self.dispersion + own, slope, rtol=1e-2, maxiter=40)[0]
+        if self.curvatures[output] is None or (refresh and self.link != "identity"):
+            scaled = self.design * np.sqrt(row_weights)[:, None]
+            self.curvatures[output] = scaled.T @ scaled
+        return linalg.cho_solve((self._factor(output, penalties), True), slope, check_finite=False)

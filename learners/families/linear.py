@@ -1,0 +1,70 @@
+"""Regularised logistic or linear regression, in which each input may have its own curve."""
+
+from collections.abc import Collection, Iterator
+from typing import Self
+
+import numpy as np
+
+from ...schemas.brief import Effort
+from ..additive.basis import build_basis, cell_matrix, cell_starts
+from ..additive.solver import Solver
+from ..form import Curve, Form, Link, apply_link, link_for
+from ..learner import Learner, Settings, Shape, by_effort
+
+SHRINKAGES = [0.3, 1, 3, 10]  # times the penalties that the training rows themselves suggest
+MOST_CURVES = 150
+BLOCK_ROWS = 50_000
+
+
+class Linear(Learner):
+    name = "linear"
+    base_explainability = 0.8
+    exportable = True
+    staged = "shrinkage"
+    work = 2
+
+    @classmethod
+    def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
+        forms = [(False, 4.0)]
+        if shape.features <= MOST_CURVES:
+            forms += [(True, 1.0)] if shape.large else by_effort(effort, [(True, 1.0)], [(True, 8.0)])
+        links = ["identity", "log"] if shape.multiplicative else ["identity"]
+        return [
+            {"curves": curves, "pooling": pooling, "link": link, "shrinkage": [1] if shape.large else SHRINKAGES}
+            for curves, pooling in forms
+            for link in links
+        ]
+
+    @classmethod
+    def known_settings(cls) -> Collection[str]:
+        return ("curves", "pooling", "link", "shrinkage")
+
+    def _link(self) -> Link:
+        return link_for(self.classes, self.settings["link"] == "log")
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        basis = build_basis(X, self.levels, self.settings["curves"])
+        solver = Solver(cell_matrix(X, self.levels, basis.knots), basis, y, sample_weight, self._link(), self.classes)
+        solver.learn_penalties(self.settings["pooling"])
+        self.knots_ = basis.knots
+        # For each stage, a row for each knot, level and blank, then the intercept.
+        self.effects_ = np.array([solver.effects(shrinkage) for shrinkage in self._stages()])
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return next(self.predict_stages(X))
+
+    def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
+        blocks = (cell_matrix(X[at : at + BLOCK_ROWS], self.levels, self.knots_) for at in range(0, len(X), BLOCK_ROWS))
+        every_stage = np.hstack(list(self.effects_))
+        for sums in np.hsplit(np.vstack([cells @ every_stage for cells in blocks]), len(self.effects_)):
+            yield apply_link(self._link(), sums)
+
+    def describe(self) -> str:
+        kind = "logistic regression" if self.classes else "linear regression"
+        return f"a {kind} that gives each input its own curve" if self.settings["curves"] else f"a {kind}"
+
+    def form(self) -> Form:
+        *parts, intercept = np.split(self.effects_[0], cell_starts(self.levels, self.knots_)[1:])
+        curves = (Curve(index, tuple(self.knots_[index]), effects) for index, effects in enumerate(parts))
+        return Form(self._link(), tuple(intercept[0]), curves=tuple(curves))

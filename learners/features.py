@@ -1,0 +1,83 @@
+"""From a typed frame to a matrix of numbers and category codes."""
+
+import calendar
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from .encoding import median
+
+DatePart = Literal["month", "weekday", "hour"]
+PART_LEVELS: dict[DatePart, list[str]] = {
+    "month": [calendar.month_name[month] for month in range(1, 13)],
+    "weekday": list(calendar.day_name),
+    "hour": [f"{hour:02}:00" for hour in range(24)],
+}
+MOST_LEVELS = 250
+FEW_LEVELS = 12  # up to here every level is kept, however rare
+LEAST_ROWS_IN_A_LEVEL = 5
+OTHER = "other"
+
+
+class Feature(TypedDict):
+    """A column of the matrix. Stored as it is, so it holds only plain values."""
+
+    column: str
+    part: DatePart | None
+    levels: list[str] | None  # None for a number; the code after the last level pools all others
+    fill: float | None  # what a gap becomes, where training had none to learn from
+
+
+def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None) -> Feature:
+    values = frame[column]
+    gaps = bool(values.isna().any())
+    if part is not None:
+        levels = PART_LEVELS[part]
+    elif pd.api.types.is_numeric_dtype(values):
+        return Feature(column=column, part=None, levels=None, fill=None if gaps else median(values.to_numpy()))
+    else:
+        levels = _common_levels(values.astype("category"))
+    return Feature(column=column, part=part, levels=levels, fill=None if gaps else float(len(levels)))
+
+
+def _common_levels(values: pd.Series) -> list[str]:
+    rows = np.bincount(values.cat.codes.to_numpy(np.intp) + 1, minlength=len(values.cat.categories) + 1)[1:]
+    least = 1 if np.count_nonzero(rows) <= FEW_LEVELS else LEAST_ROWS_IN_A_LEVEL
+    commonest = np.argsort(-rows, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(rows >= least))]
+    return [str(level) for level in values.cat.categories[np.sort(commonest)]]
+
+
+def encode(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
+    matrix = np.empty((len(frame), len(features)), order="F")
+    for index, feature in enumerate(features):
+        column = _encoded(frame[feature["column"]], feature)
+        matrix[:, index] = column if feature["fill"] is None else np.where(np.isnan(column), feature["fill"], column)
+    return matrix
+
+
+def _encoded(values: pd.Series, feature: Feature) -> np.ndarray:
+    part, levels = feature["part"], feature["levels"]
+    if part is not None:
+        return getattr(values.dt, part).to_numpy(float, na_value=np.nan) - (part == "month")
+    if levels is None:
+        return values.to_numpy(float)
+    values = values.astype("category")
+    places = pd.Index(levels, dtype="str").get_indexer(values.cat.categories)
+    return np.append(np.where(places < 0, len(levels), places), np.nan)[values.cat.codes.to_numpy()]
+
+
+def code_count(feature: Feature) -> int:
+    return 0 if feature["levels"] is None else len(feature["levels"]) + 1
+
+
+def feature_name(feature: Feature) -> str:
+    return f"{feature['part']} of {feature['column']}" if feature["part"] else feature["column"]
+
+
+def value_name(feature: Feature, value: float) -> str:
+    """A cell of the matrix as the user would say it."""
+    if np.isnan(value):
+        return "blank"
+    return f"{value:.10g}" if feature["levels"] is None else [*feature["levels"], OTHER][int(value)]

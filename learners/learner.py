@@ -1,0 +1,110 @@
+"""What every model family provides. A module in `families` that subclasses Learner adds a candidate."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from math import log2
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from ..schemas.brief import Effort
+from .form import Form
+
+Settings = dict[str, Any]
+READABLE_LEAVES = 16
+LEAST_TREE_EXPLAINABILITY = 0.2
+EXPLAINABILITY_LOST_PER_DOUBLING = 0.2
+LARGE_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a family may know of a table when it proposes settings."""
+
+    rows: int  # that a fold trains on
+    features: int
+    classes: int  # 0 for regression
+    multiplicative: bool  # the target is never negative and has a long right tail
+
+    @property
+    def large(self) -> bool:
+        return self.rows > LARGE_ROWS
+
+
+class Learner(BaseEstimator):
+    """A model on a prepared matrix, in which NaN is a gap.
+
+    `levels` gives each column's number of category codes, 0 for a number. A category's last code pools its rare and
+    unseen levels. `predict` returns one column a class, or a single column of numbers.
+    """
+
+    name: ClassVar[str]
+    base_explainability: ClassVar[float]
+    regression: ClassVar[bool] = True
+    exportable: ClassVar[bool] = False
+    is_tree: ClassVar[bool] = False
+    staged: ClassVar[str | None] = None  # a setting whose every value can be read from one fit
+    least_effort: ClassVar[Effort] = "quick"  # at which `auto` runs it
+    most_cells: ClassVar[float] = np.inf  # rows times features, past which `auto` leaves it out
+    work: ClassVar[int] = 1  # the slowest families are started first
+
+    def __init__(self, settings: Settings, levels: Sequence[int], classes: int, seed: int = 0, threads: int = 1):
+        self.settings = settings
+        self.levels = levels
+        self.classes = classes
+        self.seed = seed
+        self.threads = threads
+
+    @classmethod
+    def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
+        """The settings to try, one fit each. The staged setting holds a list."""
+        return [{}]
+
+    @classmethod
+    def known_settings(cls) -> Collection[str]:
+        return ()
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        raise NotImplementedError
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
+        """The predictions at each value of the staged setting."""
+        yield self.predict(X)
+
+    def explainability(self, stage: int = 0) -> float:
+        return self.base_explainability
+
+    def describe(self) -> str:
+        """The fitted model as a noun phrase for a reader who knows no data mining."""
+        raise NotImplementedError
+
+    def form(self) -> Form:
+        """Provided by the exportable families."""
+        raise NotImplementedError
+
+    def _stages(self) -> list[Any]:
+        values = self.settings[self.staged or ""]
+        return values if isinstance(values, list) else [values]
+
+    def _other_settings(self, *ours: str | None) -> Settings:
+        return {name: value for name, value in self.settings.items() if name not in ours}
+
+    def _over_all_classes(self, probabilities: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """Give probability 0 to the classes that the training rows lacked."""
+        full = np.zeros((len(probabilities), self.classes))
+        full[:, present] = probabilities
+        return full
+
+
+def tree_explainability(leaves: int) -> float:
+    doublings = max(0.0, log2(leaves / READABLE_LEAVES))
+    return max(LEAST_TREE_EXPLAINABILITY, 1 - EXPLAINABILITY_LOST_PER_DOUBLING * doublings)
+
+
+def by_effort(effort: Effort, quick: list[Any], normal: Sequence[Any] = (), thorough: Sequence[Any] = ()) -> list[Any]:
+    """Each effort tries what the one below it does, and more."""
+    return [*quick, *(normal if effort != "quick" else ()), *(thorough if effort == "thorough" else ())]

@@ -1,0 +1,126 @@
+"""The fitted preparation: which features a model reads, and the components made from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..schemas.results import Component
+from .features import DatePart, Feature, code_count, encode, feature_name, learn_feature
+from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, Rows
+
+LOADINGS_SHOWN = 6
+LEAST_SAMPLE_ROWS = 5000
+
+
+class Preparation:
+    """The first `direct` features reach the model as they are. The rest are numbers that feed the components."""
+
+    def __init__(self, features: list[Feature], direct: int, weights: np.ndarray, offsets: np.ndarray) -> None:
+        self.features = features
+        self.direct = direct
+        self.weights = weights
+        self.offsets = offsets
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(feature["column"] for feature in self.features))
+
+    @property
+    def outputs(self) -> list[Feature]:
+        """The columns of the matrix that the model sees."""
+        names = (f"component {number}" for number in range(1, len(self.offsets) + 1))
+        return [*self.features[: self.direct], *(Feature(column=n, part=None, levels=None, fill=0.0) for n in names)]
+
+    @property
+    def levels(self) -> list[int]:
+        return [code_count(feature) for feature in self.outputs]
+
+    def project(self, encoded: np.ndarray) -> np.ndarray:
+        if not len(self.offsets):
+            return encoded
+        return np.hstack([encoded[:, : self.direct], encoded[:, self.direct :] @ self.weights + self.offsets])
+
+    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+        return self.project(encode(frame, self.features))
+
+    def keeping(self, columns: np.ndarray) -> Self:
+        """Only these columns of the model's matrix."""
+        direct, components = columns[columns < self.direct], columns[columns >= self.direct] - self.direct
+        feeding = self.features[self.direct :] if len(components) else []
+        features = [*(self.features[index] for index in direct), *feeding]
+        return type(self)(features, len(direct), self.weights[: len(feeding), components], self.offsets[components])
+
+    def projected(self, projection: Projection) -> Self:
+        """With every number replaced by the projection's components."""
+        direct = self.features[: self.direct]
+        categories = [feature for feature in direct if feature["levels"] is not None]
+        if len(self.offsets):
+            weights, offsets = self.weights @ projection.weights, self.offsets @ projection.weights + projection.offsets
+            return type(self)(self.features, self.direct, weights, offsets)
+        numbers = [feature for feature in direct if feature["levels"] is None]
+        filled: list[Feature] = [{**own, "fill": float(fill)} for own, fill in zip(numbers, projection.fill, strict=True)]
+        return type(self)([*categories, *filled], len(categories), projection.weights, projection.offsets)
+
+
+@dataclass
+class ReductionNotes:
+    """What reduction did, by feature name, for the report."""
+
+    dropped: dict[str, str] = field(default_factory=dict)
+    importance: dict[str, float] = field(default_factory=dict)
+    components: list[Component] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to prepare. It holds nothing that was learned from rows."""
+
+    inputs: tuple[tuple[str, DatePart | None], ...]
+    reduce: Sequence[str] = ()
+    max_inputs: int | None = None
+
+
+def fit_preparation(
+    recipe: Recipe, frame: pd.DataFrame, y: np.ndarray, classes: int, seed: int, threads: int = 1
+) -> tuple[Preparation, ReductionNotes]:
+    features = [learn_feature(frame, column, part) for column, part in recipe.inputs]
+    preparation, notes = Preparation(features, len(features), np.empty((0, 0)), np.empty(0)), ReductionNotes()
+    if not recipe.reduce:
+        return preparation, notes
+    sample = np.random.default_rng(seed).permutation(len(y))[: max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // len(features))]
+    rows = Rows(preparation.transform(frame.iloc[sample]), y[sample], [], [], classes, recipe.max_inputs, seed, threads)
+    for reducer in recipe.reduce:
+        rows = replace(rows, levels=preparation.levels, names=[feature_name(own) for own in preparation.outputs])
+        if reducer in SELECTORS:
+            selection = SELECTORS[reducer](rows)
+            notes.dropped |= {rows.names[index]: why for index, why in selection.dropped.items()}
+            if selection.importance is not None:
+                notes.importance |= dict(zip(rows.names, selection.importance.tolist(), strict=True))
+            kept = np.setdiff1d(np.arange(len(rows.names)), list(selection.dropped))
+            preparation, rows = preparation.keeping(kept), replace(rows, X=rows.X[:, kept])
+        elif len(rows.numbers):
+            preparation = preparation.projected(PROJECTORS[reducer](rows))
+            rows = replace(rows, X=preparation.transform(frame.iloc[sample]))
+    if len(preparation.offsets):
+        notes.components = _components(preparation, encode(frame.iloc[sample], preparation.features))
+    return preparation, notes
+
+
+def _components(preparation: Preparation, encoded: np.ndarray) -> list[Component]:
+    """Loadings are the correlations of the source numbers with each component."""
+    numbers, scores = (
+        (part - part.mean(axis=0)) / np.where(part.std(axis=0) > 0, part.std(axis=0), 1)
+        for part in (encoded[:, preparation.direct :], preparation.project(encoded)[:, preparation.direct :])
+    )
+    names = [feature_name(feature) for feature in preparation.features[preparation.direct :]]
+    return [
+        Component(
+            name=feature_name(feature),
+            variance=float(np.mean(loadings**2)),
+            loadings=tuple((names[at], float(loadings[at])) for at in np.argsort(-np.abs(loadings))[:LOADINGS_SHOWN]),
+        )
+        for feature, loadings in zip(preparation.outputs[preparation.direct :], scores.T @ numbers / len(numbers), strict=True)
+    ]

@@ -1,0 +1,206 @@
+"""The result of a run: printed by `run --json` and stored as result.json."""
+
+from typing import Any, Literal
+
+from .brief import Balance, Missing, Reducer, Weights
+from .contract import Task
+from .findings import Finding
+from .record import Record
+
+
+class Estimate(Record):
+    """A figure with its 95% interval. None means undefined."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+class Rows(Record):
+    read: int
+    development: int
+    holdout: int
+    deleted: int  # development rows that listwise deletion kept out of training
+
+
+class SplitAccount(Record):
+    kind: Literal["random", "group", "time"]
+    folds: int
+    tuning_rows: int | None  # set when a fold's training rows were sampled down to this many
+    time_column: str | None
+    group_column: str | None
+    group_overlap: float | None
+
+
+class Deletion(Record):
+    """What listwise deletion costs, or would cost, on the development rows."""
+
+    rows: int
+    share: float
+    by_column: tuple[tuple[str, int], ...]
+    label: str | None  # the class whose share is compared; None when it is the target's mean
+    with_gaps: float
+    without_gaps: float | None
+    biased: bool
+
+
+class Treatment(Record):
+    """What preparation did to one source column."""
+
+    column: str
+    used: bool
+    action: str
+    importance: float | None = None  # from tree or forest reduction
+
+
+class Component(Record):
+    name: str
+    variance: float
+    loadings: tuple[tuple[str, float], ...]  # the largest
+
+
+class PreparationAccount(Record):
+    missing: Missing
+    balance: Balance
+    reduce: tuple[Reducer, ...]
+    missing_reason: str
+    balance_reason: str
+    reduce_reason: str
+    deletion: Deletion | None
+    treatments: tuple[Treatment, ...]  # most important first, where inputs were ranked
+    components: tuple[Component, ...] = ()
+
+
+class Candidate(Record):
+    """One row of the scorecard. Figures are means over the folds, on a scale where 1 is perfect."""
+
+    model: str
+    training: float | None = None
+    validation: float | None = None
+    stability: float | None = None
+    explainability: float | None = None
+    score: float | None = None
+    eligible: bool = False
+    objections: tuple[str, ...] = ()  # why it is not eligible
+    fit: Literal["over-fitting", "under-fitting"] | None = None
+    settings: dict[str, Any] = {}
+    settings_tried: int = 0
+    error: str | None = None
+
+
+class Alternative(Record):
+    """Weights under which another row of the scorecard would win."""
+
+    weights: Weights
+    model: str
+
+
+class Choice(Record):
+    weights: Weights
+    summary: str  # why this candidate won, in sentences
+    most_accurate: str
+    given_up: float  # validation figure of the most accurate candidate, less that of the chosen one
+    alternatives: tuple[Alternative, ...]
+    left_out: dict[str, str]  # family: why `auto` did not run it
+
+
+class StepBack(Record):
+    cause: str
+    change: str
+    first_pass: tuple[Candidate, ...]
+    kept: bool  # whether the scorecard comes from the second pass
+
+
+class TimeComparison(Record):
+    in_time: float | None  # shuffled folds of the development rows
+    out_of_time: float | None  # forward-chaining folds
+    holdout: float | None
+
+
+class Check(Record):
+    """One condition of the decision."""
+
+    passed: bool
+    sentence: str
+
+
+class Policy(Record):
+    """Another way to decide, priced on the holdout per 1,000 cases."""
+
+    name: str
+    kind: Literal["blanket", "incumbent", "half"]  # "half" is the same model with a threshold of 0.5
+    cost: float
+    saving: Estimate  # its cost less the model's, paired by row
+
+
+class Money(Record):
+    costs: tuple[tuple[float, ...], ...]  # actual class by predicted class
+    cost: Estimate  # per 1,000 cases
+    policies: tuple[Policy, ...]  # every blanket policy, cheapest first, then the others
+
+
+class Incumbent(Record):
+    column: str
+    reading: str  # how the column was turned into predictions
+    metric: str
+    figure: Estimate
+    lead: Estimate  # how much better the model is, paired by row
+
+
+class Contest(Record):
+    """The challenger against the champion."""
+
+    champion: int
+    metric: str
+    fresh_rows: int  # holdout rows that the champion never saw
+    champion_figure: Estimate | None = None
+    challenger_figure: float | None = None
+    champion_lead: Estimate | None = None  # set when the paired test ran
+
+
+class Promotion(Record):
+    promoted: bool
+    reason: str
+    contest: Contest | None = None
+
+
+class Seconds(Record):
+    total: float
+    modelling: float
+
+
+class RunResult(Record):
+    name: str
+    version: int
+    decision: Literal["go", "no-go"]
+    promoted: bool
+    reasons: tuple[str, ...]  # the failed checks
+    task: Task
+    target: str
+    positive: str | None
+    labels: tuple[str, ...]
+    metric: str
+    threshold: float | None
+    threshold_reason: str
+    rows: Rows
+    inputs: tuple[str, ...]
+    split: SplitAccount
+    preparation: PreparationAccount
+    findings: tuple[Finding, ...]
+    candidates: tuple[Candidate, ...]  # best first, the baseline last
+    chosen: str
+    description: str  # the model in a sentence
+    choice: Choice
+    step_back: StepBack | None
+    holdout: dict[str, Estimate]
+    baseline: dict[str, float | None]  # on the holdout
+    confusion: tuple[tuple[int, ...], ...] | None  # actual class by predicted class
+    time: TimeComparison | None
+    money: Money | None
+    incumbent: Incumbent | None
+    checks: tuple[Check, ...]
+    promotion: Promotion
+    fingerprint: str
+    libraries: dict[str, str]
+    seconds: Seconds
+    report: str

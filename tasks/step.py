@@ -1,0 +1,28 @@
+"""Plain functions as Prefect tasks whose tables are never hashed, walked or stored."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from prefect import Task
+from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import quote
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def as_task(function: Callable[..., Any], **options: Any) -> Task[..., Any]:
+    name = function.__name__.replace("_", " ").capitalize()
+    return Task(function, name=name, cache_policy=NO_CACHE, persist_result=False, **{"task_run_name": name, **options})
+
+
+def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
+    """`function`, run as a task. `options` are those of a Prefect task."""
+    task = as_task(function, **options)
+
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return task(*map(quote, args), **{name: quote(value) for name, value in kwargs.items()})
+
+    return call
