@@ -47,20 +47,20 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[likeliest]
 
     def _learn_columns(self, X: Any, y: Any, sample_weight: Any) -> Training:
-        table = _as_frame(X)
+        table: Any = _as_frame(X)
         validate_data(self, table, y, skip_check_array=True)
         self.classes_, classes = _class_codes(y)
         check_consistent_length(table, classes)
         weights = _check_sample_weight(sample_weight, classes, dtype=np.float64, ensure_non_negative=True)
         if not weights.all():
-            table, classes, weights = table[weights > 0], classes[weights > 0], weights[weights > 0]
+            table, classes, weights = table.loc[weights > 0], classes[weights > 0], weights[weights > 0]
         self.levels_ = [_levels(column) for _, column in table.items()]
         return Training(_encode(table, self.levels_), classes, weights)
 
     def _read_columns(self, X: Any, used: np.ndarray) -> np.ndarray:
         """The columns at the positions `used`, encoded as in training."""
         check_is_fitted(self)
-        table = _as_frame(X)
+        table: Any = _as_frame(X)
         validate_data(self, table, reset=False, skip_check_array=True)
         return _encode(table.iloc[:, used], [self.levels_[column] for column in used])
 

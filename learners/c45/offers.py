@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..columns import TOLERANCE, Levels, Training, best_in_runs
-from .tree import Visits, starts_of
+from .tree import Visits, ranges, starts_of
 
 MIN_GAP = 1e-5  # between the values on either side of a cut
 SIDE_SHARE = 0.1  # of the known weight a class, needed on each side of a cut
@@ -31,8 +31,7 @@ class Runs(NamedTuple):
 
     value: np.ndarray
     label: np.ndarray
-    weight: np.ndarray
-    run: np.ndarray  # of each cell
+    weight: np.ndarray  # integers when every row is whole
     starts: np.ndarray
     total: np.ndarray  # the weight of each run's node
 
@@ -47,6 +46,7 @@ class Splitter:
             distinct, ranks[:] = np.unique(values, return_inverse=True)
             self.distinct.append(distinct)
         self.values = training.values
+        self.xlogx_of_count = _xlogx(np.arange(len(self.classes) + 1))
 
     def offers(self, visits: Visits, sizes: np.ndarray) -> Offers:
         """For visits in order of node, `sizes` to each. Several nodes must not have over 2 x BLOCK between them."""
@@ -68,48 +68,59 @@ class Splitter:
 
     def _sort(self, visits: Visits, sizes: np.ndarray, columns: np.ndarray) -> Runs:
         # Node, rank and position are packed in one integer, as sorting is several times quicker than argsort.
-        n_visits, n_rows = len(visits.row), self.ranks.shape[1]
+        n_visits, n_rows = len(visits.row), len(self.classes)
         position_bits, rank_bits = n_visits.bit_length(), n_rows.bit_length()
-        offsets = columns[:, None] * n_rows
-        keys = self.ranks.take(offsets + visits.row).astype(np.int64)
+        cells = columns[:, None] * n_rows + visits.row
+        keys = self.ranks.take(cells).astype(np.int64)
         keys <<= position_bits
         keys |= np.arange(len(sizes)).repeat(sizes) << (rank_bits + position_bits) | np.arange(n_visits)
         keys.sort()
         keys &= (1 << position_bits) - 1
-        rows = visits.row.take(keys)
-        value, weight = self.values.take(offsets + rows).ravel(), visits.weight.take(keys).ravel()
-        weight *= ~np.isnan(value)
+        label = self.classes.take(visits.row).take(keys).ravel()
+        value = self.values.take(cells).take(keys + np.arange(len(columns))[:, None] * n_visits).ravel()
+        known = ~np.isnan(value)
+        weight = known.astype(np.intp) if (visits.weight == 1).all() else visits.weight.take(keys).ravel() * known
         lengths = np.tile(sizes, len(columns))
         total = np.tile(np.add.reduceat(visits.weight, starts_of(sizes)), len(columns))
-        run = np.arange(len(lengths)).repeat(lengths)
-        return Runs(value, self.classes.take(rows).ravel(), weight, run, starts_of(lengths), total)
+        return Runs(value, label, weight, starts_of(lengths), total)
 
     def _cuts(self, runs: Runs) -> Offers:
         gain, information, midpoint = np.full((3, len(runs.starts)), np.nan)
+        ends = np.append(runs.starts[1:], len(runs.value))
         known = np.add.reduceat(runs.weight, runs.starts)
         side = np.maximum(np.minimum(SIDE_SHARE * known / self.n_classes, MAX_SIDE), self.min_rows) - TOLERANCE
         side[np.add.reduceat(~np.isnan(runs.value), runs.starts, dtype=np.intp) < 2 * side] = np.inf
 
+        # The allowed cuts of a run lie in one stretch of it, as the weight on the left only grows.
+        running = runs.weight.cumsum()
+        ahead = running[runs.starts] - runs.weight[runs.starts]
+        first = np.maximum(running.searchsorted(ahead + side), runs.starts)
+        last = np.minimum(running.searchsorted(ahead + known - side, side="right"), ends - 1)
+        stretches = np.maximum(last - first, 0)
         apart = runs.value[:-1] + MIN_GAP < runs.value[1:]
-        apart[runs.starts[1:] - 1] = False
-        cut = np.flatnonzero(apart)
-        run = runs.run[cut]
-        left = _weight_up_to(cut, run, runs.weight, runs.starts)
-        allowed = np.flatnonzero(np.minimum(left, known[run] - left) >= side[run])
-        if not len(allowed):
+        cut = ranges(first, stretches)
+        cut = cut[apart[cut]]
+        if not len(cut):
             return Offers(gain, information, midpoint)
-        cut, run, left = cut[allowed], run[allowed], left[allowed]
+        n_cuts = cut.searchsorted(ends) - cut.searchsorted(runs.starts)
+        left = running[cut] - ahead.repeat(n_cuts)
 
-        before, after = _xlogx(known), _xlogx(left) + _xlogx(known[run] - left)
-        for label in np.flatnonzero(np.bincount(runs.label)):
+        def saving(whole: np.ndarray, part: np.ndarray) -> np.ndarray:
+            return self._xlogx(whole).repeat(n_cuts) - self._xlogx(part) - self._xlogx(whole.repeat(n_cuts) - part)
+
+        gains = saving(known, left)
+        rest, rest_left = known.copy(), left.copy()
+        for label in np.flatnonzero(np.bincount(runs.label))[1:]:
             weight = runs.weight * (runs.label == label)
-            whole, part = np.add.reduceat(weight, runs.starts), _weight_up_to(cut, run, weight, runs.starts)
-            before -= _xlogx(whole)
-            after -= _xlogx(part)
-            after -= _xlogx(whole[run] - part)
-        gains = (before[run] - after) / runs.total[run]
+            running = weight.cumsum()
+            ahead = running[runs.starts] - weight[runs.starts]
+            whole, part = running[ends - 1] - ahead, running[cut] - ahead.repeat(n_cuts)
+            gains -= saving(whole, part)
+            rest -= whole
+            rest_left -= part
+        gains -= saving(rest, rest_left)
+        gains /= runs.total.repeat(n_cuts)
 
-        n_cuts = np.bincount(run)
         cuttable = np.flatnonzero(n_cuts)
         best = best_in_runs(gains, starts_of(n_cuts[cuttable]))
         total, known, left = runs.total[cuttable], known[cuttable], left[best]
@@ -132,18 +143,17 @@ class Splitter:
             return np.add.reduceat(figures, first_branches, dtype=np.float64)
 
         sizes = np.add.reduceat(runs.weight, branches)
-        known, branch_terms = by_run(sizes), by_run(_xlogx(sizes))
+        known, branch_terms = by_run(sizes), by_run(self._xlogx(sizes))
         saved = _xlogx(known) - branch_terms
         for label in np.flatnonzero(np.bincount(runs.label)):
             parts = np.add.reduceat(runs.weight * (runs.label == label), branches)
-            saved += by_run(_xlogx(parts)) - _xlogx(by_run(parts))
+            saved += by_run(self._xlogx(parts)) - _xlogx(by_run(parts))
         gain = np.where(by_run(sizes >= self.min_rows - TOLERANCE) >= 2, saved / runs.total, np.nan)
         return Offers(gain, _split_information(branch_terms, known, runs.total), np.full(len(gain), np.nan))
 
-
-def _weight_up_to(cut: np.ndarray, run: np.ndarray, weight: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    running = weight.cumsum()
-    return running[cut] - (running[starts] - weight[starts])[run]
+    def _xlogx(self, weight: np.ndarray) -> np.ndarray:
+        """Looked up for counts of whole rows: logarithms would take a quarter of the time of a fit."""
+        return self.xlogx_of_count.take(weight) if weight.dtype.kind == "i" else _xlogx(weight)
 
 
 def _split_information(branch_terms: np.ndarray, known: np.ndarray, total: np.ndarray) -> np.ndarray:
