@@ -64,7 +64,7 @@ class Profile(Record):
     rows: int
     incomplete_rows: int  # with a gap in an input
     columns: tuple[ColumnSummary, ...]
-    target_bands: tuple[Band, ...] = ()  # one a class, or the ranges of a number target
+    target_bands: tuple[Band, ...] = ()  # one a class (of over 12, the rarest are pooled), or a number's ranges
     skills: tuple[tuple[str, float], ...] = ()  # every input, strongest first
     views: tuple[InputView, ...] = ()  # the strongest inputs only
     pivot: Pivot | None = None

@@ -1,0 +1,7 @@
+"""Data understanding: the target, the guards, the split and the table's description."""
+
+from .bands import describe_bands
+from .examine import check_table, understand
+from .records import Fold, Split, TableCheck, Understanding
+
+__all__ = ["Fold", "Split", "TableCheck", "Understanding", "check_table", "describe_bands", "understand"]

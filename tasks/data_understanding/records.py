@@ -8,7 +8,8 @@ import pandas as pd
 
 from ...schemas.contract import Contract, Target
 from ...schemas.findings import Finding
-from ...schemas.profile import Profile
+from ...schemas.profile import ColumnSummary, Profile
+from ...schemas.record import Record
 
 
 class Fold(NamedTuple):
@@ -41,3 +42,14 @@ class Understanding:
     findings: tuple[Finding, ...]
     profile: Profile
     rows_read: int
+
+
+class TableCheck(Record):
+    """The roles and findings that a run would get. Summaries cover all rows read."""
+
+    rows: int
+    columns: tuple[ColumnSummary, ...]
+    findings: tuple[Finding, ...]
+    target: Target | None
+    time_column: str | None
+    group_column: str | None

@@ -1,0 +1,80 @@
+"""From a typed table to roles, findings and a split."""
+
+from ...schemas.brief import Brief
+from ...schemas.errors import BadInput
+from ...schemas.findings import Code
+from ...tables.records import Table
+from .development import Development
+from .facts import facts_of
+from .guards import run_development_guards, run_table_guards
+from .partition import Partition, partition, why_no_split
+from .profile import build_profile
+from .records import TableCheck, Understanding
+from .study import Study, open_study
+from .summaries import summarise
+
+MOST_CAUSES_NAMED = 5
+
+
+def understand(table: Table, brief: Brief) -> Understanding:
+    """Settle the target and the roles, set the holdout aside, and describe the rest."""
+    if not brief.data.target:
+        raise BadInput(f"No target is given. Name the column of {table.label} to predict with --target or data.target.")
+    study, parts, development = _examine(table, brief)
+    if development is None:
+        raise BadInput(f"{table.label}: {why_no_split(study, parts.group_column)}")
+    if not study.having("input"):
+        raise BadInput(f"{table.label} has no usable input left. {_why_no_input(study)}", study.findings)
+    return Understanding(
+        frame=study.frame,
+        y=study.y,
+        target=development.target,
+        contract=table.contract.model_copy(update={"columns": tuple(study.columns.values()), "target": study.target}),
+        split=development.split,
+        findings=tuple(study.findings),
+        profile=build_profile(development),
+        rows_read=len(table.frame),
+    )
+
+
+def check_table(table: Table, brief: Brief) -> TableCheck:
+    """What a run would find, as far as it can be told without a target or a split."""
+    study, parts, development = _examine(table, brief)
+    if study.target is None:
+        message = "No target is given, so leaks, telling blanks and rare classes were not looked for."
+        study.note(Code.NOT_CHECKED, "info", None, message)
+    elif development is None:
+        message = f"Leaks were not looked for, and a run would stop. {why_no_split(study, parts.group_column)}"
+        study.note(Code.NOT_CHECKED, "error", None, message)
+    all_rows_seen = study.rows == len(table.frame)
+    return TableCheck(
+        rows=len(table.frame),
+        columns=tuple(
+            summarise(column, study.facts[name] if all_rows_seen else facts_of(table.frame[name]))
+            for name, column in study.columns.items()
+        ),
+        findings=tuple(study.findings),
+        target=study.target,
+        time_column=parts.time_column,
+        group_column=parts.group_column,
+    )
+
+
+def _examine(table: Table, brief: Brief) -> tuple[Study, Partition, Development | None]:
+    study = open_study(table, brief)
+    run_table_guards(study)
+    parts = partition(study)
+    development = None
+    if study.target and parts.split:
+        development = Development(study, study.target, parts.split)
+        run_development_guards(development)
+    study.settle_types()
+    return study, parts, development
+
+
+def _why_no_input(study: Study) -> str:
+    named = [f"{name} ({code})" for name, code in study.excluded.items()]
+    if not named:
+        return "Add columns that describe each row, or take some out of data.drop and data.id."
+    more = f" and {len(named) - MOST_CAUSES_NAMED:,} more" if len(named) > MOST_CAUSES_NAMED else ""
+    return f"Guards left out {', '.join(named[:MOST_CAUSES_NAMED])}{more}. Add columns, or name one in data.keep."

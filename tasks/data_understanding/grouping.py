@@ -1,0 +1,87 @@
+"""Rows that must stay on one side of every split: copies, and the rows of one key."""
+
+import numpy as np
+import pandas as pd
+
+from ...schemas.findings import Code
+from .facts import Facts, mixed
+from .keys import FEWEST_KEY_VALUES, is_key
+from .study import Study
+
+LARGEST_GROUP_SHARE = 0.20
+COARSE_SHARE = 0.5  # of the rows, still with a copy once each column is shuffled on its own
+MANY_COPIES_SHARE = 0.05
+
+
+def find_copies(study: Study, time: str | None) -> np.ndarray | None:
+    """One code for each set of rows with identical inputs; None when there are none, or when chance makes them."""
+    names = [name for name, column in study.columns.items() if column.role == "input" or name == time]
+    columns = sorted((study.facts[name] for name in names), key=lambda facts: -facts.distinct)
+    hashes = _row_hashes(columns, study.rows, fewest_copied=1)
+    if hashes is None or not columns:
+        return None
+    copies = pd.factorize(hashes)[0]
+    repeats = study.rows - int(copies.max()) - 1
+    counted = f"{repeats:,} of {study.rows:,} rows repeat the inputs of an earlier row."
+    rng = np.random.default_rng(study.brief.modelling.seed)
+    if _row_hashes(columns, study.rows, int(COARSE_SHARE * study.rows) + 1, rng) is not None:
+        message = f"{counted} The inputs have so few values that chance explains it, so each row counts on its own."
+        study.note(Code.DUPLICATE_ROWS, "info", None, message)
+        return None
+    severity = "warning" if repeats > MANY_COPIES_SHARE * study.rows else "info"
+    study.note(Code.DUPLICATE_ROWS, severity, None, f"{counted} Copies stay on one side of every split.")
+    return copies
+
+
+def repeating_keys(study: Study) -> list[str]:
+    """Keys that repeat, even those the brief drops or keeps: their rows are no less alike for that."""
+    return [
+        name
+        for name, facts in study.facts.items()
+        if FEWEST_KEY_VALUES <= facts.distinct < facts.filled
+        and study.columns[name].role not in ("target", "time")
+        and (is_key(study.columns[name], facts) or (name in study.named.ids and not facts.mostly_distinct))
+    ]
+
+
+def is_lopsided(codes: np.ndarray) -> bool:
+    return bool(np.bincount(codes[codes >= 0]).max() > LARGEST_GROUP_SHARE * len(codes))
+
+
+def key_groups(key: Facts) -> np.ndarray:
+    """One code for each value of the key. A row without one stands alone."""
+    codes = key.codes()
+    codes[key.blank] = codes.max() + 1 + np.arange(key.missing)
+    return codes
+
+
+def joined(by_key: np.ndarray, copies: np.ndarray | None) -> np.ndarray:
+    """Groups in which a key's rows stay together, and so do copies."""
+    if copies is None:
+        return by_key
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    keys = int(by_key.max()) + 1
+    nodes = keys + int(copies.max()) + 1
+    links = coo_array((np.ones(len(by_key), dtype=bool), (by_key, keys + copies)), shape=(nodes, nodes))
+    return connected_components(links, directed=False)[1][by_key].astype(np.intp)
+
+
+def _row_hashes(
+    columns: list[Facts], rows: int, fewest_copied: int, shuffler: np.random.Generator | None = None
+) -> np.ndarray | None:
+    """A hash of each row, or None as soon as fewer than `fewest_copied` rows can have a copy."""
+    hashes = np.zeros(rows, dtype=np.uint64)
+    for count, facts in enumerate(columns, start=1):
+        hashes = mixed(hashes, facts.bits() if shuffler is None else shuffler.permutation(facts.bits()))
+        # More columns only part rows further, so a look at each power of two ends most searches early.
+        if (count.bit_count() == 1 or count == len(columns)) and _rows_with_a_copy(hashes) < fewest_copied:
+            return None
+    return hashes
+
+
+def _rows_with_a_copy(hashes: np.ndarray) -> int:
+    ranked = np.sort(hashes)
+    same = ranked[1:] == ranked[:-1]
+    return int(np.count_nonzero(np.append(same, False) | np.append(False, same)))

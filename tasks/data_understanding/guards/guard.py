@@ -1,0 +1,67 @@
+"""What a guard is, and what it can say."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from ....schemas.contract import Role
+from ....schemas.findings import Code, Severity
+from ..development import Development
+from ..skill import Sample
+from ..study import Study
+
+Seen = TypeVar("Seen", Study, Development)
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A finding that changes no role."""
+
+    column: str | None
+    message: str
+    severity: Severity = "warning"
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """A column that is to be no input, unless the brief keeps it. `reason` follows the column's name in a sentence."""
+
+    column: str
+    reason: str
+    severity: Severity = "info"
+    role: Role = "dropped"
+    is_text: bool = False
+
+
+class CannotCheck(Exception):
+    """Raised by a guard, with the cause as a clause."""
+
+
+@dataclass(frozen=True)
+class Guard(Generic[Seen]):
+    code: Code
+    order: int  # a column that one guard excludes is not shown to later ones
+    sees: Literal["table", "development"]
+    check: Callable[[Seen], Iterator[Remark | Exclusion]]
+
+
+def table_guard(code: Code, order: int) -> Callable[[Callable[[Study], Iterator[Remark | Exclusion]]], Guard[Study]]:
+    """Mark a guard that sees all rows, before the split. It must not relate an input to the target."""
+    return lambda check: Guard(code, order, "table", check)
+
+
+def development_guard(
+    code: Code, order: int
+) -> Callable[[Callable[[Development], Iterator[Remark | Exclusion]]], Guard[Development]]:
+    """Mark a guard that relates inputs to the target."""
+    return lambda check: Guard(code, order, "development", check)
+
+
+def leak(column: str, evidence: str) -> Exclusion:
+    return Exclusion(column, f"gives the target away: {evidence}", "warning")
+
+
+def needed_sample(development: Development) -> Sample:
+    if development.sample is None:
+        raise CannotCheck("too few development rows have a second outcome")
+    return development.sample

@@ -1,0 +1,125 @@
+"""A column's skill: how well a tree on it alone predicts the target in cross-validation. 0 is chance, 1 is perfect.
+
+The tree has one leaf for each level of a category. It cuts a number at its quartiles, then cuts each part again, to
+the depth that validates best. That needs only counting, so thousands of columns take a second.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .dealing import build_deck, deal_folds
+
+MOST_ROWS = 20_000
+FOLDS = 5
+BRANCHES = 4
+FEWEST_LEAVES = 256
+MOST_COUNTS = 1_000_000  # levels times classes; rarer levels than fit share a leaf
+PARENT_WEIGHT = 0.001  # so little that a parent only speaks for an empty or tied leaf
+OUTLIER_SHARE = 0.005  # of a number target, pulled in at each end
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sample:
+    """Development rows on which skills are measured."""
+
+    rows: np.ndarray
+    y: np.ndarray  # class codes from 0, or centred numbers
+    classes: int  # 0 for a number target
+    weights: np.ndarray  # every class weighs the same, and the mean is 1
+    fold: np.ndarray
+
+    def skill(self, balanced_accuracy: float) -> float:
+        return max(0.0, (balanced_accuracy * self.classes - 1) / (self.classes - 1))
+
+
+def draw_sample(y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, seed: int) -> Sample | None:
+    """None when the rows hold too few outcomes to measure anything."""
+    rng = np.random.default_rng([seed, 2])
+    is_number = y.dtype.kind == "f"
+    rows = _at_most(MOST_ROWS, rows, rng) if is_number else _of_each_class(y, rows, rng)
+    if not len(rows) or not np.ptp(y[rows]):
+        return None
+    if is_number:
+        clipped = np.clip(y[rows], *np.quantile(y[rows], [OUTLIER_SHARE, 1 - OUTLIER_SHARE]))
+        outcome = clipped if np.ptp(clipped) else y[rows]
+        outcome, classes, weights = outcome - outcome.mean(), 0, np.ones(len(rows))
+    else:
+        _, outcome, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
+        classes, weights = len(counts), (len(rows) / len(counts) / counts)[outcome]
+    # Without whole groups in each fold, any value that is fixed for a customer would seem to predict that customer.
+    fold = deal_folds(build_deck(outcome, None if groups is None else groups[rows], fewest=1), FOLDS, rng)
+    return Sample(rows, outcome, classes, weights, fold.astype(np.intp))
+
+
+def skill_of(values: np.ndarray, sample: Sample) -> float:
+    """`values` are the sample's numbers, or its integer codes of levels. A blank is a value of its own."""
+    if values.dtype.kind != "f":
+        leaf = _level_leaves(values, MOST_COUNTS // max(1, sample.classes))
+        return _as_skill(_validated(_tally(leaf, int(leaf.max()) + 1, sample), 0.0, sample)[0], sample)
+    leaves = FEWEST_LEAVES * (BRANCHES if sample.classes * BRANCHES > FEWEST_LEAVES else 1)
+    tally = _tally(_range_leaves(values, leaves, sample.weights), leaves + 1, sample)
+    depths = [tally[:, :, :-1]]
+    while depths[-1].shape[2] > BRANCHES:
+        depths.append(depths[-1].reshape(len(tally), FOLDS, -1, BRANCHES) @ np.ones(BRANCHES))
+    best, parents = -np.inf, 0.0
+    for depth in reversed(depths):
+        gain, estimates = _validated(depth, parents, sample)
+        best, parents = max(best, gain), np.repeat(estimates, BRANCHES, axis=2)
+    return _as_skill(best + _validated(tally[:, :, -1:], 0.0, sample)[0], sample)
+
+
+def _at_most(most: int, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False))
+
+
+def _of_each_class(y: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Rows of the classes that are large enough to learn, thinning only the largest."""
+    classes = y[rows].astype(np.int16)
+    counts = np.bincount(classes, minlength=1)
+    fewest = FOLDS if np.count_nonzero(counts >= FOLDS) > 1 else 2
+    piles = np.split(rows[np.argsort(classes, kind="stable")], np.cumsum(counts)[:-1])
+    piles = [pile for pile in piles if len(pile) >= fewest]
+    most = len(rows) if len(rows) <= MOST_ROWS else MOST_ROWS // max(1, len(piles))
+    return np.sort(np.concatenate([rows[:0], *(_at_most(most, pile, rng) for pile in piles)]))
+
+
+def _level_leaves(codes: np.ndarray, most: int) -> np.ndarray:
+    _, level, rows = np.unique(codes, return_inverse=True, return_counts=True)
+    return np.minimum(np.argsort(np.argsort(-rows, kind="stable")), most)[level]
+
+
+def _range_leaves(values: np.ndarray, leaves: int, weights: np.ndarray) -> np.ndarray:
+    """Ranges of equal weight, so that a rare class is cut as finely as a common one. Blanks get the leaf after them."""
+    filled = ~np.isnan(values)
+    leaf = np.full(len(values), leaves)
+    if filled.any():
+        place = np.unique(values[filled], return_inverse=True)[1]
+        weight = np.bincount(place, weights[filled])
+        leaf[filled] = ((np.cumsum(weight) - weight / 2) / weight.sum() * leaves).astype(int)[place]
+    return leaf
+
+
+def _tally(leaf: np.ndarray, leaves: int, sample: Sample) -> np.ndarray:
+    """By fold and leaf: the weight of each class, or else the rows and the sum of their targets."""
+    cell, cells = sample.fold * leaves + leaf, FOLDS * leaves
+    if sample.classes:
+        sums = np.bincount(sample.y * cells + cell, sample.weights, sample.classes * cells)
+    else:
+        sums = np.stack([np.bincount(cell, sample.weights, cells), np.bincount(cell, sample.y, cells)])
+    return sums.reshape(-1, FOLDS, leaves)
+
+
+def _validated(tally: np.ndarray, parents: np.ndarray | float, sample: Sample) -> tuple[float, np.ndarray]:
+    """The weight predicted rightly or the squared error saved, and each leaf's estimate from the other folds."""
+    training = tally.sum(axis=1, keepdims=True) - tally
+    if sample.classes:
+        estimates = (training + PARENT_WEIGHT * parents) / (training.sum(axis=0) + PARENT_WEIGHT)
+        return float(np.take_along_axis(tally, estimates.argmax(axis=0)[None], axis=0).sum()), estimates
+    estimates = (training[1:] + PARENT_WEIGHT * parents) / (training[0] + PARENT_WEIGHT)
+    return float((estimates * (2 * tally[1] - estimates * tally[0])).sum()), estimates
+
+
+def _as_skill(gain: float, sample: Sample) -> float:
+    skill = sample.skill(gain / len(sample.y)) if sample.classes else gain / float(sample.y @ sample.y)
+    return round(min(1.0, max(0.0, skill)), 6)
