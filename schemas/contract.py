@@ -18,6 +18,9 @@ class Column(Record):
     levels: tuple[str, ...] = ()  # of a category; of a boolean, its (no, yes) spellings
     missing_words: tuple[str, ...] = ()  # trimmed and case-folded
     missing_codes: tuple[float, ...] = ()
+    decimal: Literal[".", ","] | None = None  # of a number, where its cells showed one
+    percent: bool = False  # a number written as 8.9%, and read as 8.9
+    day_first: bool | None = None  # of a date, where its cells were written like 31/01/2024
     low: float | None = None  # of a number
     high: float | None = None
     rules: ColumnRules = ColumnRules()
@@ -38,6 +41,7 @@ class Contract(Record):
     format: int = 1
     columns: tuple[Column, ...]
     target: Target | None = None
+    header: bool = True  # False: the file had none, and its columns are known by position
 
     def by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}

@@ -1,0 +1,102 @@
+"""A column of text, held so that each spelling is looked at once."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..schemas.findings import Cell
+from .blocks import as_text
+from .kernels import TEXT, pc, to_numpy
+from .notes import CELLS_LISTED, cell
+from .words import fold
+
+SAMPLE_SIZE = 2000
+PADDING = " \t\n\r\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Cells:
+    values: pa.Array  # trimmed, and "" for a blank; a spelling may come more than once
+    codes: np.ndarray | None = None  # each row's place in `values`; None where they are the rows themselves
+    declared: bool = False  # `values` are levels that the source declares, in its order
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray, encode: bool = False) -> "Cells":
+        """Unless asked, a column of nearly all different values is not worth encoding."""
+        declared = pa.types.is_dictionary(column.type)
+        column = column if declared or _hashable(column.type) else as_text(column)
+        if not declared and not encode:
+            sample = spread(column).drop_null()
+            if 10 * len(sample.unique()) > 9 * len(sample):
+                return cls(trimmed(column))
+        encoded = (column if declared else column.dictionary_encode()).combine_chunks()
+        values = pa.concat_arrays([trimmed(pa.chunked_array([encoded.dictionary])), pa.array([""], TEXT)])
+        codes = encoded.indices.cast(pa.int32())
+        return cls(values, to_numpy(codes.fill_null(len(values) - 1) if codes.null_count else codes), declared)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        if self.codes is None:
+            return np.ones(len(self.values), np.int64)
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def encoded(self) -> "Cells":
+        return self if self.codes is not None else Cells.of(pa.chunked_array([self.values]), encode=True)
+
+    def rows(self) -> pa.Array:
+        return self.values if self.codes is None else self.values.take(self.codes)
+
+    def by_row(self, by_value: np.ndarray) -> np.ndarray:
+        return by_value if self.codes is None else by_value[self.codes]
+
+    def spelled_as(self, words: Collection[str], within: np.ndarray) -> tuple[np.ndarray, set[str]]:
+        """Which of the values marked `within` fold to one of the words, and the words that occur."""
+        found = np.zeros(len(self.values), bool)
+        places = np.flatnonzero(within)
+        if not len(places):
+            return found, set()
+        encoded = self.values.take(places).dictionary_encode()
+        folded = [fold(value) for value in encoded.dictionary.to_pylist()]
+        found[places] = np.array([word in words for word in folded])[to_numpy(encoded.indices)]
+        return found, {word for word in folded if word and word in words}
+
+    def listed(self, marked: np.ndarray, lines: np.ndarray) -> tuple[Cell, ...]:
+        """The first cells whose values are marked."""
+        rows = np.flatnonzero(self.by_row(marked))[:CELLS_LISTED]
+        places = rows if self.codes is None else self.codes[rows]
+        return tuple(map(cell, lines[rows], self.values.take(places).to_pylist()))
+
+
+def _hashable(kind: pa.DataType) -> bool:
+    plain = (
+        pa.types.is_string,
+        pa.types.is_large_string,
+        pa.types.is_integer,
+        pa.types.is_float64,
+        pa.types.is_boolean,
+    )
+    return any(test(kind) for test in plain)
+
+
+def spread(values: pa.Array) -> pa.Array:
+    """A sample from all over a column."""
+    if len(values) <= SAMPLE_SIZE:
+        return values
+    # Slices, since taking single rows from a chunked column first copies all of it.
+    starts = np.linspace(0, len(values) - SAMPLE_SIZE // 20, 20, dtype=int)
+    slices = [values[start : start + SAMPLE_SIZE // 20] for start in starts]
+    return pa.concat_arrays([part.combine_chunks() if isinstance(part, pa.ChunkedArray) else part for part in slices])
+
+
+def trimmed(column: pa.ChunkedArray) -> pa.Array:
+    text = pc.utf8_trim(as_text(column), PADDING).combine_chunks()
+    return text.fill_null("") if text.null_count else text
+
+
+def text_series(values: pa.Array, missing: np.ndarray | None = None) -> pd.Series:
+    blank = pc.equal(values, "") if missing is None else pa.array(missing)
+    return pd.Series(pd.array(pc.if_else(blank, pa.scalar(None, TEXT), values), dtype="str"))

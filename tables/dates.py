@@ -1,0 +1,149 @@
+"""Dates as people write them. A time with a zone becomes UTC; 01/02/2024 is read both ways until that is settled."""
+
+import numpy as np
+import pyarrow as pa
+
+from .cells import spread
+from .kernels import TEXT, among, matches, pc, to_numpy
+from .readings import Readings
+
+STAMP = np.dtype("datetime64[us]")
+NOT_A_DATE = np.datetime64("NaT", "us")
+MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+)
+MONTHS = {
+    spelling: month
+    for month, names in enumerate(MONTH_NAMES, start=1)
+    for name in names.split()
+    for spelling in (name, name[:3], name[:4])
+    if spelling != "jui"
+}
+WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+GAP = r"(?:[-/., ]|[.,] | de |[年月] ?)"
+TIME = (
+    r"(?:(?:t|,? +|:| at )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<fraction>\.\d+)?)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+)
+PART = r"\d{1,4}|\pL{3,10}"
+DATE = rf"^{WEEKDAY}(?P<a>{PART})(?P<gap>{GAP})(?P<b>{PART})(?:{GAP}(?P<c>\d{{1,4}})[日.]?)?{TIME}$"
+RESPELLINGS = (
+    (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
+    (r"^(\d\d?)([a-z]{3})(\d\d)", r"\1 \2 \3"),
+    (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1-\2-\3"),
+)
+CENTURY_PIVOT = 69  # as POSIX has it: 68 is 2068, and 69 is 1969
+SERIAL_START = np.datetime64("1899-12-30", "us")
+SERIAL_RANGE = (10_000, 80_000)  # a spreadsheet's day numbers from 1927 to 2119
+
+
+def is_date(kind: pa.DataType) -> bool:
+    return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+
+
+def native_dates(column: pa.ChunkedArray) -> np.ndarray:
+    return to_numpy(column.cast(pa.timestamp("us"), safe=False))
+
+
+def read_dates(values: pa.Array) -> Readings:
+    """The readings with the month first, and with the day first."""
+    try:
+        _iso_dates(spread(values))  # a cast is slow to fail on a long column
+        dates = _iso_dates(values)
+        return Readings(dates, dates)
+    except pa.ArrowInvalid:
+        return _written_dates(values)
+
+
+def from_serials(numbers: np.ndarray) -> np.ndarray:
+    valid = (numbers >= SERIAL_RANGE[0]) & (numbers <= SERIAL_RANGE[1])
+    seconds = np.round(np.where(valid, numbers, 0) * 86_400).astype("timedelta64[s]")
+    return np.where(valid, SERIAL_START + seconds, NOT_A_DATE)
+
+
+def are_dotted(values: pa.Array) -> bool:
+    """No country writes 01.02.2024 with the month first."""
+    return bool(matches(values, r"^\d\d?\. ?\d\d?\.").all())
+
+
+def _iso_dates(values: pa.Array) -> np.ndarray:
+    filled = pc.if_else(pc.equal(values, ""), pa.scalar(None, TEXT), values)
+    return to_numpy(filled.cast(pa.timestamp("us")))
+
+
+def _written_dates(values: pa.Array) -> Readings:
+    text = pc.utf8_lower(values)
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.utf8_normalize(text, "NFKC")
+    for pattern, replacement in RESPELLINGS:
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    found = pc.extract_regex(text, DATE)
+    parts = {field.name: part.fill_null("") for field, part in zip(found.type, found.flatten(), strict=True)}
+    a, b, c = (_whole(parts[name]) for name in "abc")
+    a_length, b_length, c_length = (to_numpy(pc.binary_length(parts[name])) for name in "abc")
+    a_month, b_month = _month(parts["a"]), _month(parts["b"])
+    last_year = _year(c, c_length)
+    year_first, no_day = (a_length == 4) & (a > 0), c_length == 0
+    dashed = among(parts["gap"], "-/")
+    one = np.ones_like(a)
+    forms = [  # when, and then the year, month and day
+        (year_first & ~no_day, a, np.maximum(b, b_month), c),
+        (year_first & ((b_month > 0) | (dashed & (b_length == 2))), a, np.maximum(b, b_month), one),
+        (no_day & (a_month > 0) & (dashed | (b_length == 4)), _year(b, b_length), a_month, one),
+        (no_day & dashed & (b_length == 4) & (b >= 1900) & (b < 2200), b, a, one),
+        (a_month > 0, last_year, a_month, b),
+        (b_month > 0, last_year, b_month, a),
+    ]
+    when, years, months, days = (list(choices) for choices in zip(*forms, strict=True))
+    year = np.select(when, years, np.where(among(parts["gap"], " ,"), -1, last_year))
+    time = _time(parts)
+    month_first = _date(year, np.select(when, months, a), np.select(when, days, b)) + time
+    day_first = _date(year, np.select(when, months, b), np.select(when, days, a)) + time
+    return Readings(month_first, day_first)
+
+
+def _whole(part: pa.Array) -> np.ndarray:
+    """-1 where the part is absent or a word."""
+    return to_numpy(pc.if_else(pc.ascii_is_decimal(part), part, pa.scalar("-1", TEXT)).cast(pa.int64()))
+
+
+def _month(part: pa.Array) -> np.ndarray:
+    places = pc.index_in(part, pa.array(list(MONTHS), TEXT)).fill_null(len(MONTHS))
+    return np.array([*MONTHS.values(), -1])[to_numpy(places)]
+
+
+def _year(number: np.ndarray, length: np.ndarray) -> np.ndarray:
+    short = number + np.where(number < CENTURY_PIVOT, 2000, 1900)
+    return np.select([length == 4, length == 2], [number, short], -1)
+
+
+def _date(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    plausible = ((year >= 1600) & (year < 2300)) | (year == 9999)
+    valid = plausible & (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
+    return np.where(valid, dates.astype(STAMP), NOT_A_DATE)
+
+
+def _time(parts: dict[str, pa.Array]) -> np.ndarray:
+    hour, minute, second, zone_minute = (
+        np.maximum(_whole(parts[name]), 0) for name in ("hour", "minute", "second", "zone_minute")
+    )
+    valid = (hour <= 24) & (minute < 60) & (second <= 60)
+    hour = np.where(among(parts["half"], [""]), hour, hour % 12 + 12 * among(parts["half"], ["pm"]))
+    zone = np.maximum(_whole(pc.utf8_ltrim(parts["zone"], "+-")), 0) * 60 + zone_minute
+    minutes = hour * 60 + minute + np.where(to_numpy(pc.starts_with(parts["zone"], "-")), zone, -zone)
+    fraction = _whole(pc.utf8_rpad(pc.utf8_slice_codeunits(parts["fraction"], 1, 7), 6, "0"))
+    time = ((minutes * 60 + second) * 1_000_000 + fraction).astype("timedelta64[us]")
+    return np.where(valid, time, np.timedelta64("NaT", "us"))

@@ -1,0 +1,118 @@
+"""The levels of a category or a yes/no column: finding them in training, and matching a batch's cells to them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from .cells import Cells
+from .words import MISSING_IN_TEXT, MISSING_MARKS, TRUTH, are_yes_and_no, fold
+
+KEY_LEVELS = 50  # with more levels than this, and nearly one a row, case may tell keys apart
+KEY_SHARE = 0.9
+UPPER_CASE_CODE = re.compile(r"[A-Z][A-Z0-9&/-]{0,5}")
+NUMBER = re.compile(r"[-+]?\d+([.,]\d{1,2}|\.\d+)?([eE][-+]?\d{1,2})?")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Levels:
+    names: tuple[str, ...]
+    codes: np.ndarray  # for each value, its level or -1
+    merged: np.ndarray  # the values that are another spelling of their level
+    unreadable: np.ndarray
+    missing_words: set[str]
+    boolean: bool
+
+
+def find_levels(cells: Cells, missing: Collection[str], na_is_missing: bool, boolean: bool | None) -> Levels:
+    """`boolean` is what the brief says, if it does. `na_is_missing` holds if the file's numbers use NA."""
+    spellings = [unicodedata.normalize("NFC", value) for value in cells.values.to_pylist()]
+    folded = list(map(fold, spellings))
+    answers = set(folded) - MISSING_IN_TEXT - set(missing)
+    yes_and_no = are_yes_and_no(answers) if boolean is None else boolean
+    blank = set(missing) | (MISSING_IN_TEXT if yes_and_no else _missing_words(spellings, folded, na_is_missing))
+    is_key = len(answers) > max(KEY_LEVELS, KEY_SHARE * cells.counts.sum())
+    keys: list[Hashable] = [
+        None if word in blank else TRUTH.get(word) if yes_and_no else spelling if is_key else word
+        for spelling, word in zip(spellings, folded, strict=True)
+    ]
+    names = _commonest_spellings(keys, spellings, cells.counts)
+    if yes_and_no and boolean is None and cells.declared and next(iter(names)):
+        yes_and_no = False  # a declared order of (yes, no) is kept
+    if yes_and_no:
+        names = {False: names.get(False, "no"), True: names.get(True, "yes")}
+    elif not cells.declared:
+        names = dict(sorted(names.items(), key=lambda item: item[1]))
+    places = {key: code for code, key in enumerate(names)}
+    codes = np.array([places.get(key, -1) for key in keys], np.int32)
+    merged = np.array([names.get(key, text) != text for key, text in zip(keys, spellings, strict=True)], bool)
+    unreadable = (codes < 0) & np.array([word not in blank for word in folded], bool)
+    return Levels(tuple(names.values()), codes, merged, unreadable, blank.intersection(folded) - {""}, yes_and_no)
+
+
+def _commonest_spellings(keys: list[Hashable], spellings: list[str], counts: np.ndarray) -> dict[Hashable, str]:
+    tally = Counter[tuple[Hashable, str]]()
+    for key, spelling, count in zip(keys, spellings, counts.tolist(), strict=True):
+        if key is not None:
+            tally[key, spelling] += count
+    best: dict[Hashable, tuple[int, str]] = {}
+    for (key, spelling), count in tally.items():
+        best[key] = min(best.get(key, (1, "")), (-count, spelling))  # a tie does not depend on the order of rows
+    return {key: spelling for key, (_, spelling) in best.items()}
+
+
+def _missing_words(spellings: list[str], folded: list[str], na_is_missing: bool) -> set[str]:
+    """The usual words for missing, less those that are labels here: NA among EU and APAC, Na among Fe, - beside +."""
+    labels = [text for text, word in zip(spellings, folded, strict=True) if word not in MISSING_IN_TEXT]
+    words = set(MISSING_IN_TEXT)
+    among_codes = labels and 2 * sum(bool(UPPER_CASE_CODE.fullmatch(label)) for label in labels) > len(labels)
+    if among_codes and not na_is_missing:
+        words.remove("na")
+    if "+" in labels:
+        words -= MISSING_MARKS
+    return words - {name.lower() for name in ("Na", "Nan") if name in spellings and name.upper() not in spellings}
+
+
+def categorical(codes: np.ndarray, levels: Sequence[str]) -> pd.Series:
+    kind = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=kind, validate=False))
+
+
+def _number(text: str) -> Decimal | None:
+    return Decimal(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
+
+
+def _truth(text: str) -> bool | None:
+    return TRUTH.get(fold(text))
+
+
+class LevelMatcher:
+    """Finds the stored level that a spelling means: as it is, folded, as a number, or as yes or no."""
+
+    def __init__(self, levels: Sequence[str]) -> None:
+        self._levels = levels
+        self._exact = {level: code for code, level in enumerate(levels)}
+
+    def code(self, spelling: str) -> int | None:
+        if spelling in self._exact:
+            return self._exact[spelling]
+        return next((code for key, codes in self._loose if (code := codes.get(key(spelling))) is not None), None)
+
+    @cached_property
+    def _loose(self) -> list[tuple[Callable[[str], Hashable], dict[Hashable, int]]]:
+        keys: list[Callable[[str], Hashable]] = [fold, _number]
+        answers = [word for word in map(fold, self._levels) if word in TRUTH]
+        if are_yes_and_no(answers) or sorted(self._levels) == ["0", "1"]:
+            keys.append(_truth)
+        return [(key, self._unambiguous(key)) for key in keys]
+
+    def _unambiguous(self, key: Callable[[str], Hashable]) -> dict[Hashable, int]:
+        keyed = list(map(key, self._levels))
+        counts = Counter(keyed)
+        return {value: code for code, value in enumerate(keyed) if value is not None and counts[value] == 1}

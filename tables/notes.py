@@ -1,0 +1,57 @@
+"""What was done to a file's layout, gathered into findings."""
+
+from collections import Counter
+from collections.abc import Iterable
+from enum import Enum
+
+from ..schemas.findings import Cell, Code, Finding
+
+CELLS_LISTED = 20
+CELL_WIDTH = 80
+
+
+class Oddity(Enum):
+    TITLE = "Skipped {rows} above the header"
+    UNITS = "Skipped {rows} of units or second names below the header"
+    EMPTY = "Skipped {rows} with no values"
+    REPEATED_HEADER = "Skipped {rows} repeating the header or its title"
+    FOOTER = "Skipped {rows} of totals or notes below the table"
+    SHORT = "Filled {rows} that ended early with blanks; check that no separator was lost"
+
+
+class Notes:
+    def __init__(self) -> None:
+        self._counts = Counter[Oddity]()
+        self._cells: dict[Oddity, list[Cell]] = {}
+        self._others: list[Finding] = []
+
+    def add(self, oddity: Oddity, line: int, row: Iterable[str] = ()) -> None:
+        self._counts[oddity] += 1
+        if self._counts[oddity] <= CELLS_LISTED:
+            self._cells.setdefault(oddity, []).append(cell(line, ", ".join(filter(None, row))))
+
+    def say(self, message: str) -> None:
+        self._others.append(Finding(code=Code.LAYOUT, severity="info", message=message))
+
+    def findings(self) -> list[Finding]:
+        return self._others + [
+            Finding(
+                code=Code.LAYOUT,
+                severity="warning" if oddity is Oddity.SHORT else "info",
+                message=f"{oddity.value.format(rows=counted(count, 'row'))} ({self._where(oddity)}).",
+                cells=tuple(self._cells[oddity]),
+            )
+            for oddity, count in self._counts.items()
+        ]
+
+    def _where(self, oddity: Oddity) -> str:
+        first = min(cell.line for cell in self._cells[oddity])
+        return f"line {first}" if self._counts[oddity] == 1 else f"the first on line {first}"
+
+
+def cell(line: int, value: str) -> Cell:
+    return Cell(line=int(line), value=value[:CELL_WIDTH])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,114 @@
+"""Numbers as people write them.
+
+Most cells can be read only one way: 12.5, 12,5, 1,234.50, (1 200 €). Only those like 1,234 and 1.234 need to know the
+column's decimal mark, so both readings are kept until it is settled.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from .cells import Cells, spread
+from .kernels import TEXT, among, matches, may_hold, pc, to_numpy
+from .readings import Readings
+
+BLANKS = ("", "NA", "N/A", "n/a", "?", "NULL", "null", "None", "-", ".")  # the commonest, for the quick path
+EXPONENT = r"(?:[eE][-+]?\d+)?"
+PLAIN = rf"^[-+]?(?:\d+\.?\d*|\.\d+){EXPONENT}$"
+CURRENCY = r"(?:US|[ACR]|AU|CA|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK|BRL|kr\.?|zł|Kč|Rs\.?"
+SIGNS = rf"^(?P<before>[-+(]?) ?(?:{CURRENCY})? ?(?P<after>[-+(]?) ?(?P<digits>[\d.,](?:[\d.,' ]*[\d.])?{EXPONENT})"
+DRESSED = rf"{SIGNS} ?(?P<close>\)?) ?(?:{CURRENCY}|%)? ?(?P<end>[-)]?)$"
+WITH_POINT = rf"^(?:(?:\d+|[1-9]\d{{0,2}}(?:[,' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d*)?|\.\d+){EXPONENT}$"
+WITH_COMMA = rf"^(?:(?:\d+|[1-9]\d{{0,2}}(?:[.' ]\d{{3}})+)(?:,\d+)?|,\d+){EXPONENT}$"
+LIKE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
+CODE = r"^(?:0\d+|\d{16,})$"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Numerals:
+    """The readings of each value with a decimal point, and with a decimal comma."""
+
+    readings: Readings
+    percent: np.ndarray
+
+
+def read_numerals(values: pa.Array) -> Numerals:
+    point = _plain_numbers(values)
+    comma = point.copy()
+    percent = np.zeros(len(values), bool)
+    if may_hold(values, "."):
+        dot = to_numpy(pc.find_substring(values, "."))
+        comma[dot >= 0] = np.nan
+        grouped = np.flatnonzero((dot > 0) & (dot <= 4) & (to_numpy(pc.binary_length(values)) - dot == 4))
+        grouped = grouped[matches(values.take(grouped), LIKE_THOUSANDS)] if len(grouped) else grouped
+        comma[grouped] = np.round(point[grouped] * 1000)
+    others = np.flatnonzero(np.isnan(point))
+    if len(others):
+        others = others[~among(values.take(others), BLANKS)]
+    if len(others):
+        point[others], comma[others], percent[others] = _dressed_numbers(values.take(others))
+    return Numerals(Readings(point, comma), percent)
+
+
+def looks_numeric(values: pa.Array) -> bool:
+    """A quick look that spares a column of words the full reading."""
+    sample = spread(values)
+    return bool(matches(sample, r"^\PL*\pN\PL*$|^.{0,4}\d[\d.,' ]*(?:[eE][-+]?\d+)? ?\pL{0,3}$").any())
+
+
+def holds_codes(cells: Cells, numbers: np.ndarray) -> bool:
+    """Whole numbers with leading zeros or over 15 digits are postcodes or keys, which a float would spoil."""
+    if (np.floor(numbers) < numbers).any():
+        return False
+    suspect = to_numpy(pc.starts_with(cells.values, "0")) & (to_numpy(pc.binary_length(cells.values)) > 1)
+    suspect |= numbers >= 1e15
+    return bool(suspect.any() and matches(cells.values.filter(suspect), CODE).any())
+
+
+def _floats(values: pa.Array, valid: np.ndarray) -> np.ndarray:
+    if valid.all():
+        return to_numpy(values.cast(pa.float64())).copy()
+    numbers = np.full(len(values), np.nan)
+    numbers[valid] = to_numpy(values.filter(valid).cast(pa.float64()))
+    return numbers
+
+
+def _plain_numbers(values: pa.Array) -> np.ndarray:
+    try:
+        sample = spread(values)
+        blanks = among(sample, BLANKS)
+        numbers = _floats(sample, ~blanks)  # a cast is slow to fail on a long column
+        if len(sample) < len(values):
+            filled = ~among(values, BLANKS) if blanks.any() else to_numpy(pc.binary_length(values)) > 0
+            numbers = _floats(values, filled)
+        return numbers
+    except pa.ArrowInvalid:
+        return _floats(values, matches(values, PLAIN))
+
+
+def _dressed_numbers(values: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    negative, percent = np.zeros(len(values), bool), np.zeros(len(values), bool)
+    if not pc.all(pc.string_is_ascii(values)).as_py():
+        values = pc.replace_substring_regex(pc.utf8_normalize(values, "NFKC"), "[−–]", "-")
+        values = pc.replace_substring(values, "’", "'")
+    if matches(values, r"^-?[\d.,]+$").all():
+        negative, digits = to_numpy(pc.starts_with(values, "-")), pc.utf8_ltrim(values, "-")
+    else:
+        parts = pc.extract_regex(values, DRESSED)
+        before, after, digits, close, end = (part.fill_null("") for part in parts.flatten())
+        signs = pc.binary_join_element_wise(before, after, close, end, pa.scalar("", TEXT))
+        negative = among(signs, ("-", "()"))
+        digits = pc.if_else(negative | among(signs, ("", "+")), digits, pa.scalar("", TEXT))
+        percent = to_numpy(pc.match_substring(values, "%"))
+    sign = np.where(negative, -1.0, 1.0)
+    point = _floats(_without(digits, ",' "), matches(digits, WITH_POINT))
+    comma = _floats(pc.replace_substring(_without(digits, ".' "), ",", "."), matches(digits, WITH_COMMA))
+    return sign * point, sign * comma, percent
+
+
+def _without(values: pa.Array, characters: str) -> pa.Array:
+    for character in characters:
+        if may_hold(values, character):
+            values = pc.replace_substring(values, character, "")
+    return values

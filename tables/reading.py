@@ -1,0 +1,136 @@
+"""Read a whole table, and infer its contract."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import pandas as pd
+import pyarrow as pa
+
+from ..schemas.brief import ColumnRules, DataSettings
+from ..schemas.contract import Column, Contract
+from ..schemas.errors import BadInput
+from ..schemas.findings import Code
+from .blocks import Block, Request, join
+from .cells import trimmed
+from .drafts import Wishes
+from .frames import FRAME_LABEL, frame_names, read_frame
+from .inference import Inference
+from .kernels import pc
+from .limits import check_size, check_width
+from .names import find_name, name_key, quoted
+from .notes import counted
+from .records import Table
+from .rules import broken_rules
+from .sources import label_of, open_parts
+from .words import fold
+
+PANDAS_ROW_NAMES = re.compile(r"Unnamed: \d+")
+NO_RULES = ColumnRules()
+
+
+def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Table:
+    """Read `settings.source`, or take the frame, and type every column. Roles are left for the guards to settle."""
+    label = label_of(settings.source) if frame is None else FRAME_LABEL
+    request = Request(settings, label, _header_marks(settings))
+    if frame is not None:
+        check_width(len(frame_names(frame)), label)
+    block = _without_empty_columns(_read_source(request) if frame is None else read_frame(frame), request)
+    check_width(len(block.columns), label)
+    renamed = _renamed(list(block.columns), settings, label)
+
+    def find(name: str, setting: str) -> str:
+        return find_name(name, renamed, label, setting)
+
+    target = None if settings.target is None else find(settings.target, "data.target")
+    rules = {find(name, "data.columns"): entry for name, entry in settings.columns.items()}
+    stated = dict.fromkeys((find(name, "data.id") for name in settings.id), "id")
+    missing_words = frozenset(map(fold, settings.na_values))
+    wishes = {
+        source: Wishes(name, "id" if name in stated else rules.get(name, NO_RULES).type, missing_words, name == target)
+        for source, name in renamed.items()
+    }
+    dropped = {find(name, "data.drop") for name in settings.drop}
+    typed = Inference(block, wishes, dropped, settings, label).columns()
+    first = next(iter(renamed))
+    has_row_names = settings.header is not False and (first in block.unnamed or PANDAS_ROW_NAMES.fullmatch(first))
+    columns = tuple(
+        Column(
+            name=name,
+            source_name=source,
+            unnamed=source == first and bool(has_row_names),
+            rules=rules.get(name, NO_RULES),
+            **typed[source].form,
+        )
+        for source, name in renamed.items()
+    )
+    contract = Contract(columns=columns, header=settings.header is not False)
+    table = pd.DataFrame({name: typed[source].values for source, name in renamed.items()}, copy=False)
+    findings = request.notes.findings() + [finding for column in typed.values() for finding in column.findings]
+    broken = [finding for finding in findings if finding.code == Code.RULE_BROKEN]
+    if broken := broken + list(broken_rules(table, contract, block.lines, label)):
+        raise BadInput("\n".join(finding.message for finding in broken), broken)
+    return Table(table, contract, tuple(findings), label)
+
+
+def _header_marks(settings: DataSettings) -> frozenset[str]:
+    """The names that the brief expects in the header."""
+    names = [] if settings.target is None else [settings.target]
+    return frozenset(map(name_key, [*names, *settings.rename]))
+
+
+def _read_source(request: Request) -> Block:
+    parts = open_parts(request)
+    check_size(sum(part.size() for part in parts), request.label)
+    blocks: list[Block] = []
+    size = 0
+    for part in parts:
+        for block in part.blocks():
+            size += sum(column.get_total_buffer_size() for column in block.columns.values())
+            check_size(size, request.label)
+            blocks.append(_like(blocks[0], block, parts[0].request.label, part.request.label) if blocks else block)
+    return join(blocks)
+
+
+def _like(first: Block, block: Block, first_label: str, label: str) -> Block:
+    """A later file's block under the first file's names."""
+    if block.columns.keys() == first.columns.keys():
+        return block
+    spare = {name_key(name): name for name in block.columns if name not in first.columns}
+    sources = {name: name if name in block.columns else spare.pop(name_key(name), None) for name in first.columns}
+    odd = [name for name, source in sources.items() if source is None and name not in first.unnamed]
+    odd += [name for name in spare.values() if name not in block.unnamed or not _is_empty(block.columns[name])]
+    if odd:
+        raise BadInput(
+            f"{first_label} and {label} do not have the same columns: only one has {quoted(odd)}. "
+            "Narrow the pattern to files that are alike."
+        )
+    blank = pa.chunked_array([pa.nulls(len(block), pa.string())])
+    return replace(block, columns={name: block.columns[old] if old else blank for name, old in sources.items()})
+
+
+def _is_empty(column: pa.ChunkedArray) -> bool:
+    return column.null_count == len(column) or not pc.max(pc.binary_length(trimmed(column))).as_py()
+
+
+def _without_empty_columns(block: Block, request: Request) -> Block:
+    if not len(block):
+        raise BadInput(f"There are no rows in {request.label}{', only a header' if block.columns else ''}.")
+    empty = [name for name in block.unnamed if _is_empty(block.columns[name])]
+    for name in empty:
+        del block.columns[name]
+    if not block.columns:
+        raise BadInput(f"There are no columns in {request.label}.")
+    if empty:
+        request.notes.say(f"Left out {counted(len(empty), 'column')} with no name and no values.")
+    return block
+
+
+def _renamed(sources: list[str], settings: DataSettings, label: str) -> dict[str, str]:
+    same = {name: name for name in sources}
+    renamed = same | {find_name(old, same, label, "data.rename"): new.strip() for old, new in settings.rename.items()}
+    for name, count in Counter(renamed.values()).items():
+        if count > 1 or not name:
+            problem = f"two columns the name '{name}'" if name else "a column an empty name"
+            raise BadInput(f"data.rename gives {problem}. Choose another.")
+    return renamed

@@ -1,0 +1,141 @@
+"""Write a table a chunk at a time. The file appears whole or not at all."""
+
+import csv
+import gzip
+import io
+import json
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from ..schemas.errors import BadInput
+from .blocks import as_text, is_number
+from .frames import read_frame
+from .kernels import pc
+from .text_files import format_suffix, is_gzipped
+
+SHEET_ROWS = 1_048_576
+FORMULA = r"^\s*[-+=@]"
+HARMLESS = r"^[-+]([\d.,]+([eE][-+]?\d+)?%?)?$"  # a number, or a sign alone
+
+
+def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
+    """Write the chunks, which have the same columns, in the format of the path's suffix. Returns the rows written."""
+    write = WRITERS.get(format_suffix(path))
+    if write is None or (is_gzipped(path) and write in (_parquet, _workbook)):
+        raise BadInput(f"Cannot write {path.name}: end its name in .csv, .tsv, .csv.gz, .parquet, .jsonl or .xlsx.")
+    rows = 0
+
+    def tables() -> Iterator[pa.Table]:
+        nonlocal rows
+        for chunk in chunks:
+            rows += len(chunk)
+            columns = read_frame(chunk.reset_index(drop=True)).columns.values()
+            yield pa.table(list(map(_plain, columns)), names=list(map(str, chunk.columns)))
+
+    temporary = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        if path.is_dir():
+            raise BadInput(f"Cannot write {path}: it is a folder.")
+        with temporary.open("xb") as file:
+            if is_gzipped(path):
+                with gzip.GzipFile(path.name, "wb", compresslevel=3, fileobj=file) as packed:
+                    write(tables(), packed)
+            else:
+                write(tables(), file)
+        temporary.replace(path)
+    except OSError as error:
+        cause = error.strerror if path.parent.is_dir() else f"there is no folder {path.parent}"
+        raise BadInput(f"Cannot write {path}: {cause}.") from None
+    finally:
+        if temporary.exists():
+            temporary.unlink()
+    return rows
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
+def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
+    if is_number(column.type):
+        return column
+    text = as_text(column)
+    starts = pc.unique(pc.utf8_slice_codeunits(text, 0, 1))
+    if not pc.any(pc.match_substring_regex(starts, r"[-+=@\s]")).as_py():
+        return text
+    risky = pc.and_not(pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, HARMLESS))
+    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def _delimited(separator: str, tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    options = arrow_csv.WriteOptions(include_header=False, delimiter=separator, batch_size=8192)
+    for index, table in enumerate(tables):
+        if index == 0:
+            header = io.StringIO()
+            names = _inert(pa.chunked_array([table.column_names], pa.string())).to_pylist()
+            csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names)
+            file.write(header.getvalue().encode())
+        arrow_csv.write_csv(pa.table(list(map(_inert, table.columns)), names=table.column_names), file, options)
+
+
+def _json_lines(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    for table in tables:
+        file.write("".join(f"{encode(row)}\n" for row in table.to_pylist()).encode())
+
+
+def _parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables = iter(tables)
+    first = next(tables, pa.table({}))
+    with ParquetWriter(file, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table.cast(first.schema))
+
+
+def _workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
+        text.data_type = "s"  # or a leading = would make it a formula
+        return text
+
+    rows = 1
+    try:
+        for index, table in enumerate(tables):
+            rows += len(table)
+            if rows > SHEET_ROWS:
+                raise BadInput(f"A sheet holds at most {SHEET_ROWS - 1:,} rows. Write a .csv or .parquet file instead.")
+            if index == 0:
+                sheet.append(list(map(cell, table.column_names)))
+            for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
+                sheet.append(list(map(cell, row)))
+    finally:
+        book.save(file)  # also on failure, since only saving removes openpyxl's own temporary copy of the rows
+
+
+WRITERS: dict[str, Callable[[Iterable[pa.Table], Any], None]] = {
+    ".csv": partial(_delimited, ","),
+    ".tsv": partial(_delimited, "\t"),
+    ".jsonl": _json_lines,
+    ".ndjson": _json_lines,
+    ".parquet": _parquet,
+    ".xlsx": _workbook,
+}
