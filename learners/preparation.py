@@ -1,12 +1,12 @@
 """The fitted preparation: which features a model reads, and the components made from them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from ..schemas.brief import Reducer
 from ..schemas.results import Component
 from .features import DatePart, Feature, code_count, encode, feature_name, learn_feature
 from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, Rows
@@ -79,7 +79,7 @@ class Recipe:
     """What to prepare. It holds nothing that was learned from rows."""
 
     inputs: tuple[tuple[str, DatePart | None], ...]
-    reduce: Sequence[str] = ()
+    reduce: tuple[Reducer, ...] = ()
     max_inputs: int | None = None
 
 

@@ -1,0 +1,1 @@
+"""Phase 1: fix the goals before any row is seen."""

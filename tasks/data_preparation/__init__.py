@@ -1,0 +1,1 @@
+"""Phase 3: decide the plan, and prepare each fold once."""

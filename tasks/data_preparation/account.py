@@ -1,0 +1,88 @@
+"""What preparation did to each column, and why."""
+
+from collections.abc import Iterator
+
+from ...learners.features import Feature, feature_name
+from ...schemas.contract import Column
+from ...schemas.findings import Code, Finding
+from ...schemas.results import PreparationAccount, Treatment
+from ..data_understanding.records import Understanding
+from .folds import Training
+from .missing import contrast
+from .plan import Plan
+
+NOT_AN_INPUT = {
+    "id": "Carried into scores, never an input.",
+    "group": "Keeps its rows on one side of each split; never an input.",
+    "time": "Orders the split; never an input.",
+    "dropped": "Left out by the brief.",
+    "input": "Left out: its dates cover no cycle twice.",
+}
+DROPPING = {Code.LEAK, Code.CONSTANT, Code.DUPLICATE_COLUMN, Code.MOSTLY_MISSING, Code.FREE_TEXT}
+
+
+def account_for(plan: Plan, training: Training, understanding: Understanding) -> PreparationAccount:
+    treatments = sorted(_treatments(plan, training, understanding), key=lambda own: (not own.used, -(own.importance or 0)))
+    return PreparationAccount(
+        missing=plan.missing,
+        balance=plan.balance,
+        reduce=plan.recipe.reduce,
+        missing_reason=plan.missing_reason,
+        balance_reason=plan.balance_reason,
+        reduce_reason=plan.reduce_reason,
+        deletion=plan.deletion,
+        treatments=tuple(treatments),
+        components=tuple(training.notes.components),
+    )
+
+
+def deletion_findings(plan: Plan, understanding: Understanding) -> Iterator[Finding]:
+    if plan.missing == "listwise" and plan.deletion is not None and plan.deletion.biased:
+        yield Finding(
+            code=Code.DELETION_BIAS,
+            severity="warning",
+            message=f"Listwise deletion left {plan.deletion.rows:,} rows out of training, which biases the model: "
+            f"{contrast(plan.deletion, understanding.target)}.",
+        )
+
+
+def _treatments(plan: Plan, training: Training, understanding: Understanding) -> Iterator[Treatment]:
+    preparation, notes = training.preparation, training.notes
+    used: dict[str, list[Feature]] = {}
+    for feature in preparation.features:
+        used.setdefault(feature["column"], []).append(feature)
+    in_components = {feature["column"] for feature in preparation.features[preparation.direct :]}
+    planned: dict[str, list[str]] = {}
+    for column, part in plan.recipe.inputs:
+        planned.setdefault(column, []).append(feature_name(Feature(column=column, part=part, levels=None, fill=None)))
+    guarded = {finding.column: finding.message for finding in understanding.findings if finding.code in DROPPING}
+    for column in understanding.contract.columns:
+        name = column.name
+        if column.role == "target":
+            continue
+        if name in in_components:
+            action = "Gaps filled with the median, scaled, and combined into components."
+        elif name in used:
+            action = _use(column, used[name])
+        elif name in planned:
+            action = f"Left out: {notes.dropped.get(planned[name][0], 'no kept component needs it')}."
+        else:
+            action = guarded.get(name, NOT_AN_INPUT[column.role])
+        renamed = f"Renamed from {column.source_name}. " if column.source_name != name and not column.unnamed else ""
+        weights = [notes.importance[own] for own in planned.get(name, ()) if own in notes.importance]
+        yield Treatment(column=name, used=name in used, action=renamed + action, importance=sum(weights) if weights else None)
+
+
+def _use(column: Column, features: list[Feature]) -> str:
+    first = features[0]
+    if first["part"]:
+        return f"Used by its {' and '.join(str(feature['part']) for feature in features)}."
+    if first["levels"] is None:
+        gaps = " Trees see its gaps; other models get the median and an indicator." if first["fill"] is None else ""
+        return f"Used as a number.{gaps}"
+    pooled = len(column.levels) - len(first["levels"])
+    return (
+        f"Used as a category with {len(first['levels'])} levels"
+        + (f"; {pooled:,} rarer ones are pooled." if pooled > 0 else ".")
+        + (" Blank is a level of its own." if first["fill"] is None else "")
+    )

@@ -1,0 +1,51 @@
+"""`balance = "auto"`: rebalance only where cross-validation shows a gain."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from ...learners.learner import Settings
+from ...schemas.brief import Balance
+from ..evaluation.objective import Objective
+from ..modelling.trial import Judge, run_fold
+from .folds import PreparedFold, rebalanced
+
+LOPSIDED_SHARE = 0.10
+LEAST_GAIN = 0.005
+LEAST_ERRORS = 2.0
+# Fixed probes, so that the plan does not depend on which candidates run.
+PROBES: dict[str, Settings] = {
+    "linear": {"curves": False, "pooling": 4.0, "link": "identity", "shrinkage": 1},
+    "boosting": {"num_leaves": 4, "learning_rate": 0.15, "n_estimators": 40},
+}
+
+
+def choose_balance(folds: tuple[PreparedFold, ...], objective: Objective, workers: int) -> tuple[Balance, str]:
+    rows = np.bincount(folds[-1].training.y, minlength=objective.classes)
+    if rows.min() >= min(LOPSIDED_SHARE, 0.5 / objective.classes) * rows.sum():
+        return "none", "No class is rare enough to need it."
+    plain = _probe(folds, objective, workers)
+    gains: dict[Balance, float] = {}
+    for balance in ("weights", "over", "under", "hybrid"):
+        gain = _probe(rebalanced(folds, balance), objective, workers) - plain
+        gain = gain[~np.isnan(gain)]
+        if len(gain) < 2 or (balance == "weights" and gain.mean() <= 0):
+            break  # resampling is a noisier way to do what weights do
+        if gain.mean() > max(LEAST_GAIN, LEAST_ERRORS * gain.std(ddof=1) / np.sqrt(len(gain))):
+            gains[balance] = float(gain.mean())
+    if not gains:
+        return "none", "A class is rare, but rebalancing showed no clear gain in cross-validation."
+    best = max(gains, key=lambda balance: gains[balance])
+    return best, f"It raised the cross-validated {objective.metric} by {gains[best]:.3f}."
+
+
+def _probe(folds: tuple[PreparedFold, ...], objective: Objective, workers: int) -> np.ndarray:
+    """The validation figure in each fold, of the better probe."""
+    judge = Judge(folds, objective)
+
+    def figures(model: str) -> np.ndarray:
+        trial = judge.trial(model, PROBES[model], [run_fold(model, PROBES[model], fold)[0] for fold in folds])
+        return np.array(trial.by_fold, dtype=float)
+
+    with ThreadPoolExecutor(workers) as pool:
+        return max(pool.map(figures, PROBES), key=np.nansum)

@@ -1,0 +1,119 @@
+"""The plan: what is done to the columns and rows. Each `auto` is settled here, on development rows, with its reason."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...learners.features import DatePart
+from ...learners.preparation import Recipe
+from ...schemas.brief import Balance, Missing, PreparationSettings, Reducer
+from ...schemas.errors import BadInput
+from ...schemas.results import Deletion
+from ..data_understanding.records import Understanding
+from .missing import contrast, weigh_deletion
+
+CYCLE_DAYS: dict[DatePart, int] = {"month": 365, "weekday": 7, "hour": 1}
+WIDE_INPUTS = 100
+ROWS_AN_INPUT = 20  # a table of over WIDE_INPUTS is wide when it has fewer rows than this for each
+ALWAYS_WIDE_INPUTS = 500
+WIDE_REDUCTION: tuple[Reducer, ...] = ("missing_ratio", "correlation", "forest")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Plan:
+    recipe: Recipe
+    missing: Missing
+    balance: Balance
+    missing_reason: str
+    balance_reason: str
+    reduce_reason: str
+    deletion: Deletion | None
+    complete: np.ndarray  # for every row: it has no gap in an input
+
+    def training_rows(self, rows: np.ndarray) -> np.ndarray:
+        return rows[self.complete[rows]] if self.missing == "listwise" else rows
+
+
+def decide_plan(settings: PreparationSettings, understanding: Understanding) -> Plan:
+    """Everything but an `auto` balance, which needs the prepared folds."""
+    development, target = understanding.split.development, understanding.target
+    inputs = _inputs(understanding)
+    gaps = understanding.frame[list(dict.fromkeys(column for column, _ in inputs))].isna()
+    complete = ~gaps.any(axis="columns").to_numpy()
+    deletion, missing, why = weigh_deletion(gaps.iloc[development], understanding.y[development], target)
+    if settings.missing != "auto":
+        missing, why = settings.missing, "The brief asks for this."
+        if missing == "listwise" and deletion is not None and deletion.biased:
+            why += f" It biases the model: {contrast(deletion, target)}."
+    if settings.balance not in ("auto", "none") and not target.labels:
+        raise BadInput(f"{target.name} is a number, and preparation.balance needs classes. Remove it.")
+    reduce, reduce_reason = _reduction(settings, len(inputs), len(development))
+    plan = Plan(
+        recipe=Recipe(inputs, reduce, settings.max_inputs),
+        missing=missing,
+        balance="none" if settings.balance == "auto" else settings.balance,
+        missing_reason=missing_sentence(missing, complete, why),
+        balance_reason="The brief asks for this." if target.labels else "The target is a number.",
+        reduce_reason=reduce_reason,
+        deletion=deletion,
+        complete=complete,
+    )
+    if missing == "listwise" and deletion is not None and not leaves_enough(plan, understanding):
+        raise BadInput(
+            f"Listwise deletion removes {deletion.share:.0%} of the rows, which leaves too few to learn from. "
+            f"Set preparation.missing to impute, or drop the emptiest input, {deletion.by_column[0][0]}."
+        )
+    return plan
+
+
+def leaves_enough(plan: Plan, understanding: Understanding) -> bool:
+    kept = (plan.training_rows(fold.training) for fold in understanding.split.folds)
+    return all(len(np.unique(understanding.y[rows])) > 1 for rows in kept)
+
+
+def missing_sentence(missing: Missing, complete: np.ndarray, why: str) -> str:
+    if complete.all():
+        return "No row has a gap in an input."
+    fate = "They were left out of training, but are still scored" if missing == "listwise" else "They were kept"
+    return f"{np.sum(~complete):,} of the {len(complete):,} rows have a gap. {fate}. {why}"
+
+
+def _inputs(understanding: Understanding) -> tuple[tuple[str, DatePart | None], ...]:
+    inputs: list[tuple[str, DatePart | None]] = []
+    for column in understanding.contract.columns:
+        if column.type == "date" and column.role in ("input", "time"):
+            dates = understanding.frame[column.name].iloc[understanding.split.development]
+            inputs += [(column.name, part) for part in _recurring_parts(dates.dropna())]
+        elif column.role == "input":
+            inputs.append((column.name, None))
+    if not inputs:
+        raise BadInput(
+            "No column can be an input: only dates are left, and they cover no cycle twice. Add columns that "
+            "describe each case, or bring one back with data.keep."
+        )
+    return tuple(inputs)
+
+
+def _recurring_parts(dates: pd.Series) -> list[DatePart]:
+    days = (dates.max() - dates.min()).days + 1 if len(dates) else 0
+    # The first of each month stands for the whole month, and its weekday means nothing.
+    monthly = bool(dates.dt.is_month_start.all() or dates.dt.is_month_end.all())
+    return [
+        part
+        for part, cycle in CYCLE_DAYS.items()
+        if days + 31 * monthly >= 2 * cycle and getattr(dates.dt, part).nunique() > 1 and (part == "month" or not monthly)
+    ]
+
+
+def _reduction(settings: PreparationSettings, inputs: int, rows: int) -> tuple[tuple[Reducer, ...], str]:
+    over_limit = settings.max_inputs is not None and inputs > settings.max_inputs
+    limit = f"The brief allows at most {settings.max_inputs} inputs."
+    if settings.reduce == "auto":
+        if inputs > ALWAYS_WIDE_INPUTS or (inputs > WIDE_INPUTS and rows < ROWS_AN_INPUT * inputs):
+            return WIDE_REDUCTION, f"{inputs:,} inputs are too many for {rows:,} development rows."
+        return (("forest",), limit) if over_limit else ((), f"{inputs:,} inputs are few enough to use them all.")
+    chain = () if settings.reduce == "none" else settings.reduce
+    if over_limit and not {"tree", "forest", "pca", "factor"} & set(chain):
+        return (*chain, "forest"), limit
+    return chain, "The brief asks for this."

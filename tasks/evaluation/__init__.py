@@ -1,0 +1,1 @@
+"""Phase 5: choose by the business score, open the holdout, and decide."""

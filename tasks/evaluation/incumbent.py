@@ -1,0 +1,82 @@
+"""Today's score or decision, read as a model. Its direction and cut-off come from development rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...schemas.errors import BadInput
+from ...schemas.results import Incumbent
+from ...tables import find_column
+from ..data_understanding.records import Understanding
+from .holdout import Holdout
+from .intervals import estimates, leads
+from .metrics import METRICS, Outcome, measure
+from .objective import Objective
+from .threshold import Cuts
+
+NEEDS_PROBABILITIES = {"brier", "log_loss"}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Rival:
+    outcome: Outcome
+    comparison: Incumbent
+
+
+def compare_with_incumbent(
+    name: str | None, understanding: Understanding, objective: Objective, holdout: Holdout, seed: int
+) -> Rival | None:
+    if name is None:
+        return None
+    column = find_column(name, understanding.contract, "the table", "evaluation.incumbent")
+    outputs, predicted, reading, ranks = _read(understanding.frame[column], understanding, objective)
+    rows = understanding.split.holdout
+    outcome = Outcome(understanding.y[rows], outputs[rows], predicted[rows], objective.costs)
+    metric = objective.metric
+    if metric in NEEDS_PROBABILITIES or (METRICS[metric].by_rank and not ranks):
+        metric = "roc_auc" if ranks else "balanced_accuracy"
+    figure = estimates([metric], outcome, holdout.groups, seed)[metric]
+    lead = leads(metric, holdout.outcome, [outcome], holdout.groups, seed)[0]
+    return Rival(outcome, Incumbent(column=column, reading=reading, metric=metric, figure=figure, lead=lead))
+
+
+def _read(values: pd.Series, understanding: Understanding, objective: Objective) -> tuple[np.ndarray, np.ndarray, str, bool]:
+    """Outputs, predictions, how they were made, and whether the outputs rank the cases."""
+    development, y = understanding.split.development, understanding.y
+    numeric = pd.api.types.is_numeric_dtype(values)
+    if values.iloc[development].isna().all() or (not objective.classes and not numeric):
+        raise BadInput(f"evaluation.incumbent: {values.name} holds no predictions of {objective.target.name}. Name another column.")
+    if not objective.classes:
+        numbers = values.fillna(y[development].mean()).to_numpy(float)
+        return numbers[:, None], numbers, "It is read as today's prediction.", False
+    if objective.classes == 2 and values.iloc[development].nunique() > 2:
+        return (*_as_score(values, numeric, understanding, objective), True)
+    levels = pd.factorize(values, use_na_sentinel=False)
+    labels = [label.casefold() for label in objective.target.labels]
+    names = [f"{level:g}" if numeric else str(level).casefold() for level in levels[1]]
+    rows = pd.crosstab(levels[0][development], y[development]).reindex(index=range(len(names)), columns=range(len(labels)))
+    # A level that names a class means it; any other, such as "decline", means the class it over-represents.
+    lift = (rows.fillna(0) / rows.sum().clip(lower=1)).to_numpy()
+    meaning = np.array([labels.index(name) if name in labels else own.argmax() for name, own in zip(names, lift, strict=True)])
+    predicted = meaning[levels[0]]
+    return np.eye(len(labels))[predicted], predicted, "It is read as today's decision.", False
+
+
+def _as_score(
+    values: pd.Series, numeric: bool, understanding: Understanding, objective: Objective
+) -> tuple[np.ndarray, np.ndarray, str]:
+    development, y = understanding.split.development, understanding.y[understanding.split.development]
+    if not numeric:
+        values = values.astype("str").map(pd.Series(y).groupby(values.astype("str").iloc[development].to_numpy()).mean())
+    filled = values.fillna(values.iloc[development].median()).to_numpy(float)
+    score = np.searchsorted(np.sort(filled[development]), filled) / (len(development) + 1)
+    ranking = Outcome(y, np.column_stack([1 - score, score])[development], y)
+    rising = (measure("roc_auc", ranking) or 0.5) >= 0.5
+    score = score if rising else 1 - score
+    cuts = Cuts.across(score[development], y)
+    cost = cuts.cost(1 - np.eye(2) if objective.costs is None else objective.costs)
+    threshold = cuts.thresholds[np.where(cuts.flagged <= (objective.capacity or 1), cost, np.inf).argmin()]
+    direction = f"whose {'high' if rising else 'low'} values point to" if numeric else "whose levels are ranked by their share of"
+    reading = f"It is read as a score {direction} '{objective.target.positive}', cut where it did best on the development rows."
+    return np.column_stack([1 - score, score]), (score >= threshold).astype(np.intp), reading

@@ -1,0 +1,71 @@
+"""Intervals by resampling rows, or whole groups of rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ...schemas.results import Estimate
+from .metrics import METRICS, Outcome, measure
+
+RESAMPLES = (100, 600)  # the fewest and the most
+CELLS_TO_RESAMPLE = 20_000_000
+SHARES = {"accuracy", "misclassification", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1"}
+
+
+def estimates(
+    names: Sequence[str], outcome: Outcome, groups: np.ndarray | None, seed: int, level: float = 0.95
+) -> dict[str, Estimate]:
+    found = _bootstrap(lambda drawn: [measure(name, drawn[0]) for name in names], [outcome], groups, seed, level)
+    return {name: _widened(name, own, outcome, groups, level) for name, own in zip(names, found, strict=True)}
+
+
+def leads(name: str, model: Outcome, rivals: Sequence[Outcome], groups: np.ndarray | None, seed: int) -> list[Estimate]:
+    """How much better `model` is than each rival on the same rows."""
+    sign = -1 if METRICS[name].is_loss else 1
+
+    def differences(drawn: list[Outcome]) -> list[float | None]:
+        own, *others = (measure(name, outcome) for outcome in drawn)
+        return [None if own is None or other is None else sign * (own - other) for other in others]
+
+    return _bootstrap(differences, [model, *rivals], groups, seed, 0.95)
+
+
+def _bootstrap(
+    figures: Callable[[list[Outcome]], list[float | None]],
+    outcomes: list[Outcome],
+    groups: np.ndarray | None,
+    seed: int,
+    level: float,
+) -> list[Estimate]:
+    weights = _weights(outcomes[0], groups, seed)
+    draws = np.array([figures([outcome.weighted(weight) for outcome in outcomes]) for weight in weights], dtype=float)
+    found = []
+    for value, column in zip(figures(outcomes), draws.T, strict=True):
+        defined = column[~np.isnan(column)]
+        if value is None or not len(defined):
+            found.append(Estimate(value=value))
+        else:
+            low, high = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2], method="weibull")
+            found.append(Estimate(value=value, low=min(value, low), high=max(value, high)))
+    return found
+
+
+def _weights(outcome: Outcome, groups: np.ndarray | None, seed: int) -> Iterator[np.ndarray]:
+    random = np.random.default_rng(seed)
+    members = np.arange(len(outcome.actual)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    count = members.max() + 1
+    for _ in range(np.clip(CELLS_TO_RESAMPLE // outcome.outputs.size, *RESAMPLES)):
+        yield np.bincount(random.integers(count, size=count), minlength=count)[members].astype(float)
+
+
+def _widened(name: str, estimate: Estimate, outcome: Outcome, groups: np.ndarray | None, level: float) -> Estimate:
+    """Rows with no error resample to no error. Such a share gets the exact binomial bound instead."""
+    if estimate.value not in (0, 1) or estimate.low != estimate.high or name not in {*SHARES, "roc_auc"}:
+        return estimate
+    by_class = np.bincount(outcome.actual)
+    rows = by_class.sum() if name in ("accuracy", "misclassification") else by_class[by_class > 0].min()
+    independent = rows if groups is None else max(1, rows * len(np.unique(groups)) / len(groups))
+    doubt = 1 - ((1 - level) / 2) ** (1 / independent)
+    if name in ("roc_auc", "balanced_accuracy"):
+        doubt /= np.count_nonzero(by_class)  # an unseen error in one class moves these by its share only
+    return Estimate(value=estimate.value, low=max(0, estimate.value - doubt), high=min(1, estimate.value + doubt))

@@ -1,0 +1,41 @@
+"""What the model costs on the holdout, beside the other ways to decide."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...schemas.results import Estimate, Money, Policy
+from .holdout import Holdout
+from .incumbent import Rival
+from .intervals import leads
+from .metrics import Outcome, measure
+from .objective import Objective
+
+CASES = 1000
+BLANKET_POLICIES = 5
+
+
+def price(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed: int) -> Money | None:
+    if objective.costs is None:
+        return None
+    outcome = holdout.outcome
+    cheapest = np.argsort(outcome.confusion.sum(axis=1) @ objective.costs, kind="stable")[:BLANKET_POLICIES]
+    rivals: list[tuple[str, str, Outcome]] = [
+        (f"Treat every case as '{objective.target.labels[code]}'", "blanket", replace(outcome, predicted=np.full_like(outcome.actual, code)))
+        for code in cheapest
+    ]
+    if incumbent is not None:
+        rivals.append((f"Keep using {incumbent.comparison.column}", "incumbent", incumbent.outcome))
+    if objective.classes == 2:
+        at_half = replace(outcome, predicted=(outcome.outputs[:, 1] >= 0.5).astype(np.intp))
+        rivals.append(("The same model with a threshold of 0.5", "half", at_half))
+    savings = leads("cost", outcome, [rival for _, _, rival in rivals], holdout.groups, seed)
+    policies = [
+        Policy.model_validate({"name": name, "kind": kind, "cost": CASES * (measure("cost", rival) or 0), "saving": _scaled(saving)})
+        for (name, kind, rival), saving in zip(rivals, savings, strict=True)
+    ]
+    return Money(costs=tuple(map(tuple, objective.costs.tolist())), cost=_scaled(holdout.estimates["cost"]), policies=tuple(policies))
+
+
+def _scaled(estimate: Estimate) -> Estimate:
+    return Estimate(**{name: None if value is None else value * CASES for name, value in estimate})

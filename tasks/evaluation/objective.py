@@ -1,0 +1,87 @@
+"""The goals, applied to this table's target."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...learners.predictor import Rule
+from ...schemas.brief import Weights
+from ...schemas.contract import Target
+from ...schemas.criteria import Criterion
+from ...schemas.errors import BadInput, did_you_mean
+from ..business_understanding.goals import Goals
+from .metrics import METRICS, Outcome, metrics_for
+
+DEFAULT_METRIC = {"binary": "roc_auc", "multiclass": "balanced_accuracy", "regression": "r2"}
+TARGET_KIND = {"binary": "has two classes", "multiclass": "has many classes", "regression": "is a number"}
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    target: Target
+    metric: str
+    weights: Weights
+    criteria: tuple[Criterion, ...]
+    max_gap: float
+    costs: np.ndarray | None  # actual class by predicted class
+    capacity: float | None
+    holdout_rows: int
+
+    @property
+    def classes(self) -> int:
+        return len(self.target.labels)
+
+    def outcome(self, actual: np.ndarray, outputs: np.ndarray, rule: Rule) -> Outcome:
+        return Outcome(actual, outputs, rule.decide(outputs), self.costs)
+
+    def figure(self, value: float | None, baseline: float | None) -> float | None:
+        """The metric on the business score's scale, where 1 is perfect."""
+        if value is None or not METRICS[self.metric].is_loss:
+            return value
+        return 1 - value / baseline if baseline else None
+
+
+def aim_at(goals: Goals, target: Target, holdout_rows: int) -> Objective:
+    settings = goals.evaluation
+    metric = DEFAULT_METRIC[target.task] if settings.metric == "auto" else settings.metric
+    kind = f"{target.name} {TARGET_KIND[target.task]}"
+    suitable = metrics_for(target.task, with_costs=True)
+    for name in (metric, *(criterion.metric for criterion in goals.criteria)):
+        if name not in suitable:
+            raise BadInput(f"{kind}, so {name} cannot be measured. Use one of {', '.join(suitable)}.")
+    if settings.capacity is not None and target.task != "binary":
+        raise BadInput(f"{kind}, and evaluation.capacity needs two classes. Remove it.")
+    if settings.costs is not None and target.task == "regression":
+        raise BadInput(f"{kind}, and evaluation.costs needs classes. Remove it.")
+    costs = None if settings.costs is None else _cost_matrix(settings.costs, target)
+    return Objective(
+        target, metric, settings.weights, goals.criteria, settings.max_gap, costs, settings.capacity, holdout_rows
+    )
+
+
+def _cost_matrix(costs: dict[str, Any], target: Target) -> np.ndarray:
+    if not isinstance(next(iter(costs.values())), dict):
+        if target.task != "binary":
+            raise BadInput(f"{target.name} has many classes. Give evaluation.costs as costs.ACTUAL.PREDICTED = cost.")
+        return np.array([[0, costs["false_positive"]], [costs["false_negative"], 0]], dtype=float)
+    matrix = np.where(np.eye(len(target.labels)), 0, np.nan)
+    for actual, row in costs.items():
+        for predicted, amount in row.items():
+            matrix[_code(actual, target), _code(predicted, target)] = amount
+    for actual, predicted in np.argwhere(np.isnan(matrix)):
+        raise BadInput(
+            f"evaluation.costs gives no cost for predicting '{target.labels[predicted]}' when the class is "
+            f"'{target.labels[actual]}'. Give every mistake a cost, 0 if it has none."
+        )
+    if target.task == "binary" and (matrix[0, 1] <= matrix[0, 0] or matrix[1, 0] <= matrix[1, 1]):
+        raise BadInput("In evaluation.costs a mistake costs no more than the right answer. Use costs.ACTUAL.PREDICTED.")
+    return matrix
+
+
+def _code(label: str, target: Target) -> int:
+    folded = [own.casefold() for own in target.labels]
+    if label.strip().casefold() not in folded:
+        hint = did_you_mean(label, target.labels) or " Use its labels as costs.ACTUAL.PREDICTED."
+        raise BadInput(f"evaluation.costs names '{label}', which is not a class of {target.name}.{hint}")
+    return folded.index(label.strip().casefold())

@@ -1,0 +1,1 @@
+"""Phase 4: tune every candidate on the same folds."""

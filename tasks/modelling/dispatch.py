@@ -1,0 +1,68 @@
+"""Each candidate as a Prefect task, on threads or on a Dask cluster."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from prefect.context import FlowRunContext
+from prefect.settings import get_current_settings
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.utilities.annotations import quote
+
+from ...schemas.errors import BadInput
+from ..data_preparation.folds import PreparedFold
+from ..step import as_task
+from .lineup import Lineup
+from .tuning import Tuned, tune
+
+CONNECT_SECONDS = 10
+
+
+def tune_all(folds: tuple[PreparedFold, ...], lineup: Lineup, dask: str | None) -> dict[str, Tuned | BaseException]:
+    """A candidate's failure is returned in its place, and stops no other."""
+    with _on_cluster(dask, folds) if dask else _on_threads(lineup.at_once, folds) as (runner, shared):
+        futures = {
+            order.model: runner.submit(as_task(tune, task_run_name=order.model), {"folds": shared, "order": order})
+            for order in lineup.orders
+        }
+        return {model: _outcome(future) for model, future in futures.items()}
+
+
+def _outcome(future: Any) -> Tuned | BaseException:
+    try:
+        return future.result(raise_on_failure=False)
+    except Exception as lost:  # Dask gives up on a task that keeps killing its workers
+        return lost
+
+
+@contextmanager
+def _on_threads(count: int, folds: tuple[PreparedFold, ...]) -> Iterator[tuple[Any, Any]]:
+    with ThreadPoolTaskRunner(max_workers=count) as runner:
+        yield runner, quote(folds)
+
+
+@contextmanager
+def _on_cluster(address: str, folds: tuple[PreparedFold, ...]) -> Iterator[tuple[Any, Any]]:
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise BadInput("compute.dask needs crispflow's dask extra, here and on every worker. Install it.") from None
+
+    # The flow's parameters travel with every task, and ours hold the table.
+    context: Any = FlowRunContext.get()
+    bare = context.model_copy(update={"parameters": {}})
+    with bare, DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS}) as runner:
+        try:
+            client = runner.client
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except (OSError, ValueError):
+            raise BadInput(f"No Dask scheduler with a worker answers at {address}. Check compute.dask.") from None
+        api = urlsplit(get_current_settings().api.url or "")
+        if api.hostname in ("127.0.0.1", "localhost") and set(client.run(socket.gethostname).values()) != {socket.gethostname()}:
+            raise BadInput(
+                "Dask workers on other machines cannot reach a Prefect server on 127.0.0.1. "
+                "Set PREFECT_API_URL to a server that they can reach."
+            )
+        yield runner, client.scatter([folds], broadcast=True, hash=False)[0]

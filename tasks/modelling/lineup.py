@@ -1,0 +1,77 @@
+"""Which families run. It depends on the table's shape and the brief, never on another candidate's result."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from ...learners.families import families
+from ...learners.learner import Learner, Shape
+from ...schemas.brief import Brief, Effort
+from ...schemas.errors import BadInput
+from ..compute import workers_for
+from ..data_preparation.prepare import Prepared
+from .tuning import Order
+
+VOTERS = ("linear", "boosting")
+THOROUGH_VOTERS = ("forest", "svm", "neural")
+LONG_TAIL = 0.75  # skewness
+EFFORTS = get_args(Effort)
+
+
+@dataclass(frozen=True)
+class Lineup:
+    shown: tuple[str, ...]
+    voters: tuple[str, ...]  # empty when the vote does not run
+    left_out: dict[str, str]
+    orders: tuple[Order, ...]  # for the shown families and the voters, slowest first
+    at_once: int
+
+
+def line_up(brief: Brief, prepared: Prepared) -> Lineup:
+    settings, shape = brief.modelling, _shape(prepared)
+    candidates = {name: family for name, family in families().items() if name != "baseline"}
+    if settings.models == "auto":
+        reasons = {name: _why_not(family, shape, settings.effort, name in settings.params) for name, family in candidates.items()}
+    else:
+        reasons = {name: _unsuited(candidates[name], shape) for name in settings.models}
+    shown = tuple(name for name, reason in reasons.items() if reason is None)
+    if not shown:
+        raise BadInput(
+            f"{prepared.objective.target.name} is a number, which {' and '.join(reasons)} cannot predict. "
+            "Add cart or linear to modelling.models."
+        )
+    voters = _voters(brief, shape) if "vote" in shown else ()
+    # On a large table one fit can use every core, and fits side by side would only add up their memory.
+    at_once, threads = (1, workers_for(brief)) if shape.large else (workers_for(brief), 1)
+    names = sorted({*shown, *voters} - {"vote"}, key=lambda name: (-candidates[name].work, name))
+    orders = [Order(name, prepared.objective, shape, settings.effort, settings.params.get(name, {}), threads) for name in names]
+    return Lineup(shown, voters, {name: why for name, why in reasons.items() if why}, tuple(orders), at_once)
+
+
+def _shape(prepared: Prepared) -> Shape:
+    training = max((fold.training for fold in prepared.folds), key=lambda own: len(own.y))
+    y = prepared.development.y
+    multiplicative = not training.classes and y.min() >= 0 and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3
+    return Shape(len(training.y[training.rows]), training.X.shape[1], training.classes, bool(multiplicative))
+
+
+def _unsuited(family: type[Learner], shape: Shape) -> str | None:
+    return None if shape.classes or family.regression else "It predicts classes, not numbers."
+
+
+def _why_not(family: type[Learner], shape: Shape, effort: Effort, asked_for: bool = False) -> str | None:
+    if (unsuited := _unsuited(family, shape)) or asked_for:
+        return unsuited
+    if shape.rows * shape.features > family.most_cells:
+        return "On a table of this size it is slow, or unlikely to win."
+    if EFFORTS.index(effort) < EFFORTS.index(family.least_effort):
+        return f"It seldom changes the choice, so it runs from effort '{family.least_effort}'."
+    return None
+
+
+def _voters(brief: Brief, shape: Shape) -> tuple[str, ...]:
+    if named := brief.modelling.params.get("vote", {}).get("members"):
+        return tuple(name for name in named if not _unsuited(families()[name], shape))
+    extra = THOROUGH_VOTERS if brief.modelling.effort == "thorough" else ()
+    return (*VOTERS, *(name for name in extra if not _why_not(families()[name], shape, "thorough")))

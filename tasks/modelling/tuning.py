@@ -1,0 +1,85 @@
+"""Tuning one family for the business score. Settings that trail after the first folds are dropped."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+
+from ...learners.families import families
+from ...learners.learner import Settings, Shape
+from ...schemas.brief import Effort
+from ..compute import single_threaded_algebra
+from ..data_preparation.folds import PreparedFold
+from ..evaluation.business_score import standing
+from ..evaluation.objective import Objective
+from .trial import FoldRun, Judge, Trial, run_fold
+
+SHARE_THAT_GOES_ON = 0.4
+LEAST_ROWS_TO_DROP_ON = 300  # validation rows; on fewer, the order of settings is mostly chance
+
+
+@dataclass(frozen=True)
+class Order:
+    """What one candidate's task is told."""
+
+    model: str
+    objective: Objective
+    shape: Shape
+    effort: Effort
+    fixed: Settings
+    threads: int
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tuned:
+    best: Trial
+    most_accurate: Trial
+
+
+def tune(folds: Sequence[PreparedFold], order: Order) -> Tuned:
+    with single_threaded_algebra():
+        judge, recipes = Judge(folds, order.objective), _recipes(order)
+        tried = sum(len(_stages(order.model, recipe)) for recipe in recipes)
+        entries: list[tuple[Settings, list[list[FoldRun]]]] = [(recipe, []) for recipe in recipes]
+        heat = 1 if order.shape.large else 2
+        for number, fold in enumerate(folds):
+            if number == heat and len(entries) > 1 and sum(len(own.y) for own in folds[:heat]) >= LEAST_ROWS_TO_DROP_ON:
+                entries.sort(key=lambda entry: _promise(_trials(judge, order.model, *entry)), reverse=True)
+                entries = entries[: ceil(SHARE_THAT_GOES_ON * len(entries))]
+            for recipe, runs in entries:
+                runs.append(run_fold(order.model, recipe, fold, order.threads))
+        return settle(judge, [trial for entry in entries for trial in _trials(judge, order.model, *entry)], tried)
+
+
+def settle(judge: Judge, trials: list[Trial], tried: int) -> Tuned:
+    best = judge.finalised(max(trials, key=lambda trial: standing(trial.candidate)))
+    accurate = judge.finalised(max(trials, key=lambda trial: trial.candidate.validation or 0.0))
+    return Tuned(replace(best, candidate=best.candidate.model_copy(update={"settings_tried": tried})), accurate)
+
+
+def _recipes(order: Order) -> list[Settings]:
+    recipes: list[Settings] = []
+    for proposed in families()[order.model].recipes(order.shape, order.effort):
+        if (recipe := {**proposed, **order.fixed}) not in recipes:
+            recipes.append(recipe)
+    return recipes
+
+
+def _stages(model: str, recipe: Settings) -> list[Settings]:
+    staged = families()[model].staged
+    if staged is None or not isinstance(recipe[staged], list):
+        return [recipe]
+    return [{**recipe, staged: value} for value in recipe[staged]]
+
+
+def _trials(judge: Judge, model: str, recipe: Settings, runs: list[list[FoldRun]]) -> list[Trial]:
+    by_stage = zip(_stages(model, recipe), zip(*runs, strict=True), strict=True)
+    return [judge.trial(model, settings, own) for settings, own in by_stage]
+
+
+def _promise(trials: list[Trial]) -> tuple[bool, float, float]:
+    return max(standing(trial.candidate) for trial in trials)
+
+
+# A fixed amount of work is the point, so a network that could have gone on is no news.
+warnings.filterwarnings("ignore", message="Stochastic Optimizer: Maximum iterations", module="sklearn")

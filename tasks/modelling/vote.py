@@ -1,0 +1,51 @@
+"""Tuning the vote from its members' out-of-fold outputs, with nothing refitted."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+
+import numpy as np
+
+from ...learners.calibration import calibrated
+from ..data_preparation.folds import PreparedFold
+from ..evaluation.objective import Objective
+from .trial import FoldRun, Judge, Trial
+from .tuning import Tuned, settle
+
+Blend = list[tuple[Trial, float]]
+PAIR_SHARES = (0.25, 0.5, 0.75)
+
+
+def tune_vote(folds: Sequence[PreparedFold], objective: Objective, members: Sequence[Tuned]) -> Tuned:
+    if len(members) < 2:
+        raise RuntimeError("fewer than two of its members could be fitted")
+    judge = Judge(folds, objective)
+    trials = [_trial(judge, blend) for blend in _blends(members)]
+    return settle(judge, trials, len(trials))
+
+
+def _blends(members: Sequence[Tuned]) -> Iterator[Blend]:
+    """Few and coarse blends: freely fitted weights would flatter the vote's validation figure."""
+    for pair in combinations(members, 2):
+        for (first, second), share in product(product(*map(_finalists, pair)), PAIR_SHARES):
+            yield [(first, share), (second, 1 - share)]
+    for size in range(3, len(members) + 1):
+        for group in combinations(members, size):
+            yield [(member.best, 1 / size) for member in group]
+
+
+def _finalists(member: Tuned) -> list[Trial]:
+    same = member.best.candidate.settings == member.most_accurate.candidate.settings
+    return [member.best] if same else [member.best, member.most_accurate]
+
+
+def _trial(judge: Judge, blend: Blend) -> Trial:
+    members = [
+        {"model": own.candidate.model, "weight": share, "settings": own.candidate.settings, "calibration": own.calibration}
+        for own, share in blend
+    ]
+
+    def mixed(fold: int, side: str) -> np.ndarray:
+        return np.sum([share * calibrated(getattr(own.runs[fold], side), own.calibration) for own, share in blend], 0)
+
+    runs = [FoldRun(mixed(fold, "training"), mixed(fold, "validation"), 0.0) for fold in range(len(judge.folds))]
+    return judge.trial("vote", {"members": members}, runs)
