@@ -50,7 +50,7 @@ def check_table(table: Table, brief: Brief) -> TableCheck:
     return TableCheck(
         rows=len(table.frame),
         columns=tuple(
-            summarise(column, study.facts[name] if all_rows_seen else facts_of(table.frame[name]))
+            summarise(column, study.facts[name] if all_rows_seen else facts_of(table.frame.loc[:, name]))
             for name, column in study.columns.items()
         ),
         findings=tuple(study.findings),

@@ -41,7 +41,7 @@ class Facts:
     @cached_property
     def whole(self) -> bool:
         """Whether these are whole numbers, small enough to be held exactly."""
-        if not self.ordered or not max(-self.low, self.high) <= LARGEST_EXACT_INTEGER or self.median % 1:
+        if not self.ordered or not max(-self.low, self.high) <= LARGEST_EXACT_INTEGER or self.low % 1:
             return False
         return bool(((self.values == np.floor(self.values)) | self.blank).all())
 

@@ -11,6 +11,7 @@ from .study import Study
 LARGEST_GROUP_SHARE = 0.20
 COARSE_SHARE = 0.5  # of the rows, still with a copy once each column is shuffled on its own
 MANY_COPIES_SHARE = 0.05
+COMMON_SHARE, COMMON_ROWS = 0.02, 20  # a set of identical inputs past both is too large to move as one
 
 
 def find_copies(study: Study, time: str | None) -> np.ndarray | None:
@@ -28,8 +29,12 @@ def find_copies(study: Study, time: str | None) -> np.ndarray | None:
         message = f"{counted} The inputs have so few values that chance explains it, so each row counts on its own."
         study.note(Code.DUPLICATE_ROWS, "info", None, message)
         return None
+    action = "Copies stay on one side of every split."
+    if (common := _common_patterns(copies, study)).any():
+        copies = pd.factorize(np.where(common, -1 - np.arange(study.rows), copies))[0]
+        action += f" The exception is {common.sum():,} rows whose inputs are common and whose targets differ."
     severity = "warning" if repeats > MANY_COPIES_SHARE * study.rows else "info"
-    study.note(Code.DUPLICATE_ROWS, severity, None, f"{counted} Copies stay on one side of every split.")
+    study.note(Code.DUPLICATE_ROWS, severity, None, f"{counted} {action}")
     return copies
 
 
@@ -66,6 +71,19 @@ def joined(by_key: np.ndarray, copies: np.ndarray | None) -> np.ndarray:
     nodes = keys + int(copies.max()) + 1
     links = coo_array((np.ones(len(by_key), dtype=bool), (by_key, keys + copies)), shape=(nodes, nodes))
     return connected_components(links, directed=False)[1][by_key].astype(np.intp)
+
+
+def _common_patterns(copies: np.ndarray, study: Study) -> np.ndarray:
+    """The rows of large sets with several outcomes, such as all the dormant accounts.
+
+    They are no copies of one record, and a holdout with all of them or none would not resemble the table.
+    """
+    common = np.zeros(study.rows, dtype=bool)
+    if study.target:
+        for code in np.flatnonzero(np.bincount(copies) > max(COMMON_ROWS, COMMON_SHARE * study.rows)):
+            if np.ptp(study.y[copies == code]):
+                common |= copies == code
+    return common
 
 
 def _row_hashes(

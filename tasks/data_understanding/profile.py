@@ -47,7 +47,7 @@ def build_profile(development: Development) -> Profile:
 
 
 def _banded(development: Development, name: str, most: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    return describe_bands(development.study.frame[name].take(development.split.development), most)
+    return describe_bands(development.study.frame.loc[:, name].take(development.split.development), most)
 
 
 def _bands(development: Development, codes: np.ndarray, labels: tuple[str, ...]) -> tuple[Band, ...]:
@@ -56,7 +56,7 @@ def _bands(development: Development, codes: np.ndarray, labels: tuple[str, ...])
         sums = np.bincount(codes, development.y)
         return tuple(Band(label=label, rows=rows[at], mean=sums[at] / rows[at]) for at, label in enumerate(labels))
     counts = np.bincount(codes * classes + development.y, minlength=len(labels) * classes).reshape(-1, classes).tolist()
-    return tuple(Band(label=label, rows=rows[at], class_rows=counts[at]) for at, label in enumerate(labels))
+    return tuple(Band(label=label, rows=rows[at], class_rows=tuple(counts[at])) for at, label in enumerate(labels))
 
 
 def _target_bands(development: Development) -> tuple[Band, ...]:
@@ -103,7 +103,7 @@ def _pivot(development: Development, down: str, across: str) -> Pivot:
             tuple(total / count if count else None for total, count in zip(*line, strict=True))
             for line in zip(sums.tolist(), rows.tolist(), strict=True)
         ),
-        rows=rows.tolist(),
+        rows=tuple(map(tuple, rows.tolist())),
     )
 
 

@@ -58,7 +58,7 @@ def skill_of(values: np.ndarray, sample: Sample) -> float:
         leaf = _level_leaves(values, MOST_COUNTS // max(1, sample.classes))
         return _as_skill(_validated(_tally(leaf, int(leaf.max()) + 1, sample), 0.0, sample)[0], sample)
     leaves = FEWEST_LEAVES * (BRANCHES if sample.classes * BRANCHES > FEWEST_LEAVES else 1)
-    tally = _tally(_range_leaves(values, leaves, sample.weights), leaves + 1, sample)
+    tally = _tally(_range_leaves(values, leaves), leaves + 1, sample)
     depths = [tally[:, :, :-1]]
     while depths[-1].shape[2] > BRANCHES:
         depths.append(depths[-1].reshape(len(tally), FOLDS, -1, BRANCHES) @ np.ones(BRANCHES))
@@ -89,14 +89,13 @@ def _level_leaves(codes: np.ndarray, most: int) -> np.ndarray:
     return np.minimum(np.argsort(np.argsort(-rows, kind="stable")), most)[level]
 
 
-def _range_leaves(values: np.ndarray, leaves: int, weights: np.ndarray) -> np.ndarray:
-    """Ranges of equal weight, so that a rare class is cut as finely as a common one. Blanks get the leaf after them."""
+def _range_leaves(values: np.ndarray, leaves: int) -> np.ndarray:
+    """Ranges of about equal rows, and a last leaf for blanks. Edges that looked at the target would flatter noise."""
     filled = ~np.isnan(values)
+    _, place, rows = np.unique(values[filled], return_inverse=True, return_counts=True)
+    widths = rows if len(rows) > leaves else np.ones(len(rows))  # where they can, all values get a leaf of their own
     leaf = np.full(len(values), leaves)
-    if filled.any():
-        place = np.unique(values[filled], return_inverse=True)[1]
-        weight = np.bincount(place, weights[filled])
-        leaf[filled] = ((np.cumsum(weight) - weight / 2) / weight.sum() * leaves).astype(int)[place]
+    leaf[filled] = ((np.cumsum(widths) - widths / 2) / widths.sum() * leaves).astype(int)[place]
     return leaf
 
 

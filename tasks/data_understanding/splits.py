@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...schemas.brief import ModellingSettings
-from .dealing import FEWEST_FOLDS, build_deck, deal_folds, deal_holdout, holdout_size
+from .dealing import ALWAYS_TRAINING, FEWEST_FOLDS, build_deck, deal_folds, deal_holdout, holdout_size
 from .records import Fold
 
 
@@ -18,9 +18,15 @@ def shuffled_holdout(y: np.ndarray, groups: np.ndarray | None, settings: Modelli
 def shuffled_folds(
     y: np.ndarray, groups: np.ndarray | None, development: np.ndarray, settings: ModellingSettings
 ) -> tuple[Fold, ...]:
-    deck = build_deck(y[development], None if groups is None else groups[development], fewest=FEWEST_FOLDS)
+    whole = build_deck(y, groups)
+    testable = whole.strata[whole.of_row[development]] != ALWAYS_TRAINING
+    dealt = development[testable]
+    if not len(dealt):
+        return ()
+    deck = build_deck(y[dealt], None if groups is None else groups[dealt], fewest=FEWEST_FOLDS)
     count = max(FEWEST_FOLDS, min(settings.folds, deck.scarcest))
-    fold = deal_folds(deck, count, np.random.default_rng([settings.seed, 1]))
+    fold = np.full(len(development), ALWAYS_TRAINING)
+    fold[testable] = deal_folds(deck, count, np.random.default_rng([settings.seed, 1]))
     return _usable((Fold(development[fold != each], development[fold == each]) for each in range(count)), y)
 
 

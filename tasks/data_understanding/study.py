@@ -45,7 +45,7 @@ class Study:
 
     def give_type(self, name: str, kind: ColumnType) -> None:
         """Read a column of whole numbers or text as a category, an id or free text."""
-        values, levels = _as_categories(self.frame[name], self.facts[name]), ()
+        values, levels = _as_categories(self.facts[name]), ()
         if kind == "category":
             levels = tuple(values.cat.categories)
             self.facts[name] = facts_of(values)
@@ -82,10 +82,10 @@ def open_study(table: Table, brief: Brief) -> Study:
     return study
 
 
-def _as_categories(values: pd.Series, facts: Facts) -> pd.Series:
+def _as_categories(facts: Facts) -> pd.Series:
     if facts.levels is not None:
         codes, levels = facts.values, facts.levels
     else:
         codes, numbers = pd.factorize(facts.values, sort=True)
         levels = pd.Index([number_text(number) for number in numbers.tolist()], dtype="str")
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels), validate=False), index=values.index)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels), validate=False))

@@ -22,7 +22,7 @@ def identifier_columns(study: Study) -> Iterator[Exclusion]:
         if is_key(column, facts):
             yield Exclusion(column.name, f"is a key with {facts.distinct:,} values", role="id")
         elif column.type in ("id", "text") or _names_each_row(column, facts):
-            reason = f"names or numbers the rows, with {facts.distinct:,} values in {facts.filled:,}"
+            reason = f"names or numbers the rows, with {facts.distinct:,} different values"
             yield Exclusion(column.name, reason, role="id")
 
 

@@ -1,0 +1,156 @@
+"""The commented brief that `crispflow init` writes."""
+
+from typing import Any
+
+import tomlkit
+from tomlkit.items import Array, Table
+
+from ..schemas.brief import Brief, DataSettings
+from ..schemas.findings import Code
+from ..tables.names import name_key
+from ..tasks.data_understanding import TableCheck
+
+MOST_TYPES_LISTED = 200
+WHY_LEFT_OUT = {
+    Code.LEAK: "gives the target away",
+    Code.CONSTANT: "has one value",
+    Code.DUPLICATE_COLUMN: "copies another column",
+    Code.MOSTLY_MISSING: "nearly all blank",
+    Code.FREE_TEXT: "free text",
+    Code.IDENTIFIER: "a key, name or row number",
+}
+# The settings always shown: an example for one that has no value, and what it means.
+SHOWN: dict[str, dict[str, tuple[Any, str]]] = {
+    "data": {
+        "source": (None, "a file, a glob or a database URL; ${VAR} is read from the environment"),
+        "target": ("outcome", "the column to predict"),
+        "positive": ("yes", "of two classes, the one to catch"),
+        "task": (None, "auto | classification | regression"),
+        "time": ("applied_on", "the latest rows become the holdout; false: split at random"),
+        "group": ("customer_id", "one group's rows stay on one side of every split; false: no groups"),
+        "id": (None, "carried into scores, never inputs"),
+        "drop": (None, "never inputs; add whatever is known only after the outcome"),
+        "keep": (None, "inputs although a guard objects; move a column here from id or drop"),
+        "na_values": (None, 'more spellings of "missing", such as -200'),
+    },
+    "preparation": {
+        "missing": (None, "auto | listwise | impute"),
+        "balance": (None, "auto | none | weights | over | under | hybrid"),
+        "reduce": (None, "auto, none, or a list of: missing_ratio correlation tree forest pca factor"),
+    },
+    "modelling": {
+        "models": (None, 'auto, or a list such as ["cart", "linear", "boosting"]'),
+        "effort": (None, "quick | normal | thorough"),
+        "holdout": (None, "the share of rows set aside for the final test"),
+        "folds": (None, ""),
+        "seed": (None, ""),
+    },
+    "evaluation": {
+        "metric": (None, "auto, or a name such as roc_auc, recall or rmse"),
+        "weights": (None, ""),
+        "costs": ({"false_positive": 1, "false_negative": 5}, "what each mistake costs"),
+        "capacity": (0.1, "flag at most this share of cases"),
+        "incumbent": ("bureau_score", "today's score or decision: compared with, never an input"),
+        "criteria": (None, 'such as ["accuracy >= 0.75", "recall >= 0.6"]'),
+        "max_gap": (None, "how far a figure may fall on rows the model has not seen"),
+    },
+    "deployment": {"promote": (None, "auto, or manual: a go waits for `crispflow promote`")},
+    "schedule": {
+        "train": ("0 3 * * 1", "cron, for `crispflow serve`"),
+        "score": ("0 6 * * *", ""),
+        "monitor": ("0 7 * * *", ""),
+        "batch": ("incoming/*.csv", "what score and monitor read"),
+    },
+    "compute": {"workers": (4, "default: the cores this process may use")},
+}
+
+
+def commented_brief(brief: Brief, check: TableCheck) -> str:
+    """The brief as TOML, with what `check` found written in for the user to correct."""
+    values = brief.model_dump(mode="json", exclude_none=True)  # a dump masks passwords
+    values["data"] |= _found(brief, check)
+    del values["data"]["columns"]
+    document = tomlkit.document()
+    document.add(tomlkit.comment("A crispflow brief. Correct what was found, then give this file to `crispflow run`."))
+    document.add("name", values["name"])
+    document.add("objective", tomlkit.item(values["objective"]).comment("what the model is for, in a sentence"))
+    sections = {section: _section(values[section], shown) for section, shown in SHOWN.items()}
+    sections["data"].add(tomlkit.nl()).add("columns", _column_rules(brief.data, check))
+    document.update(sections)
+    return tomlkit.dumps(document)
+
+
+def _found(brief: Brief, check: TableCheck) -> dict[str, Any]:
+    data = brief.data
+    reasons = {finding.column: WHY_LEFT_OUT[finding.code] for finding in check.findings if finding.code in WHY_LEFT_OUT}
+    guarded = [column for column in check.columns if column.name in reasons]
+    found: dict[str, Any] = {
+        key: _names(own, {column.name: reasons[column.name] for column in guarded if column.role == role})
+        for key, role, own in (("id", "id", data.id), ("drop", "dropped", data.drop))
+    }
+    if check.target:
+        found["target"] = check.target.name
+        found["task"] = "regression" if check.target.task == "regression" else "classification"
+        found["positive"] = check.target.positive
+    found |= {"time": check.time_column, "group": check.group_column}
+    if not check.time_column and any(column.type == "date" and column.role == "dropped" for column in guarded):
+        found["time"] = False  # or else the next date would take the place of one that could not order the rows
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def _names(own: tuple[str, ...], reasons: dict[str, str]) -> Array:
+    names = tomlkit.array()
+    if not reasons:
+        names.extend(own)
+        return names
+    for name in own:
+        names.add_line(name)
+    for name, reason in reasons.items():
+        names.add_line(name, comment=reason)
+    names.add_line(indent="")
+    return names
+
+
+def _section(values: dict[str, Any], shown: dict[str, tuple[Any, str]]) -> Table:
+    table = tomlkit.table()
+    for key, (example, meaning) in shown.items():
+        if key in values:
+            item = _item(values[key])
+            table.add(key, item)
+            if meaning:
+                item.trivia.comment_ws, item.trivia.comment = "  ", f"# {meaning}"
+        else:
+            table.add(tomlkit.comment(f"{key} = {_item(example).as_string()}" + (f"  # {meaning}" if meaning else "")))
+    for key, value in values.items():
+        if key not in shown and value != {}:
+            table.add(key, _item(value))
+    return table
+
+
+def _column_rules(data: DataSettings, check: TableCheck) -> Table:
+    rules = {name: own.model_dump(mode="json", exclude_defaults=True) for name, own in data.columns.items()}
+    # The brief's own rules may spell a name in another case, or as it was before data.rename.
+    ruled = {name_key(spelling) for name in rules for spelling in (name, data.rename.get(name, name))}
+    inputs = [column for column in check.columns if column.role == "input" and name_key(column.name) not in ruled]
+    if len(inputs) <= MOST_TYPES_LISTED:
+        rules |= {column.name: {"type": column.type} for column in inputs}
+    table = tomlkit.table()
+    table.add(tomlkit.comment("type: number | category | boolean | date | text | id"))
+    table.add(tomlkit.comment('Rules stop a run when broken: Age = { type = "number", min = 18 }'))
+    table.add(tomlkit.comment("The rules are min, max, allowed, unique and nullable."))
+    for name, rule in rules.items():
+        table.add(name, _item(rule))
+    return table
+
+
+def _item(value: Any) -> Any:
+    """A value on one line, however deeply it nests."""
+    if isinstance(value, dict):
+        inline = tomlkit.inline_table()
+        inline.update({key: _item(member) for key, member in value.items()})
+        return inline
+    if isinstance(value, list) and not isinstance(value, Array):
+        array = tomlkit.array()
+        array.extend(_item(member) for member in value)
+        return array
+    return tomlkit.item(value)

@@ -1,0 +1,134 @@
+import uuid
+
+import numpy as np
+import pandas as pd
+import pytest
+
+ROWS = 600
+RANDOM = np.random.default_rng(1)
+WORDS = np.array(["late", "paid", "rang", "about", "the", "loan", "again", "said", "will", "pay"])
+EXCLUDED = {
+    "constant": ["same"] * ROWS,
+    "mostly_missing": np.where(np.arange(ROWS) < 20, RANDOM.normal(size=ROWS), np.nan),
+    "free_text": [" ".join(RANDOM.choice(WORDS, 8)) for _ in range(ROWS)],
+    "identifier": np.arange(ROWS),
+}
+
+
+@pytest.mark.parametrize("code", EXCLUDED)
+def test_a_guard_excludes_its_column_unless_the_brief_keeps_it(understood, loans, flagged, said, roles, code):
+    frame = loans().assign(extra=EXCLUDED[code])
+    result, kept = understood(frame), understood(frame, keep=["extra"])
+    assert flagged(result, code) == flagged(kept, code) == ["extra"]
+    assert roles(result)["extra"] == ("id" if code == "identifier" else "dropped")
+    assert roles(kept)["extra"] == "input"
+    assert kept.contract.by_name()["extra"].type in ("number", "category")
+    assert "data.keep" in said(kept, code)
+
+
+def test_only_the_later_of_two_equal_columns_goes(understood, loans, flagged):
+    frame = loans()
+    frame = frame.assign(
+        debt_again=frame["debt"], area=frame["region"], nearly=frame["debt"].where(frame.index != 1, 0)
+    )
+    assert flagged(understood(frame), "duplicate_column") == ["debt_again", "area"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("n", RANDOM.permutation(ROWS) + 1000),
+        ("n", np.sort(RANDOM.choice(4 * ROWS, ROWS, replace=False))),
+        ("n", RANDOM.integers(4_400_000_000, 4_499_999_999, ROWS)),
+        ("CustomerID", RANDOM.choice(10**7, ROWS, replace=False)),
+        (
+            "who",
+            [f"Ann {first}{second}" for first in "abcdefghijklmnopqrstuvwx" for second in "abcdefghijklmnopqrstuvwxy"],
+        ),
+    ],
+    ids=["shuffled row number", "row number with gaps", "telephone", "named key", "name"],
+)
+def test_row_numbers_and_names_are_ids_carried_as_text(understood, loans, name, values):
+    result = understood(loans().assign(**{name: values}))
+    column = result.contract.by_name()[name]
+    assert (column.role, column.type, column.levels) == ("id", "id", ())
+    assert result.frame[name].tolist() == [str(value) for value in values]
+
+
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [
+        ("customer_id", int),
+        ("userid", int),
+        ("Account No", int),
+        ("patient", lambda n: f"p{n}"),
+        ("ref", lambda n: f"AC{n:05d}"),
+        ("ref", lambda n: f"C{n:03d}"),
+        ("ref", lambda n: str(uuid.uuid5(uuid.NAMESPACE_OID, str(n)))),
+    ],
+)
+def test_a_key_that_repeats_groups_the_rows(understood, loans, roles, name, spell):
+    result = understood(loans().assign(**{name: [spell(row % 100) for row in range(ROWS)]}))
+    assert (roles(result)[name], result.split.group_column) == ("group", name)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("price", RANDOM.integers(50_000, 900_000, ROWS)),
+        ("population", np.sort(RANDOM.lognormal(14, 2, ROWS).astype(int))),
+        ("weight", RANDOM.normal(size=ROWS)),
+        ("amount_paid", RANDOM.integers(0, 200, ROWS)),
+        ("week_number", RANDOM.integers(1, 53, ROWS)),
+        ("store_id", RANDOM.integers(1, 6, ROWS)),
+        ("band", [f"{n}-{n + 4}" for n in 5 * RANDOM.integers(100, 170, ROWS)]),
+        ("ticked", np.where(RANDOM.random(ROWS) < 0.3, "x", None)),
+    ],
+)
+def test_measurements_and_ordinary_categories_stay(understood, loans, roles, name, values):
+    assert roles(understood(loans().assign(**{name: values})))[name] == "input"
+
+
+def test_row_number_of_a_file_sorted_by_target_is_no_input(understood, loans, roles):
+    frame = loans().sort_values("y").assign(n=np.arange(ROWS))
+    assert roles(understood(frame))["n"] == "id"
+
+
+def test_a_postcode_is_a_category_and_no_quantity(understood, loans, rng):
+    codes = rng.choice(np.arange(10_000, 99_000, 1000), ROWS)
+    result = understood(loans().assign(**{"Postal Code": codes}))
+    column = result.contract.by_name()["Postal Code"]
+    assert (column.type, column.role) == ("category", "input")
+    assert result.frame["Postal Code"].tolist() == [str(code) for code in codes]
+    assert tuple(result.frame["Postal Code"].cat.categories) == column.levels
+
+
+def test_long_keys_and_leading_zeros_are_kept_exactly(understood, loans, tmp_path):
+    keys = {"card": [str(9_100_000_000_000_000_001 + n) for n in range(ROWS)], "ref": [f"{n:06d}" for n in range(ROWS)]}
+    loans().assign(**keys).to_csv(tmp_path / "keys.csv", index=False)
+    result = understood(tmp_path / "keys.csv")
+    assert result.contract.named("id") == ["card", "ref"]
+    assert result.frame[["card", "ref"]].to_dict("list") == keys
+
+
+def test_a_category_with_50000_levels_stays_an_input(understood, loans, rng):
+    frame = loans(150_000).assign(street=[f"street {n}" for n in rng.permutation(150_000) % 50_000])
+    result = understood(frame)
+    assert dict(result.profile.skills)["street"] < 0.05
+    assert [band.label for view in result.profile.views if view.name == "street" for band in view.bands] == ["other"]
+
+
+def test_small_lopsided_tables_are_remarked_on(understood, loans, flagged, said):
+    frame = loans(80).assign(y=["bad"] * 6 + ["good"] * 74)
+    result = understood(frame)
+    assert "'bad' of y has 6 rows" in said(result, "rare_class")
+    assert "7.5%" in said(result, "imbalance")
+    assert flagged(result, "too_few_rows") == [None]
+
+
+def test_an_ordinary_table_has_no_findings(understood, loans):
+    assert understood(loans()).findings == ()
+
+
+def test_many_equal_classes_are_no_imbalance(understood, loans, flagged):
+    assert not flagged(understood(loans().assign(y=pd.Series(np.arange(ROWS) % 15).map("kind {}".format))), "imbalance")
