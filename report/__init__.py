@@ -1,0 +1,28 @@
+"""Results as HTML and Markdown. Nothing here computes a statistic."""
+
+from .deliverables import (
+    data_markdown,
+    leaderboard_markdown,
+    objectives_markdown,
+    preparation_markdown,
+    scorecard_markdown,
+)
+from .figures import format_figure, metric_title
+from .monitoring import monitor_html, monitor_markdown
+from .run import render_html, render_markdown
+from .story import Story
+
+__all__ = [
+    "Story",
+    "data_markdown",
+    "format_figure",
+    "leaderboard_markdown",
+    "metric_title",
+    "monitor_html",
+    "monitor_markdown",
+    "objectives_markdown",
+    "preparation_markdown",
+    "render_html",
+    "render_markdown",
+    "scorecard_markdown",
+]

@@ -1,0 +1,169 @@
+"""The parts of a document. Each is written as HTML and as Markdown, and every string in it is plain text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Tone = Literal["", "good", "bad", "warn", "quiet", "chosen"]
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph or a list's item. `lead` opens it in bold."""
+
+    text: str
+    lead: str = ""
+    tone: Tone = ""
+    local: str = ""  # cells of the user's table, shown in HTML only
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    note: str = ""  # in small print
+    tone: Tone = ""
+    bar: float | None = None  # from 0 to 1
+    heat: float | None = None  # from -1 to 1
+
+
+@dataclass(frozen=True)
+class Table:
+    """`align` has a letter a column: l for a label, r for a number, b for a bar, p for prose."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    align: str = ""  # by default a label, then numbers
+    marked: int | None = None  # the row to highlight
+    note: str = ""
+    style: Literal["", "stack", "matrix"] = ""  # on a phone, each row of a stack becomes a card
+
+    @property
+    def kinds(self) -> str:
+        return (self.align or "l").ljust(len(self.header), "r")
+
+    @property
+    def cells(self) -> list[list[Cell]]:
+        return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Drawn by `charts`, which escapes the text in `svg`."""
+
+    svg: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A node of a drawn tree."""
+
+    condition: str
+    outcome: str
+    detail: str
+    share: float | None = None  # drawn as a bar
+    flagged: bool = False
+    children: Sequence["Branch"] = ()
+
+    @property
+    def leaves(self) -> int:
+        return sum(child.leaves for child in self.children) or 1
+
+
+@dataclass(frozen=True)
+class Verdict:
+    word: str
+    headline: str
+    text: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Tile:
+    title: str
+    figure: str
+    text: str = ""
+    beside: str = ""  # what it is compared with
+
+
+@dataclass(frozen=True)
+class Tiles:
+    tiles: Sequence[Tile]
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    blocks: Sequence["Block"]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cards side by side, where there is room."""
+
+    cards: Sequence["Card | Local"]
+    columns: Literal[2, 3] = 2
+
+
+@dataclass(frozen=True)
+class Fold:
+    summary: str
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Local:
+    """Shows single rows or extreme values, so it is left out of Markdown, which goes to the Prefect server."""
+
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = (
+    Text | Heading | Bullets | Code | Table | Chart | Branch | Verdict | Tiles | Card | Grid | Fold | Local
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    kicker: str = ""  # above the title, and the section's name in the contents
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    opening: Sequence[Block]
+    sections: Sequence[Section] = ()
+
+
+def long_table(
+    header: Sequence[str], rows: Iterable[Sequence[str | Cell]], total: int, align: str, noun: str, shown: int = 15
+) -> Iterator[Block]:
+    """The first rows, then a fold with some more. `rows` is read only as far as it is shown."""
+    kept = [row for _, row in zip(range(4 * shown), rows, strict=False)]
+    style = "stack" if "p" in align else ""
+    if total <= shown + shown // 3:
+        yield Table(header, kept, align, style=style)
+        return
+    yield Table(header, kept[:shown], align, style=style)
+    note = f"Not shown: {total - len(kept):,} more {noun}." if total > len(kept) else ""
+    summary = f"{len(kept) - shown:,} more of the {total:,} {noun}"
+    yield Fold(summary, [Table(header, kept[shown:], align, note=note, style=style)])

@@ -1,0 +1,22 @@
+"""A document as one HTML file that needs nothing else."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from .blocks import Document
+
+
+@cache
+def _templates() -> Environment:
+    loader = FileSystemLoader(Path(__file__).parent / "templates")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment
+
+
+def to_html(document: Document) -> str:
+    return _templates().get_template("page.html.j2").render(document=document)

@@ -1,0 +1,86 @@
+"""A document as Markdown, in the forms that the Prefect UI shows. It holds no rows."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+
+from . import blocks
+from .blocks import Block, Branch, Cell, Document, Table, Text
+
+MARKUP = re.compile(
+    r"[\\`*\[\]<>|$~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no emphasis
+    r"|:(?=//)|(?<=www)\.|@|^[-+=]|(?<!\S)#",  # what would start a link, a list or a heading
+    re.IGNORECASE,
+)
+NUMBERED = re.compile(r"^(\d+)([.)])(?=\s|$)")
+MARKS = {"good": "✓ ", "bad": "✗ ", "warn": "⚠ "}
+
+
+def to_markdown(document: Document) -> str:
+    parts = [f"# {escape(document.title)}", escape(document.subtitle), *_write(document.opening)]
+    for section in document.sections:
+        parts += [f"## {escape(': '.join(filter(None, [section.kicker, section.title])))}", *_write(section.blocks)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def escape(text: str) -> str:
+    return NUMBERED.sub(r"\1\\\2", MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
+
+
+def _write(parts: Iterable[Block]) -> Iterator[str]:
+    for block in parts:
+        match block:
+            case blocks.Text():
+                yield _text(block)
+            case blocks.Heading():
+                yield f"### {escape(block.text)}"
+            case blocks.Bullets():
+                yield "\n".join(f"- {MARKS.get(item.tone, '')}{_text(item)}" for item in block.items)
+            case blocks.Code():
+                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+                yield f"{fence}\n{block.text.rstrip()}\n{fence}"
+            case blocks.Table():
+                yield from (_table(block), escape(block.note))
+            case blocks.Chart():
+                yield f"![{escape(block.description)}](data:image/svg+xml;base64,{b64encode(block.svg.encode()).decode()})"
+            case blocks.Branch():
+                yield "\n".join(_outline(block, 0))
+            case blocks.Verdict():
+                yield from (f"## {escape(block.word)}: {escape(block.headline)}", escape(block.text))
+            case blocks.Tiles():
+                items = [Text(f"{own.text} {own.beside}", f"{own.title}: {own.figure}") for own in block.tiles]
+                yield from _write([blocks.Bullets(items)])
+            case blocks.Card():
+                yield from (_bold(block.title), *_write(block.blocks), escape(block.caption))
+            case blocks.Grid():
+                yield from _write(block.cards)
+            case blocks.Fold():
+                yield from (_bold(block.summary), *_write(block.blocks))
+            case blocks.Local():
+                pass
+
+
+def _bold(text: str) -> str:
+    return f"**{escape(text)}**" if text.strip() else ""
+
+
+def _text(text: Text) -> str:
+    return f"{_bold(text.lead)} {escape(text.text)}".strip()
+
+
+def _table(table: Table) -> str:
+    lines = [[escape(title) for title in table.header], ["---:" if kind in "rb" else "---" for kind in table.kinds]]
+    lines += [[_cell(cell, place == table.marked) for cell in row] for place, row in enumerate(table.cells)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(cell: Cell, marked: bool) -> str:
+    text = _bold(cell.text) if marked else escape(cell.text)
+    return f"{text} ({escape(cell.note)})" if cell.note else text
+
+
+def _outline(branch: Branch, depth: int) -> Iterator[str]:
+    outcome = "" if branch.children else f" → {_bold(branch.outcome)}"
+    yield f"{'  ' * depth}- {escape(branch.condition)}{outcome} ({escape(branch.detail)})"
+    for child in branch.children:
+        yield from _outline(child, depth + 1)

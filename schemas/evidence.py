@@ -1,0 +1,97 @@
+"""What the report shows of the holdout, beyond the run's result. Single cases are for report.html only."""
+
+from .profile import Histogram
+from .record import Record
+
+Point = tuple[float, float]
+
+
+class Decile(Record):
+    """About a tenth of the cases, ranked by the model. Cases with equal outputs share their positives evenly."""
+
+    reached: float  # the share of all cases in this decile and those before it
+    rate: float  # of the positive class
+    lift: float
+    caught: float  # the share of all positives in this decile and those before it
+
+
+class Agreement(Record):
+    """Cases with a similar output: their mean output, and what happened."""
+
+    rows: int
+    predicted: float
+    actual: float
+
+
+class CutOff(Record):
+    threshold: float
+    flagged: float
+    caught: float | None
+    precision: float | None
+    rate_in_rest: float | None
+    cost: float | None  # per 1,000 cases
+    chosen: bool = False
+
+
+class ClassFigures(Record):
+    label: str
+    rows: int
+    recall: float | None
+    precision: float | None
+    mistaken_for: str | None  # the commonest wrong answer
+
+
+class Residuals(Record):
+    """Actual less predicted."""
+
+    mean: float
+    half_within: float
+    most_within: float  # nine in ten
+    histogram: Histogram
+    sample: tuple[Point, ...]  # predicted, actual
+
+
+class CaseAxis(Record):
+    """An input as an axis. With `levels`, a case's position is its level's place, spread a little to show it."""
+
+    column: str
+    levels: tuple[str, ...] = ()
+
+
+class CaseMap(Record):
+    """A sample of the cases on the two strongest inputs, or on the only one and the model's output."""
+
+    across: CaseAxis
+    up: CaseAxis
+    right: tuple[Point, ...]
+    missed: tuple[Point, ...]  # positives not flagged; any mistake among many classes; a number put far too low
+    false_alarms: tuple[Point, ...]  # negatives flagged; a number put far too high
+    not_shown: int  # not sampled, or blank in an input
+
+
+class Slice(Record):
+    label: str
+    rows: int
+    figure: float | None  # the run's metric
+    loss: float
+    loss_in_rest: float | None
+    weak: bool  # worse than the rest, beyond sampling error
+
+
+class Breakdown(Record):
+    column: str
+    slices: tuple[Slice, ...]
+
+
+class Evidence(Record):
+    loss: str  # the metric by which slices are compared: cost, misclassification or mae
+    segments: tuple[Breakdown, ...] = ()
+    periods: Breakdown | None = None
+    cases: CaseMap | None = None
+    calibration: tuple[Agreement, ...] = ()  # with many classes: of the likeliest class, against being right
+    roc: tuple[Point, ...] = ()  # share of negatives flagged, share of positives caught
+    deciles: tuple[Decile, ...] = ()
+    cut_offs: tuple[CutOff, ...] = ()
+    cost_curve: tuple[Point, ...] = ()  # threshold, cost per 1,000 cases
+    classes: tuple[ClassFigures, ...] = ()  # of many, the weakest first
+    residuals: Residuals | None = None

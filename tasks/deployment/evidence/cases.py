@@ -1,0 +1,65 @@
+"""Where the mistakes lie on the strongest inputs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ....schemas.evidence import CaseAxis, CaseMap, Point
+from ...data_understanding.bands import describe_bands
+from ...evaluation.metrics import Outcome
+
+MOST_CASES = 600
+MOST_LEVELS = 6
+SPREAD = 0.32  # how far from its level's place a case may be drawn
+FAR_OFF = 0.9  # a predicted number counts as a mistake when its error is past this quantile
+
+
+def is_regression(outcome: Outcome) -> bool:
+    return outcome.outputs.shape[1] == 1
+
+
+def sample_of(rows: np.ndarray) -> np.ndarray:
+    return rows if len(rows) <= MOST_CASES else np.random.default_rng(0).choice(rows, MOST_CASES, replace=False)
+
+
+def map_cases(columns: Sequence[pd.Series], outcome: Outcome) -> CaseMap | None:
+    """Right and wrong cases are sampled alike, so the picture shows their true mix."""
+    if not columns:
+        return None
+    output = outcome.outputs[:, -1] if outcome.outputs.shape[1] <= 2 else outcome.outputs.max(axis=1)
+    second = columns[1] if len(columns) > 1 else pd.Series(output, name="The model's output")
+    random = np.random.default_rng(0)
+    (across, x), (up, y) = _axis(columns[0], random), _axis(second, random)
+    shown = sample_of(np.flatnonzero(np.isfinite(x) & np.isfinite(y)))
+    if not len(shown):
+        return None
+    missed, false_alarm = _mistakes(outcome)
+
+    def points(kind: np.ndarray) -> tuple[Point, ...]:
+        rows = shown[kind[shown]]
+        return tuple(zip(x[rows].tolist(), y[rows].tolist(), strict=True))
+
+    return CaseMap(
+        across=across,
+        up=up,
+        right=points(~missed & ~false_alarm),
+        missed=points(missed),
+        false_alarms=points(false_alarm),
+        not_shown=len(x) - len(shown),
+    )
+
+
+def _axis(values: pd.Series, random: np.random.Generator) -> tuple[CaseAxis, np.ndarray]:
+    if values.dtype.kind in "fiu" and values.nunique() > MOST_LEVELS:
+        return CaseAxis(column=str(values.name)), values.to_numpy(float, na_value=np.nan)
+    codes, levels = describe_bands(values, MOST_LEVELS)
+    return CaseAxis(column=str(values.name), levels=levels), codes + random.uniform(-SPREAD, SPREAD, len(codes))
+
+
+def _mistakes(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
+    if outcome.outputs.shape[1] > 2:
+        return outcome.actual != outcome.predicted, np.zeros(len(outcome.actual), bool)
+    error = outcome.actual - outcome.predicted
+    allowed = np.quantile(np.abs(error), FAR_OFF) if is_regression(outcome) else 0
+    return error > allowed, error < -allowed

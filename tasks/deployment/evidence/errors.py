@@ -1,0 +1,65 @@
+"""How far the outputs lie from what happened."""
+
+import numpy as np
+
+from ....schemas.evidence import Agreement, ClassFigures, Residuals
+from ....schemas.profile import Histogram
+from ...evaluation.metrics import Outcome
+from .cases import is_regression, sample_of
+
+MOST_GROUPS = 10
+LEAST_GROUP_ROWS = 15
+HISTOGRAM_BARS = 21
+OUTLYING = 0.99  # larger residuals join the outermost bars
+
+
+def agreement(outcome: Outcome) -> tuple[Agreement, ...]:
+    """Groups of about equal size. Equal outputs stay together."""
+    if is_regression(outcome):
+        said, happened = outcome.predicted, outcome.actual
+    elif outcome.outputs.shape[1] == 2:
+        said, happened = outcome.outputs[:, 1], outcome.actual
+    else:
+        said, happened = outcome.outputs.max(axis=1), outcome.outputs.argmax(axis=1) == outcome.actual
+    count = min(MOST_GROUPS, len(said) // LEAST_GROUP_ROWS)
+    if count < 2:
+        return ()
+    _, place, ties = np.unique(said, return_inverse=True, return_counts=True)
+    group = ((ties.cumsum() - ties / 2) * count // len(said)).astype(int)[place]
+    rows, predicted, actual = (np.bincount(group, weights) for weights in (None, said, happened))
+    return tuple(
+        Agreement(rows=rows[own], predicted=predicted[own] / rows[own], actual=actual[own] / rows[own])
+        for own in np.flatnonzero(rows)
+    )
+
+
+def class_figures(outcome: Outcome, labels: tuple[str, ...]) -> tuple[ClassFigures, ...]:
+    confusion = outcome.confusion
+    right, rows, called = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
+    wrong = confusion - np.diag(right)
+    figures = [
+        ClassFigures(
+            label=label,
+            rows=rows[code],
+            recall=right[code] / rows[code] if rows[code] else None,
+            precision=right[code] / called[code] if called[code] else None,
+            mistaken_for=labels[wrong[code].argmax()] if wrong[code].any() else None,
+        )
+        for code, label in enumerate(labels)
+    ]
+    return tuple(sorted(figures, key=lambda own: (own.recall is None, own.recall or 0, -own.rows)))
+
+
+def residuals(outcome: Outcome) -> Residuals:
+    errors = outcome.actual - outcome.predicted
+    half, most, reach = np.quantile(np.abs(errors), [0.5, 0.9, OUTLYING], method="inverted_cdf")
+    reach = reach or 1.0
+    counts, edges = np.histogram(errors.clip(-reach, reach), HISTOGRAM_BARS, (-reach, reach))
+    shown = sample_of(np.arange(len(errors)))
+    return Residuals(
+        mean=errors.mean(),
+        half_within=half,
+        most_within=most,
+        histogram=Histogram(edges=tuple(edges.tolist()), counts=tuple(counts.tolist())),
+        sample=tuple(zip(outcome.predicted[shown].tolist(), outcome.actual[shown].tolist(), strict=True)),
+    )

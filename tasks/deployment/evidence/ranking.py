@@ -1,0 +1,70 @@
+"""Two classes: how well the probabilities rank the cases, and what each threshold would do."""
+
+import numpy as np
+
+from ....schemas.evidence import CutOff, Decile, Point
+from ...evaluation.metrics import Outcome
+from ...evaluation.money import CASES
+from ...evaluation.threshold import Cuts
+
+CURVE_POINTS = 200
+ROUND_THRESHOLDS = np.arange(1, 10) / 10
+LOW_THRESHOLDS = np.array([0.001, 0.002, 0.005, 0.01, 0.02, 0.05])
+USEFUL_FLAGGED = 0.5  # a low threshold is listed when it flags at most this share, as it does for a rare class
+
+
+def roc(outcome: Outcome) -> tuple[Point, ...]:
+    if not outcome.rankings:
+        return ()
+    caught, alarms = (np.append(0, rows.cumsum()) / rows.sum() for rows in outcome.rankings[0])
+    kept = np.unique(np.searchsorted(caught + alarms, np.linspace(0, 2, CURVE_POINTS)))
+    return tuple(zip(alarms[kept].tolist(), caught[kept].tolist(), strict=True))
+
+
+def deciles(outcome: Outcome) -> tuple[Decile, ...]:
+    if not outcome.rankings or len(outcome.actual) < 10:
+        return ()
+    positives, negatives = (np.append(0, rows.cumsum()) for rows in outcome.rankings[0])
+    rows, reached = positives + negatives, np.arange(11) / 10
+    # Interpolating within a tie keeps the order of the file from flattering the model.
+    caught = np.interp(reached, rows / rows[-1], positives / positives[-1])
+    return tuple(
+        Decile(reached=share, rate=lift * positives[-1] / rows[-1], lift=lift, caught=so_far)
+        for share, lift, so_far in zip(reached[1:], np.diff(caught) * 10, caught[1:], strict=True)
+    )
+
+
+def cut_offs(outcome: Outcome, chosen: float) -> tuple[CutOff, ...]:
+    low = LOW_THRESHOLDS[_cuts(LOW_THRESHOLDS, outcome).flagged <= USEFUL_FLAGGED]
+    others = np.concatenate([low, ROUND_THRESHOLDS])
+    cuts = _cuts(np.sort(np.append(others[~np.isclose(others, chosen)], chosen)), outcome)
+    costs = None if outcome.costs is None else CASES * cuts.cost(outcome.costs)
+    return tuple(
+        CutOff(
+            threshold=threshold,
+            flagged=(tp + fp) / len(outcome.actual),
+            caught=_share(tp, fn),
+            precision=_share(tp, fp),
+            rate_in_rest=_share(fn, tn),
+            cost=None if costs is None else costs[place],
+            chosen=bool(threshold == chosen),
+        )
+        for place, (threshold, tp, fn, fp, tn) in enumerate(
+            zip(cuts.thresholds, cuts.tp, cuts.fn, cuts.fp, cuts.tn, strict=True)
+        )
+    )
+
+
+def cost_curve(outcome: Outcome, chosen: float) -> tuple[Point, ...]:
+    if outcome.costs is None:
+        return ()
+    cuts = _cuts(np.unique([*np.linspace(0, 1, CURVE_POINTS + 1), *LOW_THRESHOLDS, chosen]), outcome)
+    return tuple(zip(cuts.thresholds.tolist(), (CASES * cuts.cost(outcome.costs)).tolist(), strict=True))
+
+
+def _cuts(thresholds: np.ndarray, outcome: Outcome) -> Cuts:
+    return Cuts.at(thresholds, outcome.outputs[:, 1], outcome.actual)
+
+
+def _share(part: int, others: int) -> float | None:
+    return part / (part + others) if part + others else None

@@ -1,0 +1,65 @@
+"""Performance by period and by segment.
+
+Slices are compared by their loss per case, not by the run's metric: within one band of a strong input, ROC AUC and
+R² fall however good the model is.
+"""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from ....schemas.evidence import Breakdown, Slice
+from ...data_understanding.bands import describe_bands
+from ...evaluation.metrics import Outcome, measure
+from .cases import is_regression
+
+MOST_SLICES = 6
+ROWS_A_SLICE = 40  # a small holdout gets fewer slices
+LEAST_ROWS = 5  # a smaller slice would all but show a single row's outcome
+FALSE_ALARMS = 0.05  # the chance of naming any slice weak when none is
+WORTH_NAMING = 1.25  # times the rest's loss: on many rows, a trifling difference is beyond sampling error too
+
+
+def loss_of(outcome: Outcome) -> tuple[str, np.ndarray]:
+    """The metric that is a mean over cases, and each case's part in it."""
+    if is_regression(outcome):
+        return "mae", np.abs(outcome.actual - outcome.predicted)
+    if outcome.costs is not None:
+        return "cost", outcome.costs[outcome.actual, outcome.predicted]
+    return "misclassification", (outcome.actual != outcome.predicted).astype(float)
+
+
+def break_down(
+    columns: Sequence[pd.Series], outcome: Outcome, groups: np.ndarray | None, metric: str
+) -> tuple[Breakdown, ...]:
+    loss = loss_of(outcome)[1]
+    most = int(np.clip(len(loss) // ROWS_A_SLICE, 3, MOST_SLICES))
+    banded = [(str(values.name), *describe_bands(values, most)) for values in columns]
+    bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(1, sum(len(labels) for *_, labels in banded)))
+    members = None if groups is None else pd.factorize(groups)[0]
+
+    def slice_of(label: str, inside: np.ndarray) -> Slice:
+        own, rest = loss[inside].mean(), None if inside.all() else loss[~inside].mean()
+        weak = rest is not None and own > WORTH_NAMING * rest and _errors_above(loss, inside, members) > bar
+        figure = measure(metric, outcome.on(inside))
+        return Slice(label=label, rows=inside.sum(), figure=figure, loss=own, loss_in_rest=rest, weak=bool(weak))
+
+    breakdowns = []
+    for name, codes, labels in banded:
+        large = np.flatnonzero(np.bincount(codes) >= LEAST_ROWS)
+        if len(large) > 1:
+            breakdowns.append(
+                Breakdown(column=name, slices=tuple(slice_of(labels[own], codes == own) for own in large))
+            )
+    return tuple(breakdowns)
+
+
+def _errors_above(loss: np.ndarray, inside: np.ndarray, members: np.ndarray | None) -> float:
+    """By how many standard errors the slice's loss exceeds the rest's. A group's rows count as one draw."""
+    parts = (inside - inside.mean()) * (loss - loss.mean())
+    draws = parts if members is None else np.bincount(members, parts)
+    # The larger variance, since the pooled one alone makes two mistakes in a small slice look like a pattern.
+    variance = max(draws @ draws, len(loss) * inside.var() * loss.var())
+    return parts.sum() / np.sqrt(variance) if variance else 0.0
