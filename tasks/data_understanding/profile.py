@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from ...schemas.findings import Code
 from ...schemas.profile import Band, Correlations, Histogram, InputView, Pivot, Profile
 from .bands import describe_bands
 from .development import Development
@@ -17,6 +18,7 @@ MOST_PIVOT_BANDS = 5
 MOST_CORRELATED = 10
 MOST_CORRELATED_ROWS = 20_000
 HISTOGRAM_BARS = 24
+PRIVATE = (Code.IDENTIFIER, Code.FREE_TEXT)
 
 
 def build_profile(development: Development) -> Profile:
@@ -47,7 +49,11 @@ def build_profile(development: Development) -> Profile:
 
 
 def _banded(development: Development, name: str, most: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    return describe_bands(development.study.frame.loc[:, name].take(development.split.development), most)
+    study = development.study
+    values = study.frame.loc[:, name].take(development.split.development)
+    # A key or text that data.keep made a category is as private as it was.
+    is_private = any(finding.column == name and finding.code in PRIVATE for finding in study.findings)
+    return describe_bands(values.astype("str") if is_private and not study.facts[name].ordered else values, most)
 
 
 def _bands(development: Development, codes: np.ndarray, labels: tuple[str, ...]) -> tuple[Band, ...]:

@@ -8,11 +8,12 @@ import pandas as pd
 from ...schemas.brief import Brief, ColumnType
 from ...schemas.contract import Column, Role, Target
 from ...schemas.findings import Code, Finding, Severity
+from ...tables.blocks import number_text
 from ...tables.records import Table
 from .facts import Facts, facts_of
 from .keys import can_be_code, named_as_postcode
 from .named import Named, find_named
-from .target import number_text, settle_target
+from .target import settle_target
 
 
 @dataclass(repr=False, eq=False)

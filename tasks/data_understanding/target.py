@@ -7,6 +7,7 @@ import numpy as np
 from ...schemas.brief import DataSettings
 from ...schemas.contract import Column, Target
 from ...schemas.errors import BadInput, did_you_mean
+from ...tables.blocks import number_text
 from .facts import Facts
 
 MOST_CLASSES = 500
@@ -38,10 +39,6 @@ def settle_target(column: Column, facts: Facts, settings: DataSettings) -> tuple
     if _positive_place(column, labels, y, settings.positive) == 0:
         labels, y = labels[::-1], 1 - y
     return Target(name=name, task="binary", labels=labels, label_type=label_type), y
-
-
-def number_text(value: float) -> str:
-    return str(int(value)) if value.is_integer() else repr(value)
 
 
 def _refuse_unusable(column: Column, facts: Facts) -> None:

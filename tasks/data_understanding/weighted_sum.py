@@ -38,6 +38,7 @@ def find_weighted_sum(inputs: np.ndarray, y: np.ndarray) -> tuple[int, ...]:
 
 def _unit(columns: np.ndarray) -> np.ndarray:
     centred = columns - columns.mean(axis=0)
+    centred /= np.maximum(np.abs(centred).max(axis=0), np.finfo(float).tiny)  # or else squares might overflow
     lengths = np.linalg.norm(centred, axis=0)
     return centred / np.where(lengths > 0, lengths, 1)
 

@@ -55,6 +55,12 @@ def test_noise_has_little_skill_for_a_rare_class(understood, rng):
     assert np.mean([skill for _, skill in understood(frame).profile.skills]) < 0.1
 
 
+def test_a_kept_key_is_not_published(understood, loans):
+    result = understood(loans().assign(ref=[f"AC{n % 50:05d}" for n in range(600)]), keep=["ref"])
+    assert "ref" in [view.name for view in result.profile.views]
+    assert "AC0" not in result.profile.model_dump_json()
+
+
 def test_check_needs_no_target_and_says_what_it_could_not_do(checked, loans, roles, flagged):
     frame = loans().assign(day=pd.date_range("2021-03-01", periods=600), customer_id=np.arange(600) % 100, same=1)
     check = checked(frame, target=None)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from crispflow.tables import conform
+
 ROWS = 600
 RANDOM = np.random.default_rng(1)
 WORDS = np.array(["late", "paid", "rang", "about", "the", "loan", "again", "said", "will", "pay"])
@@ -100,7 +102,8 @@ def test_a_postcode_is_a_category_and_no_quantity(understood, loans, rng):
     column = result.contract.by_name()["Postal Code"]
     assert (column.type, column.role) == ("category", "input")
     assert result.frame["Postal Code"].tolist() == [str(code) for code in codes]
-    assert tuple(result.frame["Postal Code"].cat.categories) == column.levels
+    batch = conform(pd.DataFrame({"Postal Code": codes.astype(float)}), result.contract, ["Postal Code"])
+    pd.testing.assert_series_equal(batch.frame["Postal Code"], result.frame["Postal Code"])
 
 
 def test_long_keys_and_leading_zeros_are_kept_exactly(understood, loans, tmp_path):
@@ -116,6 +119,14 @@ def test_a_category_with_50000_levels_stays_an_input(understood, loans, rng):
     result = understood(frame)
     assert dict(result.profile.skills)["street"] < 0.05
     assert [band.label for view in result.profile.views if view.name == "street" for band in view.bands] == ["other"]
+
+
+def test_awkward_headers_and_infinite_numbers_reach_the_profile(understood, loans):
+    frame = loans()
+    frame.loc[:2, "income"] = np.inf
+    result = understood(frame.set_axis(['a[0]: <"x">, y', "долг", "долг", "y"], axis="columns"))
+    assert set(dict(result.profile.skills)) == {'a[0]: <"x">, y', "долг", "долг_2"}
+    assert result.profile.incomplete_rows == 3
 
 
 def test_small_lopsided_tables_are_remarked_on(understood, loans, flagged, said):
