@@ -1,10 +1,12 @@
 """The parts of a document. Each is written as HTML and as Markdown, and every string in it is plain text."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-Tone = Literal["", "good", "bad", "warn", "quiet", "chosen"]
+Tone = Literal["", "good", "bad", "warn", "quiet"]
+FIRST_ROWS = 12
+MOST_ROWS = 60
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Table:
     marked: int | None = None  # the row to highlight
     note: str = ""
     style: Literal["", "stack", "matrix"] = ""  # on a phone, each row of a stack becomes a card
+    local: int = 0  # how many of the last columns are shown in HTML only
 
     @property
     def kinds(self) -> str:
@@ -154,16 +157,14 @@ class Document:
     sections: Sequence[Section] = ()
 
 
-def long_table(
-    header: Sequence[str], rows: Iterable[Sequence[str | Cell]], total: int, align: str, noun: str, shown: int = 15
-) -> Iterator[Block]:
-    """The first rows, then a fold with some more. `rows` is read only as far as it is shown."""
-    kept = [row for _, row in zip(range(4 * shown), rows, strict=False)]
-    style = "stack" if "p" in align else ""
-    if total <= shown + shown // 3:
-        yield Table(header, kept, align, style=style)
+def folded(table: Table, noun: str, total: int | None = None) -> Iterator[Block]:
+    """The first rows, then a fold with up to MOST_ROWS in all. `total` counts the rows that were never built too."""
+    total = len(table.rows) if total is None else total
+    if total <= FIRST_ROWS + FIRST_ROWS // 2:
+        yield table
         return
-    yield Table(header, kept[:shown], align, style=style)
-    note = f"Not shown: {total - len(kept):,} more {noun}." if total > len(kept) else ""
-    summary = f"{len(kept) - shown:,} more of the {total:,} {noun}"
-    yield Fold(summary, [Table(header, kept[shown:], align, note=note, style=style)])
+    rest = table.rows[FIRST_ROWS:MOST_ROWS]
+    hidden = total - FIRST_ROWS - len(rest)
+    note = f"Not shown: the other {hidden:,}." if hidden else ""
+    yield replace(table, rows=table.rows[:FIRST_ROWS])
+    yield Fold(f"{len(rest):,} more of the {total:,} {noun}", [replace(table, rows=rest, marked=None, note=note)])

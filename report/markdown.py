@@ -71,7 +71,7 @@ def _text(text: Text) -> str:
 def _table(table: Table) -> str:
     lines = [[escape(title) for title in table.header], ["---:" if kind in "rb" else "---" for kind in table.kinds]]
     lines += [[_cell(cell, place == table.marked) for cell in row] for place, row in enumerate(table.cells)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join(f"| {' | '.join(line[: len(table.header) - table.local])} |" for line in lines)
 
 
 def _cell(cell: Cell, marked: bool) -> str:

@@ -1,0 +1,7 @@
+"""Charts as SVG. Their text is real text, so the reader's own fonts draw any script."""
+
+from .axis import Axis
+from .marks import BLUE, GREEN, GREY, ORANGE, PALETTE, Bars, Dots, Line, Mark, Note
+from .plot import SMALL, plot
+
+__all__ = ["BLUE", "GREEN", "GREY", "ORANGE", "PALETTE", "SMALL", "Axis", "Bars", "Dots", "Line", "Mark", "Note", "plot"]

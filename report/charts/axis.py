@@ -1,0 +1,52 @@
+"""An axis: its range and its labelled ticks."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from ..figures import number
+
+MOST_STEPS = 5
+UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+LEAST_ABBREVIATED = 10_000
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    ticks: tuple[tuple[float, str], ...]
+    ruled: bool = True  # whether its ticks run across the plot
+
+    @classmethod
+    def over(cls, title: str, values: Iterable[float], *, shares: bool = False) -> Self:
+        """From a round number below the values to one above them. Shares are labelled as percentages."""
+        finite = [value for value in values if math.isfinite(value)] or [0.0]
+        low, high = min(finite), max(finite)
+        if high - low <= 1e-9 * abs(high):
+            room = abs(high) / 10 or 1.0
+            low, high = low - room if low else 0.0, high + room
+        power = 10 ** math.floor(math.log10((high - low) / MOST_STEPS))
+        step = next(own * power for own in (1, 2, 5, 10) if (high - low) / (own * power) <= MOST_STEPS + 1e-9)
+        places = [own * step for own in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
+        labels = [f"{number(100 * own, 10)}%" for own in places] if shares else _labels(places, step)
+        return cls(title, places[0], places[-1], tuple(zip(places, labels, strict=True)))
+
+    @classmethod
+    def of_levels(cls, title: str, labels: Sequence[str]) -> Self:
+        """The first label lies at 0, the next at 1, and so on."""
+        return cls(title, -0.5, len(labels) - 0.5, tuple(enumerate(labels)), ruled=False)
+
+    def share(self, value: float) -> float:
+        return min(1.0, max(0.0, (value - self.low) / (self.high - self.low)))
+
+
+def _labels(places: list[float], step: float) -> list[str]:
+    largest = max(map(abs, places))
+    unit, suffix = next((own for own in UNITS if largest >= own[0] and step >= own[0] / 10), (1, ""))
+    if not LEAST_ABBREVIATED <= largest < 1e15:
+        # Without separators, so that a year reads as one.
+        return [number(place, 12).replace(",", "") for place in places]
+    return [f"{number(place / unit, 12)}{suffix if place else ''}" for place in places]
