@@ -73,7 +73,7 @@ class BatchForms:
         self._readers = {source: reader for source, reader in readers.items() if reader.kind in ("number", "date")}
         self._blocks, self._label = blocks, label
         self._stated = {
-            "date": reading and reading.day_first,
+            "date": reading.day_first if reading else None,
             "number": reading.decimal == "," if reading and reading.decimal else None,
         }
         self._evidence: dict[str, Evidence] = {}
@@ -86,7 +86,7 @@ class BatchForms:
         return self._forms[source]
 
     def _gather(self, wanted: str) -> None:
-        """Read on until the wanted column, and every other one in doubt, has shown its form."""
+        """Read on until the wanted column, and every other one in doubt, has shown its form or is borne out."""
         self._evidence = {source: Evidence(reader) for source, reader in self._readers.items()}
         silent = dict(self._evidence)
         for block in in_chunks(self._blocks(), EVIDENCE_ROWS):
@@ -97,20 +97,22 @@ class BatchForms:
                 for source, entry in silent.items()
                 if not entry.votes.first + entry.votes.second and (entry.votes.open or source == wanted)
             }
-            if not silent:
+            if all(entry.stored is not None and entry.stored == self._others(entry) for entry in silent.values()):
                 return
+
+    def _others(self, entry: Evidence) -> bool | None:
+        """Other columns speak for this one only if they all had one form in training."""
+        alike = [other for other in self._evidence.values() if other.column.type == entry.column.type]
+        uniform = len({other.stored for other in alike} - {None}) <= 1
+        return agreed([other.votes for other in alike]) if uniform else None
 
     def _settle(self, source: str) -> bool:
         if source not in self._evidence or self._evidence[source].votes == Votes():
             self._gather(source)
         entry = self._evidence[source]
-        kind = entry.column.type
-        alike = [other for other in self._evidence.values() if other.column.type == kind]
-        # Other columns speak for this one only if they all had one form in training.
-        uniform = len({other.stored for other in alike} - {None}) <= 1
-        others = agreed([other.votes for other in alike]) if uniform else None
+        kind, others = entry.column.type, self._others(entry)
         guesses = [others, entry.hint, entry.stored, False] if kind == "number" else [entry.hint, others, entry.stored]
-        for choice in (entry.votes.second_wins, self._stated[kind], *guesses):
+        for choice in (entry.votes.against(self._stated[kind]), *guesses):
             if choice is not None:
                 return bool(choice)
         raise ambiguity(kind, entry.column.name, self._label, entry.votes, entry.cells)

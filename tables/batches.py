@@ -1,6 +1,7 @@
 """Read new rows by a stored contract, all at once or a chunk at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -45,7 +46,7 @@ def read_batches(
     readers: dict[str, ColumnReader] = {}
     if len(parts) > 1:  # find a missing column before any work, and an optional one that only some files have
         for part in parts:
-            names = list(next(part.blocks()).columns)
+            names = list(next(part.preview()).columns)
             readers |= _readers(contract, _sources(names, contract, needed, optional, part.request.label))
     rows = 0
     for part in parts:
@@ -53,10 +54,10 @@ def read_batches(
         first = next(blocks)
         sources = _sources(list(first.columns), contract, needed, optional, part.request.label)
         readers = readers or _readers(contract, sources)
-        forms = _forms(readers, sources, part.blocks, reading, part.request.label)
+        forms = _forms(readers, sources, part.preview, reading, part.request.label)
         for block in in_chunks(chain([first], blocks), chunk_rows):
             rows += len(block)
-            yield _batch(block, readers, sources, forms)
+            yield replace(_batch(block, readers, sources, forms), findings=tuple(request.notes.findings()))
     if not rows:
         raise BadInput(f"There are no rows in {request.label}, only a header.")
 

@@ -30,6 +30,8 @@ class ColumnReader:
         """The typed values and each row's problem. `second` says if the batch has decimal commas, or the day first."""
         if self.kind in ("id", "text"):
             return self._text(Cells.of(raw)), None
+        if pa.types.is_dictionary(raw.type) and is_number(raw.type.value_type):
+            raw = raw.cast(raw.type.value_type)
         values, problems = self._measures(raw, second) if self.kind in ("number", "date") else self._levels(raw)
         for rule in rules_of(self.column):
             if rule.setting != "unique":  # a row's result never depends on the rows beside it

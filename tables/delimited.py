@@ -51,11 +51,12 @@ def _separator(stream: TextIO, request: Request) -> str:
         return stated
     text = stream.read(SAMPLE_CHARACTERS) + stream.readline() + stream.readline()
     lines = [re.sub(r"[^,;\t|]+", "x", line) for line in QUOTED.sub("x", text).split("\n") if line.strip()]
-    usual = mode(reversed(lines)) if lines else "x"
+    usual = sorted(lines, key=len)[len(lines) * 2 // 3] if lines else "x"
     if usual == "x":
         return ","  # a single column
     # The sniffer needs nineteen lines in twenty to agree, so the table's usual line must outweigh titles and notes.
-    sample = lines[:SAMPLE_LINES] + [usual] * 20 * SAMPLE_LINES
+    sample = [line for line in lines if 3 * len(line.replace("x", "")) >= len(usual.replace("x", ""))][:SAMPLE_LINES]
+    sample += [usual] * 20 * SAMPLE_LINES
     try:
         return csv.Sniffer().sniff("\n".join(sample), SEPARATORS).delimiter
     except csv.Error:

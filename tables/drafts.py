@@ -63,7 +63,7 @@ def draft(column: pa.ChunkedArray, wishes: Wishes, lines: np.ndarray) -> Measure
         exact = stated or pa.types.is_floating(column.type) or not (np.abs(numbers) >= EXACT_INTEGERS).any()
         if exact and (stated or not _may_be_dates(numbers, wishes)):
             infinite = np.flatnonzero(np.isinf(numbers))
-            listed = tuple(cell(lines[row], number_text(numbers[row])) for row in infinite[:CELLS_LISTED])
+            listed = tuple(cell(lines[row], number_text(numbers[row])) for row in infinite[:CELLS_LISTED].tolist())
             numbers[infinite] = np.nan
             return Measures("number", numbers, unparsed=len(infinite), unparsed_cells=listed)
     cells = Cells.of(column)

@@ -107,7 +107,11 @@ def _likely_row(rows: Sequence[Row], request: Request) -> int:
         gain = names_found(row, request) - names_found(rows[best], request)
         if (gain > 0 and not _recurs(row, below)) or (gain == 0 and _has_better_names(row, rows[best], below)):
             best = index
-    return best
+    if names_found(rows[best], request):
+        return best
+    # A header that leaves most columns unnamed looks like a title.
+    above = rows[first - 1]
+    return first - 1 if first and len(above.filled) > 1 and names_found(above, request) else best
 
 
 def _figure_columns(below: Sequence[Row], width: int) -> list[int]:

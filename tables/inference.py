@@ -58,6 +58,7 @@ class Inference:
     ) -> None:
         self._lines, self._separator, self._label = block.lines, block.separator, label
         self._wishes, self._unused, self._settings = wishes, unused, settings
+        self._codes_seen: set[float] = set()
         self._drafts = {name: self._draft(block, name) for name in wishes}
         measures = [entry for entry in self._drafts.values() if isinstance(entry, Measures)]
         self._file_form = {
@@ -69,7 +70,6 @@ class Inference:
 
     def columns(self) -> dict[str, Typed]:
         typed: dict[str, Typed] = {}
-        self._codes_seen: set[float] = set()
         # The target goes last: a code counts there only if another column has it too.
         for name in sorted(self._wishes, key=lambda name: self._wishes[name].is_target):
             entry, wishes = self._drafts.pop(name), self._wishes[name]
@@ -85,8 +85,8 @@ class Inference:
     def _form(self, entry: Measures, name: str) -> bool | None:
         """Whether the column has the second form: a decimal comma, or the day first."""
         decimal = self._settings.decimal
-        stated = self._settings.day_first if entry.type == "date" else decimal and decimal == ","
-        choices = [entry.votes.second_wins, stated]
+        stated = self._settings.day_first if entry.type == "date" else None if decimal is None else decimal == ","
+        choices = [entry.votes.against(stated)]
         if entry.votes.open and not entry.votes.mixed:
             is_number = entry.type == "number"
             only_points = not any("," in cell.value for cell in entry.open_cells)
@@ -149,9 +149,9 @@ class Inference:
             return Typed(text_series(cells.rows()), {"type": "id"}, [])
         if wishes.type != "text":
             cells = cells.encoded()
-        mostly_distinct = rows >= BIG_TABLE and 2 * len(cells.values) > rows and not cells.declared
+        mostly_distinct = rows >= BIG_TABLE and 2 * np.count_nonzero(cells.counts) > rows and not cells.declared
         if wishes.type == "text" or (wishes.type is None and mostly_distinct):
-            longest = max(LONGEST_MISSING_WORD, 0, *map(len, wishes.missing_words))
+            longest = max([LONGEST_MISSING_WORD, *map(len, wishes.missing_words)])
             short = to_numpy(pc.utf8_length(cells.values)) <= longest
             missing, words = cells.spelled_as(MISSING_IN_TEXT | wishes.missing_words, short)
             form = {"type": "text", "missing_words": tuple(sorted(words))}

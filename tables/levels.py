@@ -37,7 +37,7 @@ def find_levels(cells: Cells, missing: Collection[str], na_is_missing: bool, boo
     answers = set(folded) - MISSING_IN_TEXT - set(missing)
     yes_and_no = are_yes_and_no(answers) if boolean is None else boolean
     blank = set(missing) | (MISSING_IN_TEXT if yes_and_no else _missing_words(spellings, folded, na_is_missing))
-    is_key = len(answers) > max(KEY_LEVELS, KEY_SHARE * cells.counts.sum())
+    is_key = len(set(spellings)) > max(KEY_LEVELS, KEY_SHARE * cells.counts.sum())
     keys: list[Hashable] = [
         None if word in blank else TRUTH.get(word) if yes_and_no else spelling if is_key else word
         for spelling, word in zip(spellings, folded, strict=True)
@@ -46,7 +46,7 @@ def find_levels(cells: Cells, missing: Collection[str], na_is_missing: bool, boo
     if yes_and_no and boolean is None and cells.declared and next(iter(names)):
         yes_and_no = False  # a declared order of (yes, no) is kept
     if yes_and_no:
-        names = {False: names.get(False, "no"), True: names.get(True, "yes")}
+        names = dict[Hashable, str]({False: "no", True: "yes"}) | names
     elif not cells.declared:
         names = dict(sorted(names.items(), key=lambda item: item[1]))
     places = {key: code for code, key in enumerate(names)}

@@ -22,10 +22,15 @@ class Votes:
     @property
     def second_wins(self) -> bool | None:
         """None where there is no evidence, or real evidence for both."""
-        if min(self.first, self.second) >= max(self.first, self.second):
+        if self.first == self.second:
             return None
         strays = min(self.first, self.second)
         return self.second > self.first if strays <= max(1, STRAY_SHARE * (self.first + self.second)) else None
+
+    def against(self, stated: bool | None) -> bool | None:
+        """A column's own evidence outweighs a setting for the whole file, unless it is only a few stray cells."""
+        weak = self.first + self.second <= STRAY_SHARE * self.open
+        return stated if self.second_wins is None or (weak and stated is not None) else self.second_wins
 
     @property
     def mixed(self) -> bool:

@@ -40,3 +40,4 @@ class Batch:
 
     frame: pd.DataFrame
     problems: dict[str, np.ndarray]  # for each column that is no id or text, one int8 Problem a row
+    findings: tuple[Finding, ...] = ()  # on the source's layout so far, so the last batch has them all

@@ -1,6 +1,7 @@
 """Hold a typed table to the brief's column rules, and report every failure at once."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ def broken_rules(frame: pd.DataFrame, contract: Contract, lines: np.ndarray, lab
         schema.validate(frame, lazy=True, inplace=True)
         return
     except SchemaErrors as errors:
-        failures = errors.schema_errors
+        failures: list[Any] = errors.schema_errors
     for failure in failures:
         name, setting = failure.schema.name, failure.check.name
         rows = np.flatnonzero(~failure.check_output.to_numpy(bool))

@@ -15,6 +15,7 @@ from .database import read_database
 from .delimited import read_delimited
 from .json_lines import read_json_lines
 from .limits import check_width
+from .notes import Notes
 from .parquet import parquet_size, read_parquet
 from .text_files import format_suffix, text_size
 from .workbook import read_workbook
@@ -42,6 +43,10 @@ class Part:
                 yield block
         except OSError as error:
             raise BadInput(f"Cannot read {self.request.label}: {error.strerror}.") from None
+
+    def preview(self) -> Iterator[Block]:
+        """The blocks, for a look that adds nothing to the findings."""
+        return Part(self.place, replace(self.request, notes=Notes())).blocks()
 
     def size(self) -> float:
         """About how many bytes its cells take, as far as that is known before reading."""

@@ -1,6 +1,7 @@
 """Spreadsheet workbooks. Cells are taken as text, so a sheet reads as the CSV saved from it does."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,11 +38,12 @@ def read_workbook(path: Path, request: Request) -> Iterator[Block]:
 def _choose_sheet(book: "CalamineWorkbook", request: Request) -> "CalamineSheet":
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     tables = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if request.reading.sheet is not None:
-        return book.get_sheet_by_name(_stated_name(request.reading.sheet, [sheet.name for sheet in tables], request))
+        return load(_stated_name(request.reading.sheet, [sheet.name for sheet in tables], request))
     visible = [sheet for sheet in tables if sheet.visible == SheetVisibleEnum.Visible] or tables
-    sheets = [sheet for entry in visible if (sheet := book.get_sheet_by_name(entry.name)).height]
+    sheets = [sheet for entry in visible if (sheet := load(entry.name)).height]
     if not sheets:
         raise BadInput(f"{request.label} is empty.")
 
