@@ -1,0 +1,5 @@
+"""The `crispflow` command. Commands import their work when they run, so that `--help` stays quick."""
+
+from .app import main
+
+__all__ = ["main"]

@@ -55,3 +55,8 @@ def table_flow(name: str, **options: Any) -> Callable[[Callable[P, R]], Callable
         return TableFlow(function, name=name, validate_parameters=False, persist_result=False, **options)
 
     return declare
+
+
+def phase(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Declare a phase: a flow that takes the `brief`, and whose runs are named for its project."""
+    return table_flow(name, flow_run_name=f"{{brief.name}}: {name.lstrip('0123456789 ').lower()}")

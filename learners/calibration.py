@@ -23,7 +23,9 @@ def fit_calibration(probabilities: np.ndarray, y: np.ndarray) -> list[float]:
     def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
         slope, shifts = point[0], point[1:]
         shares = _shares(slope * logs + shifts[:, None])
-        loss = -np.log(shares[y, rows] + 1e-300).sum() + (SLOPE_PULL * (slope - 1) ** 2 + SHIFT_PULL * shifts @ shifts) / 2
+        loss = (
+            -np.log(shares[y, rows] + 1e-300).sum() + (SLOPE_PULL * (slope - 1) ** 2 + SHIFT_PULL * shifts @ shifts) / 2
+        )
         by_slope = (shares * logs).sum() - own + SLOPE_PULL * (slope - 1)
         return loss / len(y), np.array([by_slope, *(shares.sum(axis=1) - counts + SHIFT_PULL * shifts)]) / len(y)
 

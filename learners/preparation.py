@@ -61,7 +61,9 @@ class Preparation:
             weights, offsets = self.weights @ projection.weights, self.offsets @ projection.weights + projection.offsets
             return type(self)(self.features, self.direct, weights, offsets)
         numbers = [feature for feature in direct if feature["levels"] is None]
-        filled: list[Feature] = [{**own, "fill": float(fill)} for own, fill in zip(numbers, projection.fill, strict=True)]
+        filled: list[Feature] = [
+            {**own, "fill": float(fill)} for own, fill in zip(numbers, projection.fill, strict=True)
+        ]
         return type(self)([*categories, *filled], len(categories), projection.weights, projection.offsets)
 
 
@@ -122,5 +124,7 @@ def _components(preparation: Preparation, encoded: np.ndarray) -> list[Component
             variance=float(np.mean(loadings**2)),
             loadings=tuple((names[at], float(loadings[at])) for at in np.argsort(-np.abs(loadings))[:LOADINGS_SHOWN]),
         )
-        for feature, loadings in zip(preparation.outputs[preparation.direct :], scores.T @ numbers / len(numbers), strict=True)
+        for feature, loadings in zip(
+            preparation.outputs[preparation.direct :], scores.T @ numbers / len(numbers), strict=True
+        )
     ]

@@ -14,7 +14,7 @@ from .errors import BadInput, did_you_mean
 from .secrets import is_url
 
 Setting = tuple[tuple[str, ...], Any]
-QUERY = re.compile(r"\s*(select|with)\s", re.IGNORECASE)
+QUERY = re.compile(r"\s*(select\s.*\sfrom|with\s.*\bselect)\s", re.IGNORECASE | re.DOTALL)
 RELATIVE_SQLITE = re.compile(r"(sqlite[^:]*:///)(?!/|\$|:memory:)(.+)")
 # pydantic puts the branch of a union, such as "literal['auto']", among the keys of an error's place.
 UNION_BRANCH = re.compile(r".*\[.*|str|float|int|constrained-\w+")
@@ -54,6 +54,15 @@ def build_brief(values: Mapping[str, Any], settings: Iterable[Setting] = (), ori
         return Brief.model_validate(values)
     except ValidationError as error:
         raise BadInput(f"{origin}: {_explain(error)}") from None
+
+
+def as_brief(brief: Brief | Mapping[str, Any] | str | Path) -> Brief:
+    """A brief whose source does not depend on the working folder, so that its stored copy can be run again."""
+    if isinstance(brief, str | Path):
+        return load_brief(Path(brief))
+    brief = brief if isinstance(brief, Brief) else build_brief(brief)
+    data = brief.data.model_copy(update={"source": _anchored(brief.data.source, Path.cwd())})
+    return brief.model_copy(update={"data": data})
 
 
 def to_toml(brief: Brief) -> str:

@@ -1,5 +1,6 @@
 """The data contract: how each column was read and what it is used for. Stored as contract.json."""
 
+import re
 from typing import Literal
 
 from .brief import ColumnRules, ColumnType
@@ -7,6 +8,7 @@ from .record import Record
 
 Role = Literal["input", "target", "time", "group", "id", "dropped"]
 Task = Literal["binary", "multiclass", "regression"]
+SCORE_TITLE = re.compile(r"row|prediction|probability_.*|reason_\d+|warnings|model_version")
 
 
 class Column(Record):
@@ -36,6 +38,11 @@ class Target(Record):
     def positive(self) -> str | None:
         return self.labels[1] if self.task == "binary" else None
 
+    def typed_labels(self) -> list[str | int | float | bool]:
+        if self.label_type == "boolean":
+            return [label.lower() == "true" for label in self.labels]
+        return [{"text": str, "integer": int, "float": float}[self.label_type](label) for label in self.labels]
+
 
 class Contract(Record):
     format: int = 1
@@ -48,3 +55,7 @@ class Contract(Record):
 
     def named(self, *roles: Role) -> list[str]:
         return [column.name for column in self.columns if column.role in roles]
+
+    def carried(self) -> dict[str, str]:
+        """The columns that are copied into scores, each with its title there."""
+        return {name: f"input_{name}" if SCORE_TITLE.fullmatch(name) else name for name in self.named("id", "group")}

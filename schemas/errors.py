@@ -20,6 +20,10 @@ class SourceUnavailable(BadInput):
     """A passing fault, such as a database that is down. Reading is retried."""
 
 
+class NoRows(BadInput):
+    """A batch with a header and nothing else. For a schedule that means there is nothing new."""
+
+
 class RejectedBatch(BadInput):
     """A batch so unlike the training rows that it is probably the wrong file."""
 

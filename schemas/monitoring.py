@@ -11,7 +11,7 @@ class Bins(Record):
     """Training rows by bin: the ranges between `edges`, or `levels`, then other known levels and unseen ones; then blank."""
 
     column: str
-    part: str | None = None  # of a date
+    part: Literal["month", "weekday", "hour"] | None = None  # of a date
     edges: tuple[float, ...] | None = None
     levels: tuple[str, ...] | None = None
     rows: tuple[int, ...]

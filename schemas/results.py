@@ -189,7 +189,7 @@ class RunResult(Record):
     findings: tuple[Finding, ...]
     candidates: tuple[Candidate, ...]  # best first, the baseline last
     chosen: str
-    description: str  # the model in a sentence
+    description: str  # the model as a noun phrase: "a decision tree with 7 leaves"
     choice: Choice
     step_back: StepBack | None
     holdout: dict[str, Estimate]

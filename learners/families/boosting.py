@@ -71,7 +71,9 @@ class Boosting(Learner):
         # LightGBM holds the target in single precision, and its penalties assume a target of about unit size.
         self.centre_ = float(y.mean()) if self._link() == "identity" else 0.0
         self.scale_ = 1.0 if self.classes else float((y.mean() if self._link() == "log" else y.std()) or 1)
-        rows = lightgbm.Dataset(X, (y - self.centre_) / self.scale_, weight=sample_weight, categorical_feature=categories)
+        rows = lightgbm.Dataset(
+            X, (y - self.centre_) / self.scale_, weight=sample_weight, categorical_feature=categories
+        )
         booster = lightgbm.train(options, rows, max(self._stages()), keep_training_booster=True)
         self.text_ = booster.model_to_string()
         vars(self).pop("_booster", None)

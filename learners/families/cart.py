@@ -114,4 +114,6 @@ def _tidy(cut: float) -> float:
     if np.isinf(cut):
         return cut
     error = float(np.spacing(np.float32(abs(cut)))) / 2
-    return next(short for digits in range(1, 18) if abs((short := float(f"{cut:.{digits}g}")) - cut) < error or short == cut)
+    return next(
+        short for digits in range(1, 18) if abs((short := float(f"{cut:.{digits}g}")) - cut) < error or short == cut
+    )

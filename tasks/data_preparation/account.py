@@ -22,7 +22,9 @@ DROPPING = {Code.LEAK, Code.CONSTANT, Code.DUPLICATE_COLUMN, Code.MOSTLY_MISSING
 
 
 def account_for(plan: Plan, training: Training, understanding: Understanding) -> PreparationAccount:
-    treatments = sorted(_treatments(plan, training, understanding), key=lambda own: (not own.used, -(own.importance or 0)))
+    treatments = sorted(
+        _treatments(plan, training, understanding), key=lambda own: (not own.used, -(own.importance or 0))
+    )
     return PreparationAccount(
         missing=plan.missing,
         balance=plan.balance,
@@ -70,7 +72,9 @@ def _treatments(plan: Plan, training: Training, understanding: Understanding) ->
             action = guarded.get(name, NOT_AN_INPUT[column.role])
         renamed = f"Renamed from {column.source_name}. " if column.source_name != name and not column.unnamed else ""
         weights = [notes.importance[own] for own in planned.get(name, ()) if own in notes.importance]
-        yield Treatment(column=name, used=name in used, action=renamed + action, importance=sum(weights) if weights else None)
+        yield Treatment(
+            column=name, used=name in used, action=renamed + action, importance=sum(weights) if weights else None
+        )
 
 
 def _use(column: Column, features: list[Feature]) -> str:

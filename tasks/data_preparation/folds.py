@@ -51,12 +51,16 @@ class PreparedFold:
     y: np.ndarray
 
 
-def prepare_training(plan: Plan, understanding: Understanding, rows: np.ndarray, seed: int, threads: int = 1) -> Training:
+def prepare_training(
+    plan: Plan, understanding: Understanding, rows: np.ndarray, seed: int, threads: int = 1
+) -> Training:
     rows = plan.training_rows(rows)
     columns = list(dict.fromkeys(column for column, _ in plan.recipe.inputs))
     frame, y, classes = understanding.frame[columns].iloc[rows], understanding.y[rows], len(understanding.target.labels)
     preparation, notes = fit_preparation(plan.recipe, frame, y, classes, seed, threads)
-    return Training(preparation, notes, preparation.transform(frame), y, classes, seed, *rebalance(y, plan.balance, seed))
+    return Training(
+        preparation, notes, preparation.transform(frame), y, classes, seed, *rebalance(y, plan.balance, seed)
+    )
 
 
 def prepare_folds(

@@ -36,7 +36,9 @@ def weigh_deletion(gaps: pd.DataFrame, y: np.ndarray, target: Target) -> tuple[D
         biased=bool(abs(difference[shown]) > margin[shown]),
     )
     tolerance = LARGEST_SHARE_DIFFERENCE if target.labels else LARGEST_DEVIATIONS * y.std()
-    class_loses_much = bool(target.labels) and bool(np.any(with_gaps.sum(axis=0) > LARGEST_SHARE * outcomes.sum(axis=0)))
+    class_loses_much = bool(target.labels) and bool(
+        np.any(with_gaps.sum(axis=0) > LARGEST_SHARE * outcomes.sum(axis=0))
+    )
     alike = bool(np.all(np.abs(difference) + margin <= tolerance))
     if not class_loses_much and deletion.share <= NEGLIGIBLE_SHARE:
         return deletion, "listwise", "They are too few to matter."

@@ -102,7 +102,9 @@ def _recurring_parts(dates: pd.Series) -> list[DatePart]:
     return [
         part
         for part, cycle in CYCLE_DAYS.items()
-        if days + 31 * monthly >= 2 * cycle and getattr(dates.dt, part).nunique() > 1 and (part == "month" or not monthly)
+        if days + 31 * monthly >= 2 * cycle
+        and getattr(dates.dt, part).nunique() > 1
+        and (part == "month" or not monthly)
     ]
 
 

@@ -42,7 +42,9 @@ def model_findings(leaderboard: Leaderboard, holdout: Holdout) -> Iterator[Findi
         if candidate.error:
             message = f"{candidate.model} failed, and the other candidates went on. {candidate.error}"
             yield Finding(code=Code.CANDIDATE_FAILED, severity="warning", message=message)
-    name = {"binary": "roc_auc", "multiclass": "balanced_accuracy", "regression": "r2"}[leaderboard.prepared.objective.target.task]
+    name = {"binary": "roc_auc", "multiclass": "balanced_accuracy", "regression": "r2"}[
+        leaderboard.prepared.objective.target.task
+    ]
     if (value := holdout.estimates[name].value or 0.0) >= NEAR_PERFECT and len(holdout.outcome.actual) >= LEAST_ROWS:
         yield Finding(
             code=Code.SUSPICIOUS,
@@ -58,7 +60,11 @@ def _check(passed: bool, holds: str, fails: str) -> Check:
 
 def _enough_rows(holdout: Holdout, objective: Objective, table_rows: int) -> Check:
     actual = holdout.outcome.actual
-    if len(actual) >= LEAST_ROWS and objective.classes == 2 and (rows := np.bincount(actual, minlength=2)).min() < LEAST_ROWS_A_CLASS:
+    if (
+        len(actual) >= LEAST_ROWS
+        and objective.classes == 2
+        and (rows := np.bincount(actual, minlength=2)).min() < LEAST_ROWS_A_CLASS
+    ):
         return Check(
             passed=False,
             sentence=f"The holdout has {rows.min()} rows of '{objective.target.labels[rows.argmin()]}', and a go needs "
@@ -119,7 +125,11 @@ def _criteria(holdout: Holdout, objective: Objective) -> Iterator[Check]:
 
 def _time_as_the_cause(time: TimeComparison, column: str | None, objective: Objective) -> Iterator[Check]:
     later = min((own for own in (time.out_of_time, time.holdout) if own is not None), default=None)
-    if time.in_time is not None and later is not None and time.in_time - later > max(CLEAR_TIME_EFFECT, objective.max_gap):
+    if (
+        time.in_time is not None
+        and later is not None
+        and time.in_time - later > max(CLEAR_TIME_EFFECT, objective.max_gap)
+    ):
         yield Check(
             passed=False,
             sentence=f"The pattern changes over time ({column}): the model reaches {time.in_time:.3f} within the period it "

@@ -44,8 +44,18 @@ def measure_on_holdout(brief: Brief, understanding: Understanding, leaderboard: 
     )
     groups = None if split.groups is None else split.groups[split.holdout]
     names = metrics_for(objective.target.task, objective.costs is not None)
-    found, floor = estimates(names, outcome, groups, brief.modelling.seed), {name: measure(name, blanket) for name in names}
-    return Holdout(predictor, outcome, groups, found, floor, objective.figure(found[objective.metric].value, floor[objective.metric]))
+    found, floor = (
+        estimates(names, outcome, groups, brief.modelling.seed),
+        {name: measure(name, blanket) for name in names},
+    )
+    return Holdout(
+        predictor,
+        outcome,
+        groups,
+        found,
+        floor,
+        objective.figure(found[objective.metric].value, floor[objective.metric]),
+    )
 
 
 def compare_with_in_time(
@@ -55,7 +65,9 @@ def compare_with_in_time(
     if not understanding.split.in_time_folds:
         return None
     prepared, chosen, workers = leaderboard.prepared, leaderboard.leader, workers_for(brief)
-    folds = prepare_folds(prepared.plan, understanding, understanding.split.in_time_folds, brief.modelling.seed, workers)
+    folds = prepare_folds(
+        prepared.plan, understanding, understanding.split.in_time_folds, brief.modelling.seed, workers
+    )
     runs = [run_fold(chosen.model, chosen.settings, fold, workers)[0] for fold in folds]
     in_time = Judge(folds, prepared.objective).trial(chosen.model, chosen.settings, runs).candidate.validation
     return TimeComparison(in_time=in_time, out_of_time=chosen.validation, holdout=holdout.figure)

@@ -41,12 +41,16 @@ def compare_with_incumbent(
     return Rival(outcome, Incumbent(column=column, reading=reading, metric=metric, figure=figure, lead=lead))
 
 
-def _read(values: pd.Series, understanding: Understanding, objective: Objective) -> tuple[np.ndarray, np.ndarray, str, bool]:
+def _read(
+    values: pd.Series, understanding: Understanding, objective: Objective
+) -> tuple[np.ndarray, np.ndarray, str, bool]:
     """Outputs, predictions, how they were made, and whether the outputs rank the cases."""
     development, y = understanding.split.development, understanding.y
     numeric = pd.api.types.is_numeric_dtype(values)
     if values.iloc[development].isna().all() or (not objective.classes and not numeric):
-        raise BadInput(f"evaluation.incumbent: {values.name} holds no predictions of {objective.target.name}. Name another column.")
+        raise BadInput(
+            f"evaluation.incumbent: {values.name} holds no predictions of {objective.target.name}. Name another column."
+        )
     if not objective.classes:
         numbers = values.fillna(y[development].mean()).to_numpy(float)
         return numbers[:, None], numbers, "It is read as today's prediction.", False
@@ -55,10 +59,14 @@ def _read(values: pd.Series, understanding: Understanding, objective: Objective)
     levels = pd.factorize(values, use_na_sentinel=False)
     labels = [label.casefold() for label in objective.target.labels]
     names = [f"{level:g}" if numeric else str(level).casefold() for level in levels[1]]
-    rows = pd.crosstab(levels[0][development], y[development]).reindex(index=range(len(names)), columns=range(len(labels)))
+    rows = pd.crosstab(levels[0][development], y[development]).reindex(
+        index=range(len(names)), columns=range(len(labels))
+    )
     # A level that names a class means it; any other, such as "decline", means the class it over-represents.
     lift = (rows.fillna(0) / rows.sum().clip(lower=1)).to_numpy()
-    meaning = np.array([labels.index(name) if name in labels else own.argmax() for name, own in zip(names, lift, strict=True)])
+    meaning = np.array(
+        [labels.index(name) if name in labels else own.argmax() for name, own in zip(names, lift, strict=True)]
+    )
     predicted = meaning[levels[0]]
     return np.eye(len(labels))[predicted], predicted, "It is read as today's decision.", False
 
@@ -68,7 +76,9 @@ def _as_score(
 ) -> tuple[np.ndarray, np.ndarray, str]:
     development, y = understanding.split.development, understanding.y[understanding.split.development]
     if not numeric:
-        values = values.astype("str").map(pd.Series(y).groupby(values.astype("str").iloc[development].to_numpy()).mean())
+        values = values.astype("str").map(
+            pd.Series(y).groupby(values.astype("str").iloc[development].to_numpy()).mean()
+        )
     filled = values.fillna(values.iloc[development].median()).to_numpy(float)
     score = np.searchsorted(np.sort(filled[development]), filled) / (len(development) + 1)
     ranking = Outcome(y, np.column_stack([1 - score, score])[development], y)
@@ -77,6 +87,10 @@ def _as_score(
     cuts = Cuts.across(score[development], y)
     cost = cuts.cost(1 - np.eye(2) if objective.costs is None else objective.costs)
     threshold = cuts.thresholds[np.where(cuts.flagged <= (objective.capacity or 1), cost, np.inf).argmin()]
-    direction = f"whose {'high' if rising else 'low'} values point to" if numeric else "whose levels are ranked by their share of"
+    direction = (
+        f"whose {'high' if rising else 'low'} values point to"
+        if numeric
+        else "whose levels are ranked by their share of"
+    )
     reading = f"It is read as a score {direction} '{objective.target.positive}', cut where it did best on the development rows."
     return np.column_stack([1 - score, score]), (score >= threshold).astype(np.intp), reading

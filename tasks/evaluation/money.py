@@ -21,7 +21,11 @@ def price(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed:
     outcome = holdout.outcome
     cheapest = np.argsort(outcome.confusion.sum(axis=1) @ objective.costs, kind="stable")[:BLANKET_POLICIES]
     rivals: list[tuple[str, str, Outcome]] = [
-        (f"Treat every case as '{objective.target.labels[code]}'", "blanket", replace(outcome, predicted=np.full_like(outcome.actual, code)))
+        (
+            f"Treat every case as '{objective.target.labels[code]}'",
+            "blanket",
+            replace(outcome, predicted=np.full_like(outcome.actual, code)),
+        )
         for code in cheapest
     ]
     if incumbent is not None:
@@ -31,10 +35,16 @@ def price(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed:
         rivals.append(("The same model with a threshold of 0.5", "half", at_half))
     savings = leads("cost", outcome, [rival for _, _, rival in rivals], holdout.groups, seed)
     policies = [
-        Policy.model_validate({"name": name, "kind": kind, "cost": CASES * (measure("cost", rival) or 0), "saving": _scaled(saving)})
+        Policy.model_validate(
+            {"name": name, "kind": kind, "cost": CASES * (measure("cost", rival) or 0), "saving": _scaled(saving)}
+        )
         for (name, kind, rival), saving in zip(rivals, savings, strict=True)
     ]
-    return Money(costs=tuple(map(tuple, objective.costs.tolist())), cost=_scaled(holdout.estimates["cost"]), policies=tuple(policies))
+    return Money(
+        costs=tuple(map(tuple, objective.costs.tolist())),
+        cost=_scaled(holdout.estimates["cost"]),
+        policies=tuple(policies),
+    )
 
 
 def _scaled(estimate: Estimate) -> Estimate:

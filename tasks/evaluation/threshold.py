@@ -107,7 +107,10 @@ def _preferred(cuts: Cuts, probability: np.ndarray, y: np.ndarray, objective: Ob
         saving = costs[y, (probability >= by_costs) * 1] - costs[y, (probability >= cheapest) * 1]
         # The cheapest of many thresholds looks good by luck, so it must win by more than the usual margin.
         if saving.mean() > (MARGIN_ERRORS + 1) * saving.std() / np.sqrt(len(y)):
-            return cheapest, f"On out-of-fold predictions it cost clearly less than the {by_costs:.3g} that costs imply."
+            return (
+                cheapest,
+                f"On out-of-fold predictions it cost clearly less than the {by_costs:.3g} that costs imply.",
+            )
         return by_costs, (
             f"It minimises the expected cost: {false_positive:g} / ({false_positive:g} + {false_negative:g}). "
             "No other threshold cost clearly less on out-of-fold predictions."

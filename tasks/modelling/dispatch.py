@@ -60,7 +60,9 @@ def _on_cluster(address: str, folds: tuple[PreparedFold, ...]) -> Iterator[tuple
         except (OSError, ValueError):
             raise BadInput(f"No Dask scheduler with a worker answers at {address}. Check compute.dask.") from None
         api = urlsplit(get_current_settings().api.url or "")
-        if api.hostname in ("127.0.0.1", "localhost") and set(client.run(socket.gethostname).values()) != {socket.gethostname()}:
+        if api.hostname in ("127.0.0.1", "localhost") and set(client.run(socket.gethostname).values()) != {
+            socket.gethostname()
+        }:
             raise BadInput(
                 "Dask workers on other machines cannot reach a Prefect server on 127.0.0.1. "
                 "Set PREFECT_API_URL to a server that they can reach."

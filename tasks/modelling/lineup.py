@@ -29,10 +29,13 @@ class Lineup:
 
 
 def line_up(brief: Brief, prepared: Prepared) -> Lineup:
-    settings, shape = brief.modelling, _shape(prepared)
+    settings, shape = brief.modelling, shape_of(prepared)
     candidates = {name: family for name, family in families().items() if name != "baseline"}
     if settings.models == "auto":
-        reasons = {name: _why_not(family, shape, settings.effort, name in settings.params) for name, family in candidates.items()}
+        reasons = {
+            name: _why_not(family, shape, settings.effort, name in settings.params)
+            for name, family in candidates.items()
+        }
     else:
         reasons = {name: _unsuited(candidates[name], shape) for name in settings.models}
     shown = tuple(name for name, reason in reasons.items() if reason is None)
@@ -45,11 +48,14 @@ def line_up(brief: Brief, prepared: Prepared) -> Lineup:
     # On a large table one fit can use every core, and fits side by side would only add up their memory.
     at_once, threads = (1, workers_for(brief)) if shape.large else (workers_for(brief), 1)
     names = sorted({*shown, *voters} - {"vote"}, key=lambda name: (-candidates[name].work, name))
-    orders = [Order(name, prepared.objective, shape, settings.effort, settings.params.get(name, {}), threads) for name in names]
+    orders = [
+        Order(name, prepared.objective, shape, settings.effort, settings.params.get(name, {}), threads)
+        for name in names
+    ]
     return Lineup(shown, voters, {name: why for name, why in reasons.items() if why}, tuple(orders), at_once)
 
 
-def _shape(prepared: Prepared) -> Shape:
+def shape_of(prepared: Prepared) -> Shape:
     training = max((fold.training for fold in prepared.folds), key=lambda own: len(own.y))
     y = prepared.development.y
     multiplicative = not training.classes and y.min() >= 0 and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3

@@ -28,7 +28,9 @@ def aim_step_back(first: Leaderboard, settings: PreparationSettings, understandi
     if leader.eligible or leader.training is None or leader.validation is None:
         return None
     if over_the_gap(leader.training, leader.validation, objective):
-        cause = f"The best candidate over-fitted: {leader.training:.3f} in training, {leader.validation:.3f} in validation."
+        cause = (
+            f"The best candidate over-fitted: {leader.training:.3f} in training, {leader.validation:.3f} in validation."
+        )
         if settings.reduce == "auto" and (narrower := _narrower(first, cause)):
             return narrower
     else:

@@ -86,7 +86,9 @@ class Judge:
     def finalised(self, trial: Trial) -> Trial:
         return self.trial(trial.candidate.model, trial.candidate.settings, trial.runs, final=True)
 
-    def _outcomes(self, runs: Sequence[FoldRun], calibration: list[float], rule: Rule) -> Iterator[tuple[Outcome, Outcome]]:
+    def _outcomes(
+        self, runs: Sequence[FoldRun], calibration: list[float], rule: Rule
+    ) -> Iterator[tuple[Outcome, Outcome]]:
         for fold, run in zip(self.folds, runs, strict=False):
             yield (
                 self.objective.outcome(fold.training.y[fold.measured], calibrated(run.training, calibration), rule),
@@ -123,7 +125,9 @@ class Judge:
                 "eligible": not objections,
                 "objections": objections,
             }
-        return Trial(candidate.model_copy(update={"explainability": explainability, **update}), runs, by_side[1], *decision)
+        return Trial(
+            candidate.model_copy(update={"explainability": explainability, **update}), runs, by_side[1], *decision
+        )
 
     def _objections(self, model: str, training: float, validation: float, outcomes: list[Outcome]) -> Iterator[str]:
         if model == "baseline":

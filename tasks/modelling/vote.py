@@ -40,7 +40,12 @@ def _finalists(member: Tuned) -> list[Trial]:
 
 def _trial(judge: Judge, blend: Blend) -> Trial:
     members = [
-        {"model": own.candidate.model, "weight": share, "settings": own.candidate.settings, "calibration": own.calibration}
+        {
+            "model": own.candidate.model,
+            "weight": share,
+            "settings": own.candidate.settings,
+            "calibration": own.calibration,
+        }
         for own, share in blend
     ]
 

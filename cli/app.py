@@ -1,0 +1,55 @@
+"""The commands, and how an error becomes a message and an exit status."""
+
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from .batches import monitor, score
+from .output import print_json, show_error
+from .serve import serve
+from .training import check, init, run
+from .versions import export, models, promote, rollback
+
+FAULT, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+app = App(
+    name="crispflow",
+    help="From a table to a stable, explainable model and a go or no-go decision.",
+    help_format="plaintext",
+    version=lambda: version("crispflow"),
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+)
+for place, command in enumerate((run, check, init, score, monitor, export, models, promote, rollback, serve)):
+    app.command(command, sort_key=place)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        return app(words, exit_on_error=False, print_error=False) or 0
+    except KeyboardInterrupt:
+        return _fail("Interrupted. Nothing stored earlier has changed.", INTERRUPTED, words)
+    except BrokenPipeError:  # as in `crispflow export | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except CycloptsError as error:
+        return _fail(f"{error} See crispflow --help.", BAD_INPUT, words)
+    except Exception as error:
+        from ..schemas.errors import BadInput
+
+        if isinstance(error, BadInput):
+            return _fail(str(error), error.exit_status, words, error.findings)
+        traceback.print_exc()
+        return _fail(f"This is a fault in crispflow, not in your input: {type(error).__name__}: {error}", FAULT, words)
+
+
+def _fail(message: str, status: int, words: list[str], findings: Sequence[object] = ()) -> int:
+    show_error(message, findings)
+    if "--json" in words:
+        print_json({"error": message})
+    return status

@@ -1,0 +1,103 @@
+"""Options that several commands share, and the brief that they add up to."""
+
+import logging
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from .output import progress
+
+if TYPE_CHECKING:
+    from ..schemas.brief import Brief, Reading
+    from ..store import Project
+
+NO_GO = 3
+Set = Annotated[list[str], Parameter(name="--set", consume_multiple=False, json_list=False)]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Common:
+    workspace: Path = Path("crispflow-runs")
+    "Where versions are kept. Default: ./crispflow-runs."
+    name: str | None = None
+    "The project, where a workspace holds several."
+    json: bool = False
+    "Print one JSON object."
+    verbose: bool = False
+    "Show Prefect's log."
+
+    def project(self) -> "Project":
+        from ..store import Project
+
+        return Project.find(self.workspace, self.name)
+
+    def start_prefect(self, temporary_server: bool = True) -> None:
+        """Call before importing a flow: the server then starts on one core while the libraries load on another."""
+        if not self.verbose:
+            os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        from ..flows.server import warm_up
+
+        if temporary_server:
+            warm_up()
+        logger = logging.getLogger("crispflow.progress")
+        logger.handlers, logger.propagate = [_Progress()], False
+        logger.setLevel(logging.INFO)
+
+
+class _Progress(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage()[0].isdigit():
+            progress(record.getMessage())
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class BriefOptions:
+    target: str | None = None
+    "The column to predict."
+    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    "The class of interest, when there are two."
+    time: str | None = None
+    "The date column; the latest rows become the holdout. 'false' for none."
+    group: str | None = None
+    "A column whose groups stay on one side of every split."
+    set: Set = field(default_factory=list)
+    "KEY=VALUE for any setting of the brief, such as modelling.effort=quick. Repeat it for more."
+
+    def brief(self, source: str, name: str | None) -> "Brief":
+        """`source` is a brief, a table, or the name of an example."""
+        from ..data import examples
+        from ..schemas.brief_file import build_brief, load_brief, parse_setting
+
+        columns = {
+            key: False if str(own).lower() == "false" else own
+            for key, own in (("time", self.time), ("group", self.group))
+        }
+        flags = {"target": self.target, "positive": self.positive, **columns}
+        settings = [(("data", key), value) for key, value in flags.items() if value is not None]
+        settings += [*map(parse_setting, self.set), *([(("name",), name)] if name else [])]
+        if source in examples() and not Path(source).is_file():
+            return load_brief(examples()[source], settings)
+        if source.lower().endswith(".toml"):
+            return load_brief(Path(source), settings)
+        return build_brief({"data": {"source": source}}, settings)
+
+
+def batch_reading(source: str, settings: list[str]) -> "Reading":
+    """A batch takes only the settings that say how to read it."""
+    from ..schemas.brief import Reading
+    from ..schemas.brief_file import build_brief, parse_setting
+    from ..schemas.errors import BadInput
+
+    parsed = list(map(parse_setting, settings))
+    for keys, _ in parsed:
+        if keys not in {("data", name) for name in Reading.model_fields}:
+            names = ", ".join(f"data.{name}" for name in Reading.model_fields if name != "source")
+            raise BadInput(
+                f"A batch is read by the stored contract, so '{'.'.join(keys)}' cannot be set. These can: {names}."
+            )
+    return build_brief({"data": {"source": source}}, parsed, origin="--set").data

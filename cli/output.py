@@ -1,0 +1,80 @@
+"""Printing. Users' text is never read as markup, and cannot send control codes to the terminal."""
+
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+CELLS_SHOWN = 8
+FINDINGS_OF_A_KIND = 5
+SEVERITIES = {"error": "red", "warning": "yellow", "info": "dim"}
+
+
+def _console(stderr: bool = False) -> Any:
+    from rich.console import Console
+
+    stream = sys.stderr if stderr else sys.stdout
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else 160)
+
+
+def say(text: str = "", style: str | None = None, stderr: bool = False) -> None:
+    _console(stderr).print(CONTROL.sub(" ", text), style=style, soft_wrap=True)
+
+
+def progress(text: str) -> None:
+    say(text, "dim", stderr=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value.model_dump(mode="json") if hasattr(value, "model_dump") else value, indent=2), flush=True)
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str] = ()) -> None:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for header in headers:
+        table.add_column(header, justify="right" if header in numbers else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(CONTROL.sub(" ", cell) for cell in row))
+    _console().print(table)
+
+
+def show_findings(findings: Iterable[Any]) -> None:
+    ordered = sorted(findings, key=lambda finding: (list(SEVERITIES).index(finding.severity), finding.code))
+    if ordered:
+        say("\nFindings", "bold")
+    for (severity, code), group in groupby(ordered, lambda finding: (finding.severity, finding.code)):
+        alike = list(group)
+        for finding in alike[:FINDINGS_OF_A_KIND]:
+            say(f"  {severity} {code}: {finding.message}", SEVERITIES[severity])
+            if finding.cells:
+                say(f"    {_cells(finding)}", "dim")
+        if len(alike) > FINDINGS_OF_A_KIND:
+            say(f"  and {len(alike) - FINDINGS_OF_A_KIND:,} more of {code}; --json lists them all", "dim")
+
+
+def show_error(message: str, findings: Sequence[Any]) -> None:
+    """Each finding's cells go under the line of the message that speaks of it."""
+    waiting = [finding for finding in findings if finding.cells]
+    for line in message.splitlines():
+        say(line, "red", stderr=True)
+        for finding in [own for own in waiting if own.message in line]:
+            say(f"  {_cells(finding)}", stderr=True)
+            waiting.remove(finding)
+    for finding in waiting:
+        say(f"  {finding.column or finding.code}:  {_cells(finding)}", stderr=True)
+
+
+def _cells(finding: Any) -> str:
+    return "    ".join(f"line {cell.line}: {cell.value[:60]}" for cell in finding.cells[:CELLS_SHOWN])
+
+
+def figure(value: float | str | None) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.5g}"

@@ -1,0 +1,152 @@
+"""run, check and init."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .options import NO_GO, BriefOptions, Common
+from .output import figure, print_json, say, show_findings, show_table
+
+if TYPE_CHECKING:
+    from ..schemas.results import RunResult
+
+COLUMNS_SHOWN = 200
+
+
+def run(source: str = "credit", /, *, options: BriefOptions = BriefOptions(), common: Common = Common()) -> int:
+    """Take a table through the six phases, to a decision and a report.
+
+    Parameters
+    ----------
+    source
+        A table, a brief (.toml), or an example: credit (the default), iris, weather, buys_computer.
+    """
+    brief = options.brief(source, common.name)
+    common.start_prefect()
+    from ..flows import crisp_dm
+    from ..tasks.business_understanding.goals import fix_goals
+
+    fix_goals(brief)  # a bad brief need not wait for the server
+    result = crisp_dm(brief, workspace=common.workspace)
+    print_json(result) if common.json else _show_result(result)
+    return 0 if result.decision == "go" else NO_GO
+
+
+def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Common = Common()) -> None:
+    """Read, type and check a table, without modelling it.
+
+    Parameters
+    ----------
+    source
+        A table, a brief (.toml), or an example.
+    """
+    brief = options.brief(source, common.name)
+    from ..tables import read_table
+    from ..tasks.data_understanding import check_table
+
+    found = check_table(read_table(brief.data), brief)
+    if common.json:
+        return print_json(found)
+    say(f"{found.rows:,} rows, {len(found.columns):,} columns\n", "bold")
+    numbers = ("missing", "distinct", "min", "max", "mean")
+    rows = (
+        [own.name, own.type, own.role, *(figure(getattr(own, key)) for key in numbers)]
+        for own in found.columns[:COLUMNS_SHOWN]
+    )
+    show_table(("column", "type", "role", *numbers), rows, numbers)
+    if len(found.columns) > COLUMNS_SHOWN:
+        say(f"and {len(found.columns) - COLUMNS_SHOWN:,} more columns; --json lists them all", "dim")
+    if found.target is not None:
+        positive = f"; the positive class is '{found.target.positive}'" if found.target.positive else ""
+        say(f"\nTarget: {found.target.name} ({found.target.task}){positive}.")
+    return show_findings(found.findings)
+
+
+def init(
+    source: str,
+    /,
+    *,
+    output: Path | None = None,
+    force: bool = False,
+    options: BriefOptions = BriefOptions(),
+    common: Common = Common(),
+) -> None:
+    """Write a commented brief for a table, with what check finds in it.
+
+    Parameters
+    ----------
+    source
+        A table, or an example.
+    output
+        Where to write the brief. Default: NAME.toml, here.
+    force
+        Replace a file that is already there.
+    """
+    brief = options.brief(source, common.name)
+    from ..schemas.errors import BadInput
+    from ..schemas.secrets import MASK, hide_password, is_url
+    from ..tables import read_table
+    from ..tasks.business_understanding.goals import fix_goals
+    from ..tasks.data_understanding import check_table
+    from .brief_template import commented_brief
+
+    path = output or Path(f"{brief.project}.toml")
+    if path.exists() and not force:
+        raise BadInput(f"{path} already exists, and was left alone. Give another --output, or replace it with --force.")
+    fix_goals(brief)
+    found = check_table(read_table(brief.data), brief)
+    written = brief.data.source
+    if is_url(written):
+        written = hide_password(written).replace(MASK, "${DB_PASSWORD}")
+    elif not (Path(written).is_absolute() or written.startswith("${")):
+        written = Path(os.path.relpath(written, path.parent)).as_posix()
+    text = commented_brief(brief.model_copy(update={"data": brief.data.model_copy(update={"source": written})}), found)
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}. Give another --output.") from None
+    if common.json:
+        return print_json({"brief": str(path), **found.model_dump(mode="json")})
+    show_findings(found.findings)
+    if "${DB_PASSWORD}" in written:
+        say("\nThe brief holds no password. Put it in the environment variable DB_PASSWORD.")
+    return say(f"\nWrote {path}. Correct what it got wrong, then: crispflow run {path}")
+
+
+def _show_result(result: "RunResult") -> None:
+    from ..report import format_figure, metric_title
+
+    show_findings(result.findings)
+    say(f"\nMissing values: {result.preparation.missing_reason}")
+    say(f"\nScorecard: {metric_title(result.metric)}, cross-validated", "bold")
+    numbers = ("training", "validation", "stability", "score")
+    rows = (
+        [
+            own.model,
+            *("" if (value := getattr(own, key)) is None else f"{value:.4f}" for key in numbers),
+            "chosen"
+            if own.model == result.chosen
+            else "failed"
+            if own.error
+            else ""
+            if own.eligible
+            else "not eligible",
+        ]
+        for own in result.candidates
+    )
+    show_table(("model", *numbers, ""), rows, numbers)
+    say(f"\n{result.choice.summary}")
+    for name in dict.fromkeys([result.metric, *(["cost"] if result.money else [])]):
+        value, low, high, baseline = (
+            format_figure(name, own) for own in (*dict(result.holdout[name]).values(), result.baseline[name])
+        )
+        say(f"Holdout {metric_title(name)}: {value} (95% interval {low} to {high}); baseline {baseline}.")
+    if result.positive is not None:
+        say(f"The positive class is '{result.positive}', flagged from a probability of {result.threshold:.3g}.")
+    say(f"\nDecision: {result.decision.upper()}", "bold green" if result.decision == "go" else "bold red")
+    for reason in result.reasons:
+        say(f"  - {reason}")
+    say(
+        f"Version {result.version} {'is the champion' if result.promoted else 'is stored, not promoted'}. {result.promotion.reason}"
+    )
+    say(f"Report: {result.report}")

@@ -1,0 +1,113 @@
+"""models, promote, rollback and export."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from .options import Common
+from .output import figure, print_json, say, show_table
+
+if TYPE_CHECKING:
+    from ..store import Project
+    from ..store.registry import Registry
+
+
+def models(*, common: Common = Common()) -> None:
+    """List a project's versions, and how its champion has moved."""
+    project = common.project()
+    registry, versions = project.registry(), [_summary(project, version) for version in project.versions()]
+    if common.json:
+        return print_json(
+            {"name": project.name, "versions": versions, **registry.model_dump(mode="json", exclude={"format"})}
+        )
+    rows = (
+        [
+            str(own["version"]),
+            *(figure(own.get(key)) for key in ("decision", "chosen", "metric", "holdout")),
+            "champion" * (own["version"] == registry.champion),
+        ]
+        for own in versions
+    )
+    show_table(("version", "decision", "model", "metric", "holdout", ""), rows, ("version", "holdout"))
+    say()
+    for entry in registry.history:
+        say(f"{entry.time}  {entry.action} v{entry.version}: {entry.reason}", "dim")
+    return None
+
+
+def _summary(project: "Project", version: int) -> dict[str, Any]:
+    from ..schemas.errors import BadInput
+
+    try:
+        result = project.result(version)
+    except BadInput as error:
+        return {"version": version, "decision": "damaged", "chosen": None, "error": str(error)}
+    figures = {"metric": result.metric, "holdout": result.holdout[result.metric].value}
+    return {
+        "version": version,
+        "decision": result.decision,
+        "chosen": result.chosen,
+        **figures,
+        "report": str(project.report_of(version)),
+    }
+
+
+def promote(version: str, /, *, force: bool = False, reason: str | None = None, common: Common = Common()) -> None:
+    """Make a version the champion.
+
+    Parameters
+    ----------
+    version
+        Its number, or latest.
+    force
+        Promote a no-go.
+    reason
+        Why, for the record.
+    """
+    from ..store import champion
+
+    _show_champion(champion.promote(common.project(), version, force, reason), common)
+
+
+def rollback(*, reason: str | None = None, common: Common = Common()) -> None:
+    """Go back to the previous champion.
+
+    Parameters
+    ----------
+    reason
+        Why, for the record.
+    """
+    from ..store import champion
+
+    _show_champion(champion.rollback(common.project(), reason), common)
+
+
+def _show_champion(registry: "Registry", common: Common) -> None:
+    print_json(registry) if common.json else say(f"Version {registry.champion} is the champion.")
+
+
+def export(
+    *,
+    format: Literal["rules", "sql"] = "rules",
+    dialect: str = "postgres",
+    table: str | None = None,
+    model: str | None = None,
+    common: Common = Common(),
+) -> None:
+    """Print the champion as rules, or as a query that scores inside a database.
+
+    Parameters
+    ----------
+    format
+        Default: rules.
+    dialect
+        The database: postgres (the default), sqlite, or another that sqlglot knows.
+    table
+        The table that the query reads. Default: the project's name.
+    model
+        Another version: a number, or latest.
+    """
+    from ..store import load_model
+
+    project = common.project()
+    stored = load_model(project.path_of(project.resolve(model)))
+    text = stored.to_sql(table, dialect) if format == "sql" else stored.to_rules()
+    print_json({"version": stored.version, "format": format, format: text}) if common.json else print(text, end="")

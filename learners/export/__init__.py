@@ -1,0 +1,1 @@
+"""A model written out as rules or as SQL."""

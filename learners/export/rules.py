@@ -1,0 +1,122 @@
+"""A model as text that a reviewer can read and work through by hand."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...schemas.contract import Contract, Target
+from ..calibration import FLOOR
+from ..features import OTHER, Feature, feature_name, value_name
+from ..form import Curve, Form, Test
+from ..predictor import Predictor
+from .wording import condition, merged, number, outcome
+
+LINKS = {
+    "identity": "The prediction is the sum.",
+    "log": "The prediction is exp(sum).",
+    "logistic": "The raw probability of the positive class is 1 / (1 + exp(-sum)), and the other class has the rest.",
+    "softmax": "A class's raw probability is exp(its sum), divided by the total of that over all classes.",
+}
+
+
+def to_rules(predictor: Predictor, contract: Contract, target: Target) -> str:
+    form, features = predictor.learner.form(), predictor.preparation.outputs
+    body = _leaf_rules(form, predictor, target) if predictor.learner.is_tree else _sum_rules(form, features, target)
+    sections = {
+        f"Predicts {target.name} with {predictor.learner.describe()}.": (),
+        "Preparation": _preparation(predictor, contract),
+        "Rules": body,
+        "Calibration": _calibration(predictor, target),
+        "Decision": _decision(predictor, target),
+    }
+    blocks = ["\n  ".join([title, *lines]) for title, own in sections.items() if (lines := list(own)) or own == ()]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _preparation(predictor: Predictor, contract: Contract) -> Iterator[str]:
+    preparation, columns = predictor.preparation, contract.by_name()
+    for feature in preparation.features:
+        name, notes = feature_name(feature), []
+        if codes := columns[feature["column"]].missing_codes:
+            notes.append(f"{' or '.join(map(number, codes))} means blank")
+        if feature["levels"] is not None and not feature["part"]:
+            notes.append(f"any level but {', '.join(feature['levels']) or 'none'} is '{OTHER}'")
+        if feature["fill"] is not None:
+            notes.append(f"a blank counts as {value_name(feature, feature['fill'])}")
+        if notes:
+            yield f"{name}: {'; '.join(notes)}."
+    feeding = [feature_name(feature) for feature in preparation.features[preparation.direct :]]
+    for index, component in enumerate(preparation.outputs[preparation.direct :]):
+        terms = (
+            f"{number(weight)} * {name}" for weight, name in zip(preparation.weights[:, index], feeding, strict=True)
+        )
+        yield f"{feature_name(component)} = {' + '.join([number(preparation.offsets[index]), *terms])}"
+
+
+def _if(path: Sequence[Test], features: list[Feature]) -> str:
+    tests = [condition(test, features[test.feature]) for test in merged(path)]
+    return f"IF {' AND '.join(tests)} THEN" if tests else "ALWAYS"
+
+
+def _leaf_rules(form: Form, predictor: Predictor, target: Target) -> Iterator[str]:
+    mixes = False
+    for path, leaf in form.trees[0].leaves():
+        label, probability = outcome(leaf, predictor, target)
+        chance = "" if probability is None else f"probability of {target.positive or label} {probability:.4f}; "
+        yield f"{_if(path, predictor.preparation.outputs)} {target.name} = {label}  ({chance}{leaf.rows:,.0f} rows)"
+        mixes = mixes or any(0 < test.blank < 1 for test in path)
+    if mixes:
+        yield f"A blank, or an '{OTHER}' with no rule, mixes the rules it could match in proportion to their rows."
+
+
+def _sum_rules(form: Form, features: list[Feature], target: Target) -> Iterator[str]:
+    def amounts(values: Sequence[float] | np.ndarray) -> str:
+        if len(values) == 1:
+            return f"{values[0]:+.6g}"
+        return (
+            ", ".join(f"{value:+.6g} for {label}" for value, label in zip(values, target.labels, strict=True) if value)
+            or "+0"
+        )
+
+    yield f"START with {amounts(form.offset)}"
+    for curve in form.curves:
+        feature = features[curve.feature]
+        yield f"{feature_name(feature)}{', joining the points with straight lines' if curve.knots else ''}:"
+        yield from (
+            f"  {cell}: ADD {amounts(effects)}"
+            for cell, effects in zip(_cells(curve, feature), curve.effects, strict=False)
+        )
+    for count, tree in enumerate(form.trees, start=1):
+        yield f"Tree {count}:"
+        yield from (f"  {_if(path, features)} ADD {amounts(leaf.value)}" for path, leaf in tree.leaves())
+    yield LINKS[form.link]
+
+
+def _cells(curve: Curve, feature: Feature) -> list[str]:
+    cells = [number(knot) for knot in curve.knots] or [*(feature["levels"] or ()), OTHER]
+    if curve.knots:
+        cells[0], cells[-1] = f"{cells[0]} or less", f"{cells[-1]} or more"
+    return [*cells, "blank"] if feature["fill"] is None else cells
+
+
+def _calibration(predictor: Predictor, target: Target) -> Iterator[str]:
+    if predictor.calibration:
+        slope, *shifts = predictor.calibration
+        if predictor.learner.is_tree:
+            yield "The probabilities above are already calibrated, from each leaf's raw class shares:"
+        for label, shift in zip(target.labels, shifts, strict=True):
+            yield f"weight of {label} = {np.exp(shift):.6g} * (raw probability + {FLOOR:g}) ^ {slope:.6g}"
+        yield "A class's probability is its share of the weights."
+
+
+def _decision(predictor: Predictor, target: Target) -> Iterator[str]:
+    rule = predictor.rule
+    if rule.threshold is not None:
+        yield f"Predict {target.labels[1]} when its probability is at least the threshold {rule.threshold:.6g}, else {target.labels[0]}."
+    elif rule.costs is not None:
+        yield "Predict the class with the least expected cost:"
+        for label, costs in zip(target.labels, np.transpose(rule.costs), strict=True):
+            terms = (f"{cost:.6g} * P({actual})" for cost, actual in zip(costs, target.labels, strict=True) if cost)
+            yield f"  {label}: {' + '.join(terms) or 0}"
+    elif target.labels:
+        yield "Predict the most probable class."

@@ -1,0 +1,109 @@
+"""A version's files: writing them, and reading them back only if they are whole."""
+
+import io
+import tomllib
+import zipfile
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version as installed
+from pathlib import Path
+from platform import python_version
+
+import numpy as np
+import skops.io
+
+from ..learners import C45Classifier, OneRClassifier
+from ..learners.families import families
+from ..learners.predictor import Predictor, Rule
+from ..learners.preparation import Preparation
+from ..schemas.brief import Brief
+from ..schemas.brief_file import build_brief, to_toml
+from ..schemas.contract import Contract
+from ..schemas.monitoring import Reference
+from ..schemas.results import RunResult
+from .files import unfinished, write_durably
+from .fingerprints import brief_digest
+from .manifest import FORMAT, MANIFEST, Manifest, checksum, damaged, read_manifest, read_verified
+from .model import StoredModel
+from .probe import Probe, make_probe
+
+LIBRARIES = ("crispflow", "numpy", "scipy", "pandas", "scikit-learn", "lightgbm", "skops", "prefect")
+OTHER_TRUSTED_TYPES = ("sklearn.tree._tree.Tree",)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Bundle:
+    """A fitted model, ready to be stored."""
+
+    brief: Brief
+    contract: Contract
+    predictor: Predictor
+    reference: Reference
+    row_hashes: np.ndarray
+
+
+def library_versions() -> dict[str, str]:
+    return {"python": python_version(), **{name: installed(name) for name in LIBRARIES}}
+
+
+def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, markdown: str) -> None:
+    """Write the version under its unfinished name, and prove that it loads."""
+    hashes = io.BytesIO()
+    np.save(hashes, np.unique(bundle.row_hashes))
+    texts = {
+        "brief.toml": to_toml(bundle.brief),
+        "contract.json": bundle.contract.model_dump_json(indent=1),
+        "result.json": result.model_dump_json(indent=1),
+        "reference.json": bundle.reference.model_dump_json(),
+        "probe.json": make_probe(bundle.predictor, bundle.contract).model_dump_json(),
+        "report.html": html,
+        "report.md": markdown,
+    }
+    files = {name: text.encode() for name, text in texts.items()} | {
+        "model.skops": skops.io.dumps(bundle.predictor, compression=zipfile.ZIP_DEFLATED, compresslevel=1),
+        "rows.npy": hashes.getvalue(),
+    }
+    manifest = Manifest(
+        format=FORMAT,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        libraries=result.libraries,
+        fingerprint=result.fingerprint,
+        brief_digest=brief_digest(bundle.brief),
+        checksums={name: checksum(content) for name, content in files.items()},
+    )
+    staging = unfinished(folder)
+    staging.mkdir()
+    for name, content in {**files, MANIFEST: manifest.model_dump_json(indent=1)}.items():
+        write_durably(staging / name, content)
+    read_bundle(staging)
+
+
+def read_bundle(folder: Path) -> StoredModel:
+    manifest = read_manifest(folder)
+
+    def read(name: str) -> bytes:
+        return read_verified(folder, manifest, name)
+
+    content, probe = read("model.skops"), Probe.model_validate_json(read("probe.json"))
+    contract = Contract.model_validate_json(read("contract.json"))
+    ours = (Predictor, Rule, Preparation, C45Classifier, OneRClassifier, *families().values())
+    try:
+        predictor = skops.io.loads(
+            content, [*(f"{own.__module__}.{own.__name__}" for own in ours), *OTHER_TRUSTED_TYPES]
+        )
+        agrees = probe.agrees_with(predictor, contract)
+    except Exception as error:
+        raise damaged(folder, f"model.skops cannot be loaded ({type(error).__name__})") from error
+    if not agrees:
+        then = ", ".join(f"{name} {number}" for name, number in manifest.libraries.items())
+        raise damaged(
+            folder, f"it no longer gives its stored predictions for its probe rows (it was stored with {then})"
+        )
+    return StoredModel(
+        brief=build_brief(tomllib.loads(read("brief.toml").decode())),
+        contract=contract,
+        result=RunResult.model_validate_json(read("result.json")),
+        predictor=predictor,
+        reference=Reference.model_validate_json(read("reference.json")),
+        row_hashes=np.load(io.BytesIO(read("rows.npy"))),
+    )

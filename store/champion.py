@@ -1,0 +1,34 @@
+"""Moving the champion by hand."""
+
+from ..schemas.errors import BadInput
+from .bundle import read_bundle
+from .project import Project
+from .registry import Registry
+
+
+def promote(project: Project, version: int | str, force: bool = False, reason: str | None = None) -> Registry:
+    with project.locked():
+        number, registry = project.resolve(version), project.registry()
+        no_go = read_bundle(project.path_of(number)).result.decision == "no-go"
+        if no_go and not force:
+            raise BadInput(
+                f"Version {number} of {project.name} is a no-go; {project.report_of(number)} says why. "
+                "To make it the champion all the same, add --force."
+            )
+        if registry.champion != number:
+            why = "Promoted by hand" + (", by force, although it is a no-go." if no_go else ".")
+            project.commit(registry := registry.after("promote", number, f"{why} {reason or ''}".strip()))
+        return registry
+
+
+def rollback(project: Project, reason: str | None = None) -> Registry:
+    with project.locked():
+        registry = project.registry()
+        if (earlier := registry.earlier_champion()) is None:
+            raise BadInput(
+                f"{project.name} has no earlier champion to go back to. Choose a version with `crispflow promote`."
+            )
+        read_bundle(project.path_of(earlier))
+        why = f"Rolled back by hand from version {registry.champion}. {reason or ''}".strip()
+        project.commit(registry := registry.after("rollback", earlier, why))
+        return registry

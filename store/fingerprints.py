@@ -1,0 +1,30 @@
+"""Hashes that tell whether rows, a table or a brief have been seen before."""
+
+import hashlib
+import json
+
+import numpy as np
+import pandas as pd
+
+from ..schemas.brief import Brief
+
+# These change neither the model nor the decision.
+INCIDENTAL = {"name": True, "objective": True, "compute": True, "schedule": True, "data": {"source", "query"}}
+
+
+def row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    """Of a typed frame. They depend on the values alone, not on a category's other levels or a date's resolution."""
+    dates = {name: "datetime64[us]" for name, kind in frame.dtypes.items() if kind.kind == "M"}
+    return pd.util.hash_pandas_object(frame.astype(dates) if dates else frame, index=False).to_numpy()
+
+
+def table_fingerprint(frame: pd.DataFrame) -> str:
+    """The same in any order of rows, since a query without ORDER BY promises none."""
+    return hashlib.sha256(json.dumps(list(frame.columns)).encode() + np.sort(row_hashes(frame)).tobytes()).hexdigest()
+
+
+def brief_digest(brief: Brief) -> str:
+    settings = brief.model_dump(mode="json", exclude=INCIDENTAL, exclude_defaults=True)  # pyright: ignore[reportArgumentType]
+    return hashlib.sha256(
+        json.dumps({key: own for key, own in settings.items() if own}, sort_keys=True).encode()
+    ).hexdigest()

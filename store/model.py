@@ -1,0 +1,117 @@
+"""A stored version, loaded: it scores new rows and writes itself out."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..learners.families import families
+from ..learners.predictor import Predictor
+from ..learners.reasons import row_reasons
+from ..schemas.brief import Brief, Reading
+from ..schemas.contract import Contract, Target
+from ..schemas.errors import BadInput
+from ..schemas.monitoring import Reference
+from ..schemas.results import RunResult
+from ..tables import Batch, conform, read_batches
+from ..tables.words import MISSING_IN_TEXT, NO, YES
+from .batch_checks import Tally, row_warnings
+
+CHUNK_CELLS = 3_000_000
+CHUNK_ROWS = 100_000
+MOST_REASONS = 20
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class StoredModel:
+    brief: Brief
+    contract: Contract
+    result: RunResult
+    predictor: Predictor
+    reference: Reference
+    row_hashes: np.ndarray
+
+    @property
+    def version(self) -> int:
+        return self.result.version
+
+    @property
+    def target(self) -> Target:
+        assert self.contract.target is not None
+        return self.contract.target
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.predictor.preparation.columns
+
+    def score(self, frame: pd.DataFrame, reasons: int = 0, force: bool = False) -> pd.DataFrame:
+        """One row for each of `frame`, on the same index. Raises RejectedBatch for a wrong batch, unless forced."""
+        batch = conform(frame, self.contract, self.inputs, list(self.contract.carried()))
+        return pd.concat(self._scores([batch], reasons, force)).set_axis(frame.index)
+
+    def score_source(self, reading: Reading, reasons: int = 0, force: bool = False) -> Iterator[pd.DataFrame]:
+        """As `score`, a chunk at a time. A wrong batch is known, and raises, only after the last chunk."""
+        return self._scores(self.read(reading, self.inputs, list(self.contract.carried())), reasons, force)
+
+    def read(self, reading: Reading, needed: list[str], optional: list[str]) -> Iterator[Batch]:
+        width = len(self.inputs) + len(self.target.labels)
+        return read_batches(reading, self.contract, needed, optional, min(CHUNK_ROWS, CHUNK_CELLS // width))
+
+    def actual(self, frame: pd.DataFrame) -> np.ndarray:
+        """The target of a conformed frame as class codes or numbers; NaN where it is blank or no known class."""
+        values = frame[self.target.name]
+        if not self.target.labels:
+            return values.to_numpy(float)
+        labels = [float(own) for own in self.target.labels] if values.dtype == float else list(self.target.labels)
+        codes = pd.Index(labels).get_indexer(pd.Index(values))
+        return np.where(codes < 0, np.nan, codes)
+
+    def to_rules(self) -> str:
+        from ..learners.export.rules import to_rules
+
+        return to_rules(self._exportable(), self.contract, self.target)
+
+    def to_sql(self, table: str | None = None, dialect: str = "postgres") -> str:
+        from ..learners.export.sql import Spellings, to_sql
+
+        spellings = Spellings(YES, NO, MISSING_IN_TEXT)
+        return to_sql(self._exportable(), self.contract, self.target, spellings, table or self.result.name, dialect)
+
+    def _exportable(self) -> Predictor:
+        if not self.predictor.learner.exportable:
+            names = [name for name, family in families().items() if family.exportable]
+            raise BadInput(
+                f"Version {self.version} is a {self.result.chosen} model, which cannot be exported. These can: "
+                f"{', '.join(names)}. List some of them in modelling.models and run again."
+            )
+        return self.predictor
+
+    def _scores(self, batches: Iterable[Batch], reasons: int, force: bool) -> Iterator[pd.DataFrame]:
+        if not 0 <= reasons <= MOST_REASONS:
+            raise BadInput(f"The number of reasons must be from 0 to {MOST_REASONS}.")
+        tally = Tally()
+        for batch in batches:
+            frame, rows = batch.frame, len(batch.frame)
+            if not rows:
+                raise BadInput("There are no rows to score.")
+            problems = {name: batch.problems[name] for name in self.inputs if name in batch.problems}
+            columns: dict[str, Any] = {"row": np.arange(rows) + tally.rows + 1}
+            columns |= {title: frame[name] for name, title in self.contract.carried().items() if name in frame}
+            columns |= self._predictions(frame)
+            if reasons:
+                sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, reasons)
+                columns |= {f"reason_{place}": own for place, own in enumerate(sentences.T, start=1)}
+            tally.add(problems, rows)
+            yield pd.DataFrame({**columns, "warnings": row_warnings(problems, rows), "model_version": self.version})
+        if not force:
+            tally.refuse_if_wrong(self.reference.odd_shares)
+
+    def _predictions(self, frame: pd.DataFrame) -> dict[str, Any]:
+        outputs = self.predictor.outputs(frame)
+        decided = self.predictor.rule.decide(outputs)
+        if not self.target.labels:
+            return {"prediction": decided}
+        probabilities = {f"probability_{label}": own for label, own in zip(self.target.labels, outputs.T, strict=True)}
+        return {"prediction": pd.Series(self.target.typed_labels()).array.take(decided), **probabilities}

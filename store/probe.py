@@ -1,0 +1,47 @@
+"""Made-up rows with their predictions, which show whether a stored model still computes what it did."""
+
+import numpy as np
+import pandas as pd
+
+from ..learners.predictor import Predictor
+from ..schemas.contract import Column, Contract
+from ..schemas.record import Record
+from ..tables import conform
+
+ROWS = 24
+BLANK_SHARE = 0.1
+TOLERANCE = 1e-7
+
+
+class Probe(Record):
+    cells: dict[str, list[float | str | None]]
+    outputs: list[list[float]]
+
+    def agrees_with(self, predictor: Predictor, contract: Contract) -> bool:
+        found = _outputs(self.cells, predictor, contract)
+        return found.shape == np.shape(self.outputs) and np.allclose(
+            found, self.outputs, rtol=TOLERANCE, atol=TOLERANCE
+        )
+
+
+def make_probe(predictor: Predictor, contract: Contract) -> Probe:
+    random, columns = np.random.default_rng(0), contract.by_name()
+    cells = {
+        name: [None if random.random() < BLANK_SHARE else own for own in _made_up(columns[name], random)]
+        for name in predictor.preparation.columns
+    }
+    return Probe(cells=cells, outputs=_outputs(cells, predictor, contract).tolist())
+
+
+def _made_up(column: Column, random: np.random.Generator) -> list[float] | list[str]:
+    if column.type == "number":
+        # Cubed, because most amounts crowd their lower end.
+        low, high = column.low or 0.0, column.high or 0.0
+        return (low + (high - low) * random.random(ROWS) ** random.choice([1, 3], ROWS)).tolist()
+    if column.type == "date":
+        return (np.datetime64("2020-01-01T00:00:00") + random.integers(0, 10**8, ROWS)).astype(str).tolist()
+    return random.choice([*column.levels[:50], "a level never seen"], ROWS).tolist()
+
+
+def _outputs(cells: dict[str, list[float | str | None]], predictor: Predictor, contract: Contract) -> np.ndarray:
+    return predictor.outputs(conform(pd.DataFrame(cells), contract, list(cells)).frame)

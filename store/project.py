@@ -1,0 +1,137 @@
+"""One project's folder in a workspace."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from ..schemas.errors import BadInput, did_you_mean
+from ..schemas.results import RunResult
+from .files import clear_unfinished, unfinished, write_durably, writing_to
+from .manifest import MANIFEST, read_manifest, read_verified
+from .registry import Registry
+
+DEFAULT_WORKSPACE = "crispflow-runs"
+VERSION = re.compile(r"v([1-9]\d*)")
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+
+    @classmethod
+    def at(cls, workspace: str | Path, name: str) -> Self:
+        return cls(Path(workspace).expanduser() / name)
+
+    @classmethod
+    def find(cls, workspace: str | Path, name: str | None = None) -> Self:
+        """The named project, or the workspace's only one."""
+        root = Path(workspace).expanduser()
+        if cls(root).versions() and name in (None, root.name):
+            return cls(root)
+        names = sorted(path.name for path in root.glob("*") if cls(path).versions())
+        if not names:
+            raise BadInput(f"There is no stored model in {root}. Run `crispflow run` first, or give --workspace.")
+        if name is None and len(names) > 1:
+            raise BadInput(f"{root} holds several projects: {', '.join(names)}. Choose one with --name.")
+        if name is not None and name not in names:
+            raise BadInput(
+                f"There is no project '{name}' in {root}.{did_you_mean(name, names) or f' It holds {names}.'}"
+            )
+        return cls(root / (name or names[0]))
+
+    @property
+    def name(self) -> str:
+        return self.folder.absolute().name
+
+    def path_of(self, version: int) -> Path:
+        return self.folder / f"v{version}"
+
+    def report_of(self, version: int) -> Path:
+        return self.path_of(version) / "report.html"
+
+    def versions(self) -> list[int]:
+        return sorted(int(match[1]) for path in self.folder.glob("v*/") if (match := VERSION.fullmatch(path.name)))
+
+    def registry(self) -> Registry:
+        path = self.folder / "registry.json"
+        try:
+            return Registry.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return Registry()
+        except (OSError, ValidationError):
+            raise BadInput(
+                f"{path} cannot be read. Restore it from a copy, or delete it and choose a champion with `crispflow promote`."
+            ) from None
+
+    def result(self, version: int) -> RunResult:
+        folder = self.path_of(version)
+        return RunResult.model_validate_json(read_verified(folder, read_manifest(folder), "result.json"))
+
+    def resolve(self, version: int | str | None) -> int:
+        """A version's number, from a number, "latest", or None for the champion."""
+        versions, word = self.versions(), str(version or "champion").lower()
+        if word == "champion":
+            if (champion := self.registry().champion) is None:
+                raise BadInput(
+                    f"{self.name} has no champion: no version has been promoted. Use another with --model latest, "
+                    "or promote one with `crispflow promote`."
+                )
+            return champion
+        if word == "latest" and versions:
+            return versions[-1]
+        if word.removeprefix("v") not in map(str, versions):
+            raise BadInput(f"{self.name} has no version {version}. Its versions are {', '.join(map(str, versions))}.")
+        return int(word.removeprefix("v"))
+
+    def repeat_of(self, fingerprint: str, brief_digest: str) -> int | None:
+        """An earlier version from the same data and brief. One whose run was killed before its record does not count."""
+        for version in sorted({entry.version for entry in self.registry().history}):
+            with suppress(BadInput):
+                manifest = read_manifest(self.path_of(version))
+                if (manifest.fingerprint, manifest.brief_digest) == (fingerprint, brief_digest):
+                    return version
+        return None
+
+    def check_writable(self) -> None:
+        nearest = next(path for path in (self.folder, *self.folder.absolute().parents) if path.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise BadInput(
+                f"Cannot store anything in {self.folder}: {nearest} is not a folder you can write to. Choose another --workspace."
+            )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One writer at a time. The system frees the lock of a process that dies."""
+        with writing_to(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / ".lock"):
+                clear_unfinished(self.folder)
+                try:
+                    yield
+                finally:
+                    clear_unfinished(self.folder)
+
+    def next_version(self) -> int:
+        return max([0, *self.versions(), *(entry.version for entry in self.registry().history)]) + 1
+
+    def commit(self, registry: Registry, new_version: int | None = None) -> None:
+        """Under the lock. All writing comes before the first rename, and the champion changes with the last."""
+        path = self.folder / "registry.json"
+        write_durably(unfinished(path), registry.model_dump_json(indent=2))
+        if new_version is not None:
+            unfinished(self.path_of(new_version)).rename(self.path_of(new_version))
+        unfinished(path).replace(path)
+
+
+def version_folder(path: str | Path, version: int | str | None) -> Path:
+    if (Path(path) / MANIFEST).exists() or (VERSION.fullmatch(Path(path).name) and not Project(Path(path)).versions()):
+        return Path(path)
+    project = Project.find(path)
+    return project.path_of(project.resolve(version))

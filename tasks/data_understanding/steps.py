@@ -1,0 +1,14 @@
+"""The tasks of data understanding."""
+
+from ...report import data_markdown
+from ...schemas.brief import Brief
+from ..artifacts import publish
+from ..step import step
+from . import examine
+from .records import Understanding
+
+understand = step(examine.understand)
+
+
+def publish_description(brief: Brief, found: Understanding) -> None:
+    publish(brief.project, "data", data_markdown(brief.project, found.profile, found.target, found.findings))

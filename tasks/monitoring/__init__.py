@@ -1,0 +1,1 @@
+"""Comparing a batch with what a model was trained on."""

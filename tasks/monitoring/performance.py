@@ -1,0 +1,83 @@
+"""How well the model does on a batch: estimated from its own probabilities, and realised where there are labels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...schemas.criteria import Criterion
+from ...schemas.monitoring import Performance
+from ...schemas.results import Estimate
+from ...store.model import StoredModel
+from ..business_understanding.goals import Goals
+from ..evaluation.intervals import estimates
+from ..evaluation.metrics import METRICS, Outcome, measure, metrics_for
+from ..evaluation.objective import Objective, aim_at
+
+LEVEL = 0.99
+LEAST_LABELS = 20  # on fewer, a resampled interval is too narrow to raise an alert on
+ESTIMATE_CELLS = 1_000_000
+BLIND_SPOT = "The estimate comes from the model's own probabilities, so it cannot see a change in how the target depends on the inputs."
+
+
+def judge_performance(
+    model: StoredModel, outputs: np.ndarray | None, actual: np.ndarray
+) -> tuple[Performance, list[str]]:
+    """The figures, and a sentence for each that is an alert. `actual` is NaN where a row has no label."""
+    settings, metric = model.brief.evaluation, model.result.metric
+    objective = aim_at(Goals(settings, tuple(map(Criterion.parse, settings.criteria))), model.target, len(actual))
+    labelled, figures = np.flatnonzero(~np.isnan(actual)), {}
+    if outputs is not None and len(labelled):
+        y = actual[labelled].astype(np.intp if objective.classes else float)
+        names = metrics_for(model.target.task, objective.costs is not None)
+        figures = estimates(names, objective.outcome(y, outputs[labelled], model.predictor.rule), None, 0, LEVEL)
+    realised = figures.get(metric, Estimate(value=None))
+    performance = Performance(
+        metric=metric,
+        estimated=_estimate(model, objective, outputs) if outputs is not None and objective.classes else None,
+        realised=realised.value,
+        low=realised.low,
+        high=realised.high,
+        labelled_rows=len(labelled),
+        holdout=model.result.holdout[metric],
+        figures={name: own for name, own in figures.items() if own.value is not None},
+        note=" ".join(_notes(objective, outputs is not None, len(labelled), len(actual), realised)),
+    )
+    return performance, list(_alerts(performance, objective)) if len(labelled) >= LEAST_LABELS else []
+
+
+def _estimate(model: StoredModel, objective: Objective, outputs: np.ndarray) -> float | None:
+    """Each row counts once as each class, weighted by its probability."""
+    classes = objective.classes
+    outputs = outputs[:: 1 + outputs.size * classes // ESTIMATE_CELLS]
+    copies = np.repeat(outputs, classes, axis=0)
+    actual, predicted = np.tile(np.arange(classes), len(outputs)), model.predictor.rule.decide(copies)
+    return measure(objective.metric, Outcome(actual, copies, predicted, objective.costs, outputs.ravel()))
+
+
+def _notes(objective: Objective, scored: bool, labelled: int, rows: int, realised: Estimate) -> Iterator[str]:
+    if not scored:
+        yield "The batch could not be scored, so its performance is unknown."
+        return
+    if not labelled:
+        yield "The batch has no labels, so the realised figure cannot be measured."
+    elif labelled < rows:
+        yield f"{labelled:,} of the {rows:,} rows have a label, and the realised figures cover only those."
+    if labelled and realised.value is None:
+        yield f"{objective.metric} is undefined on the labelled rows, as when they hold a single class."
+    if 0 < labelled < LEAST_LABELS:
+        yield f"Fewer than {LEAST_LABELS} labels cannot raise an alert."
+    yield BLIND_SPOT if objective.classes else "The error of a predicted number cannot be estimated without labels."
+
+
+def _alerts(performance: Performance, objective: Objective) -> Iterator[str]:
+    low, high, stored = performance.low, performance.high, performance.holdout
+    if low is not None and high is not None and stored.low is not None and stored.high is not None:  # noqa: SIM102
+        if low > stored.high if METRICS[performance.metric].is_loss else high < stored.low:
+            yield (
+                f"{performance.metric} is {performance.realised:,.4g} (99% interval {low:,.4g} to {high:,.4g}), clearly "
+                f"worse than the holdout's {stored.low:,.4g} to {stored.high:,.4g}."
+            )
+    for criterion in objective.criteria:
+        own = performance.figures.get(criterion.metric)
+        if own is not None and own.low is not None and not (criterion.holds(own.low) or criterion.holds(own.high)):
+            yield f"The criterion {criterion} clearly fails: {own.value:,.4g} (99% interval {own.low:,.4g} to {own.high:,.4g})."

@@ -1,0 +1,56 @@
+"""Writing a batch's scores."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from ...schemas.brief import Reading
+from ...schemas.errors import BadInput, SourceUnavailable
+from ...schemas.record import Record
+from ...schemas.secrets import is_url
+from ...store import Project
+from ...store.batches import note_rejection, score_path
+from ...store.model import StoredModel
+from ...tables import list_files, write_table
+from .pending import Pending
+
+
+class Scored(Record):
+    name: str
+    version: int
+    rows: int
+    warnings: int  # rows that have one
+    output: str
+
+
+class Refused(Record):
+    batch: str
+    reason: str
+
+
+def score_to_file(model: StoredModel, reading: Reading, output: Path, reasons: int = 0, force: bool = False) -> Scored:
+    if output.exists() and not is_url(reading.source) and any(map(output.samefile, list_files(reading.source))):
+        raise BadInput(f"{output} is the file being scored, and would be lost. Give another --output.")
+    warned = 0
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        nonlocal warned
+        for chunk in model.score_source(reading, reasons, force):
+            warned += int((chunk["warnings"] != "").sum())
+            yield chunk
+
+    rows = write_table(chunks(), output)
+    return Scored(name=model.result.name, version=model.version, rows=rows, warnings=warned, output=str(output))
+
+
+def score_batch(model: StoredModel, batch: Pending, project: Project) -> Scored | Refused:
+    """A bad batch is noted and not tried again until it changes, so that it holds up no other."""
+    output = score_path(project, batch.stem, batch.digest)
+    try:
+        return score_to_file(model, batch.reading, output)
+    except BadInput as error:
+        if isinstance(error, SourceUnavailable) or isinstance(error.__context__, OSError):
+            raise  # a full disk or a lost connection is not the batch's fault
+        note_rejection(output, str(error))
+        return Refused(batch=batch.label, reason=str(error))

@@ -1,0 +1,177 @@
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+# Set before Prefect is imported, so that no test can reach a developer's own server or history.
+HOME = tempfile.TemporaryDirectory(prefix="crispflow-tests-", ignore_cleanup_errors=True)
+for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+    del os.environ[name]
+os.environ |= {"PREFECT_HOME": HOME.name, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
+
+import crispflow.tasks  # noqa: E402, F401 - turns telemetry off
+
+COMMAND = str(Path(sys.executable).with_name("crispflow"))
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The one real Prefect server that the tests share."""
+    from crispflow.flows.server import Server, using
+
+    running = Server()
+    os.environ["PREFECT_API_URL"] = f"{running.address}/api"
+    with using(running):
+        yield running
+    running.stop()
+
+
+@pytest.fixture(scope="session")
+def brief_of():
+    from crispflow.schemas.brief_file import build_brief, parse_setting
+
+    def build(target, *settings):
+        values = {"name": "made-up", "data": {"source": "made-up.csv", "target": target}}
+        return build_brief(values, map(parse_setting, settings))
+
+    return build
+
+
+@pytest.fixture
+def run(server, brief_of, tmp_path):
+    """The real lifecycle on a frame, at quick effort unless a setting says otherwise."""
+    from crispflow.flows import crisp_dm
+
+    def lifecycle(frame, target, *settings):
+        return crisp_dm(brief_of(target, "modelling.effort=quick", *settings), table=frame, workspace=tmp_path / "runs")
+
+    return lifecycle
+
+
+@pytest.fixture(scope="session")
+def evaluated(brief_of):
+    """The first five phases as plain functions, for tests that need many runs and no server."""
+    from crispflow.store.fingerprints import table_fingerprint
+    from crispflow.tables import read_table
+    from crispflow.tasks.business_understanding.goals import fix_goals
+    from crispflow.tasks.compute import single_threaded_algebra
+    from crispflow.tasks.data_preparation.plan import decide_plan
+    from crispflow.tasks.data_preparation.prepare import prepare_data
+    from crispflow.tasks.data_understanding import understand
+    from crispflow.tasks.deployment.release import Run
+    from crispflow.tasks.evaluation.choice import explain_choice
+    from crispflow.tasks.evaluation.holdout import measure_on_holdout
+    from crispflow.tasks.evaluation.verdict import reach_decision
+    from crispflow.tasks.modelling.leaderboard import rank
+    from crispflow.tasks.modelling.lineup import line_up
+    from crispflow.tasks.modelling.tuning import tune
+    from crispflow.tasks.modelling.vote import tune_vote
+
+    def evaluate(frame, target, *settings):
+        brief = brief_of(target, "modelling.effort=quick", *settings)
+        with single_threaded_algebra():
+            found = understand(read_table(brief.data, frame), brief)
+            prepared = prepare_data(brief, fix_goals(brief), found, decide_plan(brief.preparation, found))
+            lineup = line_up(brief, prepared)
+            tuned = {order.model: tune(prepared.folds, order) for order in lineup.orders}
+            if lineup.voters:
+                tuned["vote"] = tune_vote(prepared.folds, prepared.objective, [tuned[name] for name in lineup.voters])
+            board = rank(prepared, lineup, tuned)
+            verdict = reach_decision(
+                brief, found, board, explain_choice(board), measure_on_holdout(brief, found, board)
+            )
+        return Run(brief, found, table_fingerprint(found.frame), board, verdict, started=time.monotonic())
+
+    return evaluate
+
+
+@pytest.fixture(scope="session")
+def story_of(evaluated, tmp_path_factory):
+    """All six phases as plain functions. The version is stored beside `story.result.report`."""
+    from crispflow.store import Project
+    from crispflow.tasks.compute import single_threaded_algebra
+    from crispflow.tasks.deployment.evidence import gather_evidence
+    from crispflow.tasks.deployment.refit import refit_on_all_rows
+    from crispflow.tasks.deployment.release import store_version
+
+    def tell(frame, target, *settings, workspace=None):
+        run = evaluated(frame, target, *settings)
+        holdout, objective = run.evaluation.holdout, run.leaderboard.prepared.objective
+        with single_threaded_algebra():
+            refit = refit_on_all_rows(run.brief, run.understanding, run.leaderboard, holdout)
+            evidence = gather_evidence(run.understanding, holdout, objective, refit.explanation)
+        project = Project.at(workspace or tmp_path_factory.mktemp("runs"), run.brief.project)
+        return store_version(run, refit, evidence, project).story
+
+    return tell
+
+
+@pytest.fixture(scope="session")
+def model_of(story_of):
+    from crispflow.store import load_model
+
+    return lambda *args, **kwargs: load_model(Path(story_of(*args, **kwargs).result.report).parent)
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """The command, in this process and in an empty folder. Ask for `server` too if it runs a flow."""
+    from crispflow.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def call(*words):
+        capsys.readouterr()
+        return Ran(main([str(word) for word in words]), *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """The installed command, as a process of its own."""
+
+    def call(*words, **options):
+        done = subprocess.run([COMMAND, *map(str, words)], capture_output=True, text=True, cwd=tmp_path, **options)
+        return Ran(done.returncode, done.stdout, done.stderr)
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def loans():
+    """Made-up loans in which income, debt and housing drive `status`, and `noise` does not."""
+
+    def make(rows=900, seed=0):
+        random = np.random.default_rng(seed)
+        frame = pd.DataFrame(
+            {
+                "income": random.lognormal(7.5, 0.4, rows).round(2),
+                "debt": random.normal(30, 10, rows).round(1),
+                "housing": random.choice(["Own", "Rent", "Family"], rows, p=[0.5, 0.3, 0.2]),
+                "noise": random.normal(size=rows).round(3),
+            }
+        )
+        risk = -2.5 * (np.log(frame.income) - 7.5) + 0.1 * (frame.debt - 30) + 1.2 * (frame.housing == "Rent") - 1.2
+        return frame.assign(status=np.where(random.logistic(size=rows) < risk, "bad", "good"))
+
+    return make
