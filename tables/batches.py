@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ..schemas.brief import Reading
 from ..schemas.contract import Contract
-from ..schemas.errors import BadInput, did_you_mean
+from ..schemas.errors import BadInput, NoRows, did_you_mean
 from .batch_forms import BatchForms
 from .blocks import Block, Request, in_chunks
 from .conforming import ColumnReader
@@ -59,7 +59,7 @@ def read_batches(
             rows += len(block)
             yield replace(_batch(block, readers, sources, forms), findings=tuple(request.notes.findings()))
     if not rows:
-        raise BadInput(f"There are no rows in {request.label}, only a header.")
+        raise NoRows(f"There are no rows in {request.label}, only a header.")
 
 
 def _positions(contract: Contract) -> tuple[tuple[str, ...], ...]:

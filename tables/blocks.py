@@ -101,7 +101,7 @@ def number_text(value: float) -> str:
 
 
 def is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind)
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
 
 
 def is_number(kind: pa.DataType) -> bool:
@@ -109,7 +109,7 @@ def is_number(kind: pa.DataType) -> bool:
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if is_text(column.type) or pa.types.is_integer(column.type) or pa.types.is_null(column.type):
+    if is_text(column.type) or pa.types.is_integer(column.type) or column.type in (pa.null(), pa.string_view()):
         return column.cast(TEXT)
     if pa.types.is_dictionary(column.type):
         return as_text(column.cast(column.type.value_type))

@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from ..schemas.findings import Cell
 from .blocks import as_text
-from .kernels import TEXT, pc, to_numpy
+from .kernels import TEXT, among, pc, to_numpy
 from .notes import CELLS_LISTED, cell
-from .words import fold
+from .words import MISSING_IN_NUMBERS, fold
 
 SAMPLE_SIZE = 2000
+TYPICAL_VALUES = 40
 PADDING = " \t\n\r\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -47,22 +48,39 @@ class Cells:
     def encoded(self) -> "Cells":
         return self if self.codes is not None else Cells.of(pa.chunked_array([self.values]), encode=True)
 
+    def mostly_distinct(self) -> bool:
+        if self.codes is None:
+            # A twentieth of the rows without one repeat leaves no doubt, and spares hashing the whole column.
+            sample = self.values.take(
+                np.random.default_rng(0).choice(len(self.values), len(self.values) // 20, replace=False)
+            )
+            return len(sample.unique()) == len(sample) or self.encoded().mostly_distinct()
+        return not self.declared and 2 * int(np.count_nonzero(self.counts)) > len(self.codes)
+
     def rows(self) -> pa.Array:
         return self.values if self.codes is None else self.values.take(self.codes)
 
     def by_row(self, by_value: np.ndarray) -> np.ndarray:
         return by_value if self.codes is None else by_value[self.codes]
 
-    def spelled_as(self, words: Collection[str], within: np.ndarray) -> tuple[np.ndarray, set[str]]:
-        """Which of the values marked `within` fold to one of the words, and the words that occur."""
+    def spelled_as(self, words: Collection[str], within: np.ndarray | None = None) -> tuple[np.ndarray, set[str]]:
+        """Which of the values marked `within` are one of the folded words, and the words that occur."""
         found = np.zeros(len(self.values), bool)
-        places = np.flatnonzero(within)
+        places = np.arange(len(found)) if within is None else np.flatnonzero(within)
         if not len(places):
             return found, set()
-        encoded = self.values.take(places).dictionary_encode()
-        folded = [fold(value) for value in encoded.dictionary.to_pylist()]
-        found[places] = np.array([word in words for word in folded])[to_numpy(encoded.indices)]
-        return found, {word for word in folded if word and word in words}
+        lowered = pc.utf8_lower(self.values if len(places) == len(found) else self.values.take(places))
+        spellings = [*words, *(f"{word}." for word in words if word[-1:].isalpha())]
+        found[places] = hits = among(lowered, spellings)
+        return found, {fold(word) for word in lowered.filter(hits).unique().to_pylist() if word}
+
+    def typical(self) -> list[str]:
+        """A few of the values, the commonest where they are counted, without those that mean missing."""
+        if self.codes is None:
+            sample = spread(self.values)[:: max(min(len(self.values), SAMPLE_SIZE) // TYPICAL_VALUES, 1)]
+        else:
+            sample = self.values.take(np.argsort(-self.counts)[:TYPICAL_VALUES])
+        return [value for value in sample.to_pylist() if fold(value) not in MISSING_IN_NUMBERS]
 
     def listed(self, marked: np.ndarray, lines: np.ndarray) -> tuple[Cell, ...]:
         """The first cells whose values are marked."""
@@ -82,14 +100,14 @@ def _hashable(kind: pa.DataType) -> bool:
     return any(test(kind) for test in plain)
 
 
-def spread(values: pa.Array) -> pa.Array:
+def spread(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     """A sample from all over a column."""
+    values = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
     if len(values) <= SAMPLE_SIZE:
-        return values
+        return values.combine_chunks()
     # Slices, since taking single rows from a chunked column first copies all of it.
     starts = np.linspace(0, len(values) - SAMPLE_SIZE // 20, 20, dtype=int)
-    slices = [values[start : start + SAMPLE_SIZE // 20] for start in starts]
-    return pa.concat_arrays([part.combine_chunks() if isinstance(part, pa.ChunkedArray) else part for part in slices])
+    return pa.concat_arrays([piece for start in starts for piece in values[start : start + SAMPLE_SIZE // 20].chunks])
 
 
 def trimmed(column: pa.ChunkedArray) -> pa.Array:

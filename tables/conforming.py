@@ -13,9 +13,9 @@ from .blocks import is_number
 from .cells import Cells, text_series
 from .dates import is_date, native_dates
 from .drafts import dates_or_serials, native_numbers
-from .kernels import among, pc, to_numpy
+from .kernels import may_hold
 from .levels import LevelMatcher, categorical
-from .numerals import read_numerals
+from .numerals import plain_numbers, read_numerals
 from .readings import Readings
 from .records import Problem
 from .words import MISSING_IN_NUMBERS, MISSING_IN_TEXT, NO, YES, fold
@@ -64,17 +64,14 @@ class ColumnReader:
     def _text(self, cells: Cells) -> pd.Series:
         if self.kind == "id" or not self.column.missing_words:
             return text_series(cells.rows())
-        words = {"", *self.column.missing_words}
-        missing, _ = cells.spelled_as(words, to_numpy(pc.utf8_length(cells.values)) <= max(map(len, words)) + 1)
+        missing, _ = cells.spelled_as({"", *self.column.missing_words})
         return text_series(cells.rows(), cells.by_row(missing))
 
     def _measures(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> tuple[pd.Series, np.ndarray]:
         column = self.column
-        if self.has_forms(raw):
+        values, unreadable = self._quickly(raw, second), np.zeros(len(raw), bool)
+        if values is None:
             values, unreadable = self._parsed(Cells.of(raw), second)
-        else:
-            values = native_numbers(raw) if self.kind == "number" else native_dates(raw).copy()
-            unreadable = np.zeros(len(values), bool)
         problems = np.zeros(len(values), np.int8)
         if self.kind == "number":
             unreadable |= np.isinf(values)
@@ -85,12 +82,18 @@ class ColumnReader:
         problems[unreadable] = Problem.UNREADABLE
         return pd.Series(values, copy=False), problems
 
+    def _quickly(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> np.ndarray | None:
+        if not self.has_forms(raw):
+            return native_numbers(raw) if self.kind == "number" else native_dates(raw).copy()
+        numbers = plain_numbers(raw) if self.kind == "number" else None
+        return None if numbers is None or (may_hold(raw, ".") and second()) else numbers
+
     def _parsed(self, cells: Cells, second: Callable[[], bool]) -> tuple[np.ndarray, np.ndarray]:
         readings = self.readings(cells)
         values = readings.settled(bool((readings.open & (cells.counts > 0)).any()) and second())
         words = self.column.missing_words
         if self.kind == "date" and words:
-            values[among(pc.utf8_lower(cells.values), words)] = np.datetime64("NaT")
+            values[cells.spelled_as(words, ~np.isnan(values))[0]] = np.datetime64("NaT")
         missing, _ = cells.spelled_as(MISSING_IN_NUMBERS.union(words), np.isnan(values))
         if (self.column.low, self.column.high) == (0, 1):
             for number, answers in enumerate((NO, YES)):

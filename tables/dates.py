@@ -36,7 +36,7 @@ TIME = (
     r"(?:(?:t|,? +|:| at )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<fraction>\.\d+)?)?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
-PART = r"\d{1,4}|\pL{3,10}"
+PART = r"\d{1,4}|[a-zà-ÿ]{3,10}"
 DATE = rf"^{WEEKDAY}(?P<a>{PART})(?P<gap>{GAP})(?P<b>{PART})(?:{GAP}(?P<c>\d{{1,4}})[日.]?)?{TIME}$"
 RESPELLINGS = (
     (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
@@ -46,6 +46,8 @@ RESPELLINGS = (
 CENTURY_PIVOT = 69  # as POSIX has it: 68 is 2068, and 69 is 1969
 SERIAL_START = np.datetime64("1899-12-30", "us")
 SERIAL_RANGE = (10_000, 80_000)  # a spreadsheet's day numbers from 1927 to 2119
+RECENT_SERIALS = (36_526, 51_136)  # from 2000 to 2040
+FEWEST_SERIALS = 10
 
 
 def is_date(kind: pa.DataType) -> bool:
@@ -70,6 +72,12 @@ def from_serials(numbers: np.ndarray) -> np.ndarray:
     valid = (numbers >= SERIAL_RANGE[0]) & (numbers <= SERIAL_RANGE[1])
     seconds = np.round(np.where(valid, numbers, 0) * 86_400).astype("timedelta64[s]")
     return np.where(valid, SERIAL_START + seconds, NOT_A_DATE)
+
+
+def may_be_serials(numbers: np.ndarray, low: float, high: float) -> bool:
+    """Whether numbers look like the day numbers of recent years, which only their owner can confirm."""
+    recent = RECENT_SERIALS[0] <= low and high <= RECENT_SERIALS[1]
+    return recent and len(np.unique(numbers)) >= FEWEST_SERIALS
 
 
 def are_dotted(values: pa.Array) -> bool:

@@ -24,6 +24,8 @@ SEPARATORS = ",;\t|"
 SAMPLE_CHARACTERS = 1 << 16
 SAMPLE_LINES = 30
 BLOCK_CHARACTERS = 1 << 23
+PIECES = 8  # of a block, for Arrow's threads
+PIECE_BYTES = 1 << 20
 LONGEST_CELL = 1 << 26
 QUOTED = re.compile(r'(?<![^,;\t| \n])"[^"]*(?:""[^"]*)*"')
 
@@ -56,7 +58,7 @@ def _separator(stream: TextIO, request: Request) -> str:
         return ","  # a single column
     # The sniffer needs nineteen lines in twenty to agree, so the table's usual line must outweigh titles and notes.
     sample = [line for line in lines if 3 * len(line.replace("x", "")) >= len(usual.replace("x", ""))][:SAMPLE_LINES]
-    sample += [usual] * 20 * SAMPLE_LINES
+    sample += [usual] * 20 * len(sample)
     try:
         return csv.Sniffer().sniff("\n".join(sample), SEPARATORS).delimiter
     except csv.Error:
@@ -93,8 +95,8 @@ def _skip_header(stream: TextIO, separator: str, header: Header, request: Reques
 def _blocks(stream: TextIO, separator: str, line: int, usual: int, header: Header, request: Request) -> Iterator[Block]:
     while text := stream.read(BLOCK_CHARACTERS) + stream.readline():
         text = text.removeprefix("\ufeff") + ("" if text.endswith("\n") else "\n")
-        end = line + text.count("\n")
-        columns = _regular_columns(text, separator, usual, end - line)
+        columns = _regular_columns(text, separator, usual)
+        end = line + (text.count("\n") if columns is None else len(columns[0]))
         width = len(header.names)
         if columns is not None and all(extra.null_count == len(extra) for extra in columns[width:]):
             columns += [pa.chunked_array([pa.nulls(end - line, pa.string())])] * (width - usual)
@@ -110,17 +112,18 @@ def _blocks(stream: TextIO, separator: str, line: int, usual: int, header: Heade
         yield fit_rows(rows, header, request)
 
 
-def _regular_columns(text: str, separator: str, width: int, lines: int) -> list[pa.ChunkedArray] | None:
+def _regular_columns(text: str, separator: str, width: int) -> list[pa.ChunkedArray] | None:
     """None unless every line is one row of `width` cells."""
-    if separator == " " or ('"' in text and (f'{separator} "' in text or '  "' in text or '\n "' in text)):
+    quotes = '"' in text
+    if separator == " " or (quotes and (f'{separator} "' in text or '  "' in text or '\n "' in text)):
         return None  # Arrow takes a quote after a space for part of the cell
     names = list(map(str, range(width)))
     data = text.encode()
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=True),
+            arrow_csv.ReadOptions(column_names=names, block_size=max(len(data) // PIECES, PIECE_BYTES)),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=quotes),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],
@@ -130,5 +133,6 @@ def _regular_columns(text: str, separator: str, width: int, lines: int) -> list[
         )
     except pa.ArrowInvalid:
         return None
-    whole = len(table) == lines and "\n" not in (table.column(width - 1)[-1].as_py() or "")
-    return table.columns if whole else None
+    if quotes and (len(table) != text.count("\n") or "\n" in (table.column(width - 1)[-1].as_py() or "")):
+        return None
+    return table.columns

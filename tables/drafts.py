@@ -9,11 +9,11 @@ import pyarrow as pa
 from ..schemas.brief import ColumnType
 from ..schemas.findings import Cell
 from .blocks import EXACT_INTEGERS, is_number, number_text
-from .cells import Cells, spread
+from .cells import SAMPLE_SIZE, Cells, spread
 from .dates import are_dotted, from_serials, is_date, native_dates, read_dates
-from .kernels import matches, pc, to_numpy
+from .kernels import matches, may_hold, to_numpy
 from .notes import CELLS_LISTED, cell
-from .numerals import holds_codes, looks_numeric, read_numerals
+from .numerals import holds_codes, plain_numbers, point_votes, read_numerals
 from .readings import Readings, Votes
 from .words import MISSING_IN_NUMBERS, MISSING_IN_TEXT, fold
 
@@ -21,6 +21,9 @@ UNPARSED_SHARE = 0.05  # "a few cells"
 FEWEST_READABLE = 4  # beside which one stray cell is still a few
 FEW_VALUES = 10  # among so few numbers, a repeated word such as 3+ is one more level
 MANY_VALUES = 20  # among so many, one or two repeated words stand for missing
+LONGEST_FIGURE = 60
+NUMBER_LIKE = re.compile(r"\W{0,4}([^\W\d]{2,3}\W{0,4}|[ACR]\$ ?)?\d[\d\W]*([eE][-+]?\d+)?\W?[^\W\d]{0,3}\W?")
+DATE_LIKE = re.compile(r".*(\d\W+\w|\w\W+\d\d|\d[^\W\d]+\d).*")
 DATE_NAME = re.compile(r"(?<![a-z])(date|datum|fecha)(?![a-z])|[a-z](?-i:Date)|_(on|at)$", re.IGNORECASE)
 
 
@@ -66,6 +69,8 @@ def draft(column: pa.ChunkedArray, wishes: Wishes, lines: np.ndarray) -> Measure
             listed = tuple(cell(lines[row], number_text(numbers[row])) for row in infinite[:CELLS_LISTED].tolist())
             numbers[infinite] = np.nan
             return Measures("number", numbers, unparsed=len(infinite), unparsed_cells=listed)
+    if stated != "date" and (plain := _plain(column, wishes)):
+        return plain
     cells = Cells.of(column)
     if stated == "date":
         return _measures("date", cells, dates_or_serials(cells.values), wishes, lines) or cells
@@ -99,12 +104,43 @@ def _may_be_dates(numbers: np.ndarray, wishes: Wishes) -> bool:
     return DATE_NAME.search(wishes.name) is not None and not np.isnan(from_serials(np.array([low, high]))).any()
 
 
+def _plain(column: pa.ChunkedArray, wishes: Wishes) -> Measures | None:
+    """The quick path, for plain numbers that leave nothing in doubt."""
+    numbers = plain_numbers(column)
+    if numbers is None or np.isinf(numbers).any() or _may_be_dates(numbers, wishes):
+        return None
+    votes = Votes()
+    if may_hold(column, "."):
+        votes = point_votes(spread(column))
+        if votes.against(True):
+            return None
+    elif holds_codes(column, numbers):
+        return None
+    blanks = np.isnan(numbers)
+    spelled = column.filter(blanks).unique().drop_null().to_pylist() if blanks.sum() > column.null_count else []
+    if spelled and blanks.all():
+        return None
+    return Measures("number", numbers, votes=Votes(votes.first), missing_words=frozenset(map(fold, spelled)) - {""})
+
+
+def _looks_like(pattern: re.Pattern[str], cells: Cells) -> bool:
+    """A quick look that spares a column of words the full reading."""
+    typical = cells.typical()
+    return not typical or any(pattern.fullmatch(value) for value in typical if len(value) <= LONGEST_FIGURE)
+
+
 def _numbers(cells: Cells, wishes: Wishes, lines: np.ndarray) -> Measures | None:
-    if wishes.type is None and len(cells.values) > FEW_VALUES and not looks_numeric(cells.values):
+    if wishes.type is None and not _looks_like(NUMBER_LIKE, cells):
+        return None
+    if (
+        wishes.type is None
+        and len(cells.values) > SAMPLE_SIZE
+        and not read_numerals(spread(cells.values)).readings.readable.any()
+    ):
         return None
     numerals = read_numerals(cells.values)
     numbers = numerals.readings.first
-    if wishes.type is None and holds_codes(cells, numbers):
+    if wishes.type is None and holds_codes(cells.values, numbers):
         return None
     if wishes.type is None and _may_be_dates(numbers, wishes):
         dates = dates_or_serials(cells.values)
@@ -114,8 +150,9 @@ def _numbers(cells: Cells, wishes: Wishes, lines: np.ndarray) -> Measures | None
 
 
 def _dates(cells: Cells, wishes: Wishes, lines: np.ndarray) -> Measures | None:
-    sample = spread(cells.values)
-    if wishes.type or not matches(sample, r"\d\d").any() or not read_dates(sample).readable.any():
+    if not _looks_like(DATE_LIKE, cells):
+        return None
+    if len(cells.values) > SAMPLE_SIZE and not read_dates(spread(cells.values)).readable.any():
         return None
     return _measures("date", cells, read_dates(cells.values), wishes, lines)
 
@@ -127,7 +164,7 @@ def _measures(
     values = readings.settled(None)
     missing, words = cells.spelled_as(MISSING_IN_NUMBERS | wishes.missing_words, ~readings.readable)
     if kind == "date" and wishes.missing_words:
-        missing |= to_numpy(pc.is_in(pc.utf8_lower(cells.values), pa.array(wishes.missing_words, cells.values.type)))
+        missing |= cells.spelled_as(wishes.missing_words, readings.readable)[0]
     strays = ~readings.readable & ~missing
     if wishes.type is None and not _few_strays(cells, values, strays, words):
         return None

@@ -18,6 +18,7 @@ HEAD_ROWS = 100  # rows with something in them that are searched for the header
 ROWS_COMPARED = 30
 COLUMNS_COMPARED = 200
 FIGURE = re.compile(r"[-+($€£ ]*[.,]?\d[-+\d.,:/ eETZ\u00a0\u202f]*[%)€ ]*")  # a number, date or time
+RULING = re.compile(r"[-–—=_]+")  # a line under the header, or the unit of a plain count
 NUMBERED_NAME = re.compile(r"[A-Za-z_]{1,3}\d+")
 
 
@@ -168,6 +169,8 @@ def _heads_figures(row: Row, below: Sequence[Row]) -> int:
 
 
 def _is_units(row: Row, below: Sequence[Row]) -> bool:
+    if all(map(RULING.fullmatch, row.filled)):
+        return True
     if any(map(is_figure, row.filled)) or _recurs(row, below):
         return False
     words = _heads_figures(row, below)

@@ -1,7 +1,9 @@
 """Settle each column's type and form with the evidence of the whole table, and say what was done."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +15,8 @@ from ..schemas.errors import BadInput
 from ..schemas.findings import Cell, Code, Finding
 from .blocks import Block, number_text
 from .cells import Cells, text_series
+from .dates import may_be_serials
 from .drafts import Measures, Wishes, draft
-from .kernels import pc, to_numpy
 from .levels import categorical, find_levels
 from .notes import counted
 from .numerals import read_numerals
@@ -23,7 +25,7 @@ from .sentinels import find_sentinels
 from .words import MISSING_IN_TEXT
 
 BIG_TABLE = 100_000  # rows from which a column of mostly distinct strings stays text
-LONGEST_MISSING_WORD = 8
+MAX_THREADS = 4  # each holds a column's working copies
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,7 +61,8 @@ class Inference:
         self._lines, self._separator, self._label = block.lines, block.separator, label
         self._wishes, self._unused, self._settings = wishes, unused, settings
         self._codes_seen: set[float] = set()
-        self._drafts = {name: self._draft(block, name) for name in wishes}
+        with ThreadPoolExecutor(min(pa.cpu_count(), MAX_THREADS) if len(block) >= BIG_TABLE else 1) as pool:
+            self._drafts = dict(zip(wishes, pool.map(partial(self._draft, block), wishes), strict=True))
         measures = [entry for entry in self._drafts.values() if isinstance(entry, Measures)]
         self._file_form = {
             kind: agreed([entry.votes for entry in measures if entry.type == kind]) for kind in ("number", "date")
@@ -117,6 +120,12 @@ class Inference:
                 codes.append(code)
         self._codes_seen.update(codes)
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        if wishes.type is None and not wishes.is_target and may_be_serials(values, low, high):
+            message = (
+                f"{name} was read as a number, but its values could be a spreadsheet's dates. "
+                f'If so, set data.columns.{name}.type = "date".'
+            )
+            findings.append(Finding(code=Code.LAYOUT, severity="warning", column=name, message=message))
         form |= {"missing_codes": tuple(codes), "percent": entry.percent}
         form |= {} if second is None else {"decimal": "," if second else "."}
         form |= {} if np.isnan(low) else {"low": float(low), "high": float(high)}
@@ -147,15 +156,11 @@ class Inference:
         name, rows = wishes.name, len(self._lines)
         if wishes.type == "id":
             return Typed(text_series(cells.rows()), {"type": "id"}, [])
-        if wishes.type != "text":
-            cells = cells.encoded()
-        mostly_distinct = rows >= BIG_TABLE and 2 * np.count_nonzero(cells.counts) > rows and not cells.declared
-        if wishes.type == "text" or (wishes.type is None and mostly_distinct):
-            longest = max([LONGEST_MISSING_WORD, *map(len, wishes.missing_words)])
-            short = to_numpy(pc.utf8_length(cells.values)) <= longest
-            missing, words = cells.spelled_as(MISSING_IN_TEXT | wishes.missing_words, short)
+        if wishes.type == "text" or (wishes.type is None and rows >= BIG_TABLE and cells.mostly_distinct()):
+            missing, words = cells.spelled_as(MISSING_IN_TEXT | wishes.missing_words)
             form = {"type": "text", "missing_words": tuple(sorted(words))}
             return Typed(text_series(cells.rows(), cells.by_row(missing)), form, [])
+        cells = cells.encoded()
         boolean = None if wishes.type is None else wishes.type == "boolean"
         levels = find_levels(cells, wishes.missing_words, self._na_is_missing, boolean)
         unreadable, readable = (int(cells.counts.sum(where=mask)) for mask in (levels.unreadable, levels.codes >= 0))

@@ -22,7 +22,7 @@ def among(values: pa.Array, words: Any) -> np.ndarray:
     return to_numpy(pc.is_in(values, pa.array(list(words), values.type)))
 
 
-def may_hold(values: pa.Array, text: str) -> bool:
+def may_hold(values: pa.Array | pa.ChunkedArray, text: str) -> bool:
     """False only if no cell holds the text. Far quicker than asking each cell."""
-    data = values.buffers()[2]
-    return data is not None and text.encode() in data.to_pybytes()
+    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    return any(text.encode() in data.to_pybytes() for chunk in chunks if (data := chunk.buffers()[2]) is not None)

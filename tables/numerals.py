@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from .cells import Cells, spread
+from .blocks import EXACT_INTEGERS, is_text
+from .cells import spread
 from .kernels import TEXT, among, matches, may_hold, pc, to_numpy
-from .readings import Readings
+from .readings import Readings, Votes
 
 BLANKS = ("", "NA", "N/A", "n/a", "?", "NULL", "null", "None", "-", ".")  # the commonest, for the quick path
 EXPONENT = r"(?:[eE][-+]?\d+)?"
@@ -34,7 +35,9 @@ class Numerals:
 
 
 def read_numerals(values: pa.Array) -> Numerals:
-    point = _plain_numbers(values)
+    point = plain_numbers(pa.chunked_array([values]))
+    if point is None:
+        point = _floats(values, matches(values, PLAIN))
     comma = point.copy()
     percent = np.zeros(len(values), bool)
     if may_hold(values, "."):
@@ -51,19 +54,36 @@ def read_numerals(values: pa.Array) -> Numerals:
     return Numerals(Readings(point, comma), percent)
 
 
-def looks_numeric(values: pa.Array) -> bool:
-    """A quick look that spares a column of words the full reading."""
-    sample = spread(values)
-    return bool(matches(sample, r"^\PL*\pN\PL*$|^.{0,4}\d[\d.,' ]*(?:[eE][-+]?\d+)? ?\pL{0,3}$").any())
+def plain_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
+    """The quick path, for text such as 12 and -0.5 with the commonest blanks. None if it holds anything else."""
+    if not is_text(column.type):
+        return None
+    sample = spread(column)
+    words = pa.array(BLANKS, column.type)
+    if pc.any(pc.is_in(sample, words)).as_py():
+        sample, column = (pc.if_else(pc.is_in(part, words), None, part) for part in (sample, column))
+    try:
+        if len(sample) < len(column):
+            sample.cast(pa.float64())  # a cast is slow to fail on a long column
+        return np.require(to_numpy(column.cast(pa.float64())), requirements="W")
+    except pa.ArrowInvalid:
+        return None
 
 
-def holds_codes(cells: Cells, numbers: np.ndarray) -> bool:
+def point_votes(plain: pa.Array) -> Votes:
+    """What plain numbers say about the decimal mark."""
+    dotted = pc.sum(pc.match_substring(plain, "."), min_count=0).as_py()
+    in_doubt = pc.sum(pc.match_substring_regex(plain, LIKE_THOUSANDS), min_count=0).as_py()
+    return Votes(first=dotted - in_doubt, open=in_doubt)
+
+
+def holds_codes(values: pa.Array, numbers: np.ndarray) -> bool:
     """Whole numbers with leading zeros or over 15 digits are postcodes or keys, which a float would spoil."""
     if (np.floor(numbers) < numbers).any():
         return False
-    suspect = to_numpy(pc.starts_with(cells.values, "0")) & (to_numpy(pc.binary_length(cells.values)) > 1)
-    suspect |= numbers >= 1e15
-    return bool(suspect.any() and matches(cells.values.filter(suspect), CODE).any())
+    suspect = pc.and_(pc.starts_with(values, "0"), pc.greater(pc.binary_length(values), 1))
+    suspect = to_numpy(suspect.fill_null(False)) | (numbers >= EXACT_INTEGERS)
+    return bool(suspect.any() and matches(values.filter(suspect), CODE).any())
 
 
 def _floats(values: pa.Array, valid: np.ndarray) -> np.ndarray:
@@ -72,19 +92,6 @@ def _floats(values: pa.Array, valid: np.ndarray) -> np.ndarray:
     numbers = np.full(len(values), np.nan)
     numbers[valid] = to_numpy(values.filter(valid).cast(pa.float64()))
     return numbers
-
-
-def _plain_numbers(values: pa.Array) -> np.ndarray:
-    try:
-        sample = spread(values)
-        blanks = among(sample, BLANKS)
-        numbers = _floats(sample, ~blanks)  # a cast is slow to fail on a long column
-        if len(sample) < len(values):
-            filled = ~among(values, BLANKS) if blanks.any() else to_numpy(pc.binary_length(values)) > 0
-            numbers = _floats(values, filled)
-        return numbers
-    except pa.ArrowInvalid:
-        return _floats(values, matches(values, PLAIN))
 
 
 def _dressed_numbers(values: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -65,7 +65,7 @@ def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Tab
         for source, name in renamed.items()
     )
     contract = Contract(columns=columns, header=settings.header is not False)
-    table = pd.DataFrame({name: typed[source].values for source, name in renamed.items()}, copy=False)
+    table = pd.DataFrame({name: typed[source].values.array for source, name in renamed.items()}, copy=False)
     findings = request.notes.findings() + [finding for column in typed.values() for finding in column.findings]
     broken = [finding for finding in findings if finding.code == Code.RULE_BROKEN]
     if broken := broken + list(broken_rules(table, contract, block.lines, label)):

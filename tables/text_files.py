@@ -11,7 +11,8 @@ from typing import Any, TextIO
 from ..schemas.errors import BadInput
 from .blocks import Request
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+ENCODINGS = (*UNICODE, "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
 PIECE_BYTES = 1 << 16
 EVIDENCE_BYTES = 1 << 22
 
