@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from .batches import monitor, score
 from .output import print_json, show_error
+from .segment import segment
 from .serve import serve
 from .training import check, init, run
 from .versions import export, models, promote, rollback
@@ -24,7 +25,7 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for place, command in enumerate((run, check, init, score, monitor, export, models, promote, rollback, serve)):
+for place, command in enumerate((run, check, init, score, monitor, segment, export, models, promote, rollback, serve)):
     app.command(command, sort_key=place)
 
 
