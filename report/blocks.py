@@ -87,6 +87,10 @@ class Branch:
     def leaves(self) -> int:
         return sum(child.leaves for child in self.children) or 1
 
+    @property
+    def levels(self) -> int:
+        return 1 + max((child.levels for child in self.children), default=0)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -101,7 +105,7 @@ class Tile:
     title: str
     figure: str
     text: str = ""
-    beside: str = ""  # what it is compared with
+    beside: Sequence[Cell] = ()  # the figures that it compares, each named by its note
 
 
 @dataclass(frozen=True)

@@ -7,26 +7,39 @@ from ..schemas.contract import Target
 from ..schemas.findings import Finding
 from ..schemas.profile import Profile
 from ..schemas.results import Candidate, Check, Choice, Estimate, PreparationAccount, StepBack
-from .blocks import Block, Document, Text
+from .blocks import Block, Document, Heading, Text
+from .figures import metric_title, quoted, short
 from .markdown import to_markdown
+from .sections.choice import describe_choice
+from .sections.decision import describe_decision
+from .sections.holdout import metric_table
+from .sections.leaderboard import describe_leaderboard, scale_of
+from .sections.objectives import describe_objectives
+from .sections.preparation import describe_preparation
+from .sections.relations import describe_relations
+from .sections.table import describe_table
 
 
 def objectives_markdown(brief: Brief) -> str:
-    return _deliverable(brief.project, "Objectives and criteria", [Text(brief.objective)])
+    data, metric = brief.data, brief.evaluation.metric
+    target = short(data.target or "") + (f": whether a case is {quoted(data.positive)}." if data.positive else "")
+    measure = "The usual metric for this kind of target." if metric == "auto" else metric_title(metric)
+    return _deliverable(brief.project, "Objectives and criteria", describe_objectives(brief, target, measure))
 
 
 def data_markdown(name: str, profile: Profile, target: Target, findings: Sequence[Finding]) -> str:
-    return _deliverable(name, "Data description and quality", [Text(own.message) for own in findings])
+    blocks = [*describe_table(profile, target, findings), *describe_relations(profile, target)]
+    return _deliverable(name, "Data description and quality", blocks)
 
 
 def preparation_markdown(name: str, account: PreparationAccount) -> str:
-    return _deliverable(name, "Preparation", [Text(account.missing_reason)])
+    return _deliverable(name, "Preparation", describe_preparation(account))
 
 
 def leaderboard_markdown(
     name: str, candidates: Sequence[Candidate], metric: str, left_out: Mapping[str, str], step_back: StepBack | None
 ) -> str:
-    return _deliverable(name, "Leaderboard", [Text(own.model) for own in candidates])
+    return _deliverable(name, "Leaderboard", describe_leaderboard(candidates, metric, left_out, step_back))
 
 
 def scorecard_markdown(
@@ -38,8 +51,10 @@ def scorecard_markdown(
     baseline: Mapping[str, float | None],
     checks: Sequence[Check],
 ) -> str:
-    return _deliverable(name, "Scorecard and decision", [Text(own.sentence) for own in checks])
+    blocks = [*describe_decision(checks), *describe_choice(candidates, choice), Text(scale_of(metric))]
+    blocks += [Heading("On the holdout"), metric_table(metric, holdout, baseline, meanings={})]
+    return _deliverable(name, "Scorecard and decision", blocks)
 
 
 def _deliverable(name: str, title: str, blocks: Iterable[Block]) -> str:
-    return to_markdown(Document(f"{name}: {title}", "", list(blocks)))
+    return to_markdown(Document(f"{short(name)}: {title}", "", list(blocks)))

@@ -100,7 +100,7 @@ def short(name: str, longest: int = LONGEST_NAME) -> str:
 
 
 def quoted(label: str | None) -> str:
-    return f"“{short(label or '')}”"
+    return f"'{short(label or '')}'"
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator
 
 from . import blocks
-from .blocks import Block, Branch, Cell, Document, Table, Text
+from .blocks import Block, Branch, Cell, Document, Table, Text, Tile
 
 MARKUP = re.compile(
     r"[\\`*\[\]<>|$~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no emphasis
@@ -42,14 +42,14 @@ def _write(parts: Iterable[Block]) -> Iterator[str]:
             case blocks.Table():
                 yield from (_table(block), escape(block.note))
             case blocks.Chart():
-                yield f"![{escape(block.description)}](data:image/svg+xml;base64,{b64encode(block.svg.encode()).decode()})"
+                image = b64encode(block.svg.encode()).decode()
+                yield f"![{escape(block.description)}](data:image/svg+xml;base64,{image})"
             case blocks.Branch():
                 yield "\n".join(_outline(block, 0))
             case blocks.Verdict():
                 yield from (f"## {escape(block.word)}: {escape(block.headline)}", escape(block.text))
             case blocks.Tiles():
-                items = [Text(f"{own.text} {own.beside}", f"{own.title}: {own.figure}") for own in block.tiles]
-                yield from _write([blocks.Bullets(items)])
+                yield "\n".join(map(_tile, block.tiles))
             case blocks.Card():
                 yield from (_bold(block.title), *_write(block.blocks), escape(block.caption))
             case blocks.Grid():
@@ -66,6 +66,11 @@ def _bold(text: str) -> str:
 
 def _text(text: Text) -> str:
     return f"{_bold(text.lead)} {escape(text.text)}".strip()
+
+
+def _tile(tile: Tile) -> str:
+    beside = "; ".join(f"{own.note}: {own.text}" for own in tile.beside)
+    return f"- {_text(Text(f'{tile.text} {beside}', f'{tile.title}: {tile.figure}.'))}"
 
 
 def _table(table: Table) -> str:

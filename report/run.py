@@ -1,9 +1,21 @@
-"""The report of a run."""
+"""The report of a run: the first screen, then the six phases."""
 
-from .blocks import Bullets, Document, Text
+from .blocks import Document, Section
+from .figures import count, short
 from .html import to_html
 from .markdown import to_markdown
+from .opening import first_screen
+from .sections import Phase, blocks_of
 from .story import Story
+
+TITLES = {
+    Phase.BUSINESS_UNDERSTANDING: "What was asked",
+    Phase.DATA_UNDERSTANDING: "What the data holds",
+    Phase.DATA_PREPARATION: "How the data was prepared",
+    Phase.MODELLING: "Which models were tried",
+    Phase.EVALUATION: "How well the chosen model does",
+    Phase.DEPLOYMENT: "How the stored model decides",
+}
 
 
 def render_html(story: Story) -> str:
@@ -16,5 +28,13 @@ def render_markdown(story: Story) -> str:
 
 def _document(story: Story) -> Document:
     result = story.result
-    checks = Bullets([Text(check.sentence) for check in result.checks])
-    return Document(result.name, f"Version {result.version}", [Text(result.description, result.decision), checks])
+    aim = short(story.brief.objective, 200) or f"Predicts {short(result.target)}"
+    return Document(
+        f"{short(result.name)}: model report",
+        f"{aim.rstrip('.')} · Version {result.version} · {count(result.rows.read, 'row')}",
+        list(first_screen(story)),
+        [
+            Section(title, blocks_of(phase, story), f"{phase.value} {phase.name.replace('_', ' ').capitalize()}")
+            for phase, title in TITLES.items()
+        ],
+    )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..schemas.brief import Brief
+from ..schemas.contract import Target
 from ..schemas.evidence import Evidence
 from ..schemas.explanation import Explanation
 from ..schemas.profile import Profile
@@ -16,3 +17,7 @@ class Story:
     profile: Profile
     explanation: Explanation
     evidence: Evidence
+
+    @property
+    def target(self) -> Target:
+        return Target(name=self.result.target, task=self.result.task, labels=self.result.labels)

@@ -4,4 +4,18 @@ from .axis import Axis
 from .marks import BLUE, GREEN, GREY, ORANGE, PALETTE, Bars, Dots, Line, Mark, Note
 from .plot import SMALL, plot
 
-__all__ = ["BLUE", "GREEN", "GREY", "ORANGE", "PALETTE", "SMALL", "Axis", "Bars", "Dots", "Line", "Mark", "Note", "plot"]
+__all__ = [
+    "BLUE",
+    "GREEN",
+    "GREY",
+    "ORANGE",
+    "PALETTE",
+    "SMALL",
+    "Axis",
+    "Bars",
+    "Dots",
+    "Line",
+    "Mark",
+    "Note",
+    "plot",
+]

@@ -10,6 +10,7 @@ BLUE, ORANGE, GREEN, GREY, INK = "#2563a8", "#d2601a", "#1f8a5b", "#98a2b0", "#1
 PALETTE = (BLUE, ORANGE, GREEN, "#9b4f9f", "#c9a100", "#3fb0d0", "#c43d5b", "#6b5b45", "#7f9a2e", "#5b54c7")
 
 Point = tuple[float, float]
+Shape = Literal["dot", "ring", "cross"]
 Place = Callable[[Point], Point]
 
 
@@ -36,7 +37,7 @@ class Dots:
     points: Sequence[Point]
     colour: str = BLUE
     label: str = ""
-    shape: Literal["dot", "ring", "cross"] = "dot"
+    shape: Shape = "dot"
     radius: float = 3.5
     opacity: float = 1.0
 
@@ -89,7 +90,12 @@ class Note:
 
     def draw(self, place: Place) -> str:
         x, y = place(self.point)
-        return text_at(x, y - 4, self.text, more=f' fill="{INK}" font-size="11"')
+        return text_at(
+            x,
+            y - 4,
+            self.text,
+            more=f' fill="{INK}" font-size="11" stroke="#fff" stroke-width="3" paint-order="stroke"',
+        )
 
     def key(self, x: float, y: float) -> str:
         return ""

@@ -39,7 +39,7 @@ class _Area:
 def plot(description: str, across: Axis, up: Axis, marks: Sequence[Mark], size: tuple[int, int] = NORMAL) -> Chart:
     """`description` is read out in place of the picture. Marks are drawn in order, the last on top."""
     width, height = size
-    left = min(WIDEST_LABELS * width, max((width_of(label) for _, label in up.ticks), default=0)) + 8
+    left = min(WIDEST_LABELS * width, max((width_of(label) for _, label in up.ticks), default=0)) + 10
     overhang = width_of(across.ticks[-1][1]) / 2 if across.ruled else 0
     top = LINE + 12 if up.title else 8
     area = _Area(across, up, left, width - max(8, overhang), top, top + height)
@@ -60,7 +60,7 @@ def _upright(area: _Area, width: int) -> Iterator[str]:
     for value, label in area.up.ticks:
         if area.up.ruled:
             yield f'<path d="M{area.left:.1f} {area.y(value):.1f}H{area.right:.1f}" stroke="{RULE}"/>'
-        yield text_at(area.left - 6, area.y(value) + 4, fitted(label, area.left - 7), "end")
+        yield text_at(area.left - 8, area.y(value) + 4, fitted(label, area.left - 9), "end")
 
 
 def _level(area: _Area) -> Iterator[str]:

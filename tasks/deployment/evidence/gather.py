@@ -1,7 +1,13 @@
 """The evidence that suits each kind of target."""
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from typing import Any
 
+import pandas as pd
+
+from ....learners.features import encode, feature_name, value_name
 from ....schemas.evidence import Evidence
 from ....schemas.explanation import Explanation
 from ...data_understanding.records import Understanding
@@ -19,9 +25,7 @@ def gather_evidence(
     understanding: Understanding, holdout: Holdout, objective: Objective, explanation: Explanation
 ) -> Evidence:
     outcome, time = holdout.outcome, understanding.split.time_column
-    ranked = [driver.column for driver in explanation.drivers] + [name for name, _ in understanding.profile.skills]
-    strongest = [name for name in dict.fromkeys(ranked) if name != time][:SEGMENTED_INPUTS]
-    columns = [understanding.frame[name].iloc[understanding.split.holdout] for name in strongest]
+    columns = list(islice(_strongest_inputs(understanding, holdout, explanation), SEGMENTED_INPUTS))
     dates = [] if time is None else [understanding.frame[time].iloc[understanding.split.holdout]]
     periods = break_down(dates, outcome, holdout.groups, objective.metric)
     return Evidence(
@@ -32,6 +36,21 @@ def gather_evidence(
         calibration=agreement(outcome),
         **_by_task(holdout, objective),
     )
+
+
+def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanation: Explanation) -> Iterator[pd.Series]:
+    """Their holdout values: the model's drivers, which may be parts of dates, then the inputs with the most skill."""
+    frame, split = understanding.frame, understanding.split
+    parts = {feature_name(own): own for own in holdout.predictor.preparation.features if own["part"]}
+    ranked = [driver.column for driver in explanation.drivers] + [name for name, _ in understanding.profile.skills]
+    for name in dict.fromkeys(ranked):
+        if part := parts.get(name):
+            values = pd.Series(encode(frame[[part["column"]]].iloc[split.holdout], [part])[:, 0], name=name)
+            yield (
+                values.astype("category").cat.rename_categories(partial(value_name, part)) if part["levels"] else values
+            )
+        elif name in frame and name != split.time_column:
+            yield frame[name].iloc[split.holdout]
 
 
 def _by_task(holdout: Holdout, objective: Objective) -> dict[str, Any]:

@@ -1,0 +1,110 @@
+"""What could go wrong, the gravest first."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ...schemas.findings import Code
+from ...schemas.results import RunResult
+from ..blocks import Text
+from ..figures import LOSSES, count, decimal, listed, metric_in_text, model_title, number, percent, quoted, short
+from ..findings import finding_text, gravest_first, title_of
+from ..losses import weak_slices, weakness
+from ..story import Story
+
+MUCH_GIVEN_UP = 0.03
+MUCH_LOST_OVER_TIME = 0.05
+WEAK_RECALL = 0.5
+LEAST_CLASS_ROWS = 10
+MOST_SUSPICIOUS = 3
+INPUTS_ASKED_ABOUT = 3
+MOST_WARNINGS = 3  # one of a kind each; the rest are counted here, and told with the data
+
+
+def risks(story: Story) -> Iterator[Text]:
+    result = story.result
+    yield from _suspicious(result)
+    yield from _no_gain(result)
+    yield from _trade_offs(story)
+    if result.decision == "go":
+        yield from _mistakes(story)
+    yield from _warnings(result)
+    if strongest := [short(driver.column, 40) for driver in story.explanation.drivers[:INPUTS_ASKED_ABOUT]]:
+        question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
+        yield Text(f"{question} known before the outcome? If not, these figures will not hold.", "Check the inputs.")
+
+
+def _suspicious(result: RunResult) -> Iterator[Text]:
+    found = [finding for finding in result.findings if finding.code == Code.SUSPICIOUS]
+    # The one about the model itself has no column, and must not be crowded out.
+    found.sort(key=lambda finding: finding.column is not None)
+    yield from map(finding_text, found[:MOST_SUSPICIOUS])
+    if rest := [short(finding.column or "the model", 40) for finding in found[MOST_SUSPICIOUS:]]:
+        yield Text(f"{listed(rest)}.", "Also suspiciously good:", "warn")
+
+
+def _no_gain(result: RunResult) -> Iterator[Text]:
+    """A go says that the model has skill. It may still not pay, or not beat what is done today."""
+    policies = result.money.policies if result.money else ()
+    for policy in (*policies[:1], *(own for own in policies if own.kind == "incumbent")):
+        if (policy.saving.low or 0) <= 0:
+            verdict = "costs less" if (policy.saving.high or 0) < 0 else "may cost no more"
+            yield Text(f"{short(policy.name, 120)}: that {verdict} than the model.", "It may not pay.", "warn")
+    if result.incumbent and not result.money and (result.incumbent.lead.low or 0) <= 0:
+        verdict = "worse than" if (result.incumbent.lead.high or 0) < 0 else "not clearly better than"
+        yield Text(f"The model is {verdict} {short(result.incumbent.column)}.", "No gain on today.", "warn")
+
+
+def _trade_offs(story: Story) -> Iterator[Text]:
+    result, capacity = story.result, story.brief.evaluation.capacity
+    scale = f"{metric_in_text(result.metric)}{' (as a share of the baseline’s)' if result.metric in LOSSES else ''}"
+    if result.choice.given_up > MUCH_GIVEN_UP:
+        lead = f"{model_title(result.choice.most_accurate)} did better by {decimal(result.choice.given_up)} in {scale}"
+        yield Text(f"{lead}, but lost under the brief's weights and limits.", "Accuracy was given up.", "warn")
+    if (time := result.time) and time.in_time is not None and time.holdout is not None:
+        figures = f"{decimal(time.in_time)} in the period that it learned from, and {decimal(time.holdout)} later"
+        if time.in_time - time.holdout > MUCH_LOST_OVER_TIME and result.decision == "go":
+            yield Text(f"It scores {figures}. Monitor it and retrain often.", "It ages.", "warn")
+    flagged = next((own.flagged for own in story.evidence.cut_offs if own.chosen), 0.0)
+    if capacity is not None and flagged > capacity:
+        text = f"It flagged {percent(flagged, 1)} of the cases, and the capacity is {percent(capacity, 1)}."
+        yield Text(text, "Over capacity.", "warn")
+
+
+def _mistakes(story: Story) -> Iterator[Text]:
+    result, evidence = story.result, story.evidence
+    if result.task == "binary" and result.confusion:
+        (_, alarms), (missed, _) = ([1000 * rows / result.rows.holdout for rows in own] for own in result.confusion)
+        no, yes = (quoted(short(label, 30)) for label in result.labels)
+        if alarms or missed:
+            text = f"In 1,000 cases, expect it to miss {_about(missed)} {yes} and wrongly flag {_about(alarms)} {no}."
+            yield Text(text, "It makes mistakes.")
+    elif evidence.residuals:
+        yield Text(
+            f"One prediction in ten is off by over {number(evidence.residuals.most_within)}.", "It makes mistakes."
+        )
+    elif wrong := result.holdout["misclassification"].value:
+        yield Text(f"In 1,000 cases, expect it to get {_about(1000 * wrong)} wrong.", "It makes mistakes.")
+    weak = [own for own in evidence.classes if own.rows >= LEAST_CLASS_ROWS and (own.recall or 0) < WEAK_RECALL]
+    if weak:
+        names = listed([quoted(short(own.label, 30)) for own in weak], 3)
+        yield Text(f"It finds under half of the cases of {names}.", "Some classes escape it.", "warn")
+    for breakdown, own in weak_slices(evidence)[:1]:
+        yield Text(weakness(evidence, breakdown, own), "It has weak spots.", "warn")
+
+
+def _about(cases: float) -> str:
+    return number(cases, 1)
+
+
+def _warnings(result: RunResult) -> Iterator[Text]:
+    grave = [own for own in gravest_first(result.findings) if own.severity != "info" and own.code != Code.SUSPICIOUS]
+    told, rest = set(), Counter[Code]()
+    for finding in grave:
+        if finding.code not in told and len(told) < MOST_WARNINGS:
+            told.add(finding.code)
+            yield finding_text(finding)
+        else:
+            rest[finding.code] += 1
+    if rest:
+        kinds = listed([f"{title_of(code).lower()} ({own:,})" for code, own in rest.items()], 4)
+        yield Text(f"{kinds}. See the findings in part 2.", f"{count(rest.total(), 'other warning')}:")

@@ -1,0 +1,110 @@
+"""The few figures that say what the model is worth, each beside what it would be without the model."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from ...schemas.results import Incumbent, Money, Policy, RunResult
+from ..blocks import Cell, Tile
+from ..figures import (
+    AMOUNTS,
+    SHARES,
+    count,
+    format_figure,
+    interval,
+    metric_in_text,
+    metric_title,
+    number,
+    percent,
+    quoted,
+    short,
+)
+from ..meanings import meaning
+from ..story import Story
+
+MOST_TILES = 4
+
+
+def worth(story: Story) -> list[Tile]:
+    return list(islice(_tiles(story), MOST_TILES))
+
+
+def _tiles(story: Story) -> Iterator[Tile]:
+    result, money = story.result, story.result.money
+    if money:
+        blanket, *others = money.policies
+        rival = f"the best one can do without it: {blanket.name[0].lower()}{short(blanket.name[1:], 60)}"
+        yield _saving("Cost", money, blanket, rival, "No model")
+        for today in (own for own in others if own.kind == "incumbent" and result.incumbent):
+            yield _saving(
+                "Against today, cost", money, today, f"to {today.name[0].lower()}{short(today.name[1:], 60)}", "Today"
+            )
+    elif result.incumbent:
+        yield _against_today(result.incumbent, result)
+    if result.task == "binary":
+        yield from _catch(story, room_for_precision=not result.incumbent)
+    # With costs a model rightly gives up accuracy, so accuracy is then no measure of its worth.
+    plain = [] if money else ["accuracy", "mae"]
+    names = [result.metric, *plain] if result.task == "binary" else [*plain, result.metric, "roc_auc"]
+    yield from (_metric(name, result) for name in dict.fromkeys(names) if name in result.holdout and name != "cost")
+    if errors := story.evidence.residuals:
+        text = f"Nine predictions in ten are this close to the actual {short(result.target, 40)}."
+        yield Tile(
+            "Usually within", f"±{number(errors.most_within)}", f"{text} Half are within {number(errors.half_within)}."
+        )
+
+
+def _beside(name: str, own: float | None, rival: str, theirs: float | None) -> list[Cell]:
+    top = max(own or 0, theirs or 0, 0 if name in AMOUNTS else 1) or 1
+    return [
+        Cell(format_figure(name, value), who, bar=max(0, value or 0) / top)
+        for who, value in (("Model", own), (rival, theirs))
+    ]
+
+
+def _saving(title: str, money: Money, policy: Policy, rival: str, who: str) -> Tile:
+    saving = policy.saving.value or 0.0
+    likely = f" (likely {interval('cost', policy.saving)})" if (policy.saving.low or 0) > 0 else ""
+    return Tile(
+        f"{title} {'saved' if saving >= 0 else 'added'}",
+        percent(abs(saving) / policy.cost) if policy.cost else number(abs(saving)),
+        f"{number(abs(saving))} {'less' if saving >= 0 else 'more'} per 1,000 cases{likely} than {rival}.",
+        _beside("cost", money.cost.value, who, policy.cost),
+    )
+
+
+def _against_today(today: Incumbent, result: RunResult) -> Tile:
+    lead, name = today.lead.value, today.metric
+    return Tile(
+        f"Lead over {short(today.column, 30)}",
+        f"{'+' if lead and lead > 0 else ''}{format_figure(name, lead)}",
+        f"In {metric_in_text(name)}, on the same cases. It is likely to lie in the range {interval(name, today.lead)}.",
+        _beside(name, result.holdout[name].value, "Today", today.figure.value),
+    )
+
+
+def _catch(story: Story, room_for_precision: bool) -> Iterator[Tile]:
+    result = story.result
+    chosen = next((own for own in story.evidence.cut_offs if own.chosen), None)
+    if chosen is None or chosen.caught is None or result.confusion is None:
+        return
+    (_, alarms), (missed, caught) = result.confusion
+    yes = quoted(short(result.positive or "", 30))
+    text = f"It caught {caught:,} of the {caught + missed:,} by flagging {percent(chosen.flagged)} of all cases."
+    yield Tile(
+        f"{yes} cases caught",
+        percent(chosen.caught),
+        text,
+        _beside("recall", chosen.caught, "At random", chosen.flagged),
+    )
+    if chosen.precision is not None and room_for_precision:
+        text = f"Of the {count(caught + alarms, 'case')} that it flagged, {caught:,} turned out {yes}."
+        beside = _beside("precision", chosen.precision, "At random", (caught + missed) / result.rows.holdout)
+        yield Tile("Flags that are right", percent(chosen.precision), text, beside)
+
+
+def _metric(name: str, result: RunResult) -> Tile:
+    value = result.holdout[name].value
+    figure = percent(value) if name in SHARES else format_figure(name, value)
+    return Tile(
+        metric_title(name), figure, meaning(name, result), _beside(name, value, "No model", result.baseline.get(name))
+    )

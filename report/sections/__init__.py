@@ -1,0 +1,40 @@
+"""The body of a run's report. A module here adds a section with `@section(phase, place)`; nothing else lists it."""
+
+import pkgutil
+from collections.abc import Callable, Iterable
+from enum import IntEnum
+from importlib import import_module
+
+from ..blocks import Block
+from ..story import Story
+
+Writer = Callable[[Story], Iterable[Block]]
+
+
+class Phase(IntEnum):
+    BUSINESS_UNDERSTANDING = 1
+    DATA_UNDERSTANDING = 2
+    DATA_PREPARATION = 3
+    MODELLING = 4
+    EVALUATION = 5
+    DEPLOYMENT = 6
+
+
+_SECTIONS: list[tuple[Phase, int, Writer]] = []
+
+
+def section(phase: Phase, place: int) -> Callable[[Writer], Writer]:
+    """Within a phase, sections stand in the order of their places."""
+
+    def register(writer: Writer) -> Writer:
+        _SECTIONS.append((phase, place, writer))
+        return writer
+
+    return register
+
+
+def blocks_of(phase: Phase, story: Story) -> list[Block]:
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    ordered = sorted(_SECTIONS, key=lambda own: own[1])
+    return [block for own, _, writer in ordered if own == phase for block in writer(story)]

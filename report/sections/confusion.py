@@ -1,0 +1,70 @@
+"""Actual classes against predicted ones."""
+
+from collections.abc import Iterator, Sequence
+
+from ...schemas.evidence import ClassFigures
+from ..blocks import MOST_ROWS, Block, Cell, Heading, Table, Text, folded
+from ..figures import count, percent, quoted, short
+from ..story import Story
+from . import Phase, section
+
+MOST_CLASSES = 10
+TWO_CLASS_NAMES = (("rightly cleared", "false alarms"), ("missed", "caught"))
+
+
+@section(Phase.EVALUATION, 20)
+def confusion(story: Story) -> Iterator[Block]:
+    matrix, labels = story.result.confusion, story.result.labels
+    if matrix is None:
+        return
+    right, cases = sum(line[code] for code, line in enumerate(matrix)), count(story.result.rows.holdout, "case")
+    yield Heading("Right and wrong on the holdout")
+    yield Text(
+        f"Of {cases}, the model got {right:,} right (blue) and {story.result.rows.holdout - right:,} wrong (orange)."
+    )
+    yield _matrix(matrix, labels)
+    if story.evidence.classes:
+        yield Heading("Each class, the weakest first")
+        yield from _classes(story.evidence.classes)
+
+
+def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> Table:
+    codes, note = [1, 0] if len(labels) == 2 else list(range(len(labels))), ""
+    if len(codes) > MOST_CLASSES:
+        codes = sorted(sorted(codes, key=lambda code: -sum(matrix[code]))[:MOST_CLASSES])
+        note = (
+            f"Shown are the {MOST_CLASSES} commonest of the {len(labels):,} classes. result.json has the whole matrix."
+        )
+
+    def cell(actual: int, rows: int, predicted: int | None) -> Cell:
+        name = TWO_CLASS_NAMES[actual][predicted] if len(labels) == 2 and predicted is not None else ""
+        share = (0.15 + 0.85 * rows / sum(matrix[actual])) if rows else 0
+        return Cell(f"{rows:,}", name, "" if rows else "quiet", heat=share if actual == predicted else -share)
+
+    rows = []
+    for actual in codes:
+        line = [cell(actual, matrix[actual][predicted], predicted) for predicted in codes]
+        elsewhere = sum(matrix[actual]) - sum(matrix[actual][predicted] for predicted in codes)
+        rows.append([short(labels[actual], 30), *line, *([cell(actual, elsewhere, None)] if note else [])])
+    header = [*(short(labels[code], 20) for code in codes), *(["any other"] if note else [])]
+    if len(labels) == 2:
+        header = [f"Predicted {quoted(label)}" for label in header]
+        return Table(
+            ["", *header], [[f"Actually {quoted(str(label))}", *line] for label, *line in rows], style="matrix"
+        )
+    return Table(["Actual ↓ Predicted →", *header], rows, note=note, style="matrix")
+
+
+def _classes(classes: Sequence[ClassFigures]) -> Iterator[Block]:
+    rows = [
+        [
+            short(own.label),
+            f"{own.rows:,}",
+            Cell(percent(own.recall), bar=own.recall),
+            percent(own.precision),
+            short(own.mistaken_for or ""),
+        ]
+        for own in classes[:MOST_ROWS]
+    ]
+    header = ["Class", "Cases", "Found (recall)", "Right when named (precision)", "Most often taken for"]
+    return folded(Table(header, rows, "lrbrl", style="stack"), "classes", len(classes))

@@ -1,0 +1,72 @@
+"""What drives the stored model, and in which direction."""
+
+from collections.abc import Iterator, Sequence
+
+from ...schemas.explanation import Driver
+from ..blocks import MOST_ROWS, Block, Card, Cell, Grid, Heading, Local, Table, Text, folded
+from ..charts import SMALL, Axis, Dots, Line, plot
+from ..figures import listed, number, percent, quoted, short
+from ..story import Story
+from . import Phase, section
+
+MOST_DRAWN = 6
+INPUTS_ASKED_ABOUT = 5
+LONGEST_SENTENCE = 400
+
+
+@section(Phase.DEPLOYMENT, 10)
+def drivers(story: Story) -> Iterator[Block]:
+    found = story.explanation.drivers
+    yield Text(
+        "After the test, the model was fitted once more on all rows and stored. The drivers, rules and tree here "
+        "describe that refit. Every performance figure in this report comes from the holdout, before the refit."
+    )
+    yield Heading("What drives it")
+    if not found:
+        yield Text("No input moves the model's answer.")
+        return
+    rows = [
+        [
+            short(own.column),
+            Cell(percent(own.share), bar=own.share / (found[0].share or 1)),
+            short(own.sentence, LONGEST_SENTENCE),
+        ]
+        for own in found[:MOST_ROWS]
+    ]
+    yield from folded(
+        Table(["Input", "Share of the effect", "Direction"], rows, "lbp", style="stack"), "inputs", len(found)
+    )
+    yield Text(
+        f"The strongest: {listed([short(own.column) for own in found[:INPUTS_ASKED_ABOUT]])}. One that is recorded "
+        "or changed afterwards makes a model look better than it will be, and no test can tell. If there is one, "
+        "add it to data.drop in the brief and run again.",
+        "Is each of these inputs known before the outcome?",
+        "warn",
+    )
+    if drawn := [own for own in found[:MOST_DRAWN] if own.points]:
+        reading = "The model's mean answer when every case is given that value. It shows a pattern, not a cause."
+        yield Local(
+            [
+                Heading("The strongest, one at a time"),
+                Text(reading),
+                Grid([_effect(own, drawn, story.result.target) for own in drawn], 3),
+            ]
+        )
+
+
+def _effect(driver: Driver, drawn: Sequence[Driver], target: str) -> Card:
+    """All share one scale, so that a steeper line is a stronger effect."""
+    outputs = [output for own in drawn for output in own.outputs]
+    is_share = driver.label is not None
+    title = f"Probability of {quoted(short(driver.label or '', 24))}" if is_share else f"Predicted {short(target, 24)}"
+    scale = Axis.over(title, [0, *outputs] if is_share else outputs, shares=is_share)
+    if driver.direction == "levels":
+        rows = [
+            [short(level, 40), Cell(percent(output) if is_share else number(output), bar=scale.share(output))]
+            for level, output in zip(driver.points, driver.outputs, strict=True)
+        ]
+        return Card(short(driver.column), [Table([title, ""], rows, "lb")])
+    points = list(enumerate(driver.outputs))
+    marks = [Line(points[:-1] if driver.points[-1] == "blank" else points), Dots(points, radius=2.5)]
+    chart = plot(f"The effect of {short(driver.column)}", Axis.of_levels("", driver.points), scale, marks, SMALL)
+    return Card(short(driver.column), [chart])

@@ -1,0 +1,80 @@
+"""Every metric on the holdout, and beside it the baseline, earlier periods and today's way of deciding."""
+
+from collections.abc import Iterator, Mapping
+
+from ...schemas.results import Estimate, Incumbent, RunResult, TimeComparison
+from ..blocks import Block, Cell, Heading, Table, Text
+from ..figures import count, decimal, format_figure, interval, metric_in_text, metric_title, percent, short
+from ..meanings import baseline_meaning, meaning
+from ..story import Story
+from . import Phase, section
+from .leaderboard import scale_of
+
+
+@section(Phase.EVALUATION, 30)
+def holdout(story: Story) -> Iterator[Block]:
+    result = story.result
+    yield Heading("The figures, and what they mean")
+    yield Text(
+        f"All come from the holdout: {count(result.rows.holdout, 'case')} that played no part in building or choosing "
+        f"the model. The true figure is likely to lie within the 95% interval. {baseline_meaning(result)}"
+    )
+    meanings = {name: meaning(name, result) for name in result.holdout}
+    yield metric_table(result.metric, result.holdout, result.baseline, meanings)
+    if result.time:
+        yield from _over_time(result.time, result)
+    if result.incumbent:
+        yield from _against_today(result.incumbent, result)
+
+
+def metric_table(
+    metric: str, estimates: Mapping[str, Estimate], baseline: Mapping[str, float | None], meanings: Mapping[str, str]
+) -> Table:
+    rows = [
+        [
+            metric_title(name),
+            format_figure(name, estimates[name].value),
+            interval(name, estimates[name]),
+            format_figure(name, baseline.get(name)),
+            *([meanings[name]] if meanings else []),
+        ]
+        for name in sorted(estimates, key=lambda name: name != metric)
+    ]
+    header = ["Metric", "Model", "95% interval", "Baseline", *(["Meaning"] if meanings else [])]
+    return Table(header, rows, "lrrrp"[: len(header)], marked=0, style="stack")
+
+
+def _over_time(time: TimeComparison, result: RunResult) -> Iterator[Block]:
+    yield Heading("In time and out of time")
+    yield Text(
+        f"A model built in one period may fail in the next, which a shuffled test hides. {scale_of(result.metric)}"
+    )
+    tests = [
+        ("In time", "shuffled rows of the period that it learned from", time.in_time),
+        ("Out of time", "each stretch predicted from the ones before it", time.out_of_time),
+        ("Holdout", f"the latest rows by {short(result.split.time_column or '')}", time.holdout),
+    ]
+    rows = [[Cell(name, how), Cell(decimal(own), bar=max(0, own or 0))] for name, how, own in tests]
+    yield Table(["Test", "Figure"], rows, "lb")
+    if overlap := result.split.group_overlap:
+        yield Text(
+            f"{percent(overlap)} of the holdout's rows belong to a {short(result.split.group_column or 'group')} that "
+            "the model had met before. It may do less well on new ones.",
+            tone="warn",
+        )
+
+
+def _against_today(today: Incumbent, result: RunResult) -> Iterator[Block]:
+    name, lead = today.metric, today.lead
+    verdict = (
+        "clearly better"
+        if (lead.low or 0) > 0
+        else "clearly worse"
+        if (lead.high or 0) < 0
+        else "not clearly different"
+    )
+    yield Heading(f"Against {short(today.column)}")
+    yield Text(f"{today.reading} On the same cases, the model's {metric_in_text(name)} is {verdict}.")
+    figures = [("This model", result.holdout[name]), (short(today.column), today.figure), ("The model's lead", lead)]
+    rows = [[who, format_figure(name, own.value), interval(name, own)] for who, own in figures]
+    yield Table(["", metric_title(name), "95% interval"], rows, marked=2)

@@ -1,0 +1,116 @@
+"""Every candidate in training and in validation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ...schemas.results import Candidate, StepBack
+from ..blocks import Block, Bullets, Card, Cell, Chart, Fold, Grid, Heading, Table, Text
+from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
+from ..figures import LOSSES, decimal, listed, metric_in_text, metric_title, model_title, number, short
+from ..meanings import with_titles
+from ..story import Story
+from . import Phase, section
+
+ROW_HEIGHT = 24
+LOWEST_DRAWN = -0.5  # one wild figure must not squeeze the others together
+LONGEST_REMARK = 400
+FITS = {
+    "over-fitting": "learned its training rows by heart, and did clearly worse on others",
+    "under-fitting": "found little of a pattern, even in the training rows",
+}
+
+
+@section(Phase.MODELLING, 10)
+def leaderboard(story: Story) -> Iterator[Block]:
+    result = story.result
+    sampled = f" Training rows were sampled down to {result.split.tuning_rows:,}." if result.split.tuning_rows else ""
+    later = "later rows" if result.split.kind == "time" else "the rest"
+    yield Text(
+        f"Each candidate learned from part of the development rows (training) and was tested on {later} "
+        f"(validation), {result.split.folds} times over.{sampled}"
+    )
+    yield from describe_leaderboard(result.candidates, result.metric, result.choice.left_out, result.step_back)
+
+
+def describe_leaderboard(
+    candidates: Sequence[Candidate], metric: str, left_out: Mapping[str, str], step_back: StepBack | None
+) -> Iterator[Block]:
+    by_fit = {fit: [model_title(own.model) for own in candidates if own.fit == fit] for fit in FITS}
+    fits = [
+        Text(f"{listed(names, len(names))} {FITS[fit]}.", f"{fit.capitalize()}.", "warn")
+        for fit, names in by_fit.items()
+        if names
+    ]
+    reading = Text(f"{scale_of(metric)} A good model lies far to the right, with its two marks close together.")
+    verdicts = Bullets(fits or [Text("No candidate over-fits or under-fits.", tone="good")])
+    yield Grid(
+        [Card("Training against validation", [_gaps(candidates, metric)]), Card("How to read it", [reading, verdicts])]
+    )
+    yield _figures(candidates)
+    settings = [[name_cell(own), f"{own.settings_tried:,}", _settings(own)] for own in candidates if own.settings]
+    if settings:
+        yield Fold(
+            "The settings that tuning chose", [Table(["Candidate", "Tried", "Best"], settings, "lrp", style="stack")]
+        )
+    if left_out:
+        yield Heading("Families left out")
+        by_reason: dict[str, list[str]] = {}
+        for name, why in left_out.items():
+            by_reason.setdefault(why, []).append(model_title(name))
+        yield Bullets([Text(why, f"{listed(names, len(names))}:") for why, names in by_reason.items()])
+    if step_back:
+        yield from _step_back(step_back)
+
+
+def scale_of(metric: str) -> str:
+    if metric in LOSSES:
+        return f"The figures are the share of the baseline's {metric_in_text(metric)} that is saved: 1 is perfect."
+    return f"The figures are {metric_in_text(metric)}, where 1 is perfect."
+
+
+def name_cell(candidate: Candidate) -> Cell:
+    title = model_title(candidate.model)
+    return Cell(title if title.lower() == candidate.model else f"{title} ({candidate.model})")
+
+
+def _gaps(candidates: Sequence[Candidate], metric: str) -> Chart:
+    measured = [
+        (model_title(own.model), max(LOWEST_DRAWN, own.training), max(LOWEST_DRAWN, own.validation))
+        for own in reversed(candidates)
+        if own.training is not None and own.validation is not None
+    ]
+    training = [(figure, place) for place, (_, figure, _) in enumerate(measured)]
+    validation = [(figure, place) for place, (_, _, figure) in enumerate(measured)]
+    marks: list[Mark] = [Line(pair, GREY) for pair in zip(training, validation, strict=True)]
+    marks += [Dots(training, ORANGE, "Training", "ring", 5), Dots(validation, BLUE, "Validation", radius=4)]
+    across = Axis.over(
+        "Share of the loss saved" if metric in LOSSES else metric_title(metric), (x for x, _ in training + validation)
+    )
+    up = Axis.of_levels("", [name for name, *_ in measured])
+    return plot(
+        "Training against validation for each candidate", across, up, marks, (390, ROW_HEIGHT * max(1, len(measured)))
+    )
+
+
+def _figures(candidates: Sequence[Candidate]) -> Table:
+    rows = [[name_cell(own), decimal(own.training), decimal(own.validation), _remark(own)] for own in candidates]
+    return Table(["Candidate", "Training", "Validation", "Remarks"], rows, "lrrp", style="stack")
+
+
+def _remark(candidate: Candidate) -> Cell:
+    if candidate.error:
+        return Cell("Failed.", short(candidate.error, LONGEST_REMARK), "bad")
+    fit = f"{candidate.fit.capitalize()}. " if candidate.fit else ""
+    return Cell(fit + (with_titles(" ".join(candidate.objections)) or "Eligible."))
+
+
+def _settings(candidate: Candidate) -> str:
+    texts = (f"{name} = {number(own) if isinstance(own, float) else own}" for name, own in candidate.settings.items())
+    return short(", ".join(texts), LONGEST_REMARK)
+
+
+def _step_back(step_back: StepBack) -> Iterator[Block]:
+    kept = "did better, and the figures above are its" if step_back.kept else "did no better, so the first one stands"
+    yield Heading("A step back to preparation")
+    yield Text(f"{with_titles(step_back.cause)} {step_back.change} The second pass {kept}.")
+    if step_back.kept:
+        yield Fold("The first pass", [_figures(step_back.first_pass)])

@@ -1,0 +1,79 @@
+"""What the model costs beside other ways to decide, and where its threshold lies."""
+
+from collections.abc import Iterator
+
+from ...schemas.evidence import CutOff
+from ...schemas.results import Money
+from ..blocks import Block, Card, Cell, Chart, Grid, Heading, Table, Text
+from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
+from ..figures import interval, number, percent, quoted, short
+from ..story import Story
+from . import Phase, section
+
+
+@section(Phase.EVALUATION, 40)
+def money(story: Story) -> Iterator[Block]:
+    if (priced := story.result.money) is None:
+        return
+    top = max(priced.cost.value or 0, *(policy.cost for policy in priced.policies)) or 1
+    rows = [["This model", Cell(number(priced.cost.value), bar=(priced.cost.value or 0) / top), "", ""]]
+    rows += [
+        [
+            short(own.name, 120),
+            Cell(number(own.cost), tone="quiet", bar=own.cost / top),
+            number(own.saving.value),
+            interval("cost", own.saving),
+        ]
+        for own in priced.policies
+    ]
+    yield Heading("What it costs, and what it saves")
+    yield Text(
+        "Each way to decide is priced on the same holdout cases, in the units of the brief's costs. The model's own "
+        f"cost is likely to lie in the range {interval('cost', priced.cost)}."
+    )
+    header = ["Way to decide", "Cost per 1,000 cases", "The model saves", "95% interval"]
+    yield Table(header, rows, "lbrr", marked=0, style="stack")
+
+
+@section(Phase.EVALUATION, 45)
+def threshold(story: Story) -> Iterator[Block]:
+    result, cut_offs = story.result, story.evidence.cut_offs
+    if not cut_offs:
+        if result.threshold_reason:
+            yield Text(result.threshold_reason, "How a class is picked.")
+        return
+    yes, chosen = quoted(result.positive), next(own for own in cut_offs if own.chosen)
+    yield Heading("Where to draw the line")
+    yield Text(
+        f"A case is flagged when its probability of being {yes} is at least the threshold, {number(chosen.threshold)}. "
+        f"{result.threshold_reason} A lower threshold catches more, and raises more false alarms."
+    )
+    yes = quoted(short(result.positive or "", 16))
+    header = ["Threshold", "Cases flagged", f"{yes} caught", f"{yes} among flagged", f"{yes} among the rest"]
+    table = Table(
+        [*header, *(["Cost per 1,000"] if result.money else [])],
+        [_row(own) for own in cut_offs],
+        marked=cut_offs.index(chosen),
+        note="The marked threshold was fixed before the holdout was opened. Another may look better here by chance.",
+    )
+    if result.money:
+        curve = _cost_curve(story, result.money, chosen)
+        yield Grid([Card("What each threshold does", [table]), Card("Cost against threshold", [curve])])
+    else:
+        yield table
+
+
+def _row(cut: CutOff) -> list[str]:
+    shares = [percent(own, 1) for own in (cut.flagged, cut.caught, cut.precision, cut.rate_in_rest)]
+    return [number(cut.threshold), *shares, *([] if cut.cost is None else [number(cut.cost)])]
+
+
+def _cost_curve(story: Story, priced: Money, chosen: CutOff) -> Chart:
+    curve, blanket = story.evidence.cost_curve, priced.policies[0].cost
+    marks: list[Mark] = [
+        Line(curve, BLUE, "This model"),
+        Line([(0, blanket), (1, blanket)], GREY, "Best without a model", dashed=True),
+        Dots([(chosen.threshold, chosen.cost or 0)], ORANGE, "Chosen", radius=5),
+    ]
+    up = Axis.over("Cost per 1,000 cases", [0, blanket, *(cost for _, cost in curve)])
+    return plot("Cost against threshold", Axis.over("Threshold", [0, 1]), up, marks)

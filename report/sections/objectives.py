@@ -1,0 +1,78 @@
+"""What the brief asks for."""
+
+from collections.abc import Iterator
+
+from ...schemas.brief import Brief, EvaluationSettings, Weights
+from ..blocks import Block, Cell, Heading, Table, Text
+from ..figures import listed, metric_title, number, percent, quoted, short
+from ..story import Story
+from . import Phase, section
+
+LONGEST_OBJECTIVE = 2000
+MOST_COSTS = 12
+WEIGHT_MEANINGS = {
+    "stability": "Does as well on new cases as on those that it learned from.",
+    "training": "Does well on the cases that it learned from.",
+    "validation": "Does well on cases that were kept from it.",
+    "explainability": "A person can follow how it decides.",
+}
+
+
+@section(Phase.BUSINESS_UNDERSTANDING, 10)
+def objectives(story: Story) -> Iterator[Block]:
+    result = story.result
+    kind = {
+        "binary": f"whether a case is {quoted(result.positive)}. A case that the model calls so is “flagged”",
+        "multiclass": f"one of {len(result.labels):,} classes",
+        "regression": "a number",
+    }[result.task]
+    return describe_objectives(story.brief, f"{short(result.target)}: {kind}.", metric_title(result.metric))
+
+
+def describe_objectives(brief: Brief, target: str, metric: str) -> Iterator[Block]:
+    settings = brief.evaluation
+    if brief.objective:
+        yield Text(short(brief.objective, LONGEST_OBJECTIVE), "Objective.")
+    yield Table(
+        ["Question", "The brief's answer"],
+        [("Predict", target), ("Measure by", metric), *_terms(settings)],
+        "lp",
+        style="stack",
+    )
+    yield Heading("What counts in choosing a model")
+    yield Text("These weights were fixed before any row was read. Together they make a model's business score.")
+    yield _weights(settings.weights)
+
+
+def _terms(settings: EvaluationSettings) -> Iterator[tuple[str, str]]:
+    criteria = "".join(f" It must meet {criterion}." for criterion in settings.criteria)
+    yield (
+        "Succeed when",
+        f"The model clearly beats giving every case the same answer, and loses at most {settings.max_gap:g} of its "
+        f"figure on unseen cases.{criteria}",
+    )
+    if settings.costs:
+        costs = []
+        for kind, cost in settings.costs.items():
+            if isinstance(cost, dict):
+                costs += [f"{number(own, 6)} for calling {quoted(kind)} {quoted(said)}" for said, own in cost.items()]
+            else:
+                costs.append(f"{number(cost, 6)} for a {'false alarm' if kind == 'false_positive' else 'missed case'}")
+        yield "Mistakes cost", f"{listed(costs, MOST_COSTS)}."
+    if settings.capacity is not None:
+        yield "Flag at most", f"{number(100 * settings.capacity)}% of the cases."
+    if settings.incumbent:
+        yield "Compare with", f"{short(settings.incumbent)}, today's score or decision."
+
+
+def _weights(weights: Weights) -> Table:
+    rows = [
+        [
+            name.capitalize(),
+            f"{weight:g}",
+            Cell(percent(weight / weights.total), bar=weight / weights.total),
+            WEIGHT_MEANINGS[name],
+        ]
+        for name, weight in weights
+    ]
+    return Table(["Quality", "Weight", "Share", "Meaning"], rows, "lrbp", style="stack")

@@ -1,0 +1,118 @@
+"""What was done to each column, and why."""
+
+from collections.abc import Iterator, Sequence
+
+from ...schemas.results import Component, Deletion, PreparationAccount, Treatment
+from ..blocks import MOST_ROWS, Block, Bullets, Card, Cell, Grid, Heading, Table, Text, folded
+from ..figures import count, decimal, listed, number, percent, quoted, short
+from ..story import Story
+from . import Phase, section
+
+MOST_GAP_COLUMNS = 6
+MOST_ALIKE = 12
+LONGEST_ACTION = 300
+BALANCES = {
+    "none": "left as they are",
+    "weights": "weighted",
+    "over": "over-sampled",
+    "under": "under-sampled",
+    "hybrid": "over- and under-sampled",
+}
+
+
+@section(Phase.DATA_PREPARATION, 10)
+def preparation(story: Story) -> Iterator[Block]:
+    return describe_preparation(story.result.preparation, has_classes=story.result.task != "regression")
+
+
+def describe_preparation(account: PreparationAccount, has_classes: bool = True) -> Iterator[Block]:
+    gaps = "none" if account.deletion is None else "rows deleted" if account.missing == "listwise" else "rows kept"
+    reduction = ", then ".join(own.replace("_", " ").replace("pca", "PCA") for own in account.reduce) or "none"
+    steps = [Text(account.missing_reason, f"Gaps: {gaps}."), Text(account.reduce_reason, f"Reduction: {reduction}.")]
+    if has_classes:
+        steps.insert(1, Text(account.balance_reason, f"Classes: {BALANCES[account.balance]}."))
+    yield Text("Each step was fitted on training rows only, so that no test is flattered by it.")
+    yield Bullets(steps)
+    if account.deletion:
+        yield from _deletion(account.deletion, deleted=account.missing == "listwise")
+    if used := [own for own in account.treatments if own.used]:
+        yield Heading(f"{count(len(used), 'column')} used")
+        yield from _treatments(used, "columns used")
+    if unused := [own for own in account.treatments if not own.used]:
+        yield Heading(f"{count(len(unused), 'column')} not used")
+        yield from _treatments(unused, "columns not used")
+    if account.components:
+        yield from _components(account.components)
+
+
+def _deletion(deletion: Deletion, deleted: bool) -> Iterator[Block]:
+    yield Heading(f"What deleting the incomplete rows {'cost' if deleted else 'would have cost'}")
+    yield Text(
+        f"Listwise deletion {'left' if deleted else 'would leave'} {count(deletion.rows, 'development row')} "
+        f"({percent(deletion.share, 1)}) out of training. Rows that are tested or scored are never deleted.",
+        tone="warn" if deleted and deletion.biased else "",
+    )
+    figures = [("With a gap", deletion.with_gaps), ("Complete", deletion.without_gaps)]
+    top = 1.0 if deletion.label else max(abs(value or 0) for _, value in figures) or 1.0
+    texts = [
+        [name, Cell(percent(own, 1) if deletion.label else number(own, 4), bar=abs(own or 0) / top)]
+        for name, own in figures
+    ]
+    outcome = Table(["Rows", f"Share of {quoted(deletion.label)}" if deletion.label else "Mean outcome"], texts, "lb")
+    bias = (
+        "larger than chance explains, so deletion biases a model" if deletion.biased else "within what chance explains"
+    )
+    by_column = [[short(name), Cell(f"{rows:,}", bar=rows / deletion.rows)] for name, rows in deletion.by_column]
+    gaps = Table(["Column", "Rows with a gap"], by_column[:MOST_GAP_COLUMNS], "lb")
+    more = f"The {MOST_GAP_COLUMNS} columns with the most gaps." if len(by_column) > MOST_GAP_COLUMNS else ""
+    yield Grid(
+        [
+            Card("How those rows differ", [outcome], f"The difference is {bias}."),
+            Card("Where the gaps are", [gaps], more),
+        ]
+    )
+
+
+def _treatments(treatments: Sequence[Treatment], noun: str) -> Iterator[Block]:
+    """Ranked columns one by one, and the others by what was done to them."""
+    ranked = [own for own in treatments if own.importance is not None]
+    if ranked:
+        top = max(own.importance or 0 for own in ranked) or 1
+        rows = [
+            [
+                short(own.column),
+                Cell(decimal(own.importance, 4), bar=(own.importance or 0) / top if own.used else None),
+                short(own.action, LONGEST_ACTION),
+            ]
+            for own in ranked[:MOST_ROWS]
+        ]
+        align = "lbp" if ranked[0].used else "lrp"
+        yield from folded(
+            Table(["Column", "Importance", "What was done"], rows, align, style="stack"), f"ranked {noun}", len(ranked)
+        )
+    alike: dict[str, list[str]] = {}
+    for own in treatments:
+        if own.importance is None:
+            # A guard's sentence opens with the column's name, which would keep like cases apart.
+            action = (
+                f"It {own.action[len(own.column) + 1 :]}" if own.action.startswith(f"{own.column} ") else own.action
+            )
+            alike.setdefault(action, []).append(short(own.column))
+    if alike:
+        rows = [[listed(names, MOST_ALIKE), short(action, LONGEST_ACTION)] for action, names in alike.items()]
+        yield from folded(Table(["Columns", "What was done"], rows, "lp", style="stack"), f"kinds of {noun}")
+
+
+def _components(components: Sequence[Component]) -> Iterator[Block]:
+    yield Heading("Components")
+    yield Text("Each is a weighted blend of inputs. A loading says how much an input counts in it, and which way.")
+    rows = [
+        [
+            own.name,
+            percent(own.variance, 1),
+            ", ".join(f"{short(name, 30)} {weight:+.2f}" for name, weight in own.loadings),
+        ]
+        for own in components[:MOST_ROWS]
+    ]
+    header = ["Component", "Variance", "Largest loadings"]
+    yield from folded(Table(header, rows, "lrp", style="stack"), "components", len(components))

@@ -1,0 +1,135 @@
+"""The strongest inputs against the target, and against each other."""
+
+from collections.abc import Iterator
+
+from ...schemas.contract import Target
+from ...schemas.profile import Band, Correlations, Histogram, InputView, Pivot, Profile
+from ..blocks import Block, Card, Cell, Chart, Fold, Grid, Heading, Local, Table, Text
+from ..charts import GREY, SMALL, Axis, Bars, plot
+from ..figures import count, decimal, number, percent, quoted, short
+from ..story import Story
+from . import Phase, section
+
+FIRST_VIEWS = 6
+MOST_CLASS_COLUMNS = 3
+LEAST_ROWS = 5  # the mean of fewer rows says little, and comes close to showing one
+STRONG_CORRELATION = 0.7
+
+
+@section(Phase.DATA_UNDERSTANDING, 20)
+def relations(story: Story) -> Iterator[Block]:
+    return describe_relations(story.profile, story.target)
+
+
+def describe_relations(profile: Profile, target: Target) -> Iterator[Block]:
+    if profile.views:
+        yield Heading(f"Each input against {short(target.name)}")
+        yield Text(
+            "The strongest come first, from the development rows. An input's skill says how well it predicts on its "
+            "own: 0 is chance and 1 is perfect."
+        )
+        cards = [_view(view, target, profile) for view in profile.views]
+        yield Grid(cards[:FIRST_VIEWS], 3)
+        if more := cards[FIRST_VIEWS:]:
+            yield Fold(f"The next {len(more)} of the {count(len(profile.skills), 'input')}", [Grid(more, 3)])
+        if drawn := [
+            Card(short(own.name), [_histogram(own.name, own.histogram)]) for own in profile.views if own.histogram
+        ]:
+            yield Local([Heading("How the strongest numbers are distributed"), Grid(drawn[:FIRST_VIEWS], 3)])
+    if profile.pivot:
+        yield from _pivot(profile.pivot, target)
+    if profile.correlations:
+        yield from _correlations(profile.correlations)
+
+
+def _view(view: InputView, target: Target, profile: Profile) -> Card:
+    if target.task == "regression":
+        means = [band.mean or 0.0 for own in profile.views for band in own.bands if band.rows >= LEAST_ROWS]
+        low, high = min([0.0, *means]), max([0.0, *means])
+        header, align = [f"Mean {short(target.name, 24)}"], "lrb"
+        cells = [[_mean(band, low, high)] for band in view.bands]
+    elif target.task == "binary":
+        # One scale for all inputs, on which a rare class still shows.
+        rates = [
+            band.class_rows[1] / band.rows for own in profile.views for band in own.bands if band.rows >= LEAST_ROWS
+        ]
+        top = max(rates, default=0) or 1
+        header, align = [quoted(short(target.labels[1], 24)), "Share"], "lrrb"
+        shares = [(band.class_rows[1], band.class_rows[1] / band.rows) for band in view.bands]
+        cells = [[f"{rows:,}", Cell(percent(share), bar=min(1, share / top))] for rows, share in shares]
+    elif len(target.labels) <= MOST_CLASS_COLUMNS:
+        header, align = [short(label, 12) for label in target.labels], "l"
+        cells = [[Cell(f"{own:,}", heat=own / band.rows) for own in band.class_rows] for band in view.bands]
+    else:
+        header, align = ["Commonest", "Share"], "lrl"
+        cells = [_commonest(band, target) for band in view.bands]
+    rows = [[short(band.label, 40), f"{band.rows:,}", *own] for band, own in zip(view.bands, cells, strict=True)]
+    return Card(short(view.name), [Table([f"Skill {decimal(view.skill, 2)}", "Rows", *header], rows, align)])
+
+
+def _mean(band: Band, low: float, high: float) -> Cell:
+    if band.mean is None or band.rows < LEAST_ROWS:
+        return Cell("few rows", tone="quiet")
+    return Cell(number(band.mean), bar=(band.mean - low) / (high - low or 1))
+
+
+def _commonest(band: Band, target: Target) -> list[str]:
+    most = max(band.class_rows)
+    return [short(target.labels[band.class_rows.index(most)], 24), percent(most / band.rows)]
+
+
+def _histogram(name: str, histogram: Histogram) -> Chart:
+    across, up = Axis.over("", histogram.edges), Axis.over("Rows", [0, 5, *histogram.counts])
+    return plot(f"Histogram of {short(name)}", across, up, [Bars(histogram.edges, histogram.counts, GREY)], SMALL)
+
+
+def _pivot(pivot: Pivot, target: Target) -> Iterator[Block]:
+    lines = [list(zip(values, rows, strict=True)) for values, rows in zip(pivot.values, pivot.rows, strict=True)]
+    shown = [value for line in lines for value, rows in line if value is not None and rows >= LEAST_ROWS]
+    if len(shown) < 2:
+        return
+    low, text = (min(shown), number) if pivot.label is None else (0.0, percent)
+
+    def cell(value: float | None, rows: int) -> Cell:
+        if value is None or rows < LEAST_ROWS:
+            return Cell("·", tone="quiet")
+        return Cell(text(value), f"of {rows:,}", heat=(value - low) / (max(shown) - low or 1))
+
+    what = f"The mean of {short(target.name)}" if pivot.label is None else f"The share of {quoted(pivot.label)} cases"
+    yield Heading("The two strongest inputs together")
+    yield Text(f"{what}, by {short(pivot.down)} (down) and {short(pivot.across)} (across).")
+    yield Table(
+        ["", *(short(label, 30) for label in pivot.across_labels)],
+        [
+            [short(label, 30), *(cell(*own) for own in line)]
+            for label, line in zip(pivot.down_labels, lines, strict=True)
+        ],
+        note=f"A dot stands for fewer than {LEAST_ROWS} rows." if len(shown) < sum(map(len, lines)) else "",
+        style="matrix",
+    )
+
+
+def _correlations(correlations: Correlations) -> Iterator[Block]:
+    names = [short(name, 30) for name in correlations.names]
+    lower = [line[:place] for place, line in enumerate(correlations.values)]
+    pairs = [
+        (value, names[one], names[other]) for one, line in enumerate(lower) for other, value in enumerate(line) if value
+    ]
+    if not pairs:
+        return
+    value, one, other = max(pairs, key=lambda pair: abs(pair[0]))
+    overlap = " They say much the same, so the model may lean on either." if abs(value) >= STRONG_CORRELATION else ""
+    yield Heading("Inputs that move together")
+    yield Text(
+        "Rank correlations among the strongest numbers, from −1 (opposite) through 0 (unrelated) to 1 (alike). "
+        f"The closest pair is {other} and {one}, at {decimal(value, 2)}.{overlap}"
+    )
+    rows = [
+        [
+            f"{place + 1}. {names[place]}",
+            *(Cell(decimal(own, 2), heat=own) for own in line),
+            *[""] * (len(names) - 1 - place),
+        ]
+        for place, line in enumerate(lower)
+    ]
+    yield Table(["", *map(str, range(1, len(names)))], rows, style="matrix")

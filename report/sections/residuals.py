@@ -1,0 +1,53 @@
+"""How far a predicted number lies from the actual one."""
+
+from collections.abc import Iterator
+
+from ..blocks import Block, Card, Grid, Heading, Local, Text
+from ..charts import BLUE, GREY, ORANGE, Axis, Bars, Dots, Line, plot
+from ..figures import count, number, short
+from ..story import Story
+from . import Phase, section
+
+
+@section(Phase.EVALUATION, 50)
+def residuals(story: Story) -> Iterator[Block]:
+    if (errors := story.evidence.residuals) is None:
+        return
+    target, sample = short(story.result.target, 40), errors.sample
+    lean = (
+        f" On average they are too {'low' if errors.mean > 0 else 'high'} by {number(abs(errors.mean))}."
+        if errors.mean
+        else ""
+    )
+    yield Heading("How far off it is")
+    yield Text(
+        f"Half of the predictions are within {number(errors.half_within)} of the actual {target}, and nine in ten "
+        f"within {number(errors.most_within)}.{lean}"
+    )
+    values = [value for point in sample for value in point]
+    across, up = Axis.over("Predicted", values), Axis.over(f"Actual {target}", values)
+    perfect = Line([(across.low, across.low), (across.high, across.high)], GREY, "Perfect", dashed=True)
+    groups = [(own.predicted, own.actual) for own in story.evidence.calibration]
+    means = [Line(groups, ORANGE, "Mean of similar cases")] if groups else []
+    fit = plot(
+        "Actual against predicted", across, up, [Dots(sample, BLUE, "Case", radius=2.2, opacity=0.5), perfect, *means]
+    )
+
+    left = [(predicted, actual - predicted) for predicted, actual in sample]
+    across = Axis.over("Predicted", (x for x, _ in left))
+    zero = Line([(across.low, 0), (across.high, 0)], GREY, dashed=True)
+    up = Axis.over("Actual less predicted", [0, *(y for _, y in left)])
+    spread = plot("Residuals", across, up, [Dots(left, BLUE, radius=2.2, opacity=0.5), zero])
+
+    edges, counts = errors.histogram.edges, errors.histogram.counts
+    across, up = Axis.over("Actual less predicted", edges), Axis.over("Cases", [0, 5, *counts])
+    sizes = plot("Histogram of residuals", across, up, [Bars(edges, counts)])
+    shown = f"Shown are {len(sample):,} of the {count(story.result.rows.holdout, 'holdout case')}."
+    cards = [
+        Card("Actual against predicted", [fit], f"The nearer to the dashed line, the better. {shown}"),
+        Card(
+            "Residuals", [spread], "An even band around 0 is healthy. A funnel or a bend shows where it is less sure."
+        ),
+        Card("The sizes of the errors", [sizes], "The outermost bars also hold all larger errors."),
+    ]
+    yield Local([Grid(cards)])

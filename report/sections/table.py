@@ -1,0 +1,91 @@
+"""The table: its shape, its target, what the guards found, and its columns."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ...schemas.contract import Target
+from ...schemas.findings import Finding
+from ...schemas.profile import ColumnSummary, Profile
+from ...schemas.results import RunResult
+from ..blocks import MOST_ROWS, Block, Card, Cell, Grid, Heading, Table, Text, folded
+from ..figures import count, listed, number, percent, short
+from ..findings import list_findings
+from ..story import Story
+from . import Phase, section
+
+MOST_CLASSES = 12
+ROLES = ("target", "time", "group", "input", "id", "dropped")
+
+
+@section(Phase.DATA_UNDERSTANDING, 10)
+def table(story: Story) -> Iterator[Block]:
+    return describe_table(story.profile, story.target, story.result.findings, _split(story.result))
+
+
+def describe_table(profile: Profile, target: Target, findings: Sequence[Finding], *cards: Card) -> Iterator[Block]:
+    types = Counter(column.type for column in profile.columns).most_common()
+    gaps = f"{profile.incomplete_rows:,} of the rows ({percent(profile.incomplete_rows / profile.rows)}) have a gap"
+    yield Text(
+        f"The table has {count(profile.rows, 'row')} and {count(len(profile.columns), 'column')} "
+        f"({listed([f'{own:,} {kind}' for kind, own in types], len(types))}). "
+        f"{gaps if profile.incomplete_rows else 'No row has a gap'} in an input."
+    )
+    yield Grid([_target(profile, target), *cards])
+    yield Heading("Findings")
+    yield from list_findings(findings) if findings else [Text("The checks of the data found nothing to report.")]
+    yield Heading("Columns")
+    yield from _columns(profile)
+
+
+def _target(profile: Profile, target: Target) -> Card:
+    bands, total = list(profile.target_bands), sum(band.rows for band in profile.target_bands)
+    note = ""
+    if len(bands) > MOST_CLASSES:
+        bands = sorted(bands, key=lambda band: -band.rows)[:MOST_CLASSES]
+        note = f" Shown are the {MOST_CLASSES} largest groups of the {len(target.labels):,} classes."
+    rows = [
+        [short(band.label), f"{band.rows:,}", Cell(percent(band.rows / total), bar=band.rows / total)] for band in bands
+    ]
+    shares = Table([short(target.name), "Rows", "Share"], rows, "lrb")
+    return Card("What is predicted", [shares], f"Among the development rows.{note}")
+
+
+def _split(result: RunResult) -> Card:
+    split, rows = result.split, result.rows
+    parts = [("Development", rows.development, "to learn and choose"), ("Holdout", rows.holdout, "to test, once")]
+    if unused := rows.read - rows.development - rows.holdout:
+        parts.append(("Left out", unused, "of both"))
+    how = {
+        "random": "The holdout was drawn at random.",
+        "group": f"The holdout was drawn at random, keeping together the rows of one {short(split.group_column)}."
+        if split.group_column
+        else "The holdout was drawn at random, keeping copies of a row together.",
+        "time": f"The holdout is the latest rows by {short(split.time_column or '')}.",
+    }[split.kind]
+    if split.group_overlap is not None:
+        how += (
+            f" {percent(split.group_overlap)} of its rows share their {short(split.group_column or 'group')} "
+            "with a development row."
+        )
+    cells = [
+        [Cell(name, use), f"{own:,}", Cell(percent(own / rows.read), bar=own / rows.read)] for name, own, use in parts
+    ]
+    return Card(
+        "How the rows were used", [Table(["Part", "Rows", "Share"], cells, "lrb")], f"{how} It steered no choice."
+    )
+
+
+def _columns(profile: Profile) -> Iterator[Block]:
+    places = {name: place for place, (name, _) in enumerate(profile.skills)}
+    ordered = sorted(profile.columns, key=lambda own: (ROLES.index(own.role), places.get(own.name, len(places))))
+    header = ["Column", "Type", "Role", "Blank", "Distinct", "Mean", "Median", "Lowest", "Highest"]
+    rows = [_column(column, profile.rows) for column in ordered[:MOST_ROWS]]
+    # A mean can be a row's value too, when a column has few values.
+    yield from folded(Table(header, rows, "lll", style="stack", local=4), "columns", len(ordered))
+
+
+def _column(column: ColumnSummary, rows: int) -> list[str]:
+    blank = f"{column.missing:,} ({percent(column.missing / rows)})" if column.missing else "0"
+    values = (None,) * 4 if column.role in ("id", "group") else (column.mean, column.median, column.min, column.max)
+    texts = ["" if own is None else own[:10] if isinstance(own, str) else number(own, 4) for own in values]
+    return [short(column.name), column.type, column.role, blank, f"{column.distinct:,}", *texts]
