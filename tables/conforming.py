@@ -15,7 +15,7 @@ from .dates import is_date, native_dates
 from .drafts import dates_or_serials, native_numbers
 from .kernels import may_hold
 from .levels import LevelMatcher, categorical
-from .numerals import plain_numbers, read_numerals
+from .numerals import plain_numbers, read_numerals, with_points
 from .readings import Readings
 from .records import Problem
 from .words import MISSING_IN_NUMBERS, MISSING_IN_TEXT, NO, YES, fold
@@ -85,8 +85,11 @@ class ColumnReader:
     def _quickly(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> np.ndarray | None:
         if not self.has_forms(raw):
             return native_numbers(raw) if self.kind == "number" else native_dates(raw).copy()
-        numbers = plain_numbers(raw) if self.kind == "number" else None
-        return None if numbers is None or (may_hold(raw, ".") and second()) else numbers
+        if self.kind == "date":
+            return None
+        raw, commas = with_points(raw)
+        numbers = plain_numbers(raw)
+        return None if numbers is None or (may_hold(raw, ".") and second() != commas) else numbers
 
     def _parsed(self, cells: Cells, second: Callable[[], bool]) -> tuple[np.ndarray, np.ndarray]:
         readings = self.readings(cells)

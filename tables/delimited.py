@@ -17,6 +17,7 @@ import pyarrow.csv as arrow_csv
 from ..schemas.errors import BadInput
 from .blocks import Block, Request
 from .header import Header, Row, find_header, head_rows
+from .kernels import may_hold, pc, to_numpy
 from .layout import data_rows, fit_rows
 from .text_files import open_text
 
@@ -26,6 +27,7 @@ SAMPLE_LINES = 30
 BLOCK_CHARACTERS = 1 << 23
 PIECES = 8  # of a block, for Arrow's threads
 PIECE_BYTES = 1 << 20
+LINES_TO_CLOSE = 100
 LONGEST_CELL = 1 << 26
 QUOTED = re.compile(r'(?<![^,;\t| \n])"[^"]*(?:""[^"]*)*"')
 
@@ -93,17 +95,16 @@ def _skip_header(stream: TextIO, separator: str, header: Header, request: Reques
 
 
 def _blocks(stream: TextIO, separator: str, line: int, usual: int, header: Header, request: Request) -> Iterator[Block]:
-    while text := stream.read(BLOCK_CHARACTERS) + stream.readline():
-        text = text.removeprefix("\ufeff") + ("" if text.endswith("\n") else "\n")
+    width = len(header.names)
+    while text := _next_text(stream):
         columns = _regular_columns(text, separator, usual)
-        end = line + (text.count("\n") if columns is None else len(columns[0]))
-        width = len(header.names)
-        if columns is not None and all(extra.null_count == len(extra) for extra in columns[width:]):
-            columns += [pa.chunked_array([pa.nulls(end - line, pa.string())])] * (width - usual)
-            yield Block(dict(zip(header.names, columns[:width], strict=True)), np.arange(line, end))
-            line = end
+        fits = columns is not None and all(extra.null_count == len(extra) for extra in columns[width:])
+        if columns and fits and (starts := _row_starts(text, columns, separator, line, request)) is not None:
+            columns += [pa.chunked_array([pa.nulls(len(columns[0]), pa.string())])] * (width - usual)
+            yield Block(dict(zip(header.names, columns[:width], strict=True)), starts[:-1])
+            line = int(starts[-1])
             continue
-        rows = []
+        rows, end = [], line + text.count("\n")
         for row, following in _rows(chain(io.StringIO(text), stream), separator, line, request):
             rows.append(row)
             line = following
@@ -112,15 +113,26 @@ def _blocks(stream: TextIO, separator: str, line: int, usual: int, header: Heade
         yield fit_rows(rows, header, request)
 
 
+def _next_text(stream: TextIO) -> str:
+    """Whole lines, ending outside quotes if a few more lines will do it."""
+    lines = [stream.read(BLOCK_CHARACTERS), stream.readline()]
+    quotes = sum(part.count('"') for part in lines if '"' in part)
+    while quotes % 2 and lines[-1] and len(lines) < LINES_TO_CLOSE:
+        lines.append(stream.readline())
+        quotes += lines[-1].count('"')
+    text = "".join(lines).removeprefix("\ufeff")
+    return f"{text}\n" if text and not text.endswith("\n") else text
+
+
 def _regular_columns(text: str, separator: str, width: int) -> list[pa.ChunkedArray] | None:
-    """None unless every line is one row of `width` cells."""
+    """None unless every row has `width` cells."""
+    if separator == " ":
+        return None
     quotes = '"' in text
-    if separator == " " or (quotes and (f'{separator} "' in text or '  "' in text or '\n "' in text)):
-        return None  # Arrow takes a quote after a space for part of the cell
     names = list(map(str, range(width)))
     data = text.encode()
     try:
-        table = arrow_csv.read_csv(
+        columns = arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(column_names=names, block_size=max(len(data) // PIECES, PIECE_BYTES)),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=quotes),
@@ -130,9 +142,27 @@ def _regular_columns(text: str, separator: str, width: int) -> list[pa.ChunkedAr
                 strings_can_be_null=True,
                 check_utf8=False,
             ),
-        )
+        ).columns
     except pa.ArrowInvalid:
         return None
-    if quotes and (len(table) != text.count("\n") or "\n" in (table.column(width - 1)[-1].as_py() or "")):
-        return None
-    return table.columns
+    # Arrow takes a quote after a space for part of the cell.
+    suspects = [column for column in columns if may_hold(column, ' "')] if quotes else []
+    return None if any(pc.any(pc.match_substring_regex(column, '^ +"')).as_py() for column in suspects) else columns
+
+
+def _row_starts(
+    text: str, columns: list[pa.ChunkedArray], separator: str, line: int, request: Request
+) -> np.ndarray | None:
+    """The line that each row starts on, and then the next line. None if the text ends inside quotes."""
+    breaks = np.zeros(len(columns[0]), np.int64)
+    for column in columns if '"' in text else ():
+        if may_hold(column, "\n"):
+            breaks += to_numpy(pc.count_substring(column, "\n").fill_null(0))
+    starts = np.concatenate([[0], np.cumsum(breaks + 1)])
+    if breaks.any():
+        lines = io.StringIO(text).readlines()
+        if starts[-1] != len(lines):
+            return None
+        for row in np.flatnonzero(breaks):
+            next(_rows(lines[starts[row] : starts[row + 1]], separator, line + starts[row], request))  # a stray quote?
+    return line + starts

@@ -13,7 +13,7 @@ from .cells import SAMPLE_SIZE, Cells, spread
 from .dates import are_dotted, from_serials, is_date, native_dates, read_dates
 from .kernels import matches, may_hold, to_numpy
 from .notes import CELLS_LISTED, cell
-from .numerals import holds_codes, plain_numbers, point_votes, read_numerals
+from .numerals import holds_codes, plain_numbers, point_votes, read_numerals, with_points
 from .readings import Readings, Votes
 from .words import MISSING_IN_NUMBERS, MISSING_IN_TEXT, fold
 
@@ -66,7 +66,7 @@ def draft(column: pa.ChunkedArray, wishes: Wishes, lines: np.ndarray) -> Measure
         exact = stated or pa.types.is_floating(column.type) or not (np.abs(numbers) >= EXACT_INTEGERS).any()
         if exact and (stated or not _may_be_dates(numbers, wishes)):
             infinite = np.flatnonzero(np.isinf(numbers))
-            listed = tuple(cell(lines[row], number_text(numbers[row])) for row in infinite[:CELLS_LISTED].tolist())
+            listed = tuple(map(cell, lines[infinite[:CELLS_LISTED]], map(number_text, numbers[infinite])))
             numbers[infinite] = np.nan
             return Measures("number", numbers, unparsed=len(infinite), unparsed_cells=listed)
     if stated != "date" and (plain := _plain(column, wishes)):
@@ -106,6 +106,7 @@ def _may_be_dates(numbers: np.ndarray, wishes: Wishes) -> bool:
 
 def _plain(column: pa.ChunkedArray, wishes: Wishes) -> Measures | None:
     """The quick path, for plain numbers that leave nothing in doubt."""
+    column, commas = with_points(column)
     numbers = plain_numbers(column)
     if numbers is None or np.isinf(numbers).any() or _may_be_dates(numbers, wishes):
         return None
@@ -114,13 +115,14 @@ def _plain(column: pa.ChunkedArray, wishes: Wishes) -> Measures | None:
         votes = point_votes(spread(column))
         if votes.against(True):
             return None
+        votes = Votes(second=votes.first) if commas else Votes(first=votes.first)
     elif holds_codes(column, numbers):
         return None
     blanks = np.isnan(numbers)
     spelled = column.filter(blanks).unique().drop_null().to_pylist() if blanks.sum() > column.null_count else []
     if spelled and blanks.all():
         return None
-    return Measures("number", numbers, votes=Votes(votes.first), missing_words=frozenset(map(fold, spelled)) - {""})
+    return Measures("number", numbers, votes=votes, missing_words=frozenset(map(fold, spelled)) - {""})
 
 
 def _looks_like(pattern: re.Pattern[str], cells: Cells) -> bool:

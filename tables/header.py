@@ -18,6 +18,7 @@ HEAD_ROWS = 100  # rows with something in them that are searched for the header
 ROWS_COMPARED = 30
 COLUMNS_COMPARED = 200
 FIGURE = re.compile(r"[-+($€£ ]*[.,]?\d[-+\d.,:/ eETZ\u00a0\u202f]*[%)€ ]*")  # a number, date or time
+COMMENT = "# "
 RULING = re.compile(r"[-–—=_]+")  # a line under the header, or the unit of a plain count
 NUMBERED_NAME = re.compile(r"[A-Za-z_]{1,3}\d+")
 
@@ -153,13 +154,16 @@ def _is_series(figures: list[str]) -> bool:
 
 
 def _has_better_names(row: Row, above: Row, below: Sequence[Row]) -> bool:
-    """Whether `row` names every column, under group names, export details or names such as X1."""
+    """Whether `row` names every column, under a comment, group names, export details or names such as X1."""
     names = set(row.filled)
     if len(names) < max((len(other.filled) for other in below), default=0) or any(map(is_figure, names)):
         return False
+    if above.cells[0].startswith(COMMENT) and _heads_figures(row, below):
+        return not row.cells[0].startswith(COMMENT)
     sparser = len(set(above.filled)) < len(names)
     numbered = 2 * sum(bool(NUMBERED_NAME.fullmatch(name)) for name in above.filled) > len(above.filled)
-    return (sparser or numbered) and _heads_figures(row, below) > 0 and not _recurs(row, below)
+    heads_all = 0 < _heads_figures(row, below) == len(_figure_columns(below, len(row.cells)))
+    return (sparser or numbered) and heads_all and not _recurs(row, below)
 
 
 def _heads_figures(row: Row, below: Sequence[Row]) -> int:

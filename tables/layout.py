@@ -76,7 +76,7 @@ def _without_repeats(block: Block, header: Header, notes: Notes) -> Block:
     for repeat in repeats.tolist():
         for above in range(repeat - 1, max(repeat - 1 - TITLE_ROWS, -1), -1):
             filled = list(filter(None, block.row(above)))
-            if len(filled) > 1 or is_figure(filled[0]):
+            if len(filled) > 1 or any(map(is_figure, filled)):
                 break
             skipped.add(above)
     for index in sorted(skipped):
@@ -85,10 +85,14 @@ def _without_repeats(block: Block, header: Header, notes: Notes) -> Block:
 
 
 def _without_footer(block: Block, notes: Notes) -> Block:
-    end = len(block)
-    while end > 1 and len(block.columns) > 1 and (_is_note(row := block.row(end - 1)) or _is_total(row, block)):
+    rows = [block.row(index) for index in range(len(block))]
+    # Where the first column holds sentences, one alone on its row is a case whose other cells are blank.
+    fuller = [row for row in rows if any(row[1:])]
+    has_notes = bool(fuller) and not any(NOTE.match(row[0]) for row in fuller if not _is_total(row, block))
+    end = len(rows)
+    while end > 1 and fuller and ((has_notes and _is_note(rows[end - 1])) or _is_total(rows[end - 1], block)):
         end -= 1
-        notes.add(Oddity.FOOTER, block.lines[end], row)
+        notes.add(Oddity.FOOTER, block.lines[end], rows[end])
     return block.part(0, end)
 
 
@@ -98,7 +102,7 @@ def _is_note(cells: list[str]) -> bool:
 
 
 def _is_total(cells: list[str], block: Block) -> bool:
-    label, *others = filter(None, cells)
+    label, *others = list(filter(None, cells)) or [""]
     if not TOTAL.fullmatch(fold(label)) or not all(map(is_figure, others)):
         return False
     column = list(block.columns.values())[cells.index(label)]

@@ -70,6 +70,12 @@ def plain_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
         return None
 
 
+def with_points(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, bool]:
+    """Text whose only marks are commas gets points for them, to suit the quick path. Also says whether it did."""
+    swap = is_text(column.type) and may_hold(spread(column), ",") and not may_hold(column, ".")
+    return (pc.replace_substring(column, ",", ".") if swap else column), swap
+
+
 def point_votes(plain: pa.Array) -> Votes:
     """What plain numbers say about the decimal mark."""
     dotted = pc.sum(pc.match_substring(plain, "."), min_count=0).as_py()

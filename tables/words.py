@@ -9,7 +9,8 @@ MISSING_IN_TEXT = frozenset(
     {"", "?", "na", "n/a", "n.a", "nan", "null", "(null)", "<na>", "\\n", *MISSING_MARKS, *SPREADSHEET_ERRORS}
 )
 # Among words, these are answers in their own right.
-MISSING_IN_NUMBERS = MISSING_IN_TEXT | {"none", "nil", "nat", "missing", "unknown", "not available", "k.a", ".."}
+ANSWERS = {"none", "nil", "nat", "missing", "unknown", "not available", "k.a", ".."}
+MISSING_IN_NUMBERS = MISSING_IN_TEXT | ANSWERS | {"0000-00-00", "0000-00-00 00:00:00"}
 
 YES = frozenset({"yes", "y", "true", "t", "ja", "j", "wahr", "oui", "vrai", "si", "sí", "sì", "sim", "verdadero"})
 NO = frozenset({"no", "n", "false", "f", "nein", "nee", "falsch", "non", "faux", "não", "nao", "falso"})

@@ -6,6 +6,7 @@ import io
 import json
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -36,7 +37,7 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
         nonlocal rows
         for chunk in chunks:
             rows += len(chunk)
-            columns = read_frame(chunk.reset_index(drop=True)).columns.values()
+            columns = read_frame(chunk.reset_index(drop=True).infer_objects()).columns.values()
             yield pa.table(list(map(_plain, columns)), names=list(map(str, chunk.columns)))
 
     temporary = path.with_name(f".{uuid.uuid4().hex}.part")
@@ -51,10 +52,10 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
                 write(tables(), file)
         temporary.replace(path)
     except OSError as error:
-        cause = error.strerror if path.parent.is_dir() else f"there is no folder {path.parent}"
+        cause = f"there is no folder {path.parent}" if isinstance(error, FileNotFoundError) else error.strerror
         raise BadInput(f"Cannot write {path}: {cause}.") from None
     finally:
-        if temporary.exists():
+        with suppress(OSError):
             temporary.unlink()
     return rows
 

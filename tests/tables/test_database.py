@@ -15,7 +15,8 @@ from crispflow.tables import read_batches, read_table
 
 SETUP = (
     "create table {0} (key bigint, amount numeric(9, 3), opened date, repaid boolean, city text)",
-    "insert into {0} values (1234567890123456789, 1.234, '2024-01-31', true, 'Zürich: 5%'), (2, null, null, false, null)",
+    "insert into {0} values (1234567890123456789, 1.234, '2024-01-31', true, 'Zürich: 5%')",
+    "insert into {0} values (2, null, null, false, null)",
 )
 
 

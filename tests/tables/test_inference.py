@@ -50,7 +50,8 @@ def test_decimal_mark_is_settled_per_column_and_then_by_the_others(read):
 @pytest.mark.parametrize(
     "spelling",
     ["2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024", "31-Jan-24", "Jan 31, 2024", "31JAN2024",
-     "Wednesday, January 31st 2024", "31. Januar 2024", "2024年1月31日", "2024-01-31T01:00:00+01:00", "1/31/2024 12:00 AM"],
+     "Wednesday, January 31st 2024", "31. Januar 2024", "2024年1月31日", "2024-01-31T01:00:00+01:00",
+     "1/31/2024 12:00 AM"],
 )  # fmt: skip
 def test_dates_in_the_usual_spellings(read_column, values, spelling):
     assert values(read_column([spelling, ""]).frame["x"]) == [dt.datetime(2024, 1, 31), None]
@@ -194,6 +195,22 @@ def test_a_category_with_50_000_levels_takes_little_memory(read):
 def test_mostly_distinct_strings_of_a_big_table_stay_text(read):
     table = read(pd.DataFrame({"x": ["n/a", *(f"K{number}" for number in range(100_000))]}))
     assert (table.contract.columns[0].type, table.frame["x"].isna().sum(), table.frame["x"][5]) == ("text", 1, "K4")
+
+
+@pytest.mark.parametrize(
+    ("usual", "late", "read_as"),
+    [
+        ("{}.5", "1,234.5", 1234.5),
+        ("{}.5", " 2.5 ", 2.5),
+        ("{},5", "1.000", 1000),
+        ("{}", "2,5", 2.5),
+        ("{}", "007", "007"),
+    ],
+)
+def test_one_cell_between_the_sampled_ones_still_counts(read, usual, late, read_as):
+    cells = [usual.format(number) for number in range(9000)]
+    cells[250] = late
+    assert read(pd.DataFrame({"x": cells})).frame["x"][250] == read_as
 
 
 def test_stated_types_win(read):

@@ -32,6 +32,7 @@ NOTED = {
     "export details": "Report,Loans\nExported,2024-01-31\nBy,Ann\n\n" + CLEAN,
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "title over decimal commas": "Loans, by branch\n" + CLEAN.replace(",", ";").replace(".", ","),
+    "comments": "# by Ann, Bo, Cy, Di\n# in May\n" + CLEAN,
     "group names": "who,who,result,result\n" + CLEAN,
     "units": HEADER + ",years,points,\n" + BODY,
     "ruled header": HEADER + "----,-,-,\n" + BODY,
@@ -115,6 +116,17 @@ def test_a_short_row_is_filled_and_reported(read):
 
 def test_total_is_a_level_where_it_recurs(read):
     assert len(read("sex,n\nTotal,3\nMale,1\nFemale,2\nTotal,5\n").frame) == 4
+
+
+@pytest.mark.parametrize("first", ["good", ""])
+def test_last_rows_with_only_a_sentence_are_cases_where_the_column_holds_sentences(read, first):
+    assert len(read(f"review,label\nwould buy it again,{first}\nit broke at once,\nnot as shown here,\n").frame) == 3
+
+
+def test_lines_are_counted_past_cells_with_line_breaks(read):
+    table = read(HEADER + '"a\nb\nc",1,1,"d\n""e"", f"\n' + BODY * 2 + "Bo,oops,1,bad\n")
+    assert table.frame["outcome"][0] == 'd\n"e", f'
+    assert table.findings[0].cells[0].line == 12
 
 
 def test_header_settings(read):

@@ -13,7 +13,7 @@ READERS = {
     "out.tsv": lambda path: pd.read_csv(path, sep="\t"),
     "out.parquet": pd.read_parquet,
     "out.jsonl": lambda path: pd.read_json(path, lines=True),
-    "out.xlsx": lambda path: pd.read_excel(path, engine="calamine"),
+    "out.xlsx": lambda path: pd.read_excel(path, engine="openpyxl"),
 }
 FRAME = pd.DataFrame(
     {
