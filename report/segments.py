@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..schemas.segments import Segmentation, Trait
 from .blocks import Block, Bullets, Card, Cell, Chart, Document, Grid, Local, Section, Table, Text, Tone, Verdict
-from .charts import GREY, ORANGE, PALETTE, Axis, Dots, Line, plot
+from .charts import GREY, ORANGE, PALETTE, Axis, Bars, Dots, Line, plot
 from .figures import count, decimal, listed, percent, short
 from .html import to_html
 from .markdown import to_markdown
@@ -22,6 +22,8 @@ METHODS = {
 SHAPES = ("dot", "ring", "cross")
 FEWEST_ROWS_SHARED = 5  # the description of a smaller segment would all but quote its rows
 SEGMENTS_A_TABLE = 6
+TINT = 0.55  # light enough for small print to be read on it
+NO_BREAK = "\N{NO-BREAK SPACE}"
 MOST_NAMES = 20
 MOST_FINDINGS = 20
 
@@ -57,17 +59,17 @@ def _overview(result: Segmentation) -> Table:
     header = ["Segment", "Rows", "What sets it apart", *([short(result.target)] if result.target else [])]
     rows = [
         [
-            f"Segment {segment.segment}",
-            Cell(percent(segment.rows / result.rows), count(segment.rows, "row"), bar=segment.rows / result.rows),
+            str(segment.segment),
+            Cell(f"{segment.rows:,}", percent(segment.rows / result.rows)),
             segment.description,
-            segment.outcome or "",
+            ", ".join(part.replace(" ", NO_BREAK) for part in (segment.outcome or "").split(", ")),
         ][: len(header)]
         for segment in result.segments
     ]
-    note = "“Mostly” is 8 rows in 10."
+    note = "“Mostly” gives the range of 8 rows in 10; a percentage, the share of the segment with that level."
     if result.target:
         note += f" {short(result.target)} played no part in the grouping. In the whole table: {result.outcome}."
-    return Table(header, rows, align="lbpl"[: len(header)], note=note, style="stack")
+    return Table(header, rows, align="lrpl"[: len(header)], note=note, style="stack")
 
 
 def _charts(result: Segmentation) -> Iterator[Block]:
@@ -80,6 +82,8 @@ def _charts(result: Segmentation) -> Iterator[Block]:
         if result.silhouette < max(silhouette for _, silhouette in result.silhouettes):
             caption += " The highest was passed over: it joins groups that stand apart, or makes one of a few strays."
         cards.append(Card(f"Why {result.k} segments", [_silhouettes(result)], caption))
+    else:
+        cards.append(Card("The size of each segment", [_sizes(result)]))
     yield Grid(cards)
 
 
@@ -107,9 +111,18 @@ def _silhouettes(result: Segmentation) -> Chart:
     return plot("The silhouette at each number of segments", across, up, marks)
 
 
+def _sizes(result: Segmentation) -> Chart:
+    marks = [
+        Bars([place - 0.35, place + 0.35], [segment.rows], PALETTE[place % len(PALETTE)])
+        for place, segment in enumerate(result.segments)
+    ]
+    across = Axis.of_levels("Segment", [str(segment.segment) for segment in result.segments])
+    return plot("The rows in each segment", across, Axis.over("Rows", [0, result.segments[0].rows]), marks)
+
+
 def _portraits(result: Segmentation) -> Iterator[Block]:
     def cell(trait: Trait) -> Cell:
-        return Cell(trait.typical, trait.detail, heat=trait.lean)
+        return Cell(trait.typical, trait.detail, heat=TINT * trait.lean)
 
     yield Text(
         "A number shows its median and the range of 8 rows in 10; a category, its commonest level. Blue is higher "

@@ -21,8 +21,10 @@ def has_valley(values: np.ndarray, searches: int = 1) -> bool:
 
     The more `searches` are made, the clearer it must be, or one of them would succeed by chance.
     """
+    if not len(values):
+        return False
     needed = np.sqrt(VALLEY_Z**2 + 2 * np.log(searches))
-    running = np.append(0, np.histogram(values, VALLEY_BINS)[0].cumsum())
+    running = np.append(0, np.histogram(values - values.min(), VALLEY_BINS)[0].cumsum())
     for width in VALLEY_WIDTHS:
         rows = running[width:] - running[:-width]
         peak = np.minimum(np.maximum.accumulate(rows), np.maximum.accumulate(rows[::-1])[::-1])

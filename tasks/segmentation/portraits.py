@@ -25,7 +25,7 @@ class Remark(NamedTuple):
 
     trait: Trait
     phrase: str
-    strength: float  # the share of the segment that the phrase fits, less that of the other rows
+    strength: float  # 1 if the phrase fits only this segment; 0 if it fits the other rows as well
 
 
 def portray(inputs: pd.DataFrame, used: Collection[str], labels: np.ndarray) -> tuple[list[str], list[Portrait]]:
@@ -77,7 +77,7 @@ def _number_remark(name: str, own: np.ndarray, others: np.ndarray, digits: int) 
     fits = float(((own >= low) & (own <= high)).mean())
     word = "high" if below > ONE_SIDED * above else "low" if above > ONE_SIDED * below else "middling"
     trait = Trait(typical=number(median, digits), detail=span if low < high else "", lean=below - above)
-    return Remark(trait, f"{name} is {word} (mostly {span})", fits - (1 - below - above))
+    return Remark(trait, f"{name} is {word} (mostly {span})", 1 - (1 - below - above) / fits)
 
 
 def _digits(values: np.ndarray) -> int:
