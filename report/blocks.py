@@ -60,6 +60,11 @@ class Table:
         return (self.align or "l").ljust(len(self.header), "r")
 
     @property
+    def bar_text(self) -> int:
+        """The longest text beside a bar, for which every row leaves room so that the bars line up."""
+        return max((len(cell.text) for row in self.cells for cell in row if cell.bar is not None), default=0)
+
+    @property
     def cells(self) -> list[list[Cell]]:
         return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
 

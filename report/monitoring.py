@@ -83,7 +83,8 @@ def _tiles(result: MonitorResult) -> Iterator[Tile]:
     watched = [own for own in result.drift if own.alerts]
     drifted = [short(own.column, 30) for own in watched if own.drifted]
     text = f"{listed(drifted, 3)}." if drifted else "The cases look like those that the model learned from."
-    yield Tile("Inputs that drifted", f"{len(drifted):,} of {len(watched):,}", text)
+    if watched:
+        yield Tile("Inputs that drifted", f"{len(drifted):,} of {len(watched):,}", text)
     if score := result.score_drift:
         text = f"They are spread {'differently than' if score.drifted else 'much as'} in training."
         yield Tile(
@@ -107,6 +108,9 @@ def _tiles(result: MonitorResult) -> Iterator[Tile]:
 
 
 def _drift(result: MonitorResult) -> Iterator[Block]:
+    if not result.drift:
+        yield Text("No input of this batch could be compared.")
+        return
     yield Text(
         "The population stability index (PSI) says how far an input has moved from the training rows: 0 is not at "
         "all. The limit allows for chance, so a small batch has a higher one."

@@ -28,10 +28,15 @@ def render_markdown(story: Story) -> str:
 
 def _document(story: Story) -> Document:
     result = story.result
-    aim = short(story.brief.objective, 200) or f"Predicts {short(result.target)}"
+    facts = [
+        short(story.brief.objective, 200).rstrip("."),
+        f"Version {result.version}",
+        count(result.rows.read, "row"),
+        story.written.isoformat(),
+    ]
     return Document(
         f"{short(result.name)}: model report",
-        f"{aim.rstrip('.')} · Version {result.version} · {count(result.rows.read, 'row')}",
+        " · ".join(filter(None, facts)),
         list(first_screen(story)),
         [
             Section(title, blocks_of(phase, story), f"{phase.value} {phase.name.replace('_', ' ').capitalize()}")

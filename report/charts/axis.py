@@ -7,7 +7,8 @@ from typing import Self
 
 from ..figures import number
 
-MOST_STEPS = 5
+MOST_STEPS = 6
+MARGIN = 0.03
 UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 LEAST_ABBREVIATED = 10_000
 
@@ -22,7 +23,7 @@ class Axis:
 
     @classmethod
     def over(cls, title: str, values: Iterable[float], *, shares: bool = False) -> Self:
-        """From a round number below the values to one above them. Shares are labelled as percentages."""
+        """Spans the values, with round ticks. Shares are labelled as percentages."""
         finite = [value for value in values if math.isfinite(value)] or [0.0]
         low, high = min(finite), max(finite)
         if high - low <= 1e-9 * abs(high):
@@ -30,9 +31,13 @@ class Axis:
             low, high = low - room if low else 0.0, high + room
         power = 10 ** math.floor(math.log10((high - low) / MOST_STEPS))
         step = next(own * power for own in (1, 2, 5, 10) if (high - low) / (own * power) <= MOST_STEPS + 1e-9)
-        places = [own * step for own in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)]
+        # Only a round number within half a step is worth reaching out to.
+        places = [own * step for own in range(math.ceil(low / step - 0.5), math.floor(high / step + 0.5) + 1)]
+        margin = MARGIN * (high - low)
+        low = places[0] if places[0] <= low + 1e-9 * step else low - margin
+        high = places[-1] if places[-1] >= high - 1e-9 * step else high + margin
         labels = [f"{number(100 * own, 10)}%" for own in places] if shares else _labels(places, step)
-        return cls(title, places[0], places[-1], tuple(zip(places, labels, strict=True)))
+        return cls(title, low, high, tuple(zip(places, labels, strict=True)))
 
     @classmethod
     def of_levels(cls, title: str, labels: Sequence[str]) -> Self:

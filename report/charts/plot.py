@@ -65,7 +65,7 @@ def _upright(area: _Area, width: int) -> Iterator[str]:
 
 def _level(area: _Area) -> Iterator[str]:
     axis, span = area.across, area.right - area.left
-    room = span / max(1, len(axis.ticks) - axis.ruled)
+    room = area.x(axis.ticks[1][0]) - area.x(axis.ticks[0][0]) if len(axis.ticks) > 1 else span
     widest = max((width_of(label) for _, label in axis.ticks), default=0) + 4
     # Numbers are thinned out, never cut. The names of levels are cut, until too little would be left.
     numeric = axis.ruled or all(label[:1].isdigit() or label[:1] == "-" for _, label in axis.ticks)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from ...schemas.results import RunResult
 from ..blocks import Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
 from ..figures import count, listed, quoted, short
 from ..meanings import with_titles
 from ..sections.decision import check_list
 from ..story import Story
-from .risks import risks
+from .risks import cautions, no_gain, risks
 from .worth import worth
 
 LONGEST_DESCRIPTION = 400
@@ -19,26 +20,27 @@ TERMS = (
 
 
 def first_screen(story: Story) -> Iterator[Block]:
-    result = story.result
-    model = _model(story)
+    result, model, tiles = story.result, _model(story), Tiles(worth(story))
     tested = f"on {count(result.rows.holdout, 'case')} that it had never seen"
-    dangers = Bullets(list(risks(story)))
+    urgent, dangers = list(cautions(result)), list(risks(story))
     if result.decision == "go":
-        yield from (_go(story, tested), model, Heading("What it is worth"), Tiles(worth(story)))
-        yield Grid([Card("What could go wrong", [dangers]), Card("Why it is a go", [check_list(result.checks)], TERMS)])
+        yield from (_go(result, tested, bool(urgent)), Bullets(urgent), model, Heading("What it is worth"), tiles)
+        checks = Card("Why it is a go", [check_list(result.checks)], TERMS)
+        yield Grid([Card("What could go wrong", [Bullets(dangers)]), checks])
         return
     failed = [check for check in result.checks if not check.passed]
     outcome = f"It failed {len(failed)} of its {len(result.checks)} checks, so it was not put into use."
     yield Verdict("No-go", "Do not use this model", outcome, "bad")
     yield from (Heading("Why not, and what to try next"), check_list(failed), Text(TERMS, tone="quiet"))
-    yield from (Heading(f"How it did {tested}"), model, Tiles(worth(story)))
-    yield from (Heading("What else to know"), dangers)
+    yield from (Heading(f"How it did {tested}"), model, tiles)
+    if urgent or dangers:
+        yield from (Heading("What else to know"), Bullets([*urgent, *dangers]))
 
 
 def _model(story: Story) -> Text:
     result = story.result
     aim = f"whether {short(result.target)} is {quoted(result.positive)}" if result.positive else short(result.target)
-    strongest = [short(driver.column, 40) for driver in story.explanation.drivers[:INPUTS_NAMED]]
+    strongest = [short(driver.column, 40) for driver in story.strongest[:INPUTS_NAMED]]
     inputs = count(len(result.inputs), "input")
     if strongest:
         inputs = listed(strongest) if len(strongest) >= len(result.inputs) else f"{inputs}, chiefly {listed(strongest)}"
@@ -46,11 +48,11 @@ def _model(story: Story) -> Text:
     return Text(f"predicts {aim} from {inputs}. It is {description[:1].lower()}{description[1:]}.", "The model")
 
 
-def _go(story: Story, tested: str) -> Verdict:
-    result = story.result
-    passed = f"It was tested {tested} and passed all {len(result.checks)} checks."
-    if result.promoted:
-        return Verdict("Go", "This model is fit for use", f"{passed} It is now the version in use.", "good")
-    return Verdict(
-        "Go", "This model is fit for use, but is not in use", f"{passed} {with_titles(result.promotion.reason)}", "good"
-    )
+def _go(result: RunResult, tested: str, with_caution: bool) -> Verdict:
+    use = "It became the version in use."
+    if not result.promoted:
+        use = f"It was stored, but not put into use. {with_titles(result.promotion.reason)}"
+    text = f"It was tested {tested} and passed all {len(result.checks)} checks. {use}"
+    if any(no_gain(result)):
+        return Verdict("Go", "This model works, but may gain you nothing", text, "warn")
+    return Verdict("Go", f"This model is fit for use{', with a caution' if with_caution else ''}", text, "good")

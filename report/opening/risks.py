@@ -20,17 +20,32 @@ INPUTS_ASKED_ABOUT = 3
 MOST_WARNINGS = 3  # one of a kind each; the rest are counted here, and told with the data
 
 
+def cautions(result: RunResult) -> Iterator[Text]:
+    """What must be read with the decision itself, even on a phone."""
+    yield from _suspicious(result)
+    yield from no_gain(result)
+    if (given_up := result.choice.given_up) > MUCH_GIVEN_UP:
+        name = metric_in_text(result.metric)
+        lead = (
+            f"{percent(given_up, 1)} of the baseline's {name}"
+            if result.metric in LOSSES
+            else f"{decimal(given_up)} in {name}"
+        )
+        text = f"{model_title(result.choice.most_accurate)} did better by {lead}, but lost on the brief's terms."
+        yield Text(text, "Accuracy was given up.", "warn")
+
+
 def risks(story: Story) -> Iterator[Text]:
     result = story.result
-    yield from _suspicious(result)
-    yield from _no_gain(result)
-    yield from _trade_offs(story)
+    yield from _limits(story)
     if result.decision == "go":
         yield from _mistakes(story)
     yield from _warnings(result)
-    if strongest := [short(driver.column, 40) for driver in story.explanation.drivers[:INPUTS_ASKED_ABOUT]]:
+    if strongest := [short(driver.column, 40) for driver in story.strongest[:INPUTS_ASKED_ABOUT]]:
         question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
         yield Text(f"{question} known before the outcome? If not, these figures will not hold.", "Check the inputs.")
+    if result.decision == "go":
+        yield Text("New cases may not stay like these, so monitor them.", "Things change.")
 
 
 def _suspicious(result: RunResult) -> Iterator[Text]:
@@ -42,7 +57,7 @@ def _suspicious(result: RunResult) -> Iterator[Text]:
         yield Text(f"{listed(rest)}.", "Also suspiciously good:", "warn")
 
 
-def _no_gain(result: RunResult) -> Iterator[Text]:
+def no_gain(result: RunResult) -> Iterator[Text]:
     """A go says that the model has skill. It may still not pay, or not beat what is done today."""
     policies = result.money.policies if result.money else ()
     for policy in (*policies[:1], *(own for own in policies if own.kind == "incumbent")):
@@ -54,12 +69,8 @@ def _no_gain(result: RunResult) -> Iterator[Text]:
         yield Text(f"The model is {verdict} {short(result.incumbent.column)}.", "No gain on today.", "warn")
 
 
-def _trade_offs(story: Story) -> Iterator[Text]:
+def _limits(story: Story) -> Iterator[Text]:
     result, capacity = story.result, story.brief.evaluation.capacity
-    scale = f"{metric_in_text(result.metric)}{' (as a share of the baseline’s)' if result.metric in LOSSES else ''}"
-    if result.choice.given_up > MUCH_GIVEN_UP:
-        lead = f"{model_title(result.choice.most_accurate)} did better by {decimal(result.choice.given_up)} in {scale}"
-        yield Text(f"{lead}, but lost under the brief's weights and limits.", "Accuracy was given up.", "warn")
     if (time := result.time) and time.in_time is not None and time.holdout is not None:
         figures = f"{decimal(time.in_time)} in the period that it learned from, and {decimal(time.holdout)} later"
         if time.in_time - time.holdout > MUCH_LOST_OVER_TIME and result.decision == "go":
@@ -76,14 +87,14 @@ def _mistakes(story: Story) -> Iterator[Text]:
         (_, alarms), (missed, _) = ([1000 * rows / result.rows.holdout for rows in own] for own in result.confusion)
         no, yes = (quoted(short(label, 30)) for label in result.labels)
         if alarms or missed:
-            text = f"In 1,000 cases, expect it to miss {_about(missed)} {yes} and wrongly flag {_about(alarms)} {no}."
+            text = f"In 1,000 cases it misses {_about(missed)} that are {yes} and flags {_about(alarms)} that are {no}."
             yield Text(text, "It makes mistakes.")
     elif evidence.residuals:
         yield Text(
             f"One prediction in ten is off by over {number(evidence.residuals.most_within)}.", "It makes mistakes."
         )
     elif wrong := result.holdout["misclassification"].value:
-        yield Text(f"In 1,000 cases, expect it to get {_about(1000 * wrong)} wrong.", "It makes mistakes.")
+        yield Text(f"In 1,000 cases it gets {_about(1000 * wrong)} wrong.", "It makes mistakes.")
     weak = [own for own in evidence.classes if own.rows >= LEAST_CLASS_ROWS and (own.recall or 0) < WEAK_RECALL]
     if weak:
         names = listed([quoted(short(own.label, 30)) for own in weak], 3)
@@ -93,7 +104,7 @@ def _mistakes(story: Story) -> Iterator[Text]:
 
 
 def _about(cases: float) -> str:
-    return number(cases, 1)
+    return f"about {number(cases, 1)}" if cases else "none"
 
 
 def _warnings(result: RunResult) -> Iterator[Text]:

@@ -32,12 +32,9 @@ def _tiles(story: Story) -> Iterator[Tile]:
     result, money = story.result, story.result.money
     if money:
         blanket, *others = money.policies
-        rival = f"the best one can do without it: {blanket.name[0].lower()}{short(blanket.name[1:], 60)}"
-        yield _saving("Cost", money, blanket, rival, "No model")
+        yield _saving("Cost", money, blanket, "Best without it", "No model")
         for today in (own for own in others if own.kind == "incumbent" and result.incumbent):
-            yield _saving(
-                "Against today, cost", money, today, f"to {today.name[0].lower()}{short(today.name[1:], 60)}", "Today"
-            )
+            yield _saving("Against today, cost", money, today, "Today", "Today")
     elif result.incumbent:
         yield _against_today(result.incumbent, result)
     if result.task == "binary":
@@ -62,12 +59,12 @@ def _beside(name: str, own: float | None, rival: str, theirs: float | None) -> l
 
 
 def _saving(title: str, money: Money, policy: Policy, rival: str, who: str) -> Tile:
-    saving = policy.saving.value or 0.0
+    saving, way = policy.saving.value or 0.0, short(policy.name[0].lower() + policy.name[1:], 60)
     likely = f" (likely {interval('cost', policy.saving)})" if (policy.saving.low or 0) > 0 else ""
     return Tile(
         f"{title} {'saved' if saving >= 0 else 'added'}",
         percent(abs(saving) / policy.cost) if policy.cost else number(abs(saving)),
-        f"{number(abs(saving))} {'less' if saving >= 0 else 'more'} per 1,000 cases{likely} than {rival}.",
+        f"{number(abs(saving))} per 1,000 cases{likely}. {rival}: {way}.",
         _beside("cost", money.cost.value, who, policy.cost),
     )
 
@@ -77,7 +74,7 @@ def _against_today(today: Incumbent, result: RunResult) -> Tile:
     return Tile(
         f"Lead over {short(today.column, 30)}",
         f"{'+' if lead and lead > 0 else ''}{format_figure(name, lead)}",
-        f"In {metric_in_text(name)}, on the same cases. It is likely to lie in the range {interval(name, today.lead)}.",
+        f"In {metric_in_text(name)}, on the same cases (likely {interval(name, today.lead)}).",
         _beside(name, result.holdout[name].value, "Today", today.figure.value),
     )
 

@@ -9,6 +9,7 @@ from ..story import Story
 from . import Phase, section
 
 MOST_CLASSES = 10
+MOST_NAMED_COLUMNS = 4  # more are numbered, to fit a phone
 TWO_CLASS_NAMES = (("rightly cleared", "false alarms"), ("missed", "caught"))
 
 
@@ -41,18 +42,20 @@ def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> Table:
         share = (0.15 + 0.85 * rows / sum(matrix[actual])) if rows else 0
         return Cell(f"{rows:,}", name, "" if rows else "quiet", heat=share if actual == predicted else -share)
 
+    if len(labels) == 2:
+        names = {code: quoted(short(labels[code], 24)) for code in codes}
+        rows = [[f"Actually {names[own]}", *(cell(own, matrix[own][said], said) for said in codes)] for own in codes]
+        return Table(["", *(f"Predicted {name}" for name in names.values())], rows, style="matrix")
+    names, header = [short(labels[code], 30) for code in codes], [short(labels[code], 14) for code in codes]
+    if len(codes) > MOST_NAMED_COLUMNS:
+        header = [f"({place})" for place in range(1, len(codes) + 1)]
+        names = [f"{place} {name}" for place, name in zip(header, names, strict=True)]
     rows = []
-    for actual in codes:
+    for name, actual in zip(names, codes, strict=True):
         line = [cell(actual, matrix[actual][predicted], predicted) for predicted in codes]
         elsewhere = sum(matrix[actual]) - sum(matrix[actual][predicted] for predicted in codes)
-        rows.append([short(labels[actual], 30), *line, *([cell(actual, elsewhere, None)] if note else [])])
-    header = [*(short(labels[code], 20) for code in codes), *(["any other"] if note else [])]
-    if len(labels) == 2:
-        header = [f"Predicted {quoted(label)}" for label in header]
-        return Table(
-            ["", *header], [[f"Actually {quoted(str(label))}", *line] for label, *line in rows], style="matrix"
-        )
-    return Table(["Actual ↓ Predicted →", *header], rows, note=note, style="matrix")
+        rows.append([name, *line, *([cell(actual, elsewhere, None)] if note else [])])
+    return Table(["Actual ↓ Predicted →", *header, *(["other"] if note else [])], rows, note=note, style="matrix")
 
 
 def _classes(classes: Sequence[ClassFigures]) -> Iterator[Block]:

@@ -36,14 +36,15 @@ def drivers(story: Story) -> Iterator[Block]:
     yield from folded(
         Table(["Input", "Share of the effect", "Direction"], rows, "lbp", style="stack"), "inputs", len(found)
     )
+    strongest = listed([short(own.column) for own in story.strongest[:INPUTS_ASKED_ABOUT]])
     yield Text(
-        f"The strongest: {listed([short(own.column) for own in found[:INPUTS_ASKED_ABOUT]])}. One that is recorded "
+        f"The strongest: {strongest}. One that is recorded "
         "or changed afterwards makes a model look better than it will be, and no test can tell. If there is one, "
         "add it to data.drop in the brief and run again.",
         "Is each of these inputs known before the outcome?",
         "warn",
     )
-    if drawn := [own for own in found[:MOST_DRAWN] if own.points]:
+    if drawn := [own for own in story.strongest[:MOST_DRAWN] if own.points]:
         reading = "The model's mean answer when every case is given that value. It shows a pattern, not a cause."
         yield Local(
             [

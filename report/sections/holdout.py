@@ -58,8 +58,8 @@ def _over_time(time: TimeComparison, result: RunResult) -> Iterator[Block]:
     yield Table(["Test", "Figure"], rows, "lb")
     if overlap := result.split.group_overlap:
         yield Text(
-            f"{percent(overlap)} of the holdout's rows belong to a {short(result.split.group_column or 'group')} that "
-            "the model had met before. It may do less well on new ones.",
+            f"{percent(overlap)} of the holdout's rows share their {short(result.split.group_column or 'group')} with "
+            "rows that the model learned from. It may do less well on new ones.",
             tone="warn",
         )
 

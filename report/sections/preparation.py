@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from ...schemas.results import Component, Deletion, PreparationAccount, Treatment
-from ..blocks import MOST_ROWS, Block, Bullets, Card, Cell, Grid, Heading, Table, Text, folded
+from ..blocks import MOST_ROWS, Block, Bullets, Card, Cell, Fold, Grid, Heading, Table, Text, folded
 from ..figures import count, decimal, listed, number, percent, quoted, short
 from ..story import Story
 from . import Phase, section
+from .relations import LEAST_ROWS
 
 MOST_GAP_COLUMNS = 6
 MOST_ALIKE = 12
@@ -37,10 +38,15 @@ def describe_preparation(account: PreparationAccount, has_classes: bool = True) 
         yield from _deletion(account.deletion, deleted=account.missing == "listwise")
     if used := [own for own in account.treatments if own.used]:
         yield Heading(f"{count(len(used), 'column')} used")
-        yield from _treatments(used, "columns used")
+        yield from _ranking(used)
+        yield from _by_action([own for own in used if own.importance is None])
     if unused := [own for own in account.treatments if not own.used]:
         yield Heading(f"{count(len(unused), 'column')} not used")
-        yield from _treatments(unused, "columns not used")
+        yield from _by_action(unused)
+        if ranking := list(_ranking(unused)):
+            yield Fold("How they ranked", ranking)
+    if len(account.treatments) > MOST_ALIKE:
+        yield Text("result.json, beside the final report, gives the treatment of every column.", tone="quiet")
     if account.components:
         yield from _components(account.components)
 
@@ -52,6 +58,8 @@ def _deletion(deletion: Deletion, deleted: bool) -> Iterator[Block]:
         f"({percent(deletion.share, 1)}) out of training. Rows that are tested or scored are never deleted.",
         tone="warn" if deleted and deletion.biased else "",
     )
+    if deletion.rows < LEAST_ROWS:
+        return
     figures = [("With a gap", deletion.with_gaps), ("Complete", deletion.without_gaps)]
     top = 1.0 if deletion.label else max(abs(value or 0) for _, value in figures) or 1.0
     texts = [
@@ -73,34 +81,29 @@ def _deletion(deletion: Deletion, deleted: bool) -> Iterator[Block]:
     )
 
 
-def _treatments(treatments: Sequence[Treatment], noun: str) -> Iterator[Block]:
-    """Ranked columns one by one, and the others by what was done to them."""
-    ranked = [own for own in treatments if own.importance is not None]
-    if ranked:
-        top = max(own.importance or 0 for own in ranked) or 1
-        rows = [
-            [
-                short(own.column),
-                Cell(decimal(own.importance, 4), bar=(own.importance or 0) / top if own.used else None),
-                short(own.action, LONGEST_ACTION),
-            ]
-            for own in ranked[:MOST_ROWS]
-        ]
-        align = "lbp" if ranked[0].used else "lrp"
-        yield from folded(
-            Table(["Column", "Importance", "What was done"], rows, align, style="stack"), f"ranked {noun}", len(ranked)
-        )
+def _ranking(treatments: Sequence[Treatment]) -> Iterator[Block]:
+    ranked = [(own, own.importance) for own in treatments if own.importance is not None]
+    if not ranked:
+        return
+    top = max(importance for _, importance in ranked) or 1
+    rows = [
+        [short(own.column), Cell(decimal(importance, 4), bar=importance / top), short(own.action, LONGEST_ACTION)]
+        for own, importance in ranked[:MOST_ROWS]
+    ]
+    yield from folded(
+        Table(["Column", "Importance", "What was done"], rows, "lbp", style="stack"), "columns", len(ranked)
+    )
+
+
+def _by_action(treatments: Sequence[Treatment]) -> Iterator[Block]:
     alike: dict[str, list[str]] = {}
     for own in treatments:
-        if own.importance is None:
-            # A guard's sentence opens with the column's name, which would keep like cases apart.
-            action = (
-                f"It {own.action[len(own.column) + 1 :]}" if own.action.startswith(f"{own.column} ") else own.action
-            )
-            alike.setdefault(action, []).append(short(own.column))
-    if alike:
-        rows = [[listed(names, MOST_ALIKE), short(action, LONGEST_ACTION)] for action, names in alike.items()]
-        yield from folded(Table(["Columns", "What was done"], rows, "lp", style="stack"), f"kinds of {noun}")
+        # A guard's sentence opens with the column's name, which would keep like cases apart.
+        rest = own.action.removeprefix(f"{own.column} ")
+        alike.setdefault(own.action if rest == own.action else f"It {rest}", []).append(short(own.column))
+    largest_first = sorted(alike.items(), key=lambda own: -len(own[1]))
+    if rows := [[listed(names, MOST_ALIKE), short(action, LONGEST_ACTION)] for action, names in largest_first]:
+        yield from folded(Table(["Columns", "What was done"], rows, "lp", style="stack"), "treatments")
 
 
 def _components(components: Sequence[Component]) -> Iterator[Block]:

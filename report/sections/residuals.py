@@ -8,6 +8,8 @@ from ..figures import count, number, short
 from ..story import Story
 from . import Phase, section
 
+SIZE = (300, 180)
+
 
 @section(Phase.EVALUATION, 50)
 def residuals(story: Story) -> Iterator[Block]:
@@ -28,20 +30,24 @@ def residuals(story: Story) -> Iterator[Block]:
     across, up = Axis.over("Predicted", values), Axis.over(f"Actual {target}", values)
     perfect = Line([(across.low, across.low), (across.high, across.high)], GREY, "Perfect", dashed=True)
     groups = [(own.predicted, own.actual) for own in story.evidence.calibration]
-    means = [Line(groups, ORANGE, "Mean of similar cases")] if groups else []
+    means = [Line(groups, ORANGE, "Mean")] if groups else []
     fit = plot(
-        "Actual against predicted", across, up, [Dots(sample, BLUE, "Case", radius=2.2, opacity=0.5), perfect, *means]
+        "Actual against predicted",
+        across,
+        up,
+        [Dots(sample, BLUE, "Case", radius=2.2, opacity=0.5), perfect, *means],
+        SIZE,
     )
 
     left = [(predicted, actual - predicted) for predicted, actual in sample]
     across = Axis.over("Predicted", (x for x, _ in left))
     zero = Line([(across.low, 0), (across.high, 0)], GREY, dashed=True)
     up = Axis.over("Actual less predicted", [0, *(y for _, y in left)])
-    spread = plot("Residuals", across, up, [Dots(left, BLUE, radius=2.2, opacity=0.5), zero])
+    spread = plot("Residuals", across, up, [Dots(left, BLUE, radius=2.2, opacity=0.5), zero], SIZE)
 
     edges, counts = errors.histogram.edges, errors.histogram.counts
     across, up = Axis.over("Actual less predicted", edges), Axis.over("Cases", [0, 5, *counts])
-    sizes = plot("Histogram of residuals", across, up, [Bars(edges, counts)])
+    sizes = plot("Histogram of residuals", across, up, [Bars(edges, counts)], SIZE)
     shown = f"Shown are {len(sample):,} of the {count(story.result.rows.holdout, 'holdout case')}."
     cards = [
         Card("Actual against predicted", [fit], f"The nearer to the dashed line, the better. {shown}"),
@@ -50,4 +56,4 @@ def residuals(story: Story) -> Iterator[Block]:
         ),
         Card("The sizes of the errors", [sizes], "The outermost bars also hold all larger errors."),
     ]
-    yield Local([Grid(cards)])
+    yield Local([Grid(cards, 3)])

@@ -24,11 +24,11 @@ def table(story: Story) -> Iterator[Block]:
 
 def describe_table(profile: Profile, target: Target, findings: Sequence[Finding], *cards: Card) -> Iterator[Block]:
     types = Counter(column.type for column in profile.columns).most_common()
-    gaps = f"{profile.incomplete_rows:,} of the rows ({percent(profile.incomplete_rows / profile.rows)}) have a gap"
+    gaps = f"{profile.incomplete_rows:,} ({percent(profile.incomplete_rows / profile.rows)})"
     yield Text(
         f"The table has {count(profile.rows, 'row')} and {count(len(profile.columns), 'column')} "
         f"({listed([f'{own:,} {kind}' for kind, own in types], len(types))}). "
-        f"{gaps if profile.incomplete_rows else 'No row has a gap'} in an input."
+        f"Rows with a gap in an input: {gaps if profile.incomplete_rows else 'none'}."
     )
     yield Grid([_target(profile, target), *cards])
     yield Heading("Findings")

@@ -37,9 +37,7 @@ def _drawn(tree: Tree, result: RunResult, reading: str) -> Iterator[Block]:
             f"{decimal(result.candidates[0].validation)}."
         )
     if result.threshold is not None and result.threshold < 0.5:
-        reading += (
-            f" The threshold is low, so a leaf can say {quoted(result.positive)} though most of its rows are not."
-        )
+        reading += f" The threshold is low, so a leaf can say {quoted(result.positive)} at a chance under 50%."
     yield Text(reading)
     root = _branch(tree.root, _opened(tree.root), result)
     yield root
@@ -70,7 +68,7 @@ def _branch(node: TreeNode, opened: set[int], result: RunResult) -> Branch:
     children = [_branch(child, opened, result) for child in _largest(node)] if id(node) in opened else []
     details = [count(node.rows, "row")]
     if node.probability is not None:
-        details.append(f"{percent(node.probability)} {quoted(short(result.positive or node.outcome, 24))}")
+        details.append(f"{percent(node.probability)} chance of {quoted(short(result.positive or node.outcome, 24))}")
     if hidden := len(node.children) - len(children):
         details.append(f"{count(hidden, 'branch', 'branches')} not drawn")
     return Branch(

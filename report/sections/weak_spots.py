@@ -11,6 +11,7 @@ from ..story import Story
 from . import Phase, section
 
 MOST_NAMED = 6
+FEW_CASES = 100
 
 
 @section(Phase.EVALUATION, 60)
@@ -29,7 +30,9 @@ def weak_spots(story: Story) -> Iterator[Block]:
     yield Grid([*cards, Card("Weak spots", [Bullets(weak[:MOST_NAMED])], caption)])
     if breakdowns:
         top = max(own.loss for breakdown in breakdowns for own in breakdown.slices) or 1
-        yield Grid([_breakdown(own, story, top) for own in breakdowns], 3)
+        if evidence.periods:
+            yield _breakdown(evidence.periods, story, top)
+        yield Grid([_breakdown(own, story, top) for own in evidence.segments], 3)
 
 
 def _breakdown(breakdown: Breakdown, story: Story, top: float) -> Card:
@@ -39,7 +42,7 @@ def _breakdown(breakdown: Breakdown, story: Story, top: float) -> Card:
     with_figure = by_period and metric != evidence.loss
     rows = [
         [
-            Cell(short(own.label, 40), "weak" if own.weak else "", "warn" if own.weak else ""),
+            Cell(short(own.label, 50), "weak" if own.weak else "", "warn" if own.weak else ""),
             f"{own.rows:,}",
             Cell(loss_text(evidence, own.loss), tone="warn" if own.weak else "", bar=own.loss / top),
             *([format_figure(metric, own.figure)] if with_figure else []),
@@ -55,13 +58,14 @@ def _case_map(cases: CaseMap, story: Story) -> Card:
     right, missed, alarm = {
         "binary": ("Right", f"Missed {quoted(short(story.result.positive or '', 16))}", "False alarm"),
         "multiclass": ("Right", "Wrong", ""),
-        "regression": ("Nine in ten", "Far too low", "Far too high"),
+        "regression": ("The closest nine in ten", "Far too low", "Far too high"),
     }[story.result.task]
     points = [*cases.right, *cases.missed, *cases.false_alarms]
+    radius = 2.5 if len(points) > FEW_CASES else 3.5
     marks = [
-        Dots(cases.right, GREY, right, radius=2, opacity=0.6),
-        Dots(cases.missed, ORANGE, missed, "cross", 2.8),
-        Dots(cases.false_alarms, BLUE, alarm, "ring", 2.6),
+        Dots(cases.right, GREY, right, radius=radius - 0.5, opacity=0.7),
+        Dots(cases.false_alarms, BLUE, alarm, "ring", radius),
+        Dots(cases.missed, ORANGE, missed, "cross", radius),
     ]
     across, up = _axis(cases.across, [x for x, _ in points]), _axis(cases.up, [y for _, y in points])
     chart = plot("Right and wrong cases on the strongest inputs", across, up, marks, (390, 230))
