@@ -23,7 +23,7 @@ FEW_VALUES = 10  # among so few numbers, a repeated word such as 3+ is one more 
 MANY_VALUES = 20  # among so many, one or two repeated words stand for missing
 LONGEST_FIGURE = 60
 NUMBER_LIKE = re.compile(r"\W{0,4}([^\W\d]{2,3}\W{0,4}|[ACR]\$ ?)?\d[\d\W]*([eE][-+]?\d+)?\W?[^\W\d]{0,3}\W?")
-DATE_LIKE = re.compile(r".*(\d\W+\w|\w\W+\d\d|\d[^\W\d]+\d).*")
+DATE_LIKE = re.compile(r".*(\d\W+\w+\W+\d|\d{4}\W+\w|\d\W+\d{4}|[^\W\d]{3}\W+\d\d|\d[^\W\d]+\d).*")
 DATE_NAME = re.compile(r"(?<![a-z])(date|datum|fecha)(?![a-z])|[a-z](?-i:Date)|_(on|at)$", re.IGNORECASE)
 
 
