@@ -49,6 +49,7 @@ def score(
     scored = score_to_file(stored, reading, output, reasons, force)
     if common.json:
         return print_json(scored)
+    show_findings(scored.findings)
     warned = f" {scored.warnings:,} have a warning." if scored.warnings else ""
     return say(f"Scored {scored.rows:,} rows with version {scored.version} into {scored.output}.{warned}")
 

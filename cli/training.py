@@ -136,17 +136,16 @@ def _show_result(result: "RunResult") -> None:
     )
     show_table(("model", *numbers, ""), rows, numbers)
     say(f"\n{result.choice.summary}")
-    for name in dict.fromkeys([result.metric, *(["cost"] if result.money else [])]):
-        value, low, high, baseline = (
-            format_figure(name, own) for own in (*dict(result.holdout[name]).values(), result.baseline[name])
-        )
+    for name in [result.metric, *(["cost"] if result.money and result.metric != "cost" else [])]:
+        found = result.holdout[name]
+        value, low, high = (format_figure(name, own) for own in (found.value, found.low, found.high))
+        baseline = format_figure(name, result.baseline[name])
         say(f"Holdout {metric_title(name)}: {value} (95% interval {low} to {high}); baseline {baseline}.")
     if result.positive is not None:
         say(f"The positive class is '{result.positive}', flagged from a probability of {result.threshold:.3g}.")
     say(f"\nDecision: {result.decision.upper()}", "bold green" if result.decision == "go" else "bold red")
     for reason in result.reasons:
         say(f"  - {reason}")
-    say(
-        f"Version {result.version} {'is the champion' if result.promoted else 'is stored, not promoted'}. {result.promotion.reason}"
-    )
+    fate = "is the champion" if result.promoted else "is stored, not promoted"
+    say(f"Version {result.version} {fate}. {result.promotion.reason}")
     say(f"Report: {result.report}")

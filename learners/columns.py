@@ -18,18 +18,20 @@ class Training(NamedTuple):
     """The rows that have weight."""
 
     values: np.ndarray  # columns x rows: a number or the position of a level; NaN when unknown
-    classes: np.ndarray  # positions in `classes_`
+    classes: np.ndarray  # positions in `labels_`
     weights: np.ndarray
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier that takes numbers, categories, text, booleans and gaps as they are.
 
-    A categorical keeps its order of levels, unused ones too; so does a categorical target, in `classes_`.
-    Other levels and classes are sorted. An unseen level or an infinite number is an unknown value.
+    A categorical keeps its order of levels, unused ones too; so does a categorical target, in `labels_`, which is the
+    order that ties and `probabilities_` follow. Other levels are sorted, and so are `classes_` and the columns of
+    `predict_proba`, as scikit-learn's scorers assume. An unseen level or an infinite number is an unknown value.
     """
 
     classes_: np.ndarray
+    labels_: np.ndarray
     levels_: Levels
     n_features_in_: int
 
@@ -38,18 +40,22 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def _shares(self, X: Any) -> np.ndarray:
         raise NotImplementedError
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._shares(X)[:, np.argsort(self.labels_)]
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class; the earlier one on a tie."""
-        likeliest = best_in_rows(self.predict_proba(X))
-        return self.classes_[likeliest]
+        likeliest = best_in_rows(self._shares(X))
+        return self.labels_[likeliest]
 
     def _learn_columns(self, X: Any, y: Any, sample_weight: Any) -> Training:
         table: Any = _as_frame(X)
         validate_data(self, table, y, skip_check_array=True)
-        self.classes_, classes = _class_codes(y)
+        self.labels_, classes = _class_codes(y)
+        self.classes_ = np.sort(self.labels_)
         check_consistent_length(table, classes)
         weights = _check_sample_weight(sample_weight, classes, dtype=np.float64, ensure_non_negative=True)
         if not weights.all():

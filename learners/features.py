@@ -31,7 +31,7 @@ class Feature(TypedDict):
 
 
 def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None) -> Feature:
-    values = frame[column]
+    values = frame.loc[:, column]
     gaps = bool(values.isna().any())
     if part is not None:
         levels = PART_LEVELS[part]
@@ -52,7 +52,7 @@ def _common_levels(values: pd.Series) -> list[str]:
 def encode(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
     matrix = np.empty((len(frame), len(features)), order="F")
     for index, feature in enumerate(features):
-        column = _encoded(frame[feature["column"]], feature)
+        column = _encoded(frame.loc[:, feature["column"]], feature)
         matrix[:, index] = column if feature["fill"] is None else np.where(np.isnan(column), feature["fill"], column)
     return matrix
 
@@ -60,12 +60,18 @@ def encode(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
 def _encoded(values: pd.Series, feature: Feature) -> np.ndarray:
     part, levels = feature["part"], feature["levels"]
     if part is not None:
-        return getattr(values.dt, part).to_numpy(float, na_value=np.nan) - (part == "month")
+        return part_codes(values, part)
     if levels is None:
         return values.to_numpy(float)
     values = values.astype("category")
     places = pd.Index(levels, dtype="str").get_indexer(values.cat.categories)
     return np.append(np.where(places < 0, len(levels), places), np.nan)[values.cat.codes.to_numpy()]
+
+
+def part_codes(dates: pd.Series, part: DatePart) -> np.ndarray:
+    """January, Monday and midnight are 0."""
+    numbers = getattr(dates.dt, "day_of_week" if part == "weekday" else part)
+    return numbers.to_numpy(float, na_value=np.nan) - (part == "month")
 
 
 def code_count(feature: Feature) -> int:

@@ -49,7 +49,9 @@ class Learner(BaseEstimator):
     most_cells: ClassVar[float] = np.inf  # rows times features, past which `auto` leaves it out
     work: ClassVar[int] = 1  # the slowest families are started first
 
-    def __init__(self, settings: Settings, levels: Sequence[int], classes: int, seed: int = 0, threads: int = 1):
+    def __init__(
+        self, settings: Settings, levels: Sequence[int], classes: int, seed: int = 0, threads: int = 1
+    ) -> None:
         self.settings = settings
         self.levels = levels
         self.classes = classes

@@ -46,7 +46,7 @@ class OneRClassifier(TableClassifier):
         self.probabilities_ = counts / counts.sum(axis=1, keepdims=True)
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def _shares(self, X: Any) -> np.ndarray:
         """The class shares of each row's bucket."""
         check_is_fitted(self)
         values = self._read_columns(X, np.array([self.feature_]))[0]
@@ -61,7 +61,7 @@ class OneRClassifier(TableClassifier):
             tests = [*(f"< {cut}" for cut in cuts), f">= {cuts[-1]}"] if cuts else ["not ?"]
         if self.weight_[-1] > 0:
             tests = [*tests, "?"]
-        labels = self.classes_[best_in_rows(self.probabilities_)]
+        labels = self.labels_[best_in_rows(self.probabilities_)]
         right, total = self.weight_ @ self.probabilities_.max(axis=1), self.weight_.sum()
         lines = [
             f"{self._column_names()[self.feature_]}:",

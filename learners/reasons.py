@@ -144,11 +144,12 @@ def _amount(value: float) -> str:
 
 def _facts(feature: Feature, frame: pd.DataFrame, encoded: np.ndarray) -> Iterator[str]:
     name, cells = feature_name(feature), frame[feature["column"]]
+    is_level = feature["levels"] is not None and not feature["part"]  # named as written, even where it is pooled
     for cell, blank, code in zip(cells, cells.isna(), encoded, strict=True):
         if blank:
             yield f"{name} being blank"
         else:
-            yield f"{name} = {cell if feature['levels'] is not None and not feature['part'] else value_name(feature, code)}"
+            yield f"{name} = {cell if is_level else value_name(feature, code)}"
 
 
 def _effect(effect: float, target: Target, code: int) -> str:

@@ -80,7 +80,7 @@ def tree(rows: Rows) -> Selection:
     kind: Any = DecisionTreeClassifier if rows.classes else DecisionTreeRegressor
     model = kind(max_leaf_nodes=2 * rows.limit, min_samples_leaf=0.01, random_state=rows.seed)
     importance = model.fit(_for_trees(rows.X, rows), rows.y).feature_importances_
-    return _strongest(importance, np.count_nonzero(importance), rows, "no split of a decision tree used it")
+    return _strongest(importance, int(np.count_nonzero(importance)), rows, "no split of a decision tree used it")
 
 
 def forest(rows: Rows) -> Selection:
@@ -97,7 +97,7 @@ def forest(rows: Rows) -> Selection:
         n_jobs=rows.threads,
     )
     importance, by_chance = np.split(model.fit(np.asfortranarray(both), rows.y).feature_importances_, 2)
-    count = max(LEAST_INPUTS, np.count_nonzero(importance > by_chance.max()))
+    count = max(LEAST_INPUTS, int(np.count_nonzero(importance > by_chance.max())))
     return _strongest(importance / (importance.sum() or 1), count, rows, "no more use to a forest than shuffled values")
 
 
@@ -118,16 +118,20 @@ def _strongest(importance: np.ndarray, useful: int, rows: Rows, why: str) -> Sel
 
 def pca(rows: Rows) -> Projection:
     scaled, fill, centre, spread = _standardised(rows.X[:, rows.numbers])
-    model = PCA(min(_room(rows), *scaled.shape), random_state=rows.seed).fit(scaled)
+    model: Any = PCA(min(_room(rows), *scaled.shape), random_state=rows.seed).fit(scaled)
     count = np.searchsorted(np.cumsum(np.nan_to_num(model.explained_variance_ratio_)), VARIANCE_TO_KEEP) + 1
     return _projection(model.components_[:count].T, fill, centre, spread)
 
 
 def factor(rows: Rows) -> Projection:
-    """As many varimax factors as there are principal components that outweigh a single column."""
+    """A varimax factor for each principal component that is larger than chance makes one."""
     scaled, fill, centre, spread = _standardised(rows.X[:, rows.numbers])
-    most = min(_room(rows), MOST_FACTORS, *scaled.shape)
-    count = max(1, np.count_nonzero(PCA(most, random_state=rows.seed).fit(scaled).explained_variance_ > 1))
+    variances: Any = (
+        PCA(min(_room(rows), MOST_FACTORS, *scaled.shape), random_state=rows.seed).fit(scaled).explained_variance_
+    )
+    count = int(np.count_nonzero(variances > (1 + np.sqrt(scaled.shape[1] / len(scaled))) ** 2))
+    if not count:  # the numbers share nothing, and factors would only lose what each holds alone
+        return pca(rows)
     model = FactorAnalysis(int(count), rotation="varimax", max_iter=100, tol=0.1, random_state=rows.seed).fit(scaled)
     weighted = model.components_ / model.noise_variance_
     scores = np.linalg.solve(np.eye(count) + weighted @ model.components_.T, weighted)

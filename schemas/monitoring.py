@@ -8,7 +8,7 @@ from .results import Estimate
 
 
 class Bins(Record):
-    """Training rows by bin: the ranges between `edges`, or `levels`, then other known levels and unseen ones; then blank."""
+    """Training rows in each range between `edges`, or in each of `levels`, other levels and unseen ones; then blank."""
 
     column: str
     part: Literal["month", "weekday", "hour"] | None = None  # of a date

@@ -49,11 +49,7 @@ class StoredModel:
     def score(self, frame: pd.DataFrame, reasons: int = 0, force: bool = False) -> pd.DataFrame:
         """One row for each of `frame`, on the same index. Raises RejectedBatch for a wrong batch, unless forced."""
         batch = conform(frame, self.contract, self.inputs, list(self.contract.carried()))
-        return pd.concat(self._scores([batch], reasons, force)).set_axis(frame.index)
-
-    def score_source(self, reading: Reading, reasons: int = 0, force: bool = False) -> Iterator[pd.DataFrame]:
-        """As `score`, a chunk at a time. A wrong batch is known, and raises, only after the last chunk."""
-        return self._scores(self.read(reading, self.inputs, list(self.contract.carried())), reasons, force)
+        return pd.concat(self.score_batches([batch], reasons, force)).set_axis(frame.index)
 
     def read(self, reading: Reading, needed: list[str], optional: list[str]) -> Iterator[Batch]:
         width = len(self.inputs) + len(self.target.labels)
@@ -88,7 +84,8 @@ class StoredModel:
             )
         return self.predictor
 
-    def _scores(self, batches: Iterable[Batch], reasons: int, force: bool) -> Iterator[pd.DataFrame]:
+    def score_batches(self, batches: Iterable[Batch], reasons: int, force: bool) -> Iterator[pd.DataFrame]:
+        """As `score`, a chunk at a time. A wrong batch is known, and raises, only after the last chunk."""
         if not 0 <= reasons <= MOST_REASONS:
             raise BadInput(f"The number of reasons must be from 0 to {MOST_REASONS}.")
         tally = Tally()

@@ -41,9 +41,8 @@ class Project:
         if name is None and len(names) > 1:
             raise BadInput(f"{root} holds several projects: {', '.join(names)}. Choose one with --name.")
         if name is not None and name not in names:
-            raise BadInput(
-                f"There is no project '{name}' in {root}.{did_you_mean(name, names) or f' It holds {names}.'}"
-            )
+            hint = did_you_mean(name, names) or f" It holds {', '.join(names)}."
+            raise BadInput(f"There is no project '{name}' in {root}.{hint}")
         return cls(root / (name or names[0]))
 
     @property
@@ -67,7 +66,8 @@ class Project:
             return Registry()
         except (OSError, ValidationError):
             raise BadInput(
-                f"{path} cannot be read. Restore it from a copy, or delete it and choose a champion with `crispflow promote`."
+                f"{path} cannot be read. Restore it from a copy, "
+                "or delete it and choose a champion with `crispflow promote`."
             ) from None
 
     def result(self, version: int) -> RunResult:
@@ -91,7 +91,7 @@ class Project:
         return int(word.removeprefix("v"))
 
     def repeat_of(self, fingerprint: str, brief_digest: str) -> int | None:
-        """An earlier version from the same data and brief. One whose run was killed before its record does not count."""
+        """An earlier version from the same data and brief, unless its run was killed before it was recorded."""
         for version in sorted({entry.version for entry in self.registry().history}):
             with suppress(BadInput):
                 manifest = read_manifest(self.path_of(version))
@@ -103,7 +103,8 @@ class Project:
         nearest = next(path for path in (self.folder, *self.folder.absolute().parents) if path.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise BadInput(
-                f"Cannot store anything in {self.folder}: {nearest} is not a folder you can write to. Choose another --workspace."
+                f"Cannot store anything in {self.folder}: {nearest} is not a folder you can write to. "
+                "Choose another --workspace."
             )
 
     @contextmanager

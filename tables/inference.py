@@ -18,6 +18,7 @@ from .cells import Cells, text_series
 from .dates import may_be_serials
 from .drafts import Measures, Wishes, draft
 from .levels import categorical, find_levels
+from .names import name_key
 from .notes import counted
 from .numerals import read_numerals
 from .readings import Votes
@@ -70,6 +71,7 @@ class Inference:
         self._na_is_missing = any("na" in entry.missing_words for entry in measures)
         stated = read_numerals(pa.array(settings.na_values, pa.large_string())).readings
         self._stated_codes = stated.settled(settings.decimal == ",")[stated.readable].tolist()
+        self._kept = {name_key(name) for name in settings.keep}
 
     def columns(self) -> dict[str, Typed]:
         typed: dict[str, Typed] = {}
@@ -114,7 +116,7 @@ class Inference:
         codes = list(self._stated_codes)
         if codes:
             values[np.isin(values, codes)] = np.nan
-        for code in find_sentinels(values):
+        for code in () if name_key(name) in self._kept else find_sentinels(values):
             if not wishes.is_target or code in self._codes_seen:
                 findings.append(self._blank_out(values, code, name))
                 codes.append(code)
@@ -136,7 +138,7 @@ class Inference:
         values[coded] = np.nan
         message = (
             f"{name} has {number_text(code)} in {counted(int(coded.sum()), 'row')}, far from its other values, "
-            "so that was taken as a code for missing."
+            "so that was taken as a code for missing. If it is a real value, add the column to data.keep."
         )
         return Finding(code=Code.SENTINEL, severity="warning", column=name, message=message)
 

@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -175,3 +176,31 @@ def loans():
         return frame.assign(status=np.where(random.logistic(size=rows) < risk, "bad", "good"))
 
     return make
+
+
+@pytest.fixture
+def closed_port():
+    """A port that we hold on loopback and do not listen on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def api(server):
+    """POST to the shared server's REST API."""
+    import httpx
+
+    return lambda path, **body: httpx.post(f"{server.address}/api{path}", json=body).raise_for_status().json()
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def wait(condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not (found := condition()):
+            assert time.monotonic() < deadline, "it did not happen in time"
+            time.sleep(0.3)
+        return found
+
+    return wait

@@ -10,8 +10,7 @@ from scipy import sparse
 from ..encoding import codes_with_blank
 
 KNOT_QUANTILES = np.array([0, 0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98, 1])
-MOST_WAVES = 6
-WAVE_DECAY = 1.5  # how much smaller each faster wave is expected to be
+TAIL_DEVIATIONS = 2.0
 SAMPLE_ROWS = 50_000
 
 
@@ -59,12 +58,16 @@ def _number_terms(column: np.ndarray, curves: bool) -> tuple[list[float], list[t
     knots = np.unique([known.min(), *inner, known.max()])
     if len(knots) == 1:
         knots = np.append(knots, knots[0] + max(1.0, abs(knots[0])))
-    shapes = [(Kind.TREND, ((knots - values.mean()) / (known.std() or np.inf))[:, None])]
+    deviations = ((knots - values.mean()) / (known.std() or np.inf))[:, None]
+    shapes = [(Kind.TREND, deviations)]
     if len(knots) > 2:
+        # The trend levels off in a long tail, where few rows could correct it.
+        shapes = [(Kind.TREND, TAIL_DEVIATIONS * np.tanh(deviations / TAIL_DEVIATIONS))]
         # Waves over the ranks, so that a curve bends where the rows are, however skewed the values.
         ranks = (np.searchsorted(values, knots, "left") + np.searchsorted(values, knots, "right")) / (2 * len(values))
-        speeds = np.arange(1, min(MOST_WAVES, len(knots) - 1) + 1)
-        shapes.append((Kind.CURVE, np.sqrt(2) * np.cos(np.pi * np.outer(ranks, speeds)) / speeds**WAVE_DECAY))
+        ranks = (ranks + np.linspace(0, 1, len(knots))) / 2  # the thin tails between the outer knots need room to bend
+        speeds = np.arange(1, len(knots))  # a wave twice as fast is expected to be half as tall
+        shapes.append((Kind.CURVE, np.sqrt(2) * np.cos(np.pi * np.outer(ranks, speeds)) / speeds))
     middle = values[len(values) // 2]
     terms = [(kind, np.vstack([shape, [np.interp(middle, knots, wave) for wave in shape.T]])) for kind, shape in shapes]
     if blank.any():

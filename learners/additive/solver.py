@@ -14,7 +14,7 @@ from .basis import Basis, Kind
 
 FIRST_PENALTY = {Kind.TREND: 10.0, Kind.CURVE: 30.0, Kind.LEVELS: 10.0, Kind.BLANK: 3.0, Kind.INTERCEPT: 1e-4}
 PENALTY_RANGE = (0.03, 1e6)
-EVIDENCE_ROUNDS = 7
+EVIDENCE_ROUNDS = 5
 MOST_STEPS = 25
 SETTLED_GAIN = 0.02  # in log-likelihood
 CURVATURE_ROWS = 10_000  # the curvature only steers the steps, so a sample of rows will do

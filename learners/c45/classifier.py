@@ -49,7 +49,7 @@ class C45Classifier(TableClassifier):
         self._store(tree, tree.class_weights(training, n_classes))
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def _shares(self, X: Any) -> np.ndarray:
         """The class shares of each row's leaf. An unknown value mixes the branches by training weight."""
         tree = self._tree()
         used = np.unique(tree.feature[tree.feature != LEAF])
@@ -83,7 +83,7 @@ class C45Classifier(TableClassifier):
     def to_text(self) -> str:
         """The tree in Weka's layout. A leaf shows its class, then its weight and that of its errors."""
         check_is_fitted(self)
-        names, labels = self._column_names(), self.classes_[best_in_rows(self.probabilities_)]
+        names, labels = self._column_names(), self.labels_[best_in_rows(self.probabilities_)]
         lines = []
         pending = [(0, -1, "")]
         while pending:

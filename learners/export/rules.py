@@ -112,7 +112,8 @@ def _calibration(predictor: Predictor, target: Target) -> Iterator[str]:
 def _decision(predictor: Predictor, target: Target) -> Iterator[str]:
     rule = predictor.rule
     if rule.threshold is not None:
-        yield f"Predict {target.labels[1]} when its probability is at least the threshold {rule.threshold:.6g}, else {target.labels[0]}."
+        other, positive = target.labels
+        yield f"Predict {positive} when its probability is at least the threshold {rule.threshold:.6g}, else {other}."
     elif rule.costs is not None:
         yield "Predict the class with the least expected cost:"
         for label, costs in zip(target.labels, np.transpose(rule.costs), strict=True):

@@ -87,7 +87,8 @@ def _feature(feature: Feature, column: Column, cell: str, spellings: Spellings, 
         return f"{cell} IN ({', '.join(sorted(forms))})"
 
     branches = [(among(_spellings(level, column, spellings)), str(code)) for code, level in enumerate(levels)]
-    blank = f"{cell} IS NULL OR {among({'', *column.missing_words, *spellings.missing} - {own.lower() for own in column.levels})}"
+    missing = {"", *column.missing_words, *spellings.missing} - {own.lower() for own in column.levels}
+    blank = f"{cell} IS NULL OR {among(missing)}"
     return case([*branches, (blank, "NULL" if fill is None else str(int(fill)))], str(len(levels)))
 
 

@@ -12,7 +12,31 @@ from ..form import Form, Link, Node, Test, apply_link, link_for
 from ..learner import Learner, Settings, Shape, by_effort
 
 ROUNDS = [10, 20, 40, 70, 110, 160, 230, 320]
+RANDOM_CUTS = {"extra_trees": True}  # smoother and steadier than the best cuts
+ONE_LEVEL_A_SPLIT = {"max_cat_to_onehot": 256}  # a free choice of levels over-fits a category that has many
+SLOW = {"learning_rate": 0.05, "colsample_bytree": 0.7}
+# What each effort adds.
+SMALL_TABLE: tuple[list[Settings], ...] = (
+    [{"num_leaves": 4, **RANDOM_CUTS, **ONE_LEVEL_A_SPLIT}, {"num_leaves": 8, **RANDOM_CUTS}],
+    [
+        {"num_leaves": 2, "max_bin": 63},
+        {"num_leaves": 4, **RANDOM_CUTS},
+        {"num_leaves": 4, "max_bin": 63, **ONE_LEVEL_A_SPLIT},
+        {"num_leaves": 12, "max_bin": 63},
+    ],
+    [
+        {"num_leaves": 8, **SLOW, "subsample": 0.7, **ONE_LEVEL_A_SPLIT},
+        {"num_leaves": 24, **SLOW, **RANDOM_CUTS, **ONE_LEVEL_A_SPLIT, "min_child_samples": 5},
+        {"num_leaves": 24, **SLOW, "min_child_samples": 5, "max_bin": 63},
+    ],
+)
+LARGE_TABLE: tuple[list[Settings], ...] = (
+    [{"num_leaves": 16, **ONE_LEVEL_A_SPLIT}],
+    [{"num_leaves": 8}, {"num_leaves": 31, **RANDOM_CUTS}],
+    [{"num_leaves": 31}, {"num_leaves": 96, **ONE_LEVEL_A_SPLIT}],
+)
 OBJECTIVES = {"identity": "regression", "log": "poisson", "logistic": "binary", "softmax": "multiclass"}
+NEARLY_ZERO = float(np.float32(1e-35))
 MOST_TREES = 1600  # each round grows one tree a class
 
 
@@ -27,28 +51,20 @@ class Boosting(Learner):
 
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
-        if shape.large:
-            forms = by_effort(effort, [(31, False)], [(8, False)], [(96, False), (31, True)])
-        else:
-            forms = by_effort(effort, [(2, False), (8, True)], [(4, False), (4, True), (16, False)], [(31, True)])
-        rounds = [count for count in ROUNDS if count * shape.classes <= MOST_TREES or count == ROUNDS[0]]
-        return [
-            {
-                "num_leaves": leaves,
-                "extra_trees": extra,
-                "learning_rate": 0.1,
-                "min_child_samples": int(np.clip(shape.rows // 30, 2, 20)),
-                "link": "log" if shape.multiplicative else "identity",
-                "n_estimators": rounds,
-            }
-            for leaves, extra in forms
-        ]
+        common = {
+            "learning_rate": 0.1,
+            "min_child_samples": int(np.clip(shape.rows // 30, 2, 20)),
+            "link": "log" if shape.multiplicative else "identity",
+        }
+        recipes = by_effort(effort, *(LARGE_TABLE if shape.large else SMALL_TABLE))
+        return [{**common, **own, "n_estimators": _rounds(own, shape)} for own in recipes]
 
     @classmethod
     def known_settings(cls) -> Collection[str]:
         return (
             "n_estimators", "num_leaves", "max_depth", "learning_rate", "min_child_samples", "extra_trees", "link",
             "subsample", "colsample_bytree", "reg_alpha", "reg_lambda", "min_split_gain", "max_bin", "path_smooth",
+            "max_cat_to_onehot",
         )  # fmt: skip
 
     def _link(self) -> Link:
@@ -84,7 +100,7 @@ class Boosting(Learner):
         return lightgbm.Booster(model_str=self.text_)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_booster"}
+        return {name: value for name, value in vars(self).items() if name != "_booster"}
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return next(self.predict_stages(X))
@@ -93,7 +109,7 @@ class Boosting(Learner):
         sums, done = np.zeros((len(X), self.classes if self.classes > 2 else 1)), 0
         for rounds in self._stages():
             if done < self._booster.current_iteration():
-                added = self._booster.predict(X, done, rounds - done, raw_score=True, num_threads=self.threads)
+                added: Any = self._booster.predict(X, done, rounds - done, raw_score=True, num_threads=self.threads)
                 sums, done = sums + np.reshape(added, sums.shape), rounds
             yield apply_link(self._link(), sums) * self.scale_ + self.centre_
 
@@ -118,8 +134,16 @@ class Boosting(Learner):
             codes = frozenset(map(int, str(cut).split("||")))
             left, right = Test(feature, codes), Test(feature, frozenset(range(self.levels[feature])) - codes, blank=1.0)
         else:
+            # It reads a number of this size or less as 0, so one on the cut just below 0 goes right.
+            cut = float(np.nextafter(cut, -1)) if cut == -NEARLY_ZERO else cut
             # Where it saw no gap, LightGBM reads one as 0.
             blank = float(node["default_left"] if node["missing_type"] == "NaN" else cut >= 0)
             left, right = Test(feature, high=cut, blank=blank), Test(feature, low=cut, blank=1 - blank)
         children = (self._node(node["left_child"], unit), self._node(node["right_child"], unit))
         return Node(tuple(0 * unit), branches=tuple(zip((left, right), children, strict=True)))
+
+
+def _rounds(recipe: Settings, shape: Shape) -> list[int]:
+    """A slower rate gets more rounds, and a table of many classes fewer."""
+    stretch = round(0.1 / recipe.get("learning_rate", 0.1))
+    return [count * stretch for count in ROUNDS if count * shape.classes <= MOST_TREES or count == ROUNDS[0]]

@@ -25,14 +25,15 @@ class Linear(Learner):
 
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
-        forms = [(False, 4.0)]
+        forms = [(False, 4.0, "identity")]
         if shape.features <= MOST_CURVES:
-            forms += [(True, 1.0)] if shape.large else by_effort(effort, [(True, 1.0)], [(True, 8.0)])
-        links = ["identity", "log"] if shape.multiplicative else ["identity"]
+            # Only curves get the log link: a straight line would carry an outlier into an exponent.
+            links = ["log", "identity"] if shape.multiplicative else ["identity"]
+            forms += [(True, 2.0, link) for link in links]
+            forms += [] if shape.large else by_effort(effort, [], [(True, 20.0, links[0])], [(True, 0.3, links[0])])
         return [
             {"curves": curves, "pooling": pooling, "link": link, "shrinkage": [1] if shape.large else SHRINKAGES}
-            for curves, pooling in forms
-            for link in links
+            for curves, pooling, link in forms
         ]
 
     @classmethod

@@ -32,6 +32,10 @@ class Training:
     rows: np.ndarray | slice
     weight: np.ndarray | None
 
+    @property
+    def is_rebalanced(self) -> bool:
+        return self.weight is not None or not isinstance(self.rows, slice)
+
     def balanced(self, balance: Balance) -> Self:
         rows, weight = rebalance(self.y, balance, self.seed)
         return replace(self, rows=rows, weight=weight)

@@ -17,7 +17,7 @@ Z = 1.96
 
 def weigh_deletion(gaps: pd.DataFrame, y: np.ndarray, target: Target) -> tuple[Deletion | None, Missing, str]:
     """The account of listwise deletion on these rows, what `auto` does, and why."""
-    lost = gaps.any(axis="columns").to_numpy()
+    lost = np.any(gaps.to_numpy(), axis=1)
     if not lost.any():
         return None, "impute", "No development row has a gap."
     outcomes = y[:, None] == np.arange(len(target.labels)) if target.labels else y[:, None]

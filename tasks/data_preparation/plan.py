@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...learners.features import DatePart
+from ...learners.features import DatePart, part_codes
 from ...learners.preparation import Recipe
 from ...schemas.brief import Balance, Missing, PreparationSettings, Reducer
 from ...schemas.errors import BadInput
@@ -40,7 +40,7 @@ def decide_plan(settings: PreparationSettings, understanding: Understanding) -> 
     development, target = understanding.split.development, understanding.target
     inputs = _inputs(understanding)
     gaps = understanding.frame[list(dict.fromkeys(column for column, _ in inputs))].isna()
-    complete = ~gaps.any(axis="columns").to_numpy()
+    complete = ~np.any(gaps.to_numpy(), axis=1)
     deletion, missing, why = weigh_deletion(gaps.iloc[development], understanding.y[development], target)
     if settings.missing != "auto":
         missing, why = settings.missing, "The brief asks for this."
@@ -84,7 +84,8 @@ def _inputs(understanding: Understanding) -> tuple[tuple[str, DatePart | None], 
     for column in understanding.contract.columns:
         if column.type == "date" and column.role in ("input", "time"):
             dates = understanding.frame[column.name].iloc[understanding.split.development]
-            inputs += [(column.name, part) for part in _recurring_parts(dates.dropna())]
+            for part in _recurring_parts(dates.dropna()):
+                inputs.append((column.name, part))
         elif column.role == "input":
             inputs.append((column.name, None))
     if not inputs:
@@ -102,9 +103,7 @@ def _recurring_parts(dates: pd.Series) -> list[DatePart]:
     return [
         part
         for part, cycle in CYCLE_DAYS.items()
-        if days + 31 * monthly >= 2 * cycle
-        and getattr(dates.dt, part).nunique() > 1
-        and (part == "month" or not monthly)
+        if days + 31 * monthly >= 2 * cycle and np.ptp(part_codes(dates, part)) > 0 and (part == "month" or not monthly)
     ]
 
 

@@ -62,7 +62,7 @@ def _against_champion(project: Project, challenger: Challenger) -> tuple[bool, s
         own = measure(metric, ours)
         reason = (
             f"On the {len(fresh):,} holdout rows it never saw, the champion, version {number}, is "
-            f"{'clearly better' if beaten else 'not clearly better'}: {metric} {figure.value:,.4g} against {own or 0:,.4g}."
+            f"{'' if beaten else 'not '}clearly better: {metric} {figure.value:,.4g} against {own or 0:,.4g}."
         )
         return (
             not beaten,
@@ -106,7 +106,7 @@ def _on_fresh_rows(champion: StoredModel, challenger: Challenger) -> tuple[np.nd
         frame = conform(understanding.frame.iloc[understanding.split.holdout], champion.contract, columns).frame
     except BadInput:  # it needs a column that the table no longer has
         return np.empty(0, dtype=np.intp), None
-    fresh = np.flatnonzero(~np.isin(row_hashes(frame[columns]), champion.row_hashes))
+    fresh = np.flatnonzero(~np.isin(row_hashes(frame.loc[:, columns]), champion.row_hashes))
     if not len(fresh):
         return fresh, None
     outputs = champion.predictor.outputs(frame.iloc[fresh])
@@ -117,5 +117,5 @@ def _on_fresh_rows(champion: StoredModel, challenger: Challenger) -> tuple[np.nd
         outputs = outputs @ same
         # A class that no longer exists is a wrong answer, whichever it is counted as.
         wrong = (outcome.actual[fresh] + 1) % len(labels)
-        predicted = np.where(same.any(axis=1)[predicted], same.argmax(axis=1)[predicted], wrong)
+        predicted = np.where(same[predicted].sum(axis=1) > 0, same.argmax(axis=1)[predicted], wrong)
     return fresh, Outcome(outcome.actual[fresh], outputs, predicted, outcome.costs)

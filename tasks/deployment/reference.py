@@ -22,7 +22,7 @@ def build_reference(
     return Reference(
         inputs=tuple(fit_bins(rows[feature["column"]], feature["part"]) for feature in features),
         score=_score_bins(predictor, rows, holdout, frame, split),
-        odd_shares={name: _odd_share(frame[name], split) for name in predictor.preparation.columns},
+        odd_shares={name: _odd_share(frame.loc[:, name], split) for name in predictor.preparation.columns},
         typical=typical,
     )
 

@@ -47,7 +47,7 @@ def refit_on_all_rows(brief: Brief, understanding: Understanding, leaderboard: L
         contract=_stored_contract(understanding.contract, predictor),
         predictor=predictor,
         reference=build_reference(understanding, predictor, holdout, typical, seed),
-        row_hashes=row_hashes(frame[[*predictor.preparation.columns, target.name]]),
+        row_hashes=row_hashes(frame.loc[:, [*predictor.preparation.columns, target.name]]),
     )
     if predictor.learner.is_tree and chosen.candidate.model != "oner":
         tree = _tree(predictor, chosen, target, is_chosen=True)

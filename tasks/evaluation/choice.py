@@ -42,9 +42,10 @@ def _summary(chosen: Candidate, accurate: Candidate, given_up: float, objective:
     if not accurate.eligible and chosen.eligible:
         because = f"it is not eligible. {' '.join(accurate.objections)}"
     elif (accurate.stability or 0) < (chosen.stability or 0) and objective.weights.stability:
+        theirs, ours = (1 - (own.stability or 0) for own in (accurate, chosen))
         because = (
-            f"it loses {1 - (accurate.stability or 0):.3f} from training to validation, against "
-            f"{1 - (chosen.stability or 0):.3f}, and stability has {objective.weights.stability / objective.weights.total:.0%} of the weight."
+            f"it loses {theirs:.3f} from training to validation, against {ours:.3f}, "
+            f"and stability has {objective.weights.stability / objective.weights.total:.0%} of the weight."
         )
     elif objective.weights.explainability and (accurate.explainability or 0) < (chosen.explainability or 0):
         because = "it is harder to explain."

@@ -67,8 +67,8 @@ def _enough_rows(holdout: Holdout, objective: Objective, table_rows: int) -> Che
     ):
         return Check(
             passed=False,
-            sentence=f"The holdout has {rows.min()} rows of '{objective.target.labels[rows.argmin()]}', and a go needs "
-            f"{LEAST_ROWS_A_CLASS} of each class. Collect more such cases.",
+            sentence=f"The holdout has {rows.min()} rows of '{objective.target.labels[rows.argmin()]}', "
+            f"and a go needs {LEAST_ROWS_A_CLASS} of each class. Collect more such cases.",
         )
     return _check(
         len(actual) >= LEAST_ROWS,
@@ -119,7 +119,8 @@ def _criteria(holdout: Holdout, objective: Objective) -> Iterator[Check]:
         yield _check(
             criterion.holds(value),
             f"The criterion {criterion} holds on the holdout, with {shown}.",
-            f"The criterion {criterion} fails on the holdout, where it is {shown}. Add more telling inputs, or relax it.",
+            f"The criterion {criterion} fails on the holdout, where it is {shown}. "
+            "Add more telling inputs, or relax it.",
         )
 
 
@@ -132,6 +133,7 @@ def _time_as_the_cause(time: TimeComparison, column: str | None, objective: Obje
     ):
         yield Check(
             passed=False,
-            sentence=f"The pattern changes over time ({column}): the model reaches {time.in_time:.3f} within the period it "
-            f"learned from, but {later:.3f} on later rows. Find out what changed, and train on the rows since then.",
+            sentence=f"The pattern changes over time ({column}): the model reaches {time.in_time:.3f} "
+            f"within the period it learned from, but {later:.3f} on later rows. "
+            "Find out what changed, and train on the rows since then.",
         )

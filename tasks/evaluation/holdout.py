@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...learners.calibration import shifted_to
 from ...learners.predictor import Predictor
 from ...schemas.brief import Brief
 from ...schemas.results import Estimate, TimeComparison
 from ..compute import workers_for
-from ..data_preparation.folds import Training, prepare_folds
+from ..data_preparation.folds import TUNING_ROWS, Training, prepare_folds
 from ..data_understanding.records import Understanding
 from ..modelling.leaderboard import Leaderboard
 from ..modelling.trial import Judge, Trial, run_fold
@@ -28,7 +29,13 @@ class Holdout:
 
 def fit_predictor(trial: Trial, training: Training, threads: int) -> Predictor:
     learner = training.fit(trial.candidate.model, trial.candidate.settings, threads)
-    return Predictor(training.preparation, learner, trial.calibration, trial.rule)
+    calibration = trial.calibration
+    if trial.inflation is not None:
+        # Each fit on rebalanced rows has an offset of its own: make this one stand to its rows as the folds' did.
+        sample = slice(None, None, 1 + len(training.y) // TUNING_ROWS)
+        mix = trial.inflation * np.bincount(training.y[sample], minlength=training.classes)
+        calibration = shifted_to(mix / mix.sum(), learner.predict(training.X[sample]), calibration)
+    return Predictor(training.preparation, learner, calibration, trial.rule)
 
 
 def measure_on_holdout(brief: Brief, understanding: Understanding, leaderboard: Leaderboard) -> Holdout:

@@ -30,7 +30,7 @@ def compare_with_incumbent(
     if name is None:
         return None
     column = find_column(name, understanding.contract, "the table", "evaluation.incumbent")
-    outputs, predicted, reading, ranks = _read(understanding.frame[column], understanding, objective)
+    outputs, predicted, reading, ranks = _read(understanding.frame.loc[:, column], understanding, objective)
     rows = understanding.split.holdout
     outcome = Outcome(understanding.y[rows], outputs[rows], predicted[rows], objective.costs)
     metric = objective.metric
@@ -76,9 +76,9 @@ def _as_score(
 ) -> tuple[np.ndarray, np.ndarray, str]:
     development, y = understanding.split.development, understanding.y[understanding.split.development]
     if not numeric:
-        values = values.astype("str").map(
-            pd.Series(y).groupby(values.astype("str").iloc[development].to_numpy()).mean()
-        )
+        codes = pd.factorize(values, use_na_sentinel=False)[0]
+        positives, rows = (np.bincount(codes[development], own, codes.max() + 1) for own in (y, None))
+        values = pd.Series(((positives + y.mean()) / (rows + 1))[codes])
     filled = values.fillna(values.iloc[development].median()).to_numpy(float)
     score = np.searchsorted(np.sort(filled[development]), filled) / (len(development) + 1)
     ranking = Outcome(y, np.column_stack([1 - score, score])[development], y)
@@ -92,5 +92,8 @@ def _as_score(
         if numeric
         else "whose levels are ranked by their share of"
     )
-    reading = f"It is read as a score {direction} '{objective.target.positive}', cut where it did best on the development rows."
+    reading = (
+        f"It is read as a score {direction} '{objective.target.positive}', "
+        "cut where it did best on the development rows."
+    )
     return np.column_stack([1 - score, score]), (score >= threshold).astype(np.intp), reading

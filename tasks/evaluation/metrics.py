@@ -32,7 +32,7 @@ class Outcome:
     def mean(self, values: np.ndarray) -> float | None:
         if self.weight is None:
             return _ratio(values.sum(), len(values))
-        return _ratio(values @ self.weight, self.weight.sum())
+        return _ratio(float(values @ self.weight), self.weight.sum())
 
     @cached_property
     def confusion(self) -> np.ndarray:
@@ -102,7 +102,7 @@ def _one_against_rest(outcome: Outcome, share: Callable[..., tuple[np.ndarray, n
     parts, wholes = share(tp, fn, fp, rows.sum() - tp - fn - fp)
     if len(rows) == 2:
         return _ratio(parts[1], wholes[1])
-    return _ratio((parts[wholes > 0] / wholes[wholes > 0]).sum(), np.count_nonzero(wholes))
+    return _ratio((parts[wholes > 0] / wholes[wholes > 0]).sum(), int(np.count_nonzero(wholes)))
 
 
 @metric(CLASSES, by_rank=True)

@@ -105,8 +105,10 @@ def _preferred(cuts: Cuts, probability: np.ndarray, y: np.ndarray, objective: Ob
         by_costs = false_positive / (false_positive + false_negative)
         cheapest = cuts.thresholds[cuts.cost(costs).argmin()]
         saving = costs[y, (probability >= by_costs) * 1] - costs[y, (probability >= cheapest) * 1]
+        between = probability[(probability >= by_costs) != (probability >= cheapest)]
+        error = (false_positive + false_negative) * np.sqrt(between @ (1 - between))
         # The cheapest of many thresholds looks good by luck, so it must win by more than the usual margin.
-        if saving.mean() > (MARGIN_ERRORS + 1) * saving.std() / np.sqrt(len(y)):
+        if saving.sum() > (MARGIN_ERRORS + 1) * error:
             return (
                 cheapest,
                 f"On out-of-fold predictions it cost clearly less than the {by_costs:.3g} that costs imply.",

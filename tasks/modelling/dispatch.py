@@ -46,7 +46,7 @@ def _on_threads(count: int, folds: tuple[PreparedFold, ...]) -> Iterator[tuple[A
 @contextmanager
 def _on_cluster(address: str, folds: tuple[PreparedFold, ...]) -> Iterator[tuple[Any, Any]]:
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise BadInput("compute.dask needs crispflow's dask extra, here and on every worker. Install it.") from None
 
@@ -55,14 +55,13 @@ def _on_cluster(address: str, folds: tuple[PreparedFold, ...]) -> Iterator[tuple
     bare = context.model_copy(update={"parameters": {}})
     with bare, DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS}) as runner:
         try:
-            client = runner.client
+            client: Any = runner.client
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except (OSError, ValueError):
             raise BadInput(f"No Dask scheduler with a worker answers at {address}. Check compute.dask.") from None
         api = urlsplit(get_current_settings().api.url or "")
-        if api.hostname in ("127.0.0.1", "localhost") and set(client.run(socket.gethostname).values()) != {
-            socket.gethostname()
-        }:
+        elsewhere = set(client.run(socket.gethostname).values()) - {socket.gethostname()}
+        if elsewhere and api.hostname in ("127.0.0.1", "localhost"):
             raise BadInput(
                 "Dask workers on other machines cannot reach a Prefect server on 127.0.0.1. "
                 "Set PREFECT_API_URL to a server that they can reach."

@@ -1,7 +1,7 @@
 """One family at one setting, judged by cross-validation."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,7 @@ class Trial:
     calibration: list[float]
     rule: Rule
     rule_reason: str
+    inflation: np.ndarray | None = None  # on training rows, each class's mean probability over its real share
 
 
 def run_fold(model: str, recipe: Settings, fold: PreparedFold, threads: int = 1) -> list[FoldRun]:
@@ -84,7 +85,12 @@ class Judge:
         return self._trial(model, settings, runs, self._values(outcomes), validation, (calibration, rule, why))
 
     def finalised(self, trial: Trial) -> Trial:
-        return self.trial(trial.candidate.model, trial.candidate.settings, trial.runs, final=True)
+        trial = self.trial(trial.candidate.model, trial.candidate.settings, trial.runs, final=True)
+        if not self.folds[0].training.is_rebalanced:
+            return trial
+        claimed = sum(calibrated(run.training, trial.calibration).sum(axis=0) for run in trial.runs)
+        real = sum(np.bincount(fold.training.y[fold.measured], minlength=self.objective.classes) for fold in self.folds)
+        return replace(trial, inflation=claimed / np.maximum(real, 1))
 
     def _outcomes(
         self, runs: Sequence[FoldRun], calibration: list[float], rule: Rule

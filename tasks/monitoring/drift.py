@@ -28,7 +28,11 @@ def fit_bins(values: pd.Series, part: DatePart | None = None) -> Bins:
         bins = Bins(column=name, edges=_edges(values.dropna().to_numpy()), rows=())
     else:
         shares = values.value_counts(normalize=True).head(MOST_LEVELS)
-        bins = Bins(column=name, levels=tuple(shares.index[shares >= LEAST_LEVEL_SHARE]), rows=())
+        bins = Bins(
+            column=name,
+            levels=tuple(str(level) for level, share in shares.items() if share >= LEAST_LEVEL_SHARE),
+            rows=(),
+        )
     rows = count_rows(bins, values, None)
     if bins.levels is not None and part is None:
         # A level seen once stands for those that new rows will bring (Good and Turing).

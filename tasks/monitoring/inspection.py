@@ -40,9 +40,10 @@ def inspect_source(model: StoredModel, reading: Reading, unattended: bool = Fals
 
 def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
     reference, tally, outputs, actual, absent = model.reference, Tally(), [], [], []
+    layout: tuple[Finding, ...] = ()
     counts = [np.zeros(len(bins.rows), dtype=np.int64) for bins in reference.inputs]
     for batch in batches:
-        frame = batch.frame
+        frame, layout = batch.frame, batch.findings
         absent = [name for name in model.inputs if name not in frame]
         if len(absent) == len(model.inputs):
             raise BadInput(
@@ -51,7 +52,7 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
         tally.add({name: batch.problems[name] for name in model.inputs if name in frame}, len(frame))
         for bins, rows in zip(reference.inputs, counts, strict=True):
             if bins.column in frame:
-                rows += count_rows(bins, frame[bins.column], batch.problems[bins.column] == Problem.UNSEEN)
+                rows += count_rows(bins, frame.loc[:, bins.column], batch.problems[bins.column] == Problem.UNSEEN)
         if not absent:
             outputs.append(model.predictor.outputs(frame))
         actual.append(model.actual(frame) if model.target.name in frame else np.full(len(frame), np.nan))
@@ -64,7 +65,7 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
         else compare(reference.score, count_rows(reference.score, score_of(scores), None), columns)
     )
     performance, slipping = judge_performance(model, scores, np.concatenate(actual))
-    findings = tuple(_contract_findings(absent, tally, reference.odd_shares))
+    findings = (*_contract_findings(absent, tally, reference.odd_shares), *layout)
     alerts = (
         *(finding.message for finding in findings if finding.severity == "error"),
         *(_drift_alert(own.column, own) for own in drift if own.drifted),

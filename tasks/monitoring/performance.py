@@ -16,7 +16,10 @@ from ..evaluation.objective import Objective, aim_at
 LEVEL = 0.99
 LEAST_LABELS = 20  # on fewer, a resampled interval is too narrow to raise an alert on
 ESTIMATE_CELLS = 1_000_000
-BLIND_SPOT = "The estimate comes from the model's own probabilities, so it cannot see a change in how the target depends on the inputs."
+BLIND_SPOT = (
+    "The estimate comes from the model's own probabilities, "
+    "so it cannot see a change in how the target depends on the inputs."
+)
 
 
 def judge_performance(
@@ -70,14 +73,20 @@ def _notes(objective: Objective, scored: bool, labelled: int, rows: int, realise
 
 
 def _alerts(performance: Performance, objective: Objective) -> Iterator[str]:
-    low, high, stored = performance.low, performance.high, performance.holdout
-    if low is not None and high is not None and stored.low is not None and stored.high is not None:  # noqa: SIM102
-        if low > stored.high if METRICS[performance.metric].is_loss else high < stored.low:
-            yield (
-                f"{performance.metric} is {performance.realised:,.4g} (99% interval {low:,.4g} to {high:,.4g}), clearly "
-                f"worse than the holdout's {stored.low:,.4g} to {stored.high:,.4g}."
-            )
+    metric, stored = performance.metric, performance.holdout
+    if (realised := performance.figures.get(metric)) and _clearly_worse(metric, realised, stored):
+        interval = f"{stored.low:,.4g} to {stored.high:,.4g}"
+        yield f"{metric} is {_figure(realised)}, clearly worse than the holdout's {interval}."
     for criterion in objective.criteria:
         own = performance.figures.get(criterion.metric)
         if own is not None and own.low is not None and not (criterion.holds(own.low) or criterion.holds(own.high)):
-            yield f"The criterion {criterion} clearly fails: {own.value:,.4g} (99% interval {own.low:,.4g} to {own.high:,.4g})."
+            yield f"The criterion {criterion} clearly fails: {_figure(own)}."
+
+
+def _clearly_worse(metric: str, new: Estimate, old: Estimate) -> bool:
+    top, bottom = (old.high, new.low) if METRICS[metric].is_loss else (new.high, old.low)
+    return top is not None and bottom is not None and top < bottom
+
+
+def _figure(estimate: Estimate) -> str:
+    return f"{estimate.value:,.4g} (99% interval {estimate.low:,.4g} to {estimate.high:,.4g})"

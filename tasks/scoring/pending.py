@@ -39,7 +39,12 @@ def find_batches(brief: Brief, model: StoredModel) -> list[Pending]:
         reading = Reading(source=brief.data.source, query=batch)
         digest = _query_digest(reading, model)
         return [Pending(reading, digest)] if digest else []
-    return [Pending(Reading(source=str(path)), _file_digest(path)) for path in _settled(list_files(batch))]
+    # These are stated only where they cannot be detected, and no one is there to state them for a batch.
+    stated = {"encoding": brief.data.encoding, "separator": brief.data.separator}
+    return [
+        Pending(Reading.model_validate({"source": path, **stated}), _file_digest(path))
+        for path in _settled(list_files(batch))
+    ]
 
 
 def as_pending(reading: Reading, model: StoredModel) -> Pending:

@@ -1,0 +1,132 @@
+import os
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import pytest
+import sqlalchemy
+
+from crispflow.schemas import BadInput
+
+AMOUNT, OWNER, TABLE = 'net "amount" %', "owner's kind; --", 'new "loans"'
+LEVELS = ["O'Brien", 'the "firm"', "Écu", "x'); DROP TABLE t; --", "back\\slash"]
+TARGETS = {"binary": "flag's", "multiclass": "grade", "regression": "price"}
+CASES = [(name, task) for name in ("oner", "c45", "cart", "linear", "boosting") for task in TARGETS]
+CASES = [case for case in CASES if case not in (("oner", "regression"), ("c45", "regression"))]
+
+
+def awkward(rows, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "loan_id": [f"L{seed}{number:05}" for number in range(rows)],
+            AMOUNT: random.normal(5, 2, rows).round(1),
+            "age": random.integers(18, 70, rows).astype(float),
+            OWNER: random.choice(LEVELS, rows),
+            "insured": random.choice([True, False], rows),
+            "opened": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 1200 * 24, rows), unit="h"),
+        }
+    )
+    level = frame[AMOUNT] / 2 + frame.age / 20 + 1.5 * frame[OWNER].isin(LEVELS[:2]) + frame.insured
+    level += (
+        1.5 * (frame.opened.dt.day_of_week > 4)
+        + (frame.opened.dt.month < 5)
+        + (frame.opened.dt.hour < 8)
+        + random.normal(0, 0.7, rows)
+    )
+    frame.loc[random.random(rows) < 0.1, AMOUNT] = np.nan
+    frame.loc[random.random(rows) < 0.03, AMOUNT] = -999
+    frame.loc[random.random(rows) < 0.1, OWNER] = None
+    labels = {
+        "flag's": np.where(level > 7.5, "it's bad", "fine"),
+        "grade": np.digitize(level, [6, 8]),
+        "price": np.exp(level / 2),
+    }
+    return frame, labels
+
+
+def new_rows(model):
+    """With gaps where training had none, unseen levels, other letter cases, and values on the model's own cuts."""
+    frame = awkward(400, 1)[0]
+    frame.loc[:9, "age"] = np.nan
+    frame.loc[5:15, "opened"] = pd.NaT
+    frame.loc[10:30, OWNER] = "never seen"
+    frame.loc[31:40, OWNER] = [" o'brien ", "ÉCU"] * 5
+    frame.loc[41:44, AMOUNT] = [1e9, -50, 0, 1e-12]
+    form, features = model.predictor.learner.form(), model.predictor.preparation.outputs
+    cuts = {
+        (test.feature, test.high)
+        for tree in form.trees
+        for path, _ in tree.leaves()
+        for test in path
+        if test.high < 1e9
+    }
+    cuts |= {(curve.feature, knot) for curve in form.curves for knot in curve.knots}
+    for row, (feature, cut) in enumerate(sorted(cuts)[:300], start=50):
+        if features[feature]["column"] in frame:
+            frame.loc[row, features[feature]["column"]] = cut
+    return frame
+
+
+def in_sqlite(frame, query):
+    with sqlite3.connect(":memory:") as connection:
+        frame.to_sql(TABLE, connection, index=False)
+        return pd.read_sql(query, connection)
+
+
+def in_postgres(frame, query):
+    if not (url := os.environ.get("CRISPFLOW_TEST_POSTGRES")):
+        pytest.skip("no PostgreSQL server: set CRISPFLOW_TEST_POSTGRES to its URL")
+    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect() as connection:
+        database = connection.connection.driver_connection
+        kinds = {"f": "double precision", "b": "boolean", "M": "timestamp"}
+        columns = ", ".join(
+            '"{}" {}'.format(name.replace('"', '""'), kinds.get(own.kind, "text")) for name, own in frame.dtypes.items()
+        )
+        database.execute(f'CREATE TEMPORARY TABLE "new ""loans""" ({columns})')
+        with database.cursor().copy('COPY "new ""loans""" FROM STDIN') as copy:
+            for row in frame.astype(object).where(frame.notna(), None).itertuples(index=False):
+                copy.write_row(row)
+        found = database.execute(query)
+        return pd.DataFrame(found.fetchall(), columns=[column.name for column in found.description])
+
+
+@pytest.fixture(scope="module", params=[*CASES, ("linear", "pca"), ("boosting", "costs")], ids="-".join)
+def model(request, model_of):
+    name, task = request.param
+    target, more = {
+        "pca": ("flag's", ["preparation.reduce=pca", "evaluation.costs={false_positive=1, false_negative=3}"]),
+        "costs": ("grade", ["evaluation.costs={0={1=1, 2=1}, 1={0=1, 2=1}, 2={0=9, 1=4}}"]),
+    }.get(task, (TARGETS.get(task), []))
+    frame, labels = awkward(900, 0)
+    settings = (f"modelling.models={name}", "modelling.folds=2", "data.time=false", "evaluation.weights.stability=0")
+    return model_of(frame.assign(**{target: labels[target]}), target, *settings, *more)
+
+
+@pytest.mark.parametrize(("dialect", "database"), [("sqlite", in_sqlite), ("postgres", in_postgres)])
+def test_the_query_gives_the_scores(model, dialect, database):
+    frame = new_rows(model)
+    expected = model.score(frame, force=True).drop(columns=["row", "warnings", "model_version"])
+    found = database(frame, model.to_sql(TABLE, dialect)).sort_values("loan_id", ignore_index=True)
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9, atol=1e-6)
+
+
+def test_rules_speak_of_the_users_columns_and_include_the_decision(model):
+    rules = model.to_rules()
+    assert AMOUNT in rules
+    assert "-999 means blank" in rules
+    assert ("Decision" in rules) == ("Calibration" in rules) == bool(model.target.labels)
+
+
+def test_a_trees_rules_can_be_read_off(model_of):
+    frame = pd.DataFrame({"age": np.tile(np.arange(20, 60), 10), "noise": np.random.default_rng(0).normal(size=400)})
+    rules = model_of(
+        frame.assign(y=np.where(frame.age > 44, "old", "young")), "y", "modelling.models=cart", "data.keep=age"
+    ).to_rules()
+    assert "IF age <= 44.5 THEN y = young" in rules
+    assert "IF age > 44.5 THEN y = old" in rules
+
+
+def test_another_family_says_which_can_be_exported(model_of, loans):
+    with pytest.raises(BadInput, match="These can: boosting, c45, cart, linear, oner"):
+        model_of(loans(), "status", "modelling.models=naive_bayes").to_sql()

@@ -1,0 +1,90 @@
+import errno
+import itertools
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from crispflow.flows import crisp_dm
+from crispflow.schemas import BadInput
+from crispflow.store import Project, load_model
+
+FAST = ("modelling.models=linear", "modelling.folds=2")
+BRIEF = 'name = "made-up"\n[data]\nsource = "new.csv"\ntarget = "status"\n[modelling]\nmodels = ["linear"]\nfolds = 2\n'
+
+
+@pytest.fixture
+def workspace(story_of, loans, tmp_path):
+    """With a champion, and a brief on new rows whose run would replace it."""
+    story_of(loans(), "status", *FAST, workspace=tmp_path / "runs")
+    loans(seed=1).to_csv(tmp_path / "new.csv", index=False)
+    (tmp_path / "brief.toml").write_text(BRIEF)
+    return tmp_path / "runs"
+
+
+def assert_whole(workspace, batch, before):
+    project = Project.find(workspace)
+    pd.testing.assert_frame_equal(load_model(workspace).score(batch), before)
+    assert [load_model(project.folder, number).version for number in project.versions()] == project.versions()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
+def test_a_run_killed_at_any_point_leaves_the_workspace_whole(server, workspace, loans, story_of, tmp_path):
+    before, points = load_model(workspace).score(loans(50)), range(1, 27)
+    command = [sys.executable, Path(__file__).with_name("dying_run.py"), tmp_path / "brief.toml", workspace, *points]
+    statuses = [int(line) for line in subprocess.check_output(list(map(str, command)), text=True).split()]
+    killed = [point for point, status in zip(points, statuses, strict=True) if status == -signal.SIGKILL]
+    assert len(killed) >= 20
+    assert statuses[-1] == 0, "the points must reach past the promotion"
+    assert Project.find(f"{workspace}-{killed[-1]}").versions() == [1, 2], (
+        "the last kill falls between storing and promoting"
+    )
+    for point in killed:
+        assert_whole(f"{workspace}-{point}", loans(50), before)
+        assert story_of(
+            loans(seed=1), "status", *FAST, "modelling.effort=normal", workspace=f"{workspace}-{point}"
+        ).result.promoted
+        assert not list(Path(f"{workspace}-{point}").rglob(".unfinished*"))
+
+
+def test_a_full_disk_at_any_write_leaves_the_workspace_whole(workspace, loans, story_of, monkeypatch):
+    before, flush = load_model(workspace).score(loans(50)), os.fsync
+    for failing in itertools.count():
+        writes = itertools.count()
+
+        def fsync(descriptor, writes=writes, failing=failing):
+            if next(writes) == failing:
+                os.ftruncate(descriptor, 10)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            flush(descriptor)
+
+        monkeypatch.setattr(os, "fsync", fsync)
+        try:
+            result = story_of(loans(seed=1), "status", *FAST, workspace=workspace).result
+            break
+        except BadInput as error:
+            assert "No space left" in str(error)
+        assert_whole(workspace, loans(50), before)
+        assert sorted(path.name for path in (workspace / "made-up").glob("*") if path.name != ".lock") == [
+            "registry.json",
+            "v1",
+        ]
+    assert (failing, result.version, result.promoted) == (11, 2, True)
+
+
+def test_four_runs_at_once_give_four_versions(server, workspace, tmp_path):
+    command = [Path(sys.executable).with_name("crispflow"), "run", tmp_path / "brief.toml", "--workspace", workspace]
+    runs = [subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for _ in range(4)]
+    assert [run.wait() for run in runs] == [0] * 4
+    project = Project.find(workspace)
+    assert project.versions() == [1, 2, 3, 4, 5]
+    assert [entry.action for entry in project.registry().history] == ["promote", "promote", "store", "store", "store"]
+
+
+def test_a_workspace_that_is_a_file_is_refused_before_any_work(server, workspace, tmp_path):
+    with pytest.raises(BadInput, match="--workspace"):
+        crisp_dm(tmp_path / "brief.toml", workspace=tmp_path / "new.csv")

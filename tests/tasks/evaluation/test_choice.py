@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from crispflow.schemas import Weights
+from crispflow.schemas.results import Candidate
+from crispflow.tasks.evaluation.business_score import business_score, standing
+
+VALIDATION_ONLY = "evaluation.weights={stability=0, training=0, validation=1}"
+
+
+def test_stable_tree_beats_more_accurate_forest():
+    tree = business_score(training=72 / 75, validation=71 / 75, weights=Weights())
+    forest = business_score(training=1.0, validation=72 / 75, weights=Weights())
+    assert (tree, forest) == pytest.approx((0.9693, 0.9680), abs=1e-4)
+
+
+def test_on_validation_alone_the_forest_wins():
+    weights = Weights(stability=0, training=0, validation=1)
+    assert (business_score(72 / 75, 71 / 75, weights), business_score(1.0, 72 / 75, weights)) == pytest.approx(
+        (0.9467, 0.96), abs=1e-4
+    )
+
+
+def test_a_tie_goes_to_the_more_explainable_and_eligibility_comes_first():
+    plain, opaque = (
+        Candidate(model=name, score=0.9, eligible=True, explainability=own) for name, own in (("a", 1), ("b", 0.2))
+    )
+    assert max([opaque, plain, Candidate(model="c", score=0.99)], key=standing) is plain
+
+
+@pytest.fixture(scope="module")
+def with_interaction():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(1200, 4)).round(3), columns=list("abcd"))
+    return frame.assign(y=(random.logistic(size=1200) < 2.5 * frame.a + 1.8 * frame.b * frame.c).astype(int))
+
+
+def test_weights_decide_and_the_report_says_why(story_of, with_interaction):
+    rivals = ('modelling.models=["linear", "forest"]', "modelling.params.forest={min_samples_leaf=1, n_estimators=80}")
+    stable, accurate = (story_of(with_interaction, "y", *rivals, *more).result for more in ([], [VALIDATION_ONLY]))
+    assert (stable.chosen, accurate.chosen) == ("linear", "forest")
+    assert stable.choice.most_accurate == "forest"
+    assert (stable.choice.alternatives[0].weights.stability, stable.choice.alternatives[0].model) == (0, "forest")
+    assert "more accurate in validation" in Path(stable.report).read_text(encoding="utf-8")
+
+
+def test_the_explainability_weight_can_buy_a_tree(evaluated, loans):
+    boards = [
+        evaluated(loans(), "status", *more).leaderboard for more in ([], ["evaluation.weights.explainability=10"])
+    ]
+    assert [board.leader.model for board in boards] in (["linear", "cart"], ["linear", "oner"])
+
+
+def test_a_candidates_score_does_not_depend_on_which_others_ran(evaluated, loans):
+    alone, among = (
+        evaluated(loans(), "status", f"modelling.models={names}").leaderboard
+        for names in (["vote"], ["cart", "vote", "linear"])
+    )
+    assert alone.trials["vote"].candidate == among.trials["vote"].candidate
+
+
+def test_over_and_under_fitting_are_named(evaluated, loans):
+    settings = (
+        'modelling.models=["forest", "oner", "linear"]',
+        "modelling.params.forest.min_samples_leaf=1",
+        "modelling.params.oner.min_rows=60",
+    )
+    fits = {own.model: own.fit for own in evaluated(loans(), "status", *settings).leaderboard.candidates}
+    assert fits == {"forest": "over-fitting", "oner": "under-fitting", "linear": None, "baseline": None}
+
+
+def test_the_holdout_never_steers_a_choice(evaluated, loans):
+    frame = loans()
+    first = evaluated(frame, "status")
+    spoiled, rows = frame.copy(), first.understanding.split.holdout
+    spoiled.loc[rows, ["income", "debt"]] = frame.loc[rows[::-1], ["income", "debt"]].to_numpy()
+    second = evaluated(spoiled, "status")
+    assert second.leaderboard.candidates == first.leaderboard.candidates
+    assert (first.evaluation.go, second.evaluation.go) == (True, False)

@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from crispflow.data import examples
+from crispflow.schemas import BadInput
+
+LINEAR = 'modelling.models=["linear"]'
+COSTS = "evaluation.costs={false_positive=1, false_negative=5}"
+
+
+def test_on_the_credit_example_costs_save_a_fifth_and_beat_both_blanket_policies(evaluated):
+    run = evaluated(pd.read_csv(examples()["credit"].with_suffix(".csv")), "Status", COSTS)
+    money = run.evaluation.money
+    assert run.leaderboard.trials[run.leaderboard.leader.model].rule.threshold == pytest.approx(1 / 6)
+    [at_half] = [own.cost for own in money.policies if own.kind == "half"]
+    blanket = [own for own in money.policies if own.kind == "blanket"]
+    assert money.cost.value <= 0.8 * at_half
+    # Refusing everyone costs 1 for each of the 71.8% good loans; accepting everyone 5 for each bad one.
+    assert [own.cost for own in blanket] == pytest.approx([718, 1408], abs=5)
+    assert all(own.saving.low > 0 for own in blanket)
+
+
+def test_a_full_matrix_means_the_same_as_the_two_costs(evaluated, loans):
+    short, full = (
+        evaluated(loans(), "status", LINEAR, own) for own in (COSTS, "evaluation.costs={good.bad=1, Bad.good=5}")
+    )
+    assert short.evaluation.money == full.evaluation.money
+
+
+def test_with_many_classes_the_costly_class_is_missed_less(evaluated, loans):
+    frame = loans().assign(
+        status=lambda own: own.status.where(own.noise < 0.5, "unsure"), noise=lambda own: own.noise + own.debt % 2
+    )
+    costs = "evaluation.costs={bad={good=20, unsure=20}, good={bad=1, unsure=1}, unsure={bad=1, good=1}}"
+    plain, costed = (
+        evaluated(frame, "status", LINEAR, *more).evaluation.holdout.outcome.confusion for more in ([], [costs])
+    )
+    assert costed[0, 1:].sum() < plain[0, 1:].sum() / 3
+
+
+def test_capacity_caps_the_share_flagged(evaluated, loans):
+    outcome = evaluated(loans(4000), "status", LINEAR, COSTS, "evaluation.capacity=0.1").evaluation.holdout.outcome
+    assert 0.06 < outcome.predicted.mean() <= 0.10
+
+
+def test_a_criterion_moves_the_threshold_far_enough_to_hold_on_new_rows(evaluated, loans):
+    runs = [evaluated(loans(2000, seed), "status", LINEAR, "evaluation.criteria=recall >= 0.8") for seed in range(5)]
+    assert all(run.evaluation.go and run.leaderboard.trials["linear"].rule.threshold < 0.4 for run in runs)
+
+
+def test_a_rare_class_gets_the_threshold_of_best_f1(evaluated, loans):
+    frame = loans(6000)
+    trial = evaluated(frame[(frame.status == "good") | (frame.index % 12 == 0)], "status", LINEAR).leaderboard.trials[
+        "linear"
+    ]
+    assert trial.rule.threshold < 0.4
+    assert "F1" in trial.rule_reason
+
+
+@pytest.mark.parametrize("kind", ["score", "decision"])
+def test_the_incumbent_is_compared_with_and_never_an_input(story_of, loans, kind):
+    frame = loans(3000)
+    today = {"score": (850 - 8 * frame.debt).round(), "decision": np.where(frame.debt > 35, "decline", "approve")}[kind]
+    result = story_of(frame.assign(today=today), "status", LINEAR, COSTS, "evaluation.incumbent=today").result
+    assert "today" not in result.inputs
+    assert 0.55 < result.incumbent.figure.value < 0.8
+    assert result.incumbent.lead.low > 0
+    assert next(own for own in result.money.policies if own.kind == "incumbent").saving.value > 0
+
+
+@pytest.mark.parametrize(
+    ("target", "setting", "message"),
+    [
+        ("status", "evaluation.metric=rmse", "two classes, so rmse cannot be measured"),
+        ("status", "evaluation.metric=cost", "needs evaluation.costs"),
+        ("status", "evaluation.costs={bad.god=5}", "Did you mean 'good'"),
+        ("status", "evaluation.costs={bad.good=5}", "no cost for predicting 'bad'"),
+        ("debt", "evaluation.capacity=0.1", "needs two classes"),
+        ("debt", 'modelling.models=["oner"]', "oner cannot predict"),
+        ("status", 'modelling.models=["forrest"]', "Did you mean 'forest'"),
+        ("status", "modelling.params.forest.n_estimator=5", "Did you mean 'n_estimators'"),
+    ],
+)
+def test_a_goal_that_does_not_suit_the_target_is_refused(evaluated, loans, target, setting, message):
+    with pytest.raises(BadInput, match=message):
+        evaluated(loans(200), target, setting)
