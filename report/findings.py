@@ -9,9 +9,9 @@ from .figures import listed, short
 from .meanings import with_titles
 
 FIRST_OF_A_KIND = 3
-MOST_FOLDED = 100
+MOST_FOLDED = 20
 MOST_CELLS = 5
-LONGEST_MESSAGE = 600
+LONGEST_MESSAGE = 400
 SEVERITIES = ("error", "warning", "info")
 # Within a severity these come first, since they say that the figures may mislead.
 GRAVEST = (Code.SUSPICIOUS, Code.LEAK, Code.DELETION_BIAS, Code.NOT_CHECKED, Code.TOO_FEW_ROWS)

@@ -74,6 +74,8 @@ def _tile(tile: Tile) -> str:
 
 
 def _table(table: Table) -> str:
+    if table.kinds == "lp":  # the UI never wraps a cell, so prose reads better as a list
+        return "\n".join(f"- {_text(Text(prose.text, f'{label.text}:'))}" for label, prose in table.cells)
     lines = [[escape(title) for title in table.header], ["---:" if kind in "rb" else "---" for kind in table.kinds]]
     lines += [[_cell(cell, place == table.marked) for cell in row] for place, row in enumerate(table.cells)]
     return "\n".join(f"| {' | '.join(line[: len(table.header) - table.local])} |" for line in lines)

@@ -60,7 +60,7 @@ def baseline_meaning(result: RunResult) -> str:
         return f"{same}."
     # The cheapest answer is often the rare class, against which any accuracy looks good.
     commonest = percent(max(map(sum, result.confusion)) / result.rows.holdout, 1)
-    return f"{same}, the cheapest one. Always naming the commonest class would be right {commonest} of the time."
+    return f"{same}, the cheapest allowed. Always naming the commonest class would be right {commonest} of the time."
 
 
 def with_titles(sentence: str) -> str:

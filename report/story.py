@@ -7,8 +7,9 @@ from ..schemas.brief import Brief
 from ..schemas.contract import Target
 from ..schemas.evidence import Evidence
 from ..schemas.explanation import Driver, Explanation
+from ..schemas.findings import Code
 from ..schemas.profile import Profile
-from ..schemas.results import RunResult
+from ..schemas.results import Policy, RunResult
 
 SLIGHT = 0.05  # of the strongest driver's effect
 
@@ -25,6 +26,23 @@ class Story:
     @property
     def target(self) -> Target:
         return Target(name=self.result.target, task=self.result.task, labels=self.result.labels)
+
+    @property
+    def rivals(self) -> list[Policy]:
+        """What the model's cost has to beat: the cheapest blanket policy that is allowed, then today's way."""
+        policies = self.result.money.policies if self.result.money else ()
+        blankets = [own for own in policies if own.kind == "blanket" and not self.is_over_capacity(own)]
+        return [*blankets[:1], *(own for own in policies if own.kind == "incumbent")]
+
+    def is_over_capacity(self, policy: Policy) -> bool:
+        flags_everyone = policy.kind == "blanket" and policy.name.endswith(f" as '{self.result.positive}'")
+        return flags_everyone and (self.brief.evaluation.capacity or 1) < 1
+
+    @property
+    def reads_keys(self) -> bool:
+        """Whether data.keep made a key or free text an input. The model's rules may then quote its values."""
+        private = {own.column for own in self.result.findings if own.code in (Code.IDENTIFIER, Code.FREE_TEXT)}
+        return not private.isdisjoint(self.result.inputs)
 
     @property
     def strongest(self) -> list[Driver]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from ..schemas.monitoring import MonitorResult
+from ..schemas.monitoring import Drift, MonitorResult
 from ..schemas.secrets import hide_password
 from .blocks import Block, Card, Cell, Chart, Grid, Table, Text, folded
 from .charts import BLUE, GREY, ORANGE, Axis, Dots, Line, plot
@@ -41,15 +41,18 @@ def _row(check: MonitorResult) -> list[str | Cell]:
         str(check.version),
         f"{check.rows:,}",
         f"{sum(own.drifted and own.alerts for own in check.drift):,}",
-        decimal(_worst(check)),
+        decimal(_psi(_worst(check))),
         *(format_figure(performance.metric, own) for own in (performance.estimated, performance.realised)),
         Cell(check.status, tone="bad" if check.status == "alert" else "good"),
     ]
 
 
-def _worst(check: MonitorResult, figure: str = "psi") -> float | None:
-    worst = max((own for own in check.drift if own.alerts), key=lambda own: own.psi, default=None)
-    return getattr(worst, figure, None)
+def _worst(check: MonitorResult) -> Drift | None:
+    return max((own for own in check.drift if own.alerts), key=lambda own: own.psi, default=None)
+
+
+def _psi(drift: Drift | None) -> float | None:
+    return None if drift is None else drift.psi
 
 
 def _performance(checks: Sequence[MonitorResult]) -> Chart:
@@ -75,9 +78,9 @@ def _performance(checks: Sequence[MonitorResult]) -> Chart:
 
 def _drift(checks: Sequence[MonitorResult]) -> Chart:
     marks = [
-        *_series(checks, _worst, BLUE, "Worst input"),
-        *_series(checks, lambda own: own.score_drift.psi if own.score_drift else None, ORANGE, "Scores", "ring"),
-        *_level(checks, lambda own: _worst(own, "limit"), "Limit"),
+        *_series(checks, lambda own: _psi(_worst(own)), BLUE, "Worst input"),
+        *_series(checks, lambda own: _psi(own.score_drift), ORANGE, "Scores", "ring"),
+        *_level(checks, lambda own: worst.limit if (worst := _worst(own)) else None, "Limit"),
     ]
     up = Axis.over("PSI", [0, *(y for own in marks for _, y in own.points)])
     return plot("Drift over the checks", _checks(checks), up, marks)

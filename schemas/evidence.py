@@ -56,6 +56,7 @@ class CaseAxis(Record):
 
     column: str
     levels: tuple[str, ...] = ()
+    clipped: bool = False  # extreme numbers were moved to the edge
 
 
 class CaseMap(Record):

@@ -9,6 +9,7 @@ from ..figures import number
 
 MOST_STEPS = 6
 MARGIN = 0.03
+NEGLIGIBLE = 1e-200
 UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 LEAST_ABBREVIATED = 10_000
 
@@ -26,9 +27,10 @@ class Axis:
         """Spans the values, with round ticks. Shares are labelled as percentages."""
         finite = [value for value in values if math.isfinite(value)] or [0.0]
         low, high = min(finite), max(finite)
-        if high - low <= 1e-9 * abs(high):
-            room = abs(high) / 10 or 1.0
-            low, high = low - room if low else 0.0, high + room
+        if max(abs(low), abs(high)) < NEGLIGIBLE:
+            low, high = 0.0, 1.0
+        elif high - low <= 1e-6 * abs(high):
+            low, high = low - abs(high) / 10, high + abs(high) / 10
         power = 10 ** math.floor(math.log10((high - low) / MOST_STEPS))
         step = next(own * power for own in (1, 2, 5, 10) if (high - low) / (own * power) <= MOST_STEPS + 1e-9)
         # Only a round number within half a step is worth reaching out to.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ...schemas.results import RunResult
 from ..blocks import Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
 from ..figures import count, listed, quoted, short
 from ..meanings import with_titles
@@ -22,9 +21,9 @@ TERMS = (
 def first_screen(story: Story) -> Iterator[Block]:
     result, model, tiles = story.result, _model(story), Tiles(worth(story))
     tested = f"on {count(result.rows.holdout, 'case')} that it had never seen"
-    urgent, dangers = list(cautions(result)), list(risks(story))
+    urgent, dangers = list(cautions(story)), list(risks(story))
     if result.decision == "go":
-        yield from (_go(result, tested, bool(urgent)), Bullets(urgent), model, Heading("What it is worth"), tiles)
+        yield from (_go(story, tested, bool(urgent)), Bullets(urgent), model, Heading("What it is worth"), tiles)
         checks = Card("Why it is a go", [check_list(result.checks)], TERMS)
         yield Grid([Card("What could go wrong", [Bullets(dangers)]), checks])
         return
@@ -48,11 +47,11 @@ def _model(story: Story) -> Text:
     return Text(f"predicts {aim} from {inputs}. It is {description[:1].lower()}{description[1:]}.", "The model")
 
 
-def _go(result: RunResult, tested: str, with_caution: bool) -> Verdict:
-    use = "It became the version in use."
+def _go(story: Story, tested: str, with_caution: bool) -> Verdict:
+    result, use = story.result, "It became the version in use."
     if not result.promoted:
         use = f"It was stored, but not put into use. {with_titles(result.promotion.reason)}"
     text = f"It was tested {tested} and passed all {len(result.checks)} checks. {use}"
-    if any(no_gain(result)):
+    if any(no_gain(story)):
         return Verdict("Go", "This model works, but may gain you nothing", text, "warn")
     return Verdict("Go", f"This model is fit for use{', with a caution' if with_caution else ''}", text, "good")

@@ -10,6 +10,7 @@ from ..figures import LOSSES, count, decimal, listed, metric_in_text, model_titl
 from ..findings import finding_text, gravest_first, title_of
 from ..losses import weak_slices, weakness
 from ..story import Story
+from .worth import way_of
 
 MUCH_GIVEN_UP = 0.03
 MUCH_LOST_OVER_TIME = 0.05
@@ -20,10 +21,11 @@ INPUTS_ASKED_ABOUT = 3
 MOST_WARNINGS = 3  # one of a kind each; the rest are counted here, and told with the data
 
 
-def cautions(result: RunResult) -> Iterator[Text]:
+def cautions(story: Story) -> Iterator[Text]:
     """What must be read with the decision itself, even on a phone."""
+    result = story.result
     yield from _suspicious(result)
-    yield from no_gain(result)
+    yield from no_gain(story)
     if (given_up := result.choice.given_up) > MUCH_GIVEN_UP:
         name = metric_in_text(result.metric)
         lead = (
@@ -57,13 +59,13 @@ def _suspicious(result: RunResult) -> Iterator[Text]:
         yield Text(f"{listed(rest)}.", "Also suspiciously good:", "warn")
 
 
-def no_gain(result: RunResult) -> Iterator[Text]:
+def no_gain(story: Story) -> Iterator[Text]:
     """A go says that the model has skill. It may still not pay, or not beat what is done today."""
-    policies = result.money.policies if result.money else ()
-    for policy in (*policies[:1], *(own for own in policies if own.kind == "incumbent")):
+    result = story.result
+    for policy in story.rivals:
         if (policy.saving.low or 0) <= 0:
             verdict = "costs less" if (policy.saving.high or 0) < 0 else "may cost no more"
-            yield Text(f"{short(policy.name, 120)}: that {verdict} than the model.", "It may not pay.", "warn")
+            yield Text(f"To {way_of(policy)} {verdict} than the model.", "It may not pay.", "warn")
     if result.incumbent and not result.money and (result.incumbent.lead.low or 0) <= 0:
         verdict = "worse than" if (result.incumbent.lead.high or 0) < 0 else "not clearly better than"
         yield Text(f"The model is {verdict} {short(result.incumbent.column)}.", "No gain on today.", "warn")

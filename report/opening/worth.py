@@ -31,10 +31,7 @@ def worth(story: Story) -> list[Tile]:
 def _tiles(story: Story) -> Iterator[Tile]:
     result, money = story.result, story.result.money
     if money:
-        blanket, *others = money.policies
-        yield _saving("Cost", money, blanket, "Best without it", "No model")
-        for today in (own for own in others if own.kind == "incumbent" and result.incumbent):
-            yield _saving("Against today, cost", money, today, "Today", "Today")
+        yield from (_saving(money, rival) for rival in story.rivals)
     elif result.incumbent:
         yield _against_today(result.incumbent, result)
     if result.task == "binary":
@@ -58,15 +55,21 @@ def _beside(name: str, own: float | None, rival: str, theirs: float | None) -> l
     ]
 
 
-def _saving(title: str, money: Money, policy: Policy, rival: str, who: str) -> Tile:
-    saving, way = policy.saving.value or 0.0, short(policy.name[0].lower() + policy.name[1:], 60)
-    likely = f" (likely {interval('cost', policy.saving)})" if (policy.saving.low or 0) > 0 else ""
+def _saving(money: Money, policy: Policy) -> Tile:
+    saving, is_today = policy.saving.value or 0.0, policy.kind == "incumbent"
+    likely = f" (likely {interval('cost', policy.saving)})" if saving >= 0 else ""
+    rival = "Today" if is_today else "Best without it"
     return Tile(
-        f"{title} {'saved' if saving >= 0 else 'added'}",
+        f"Cost {'saved' if saving >= 0 else 'added'}{' against today' if is_today else ''}",
         percent(abs(saving) / policy.cost) if policy.cost else number(abs(saving)),
-        f"{number(abs(saving))} per 1,000 cases{likely}. {rival}: {way}.",
-        _beside("cost", money.cost.value, who, policy.cost),
+        f"{number(abs(saving))} per 1,000 cases{likely}. {rival}: {way_of(policy)}.",
+        _beside("cost", money.cost.value, "Today" if is_today else "No model", policy.cost),
     )
+
+
+def way_of(policy: Policy) -> str:
+    """Its name as it stands inside a sentence."""
+    return short(policy.name[0].lower() + policy.name[1:], 60)
 
 
 def _against_today(today: Incumbent, result: RunResult) -> Tile:

@@ -20,9 +20,7 @@ def confusion(story: Story) -> Iterator[Block]:
         return
     right, cases = sum(line[code] for code, line in enumerate(matrix)), count(story.result.rows.holdout, "case")
     yield Heading("Right and wrong on the holdout")
-    yield Text(
-        f"Of {cases}, the model got {right:,} right (blue) and {story.result.rows.holdout - right:,} wrong (orange)."
-    )
+    yield Text(f"Of {cases}, the model got {right:,} right and {story.result.rows.holdout - right:,} wrong.")
     yield _matrix(matrix, labels)
     if story.evidence.classes:
         yield Heading("Each class, the weakest first")

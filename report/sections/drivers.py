@@ -33,9 +33,9 @@ def drivers(story: Story) -> Iterator[Block]:
         ]
         for own in found[:MOST_ROWS]
     ]
-    yield from folded(
-        Table(["Input", "Share of the effect", "Direction"], rows, "lbp", style="stack"), "inputs", len(found)
-    )
+    header = ["Input", "Share of the effect", "Direction"]
+    table = Table(header, rows, "lbp", style="stack", local=int(story.reads_keys))
+    yield from folded(table, "inputs", len(found))
     strongest = listed([short(own.column) for own in story.strongest[:INPUTS_ASKED_ABOUT]])
     yield Text(
         f"The strongest: {strongest}. One that is recorded "

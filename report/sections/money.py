@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ...schemas.evidence import CutOff
-from ...schemas.results import Money
 from ..blocks import Block, Card, Cell, Chart, Grid, Heading, Table, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
 from ..figures import interval, number, percent, quoted, short
@@ -19,7 +18,7 @@ def money(story: Story) -> Iterator[Block]:
     rows = [["This model", Cell(number(priced.cost.value), bar=(priced.cost.value or 0) / top), "", ""]]
     rows += [
         [
-            short(own.name, 120),
+            Cell(short(own.name, 120), "over the capacity" if story.is_over_capacity(own) else ""),
             Cell(number(own.cost), tone="quiet", bar=own.cost / top),
             number(own.saving.value),
             interval("cost", own.saving),
@@ -48,16 +47,16 @@ def threshold(story: Story) -> Iterator[Block]:
         f"A case is flagged when its probability of being {yes} is at least the threshold, {number(chosen.threshold)}. "
         f"{result.threshold_reason} A lower threshold catches more, and raises more false alarms."
     )
-    yes = quoted(short(result.positive or "", 16))
-    header = ["Threshold", "Cases flagged", f"{yes} caught", f"{yes} among flagged", f"{yes} among the rest"]
+    header = ["Threshold", "Cases flagged", "Caught", "Rate among flagged", "Rate among the rest"]
     table = Table(
         [*header, *(["Cost per 1,000"] if result.money else [])],
         [_row(own) for own in cut_offs],
         marked=cut_offs.index(chosen),
-        note="The marked threshold was fixed before the holdout was opened. Another may look better here by chance.",
+        note=f"Caught and the rates count {yes} cases. The marked threshold was fixed before the holdout was opened; "
+        "another may look better here by chance.",
     )
     if result.money:
-        curve = _cost_curve(story, result.money, chosen)
+        curve = _cost_curve(story, chosen)
         yield Grid([Card("What each threshold does", [table]), Card("Cost against threshold", [curve])])
     else:
         yield table
@@ -68,8 +67,8 @@ def _row(cut: CutOff) -> list[str]:
     return [number(cut.threshold), *shares, *([] if cut.cost is None else [number(cut.cost)])]
 
 
-def _cost_curve(story: Story, priced: Money, chosen: CutOff) -> Chart:
-    curve, blanket = story.evidence.cost_curve, priced.policies[0].cost
+def _cost_curve(story: Story, chosen: CutOff) -> Chart:
+    curve, blanket = story.evidence.cost_curve, story.rivals[0].cost
     marks: list[Mark] = [
         Line(curve, BLUE, "This model"),
         Line([(0, blanket), (1, blanket)], GREY, "Best without a model", dashed=True),

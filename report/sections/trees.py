@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...schemas.explanation import Tree, TreeNode
 from ...schemas.results import RunResult
-from ..blocks import Block, Branch, Heading, Text
+from ..blocks import Block, Branch, Heading, Local, Text
 from ..figures import count, decimal, percent, quoted, short
 from ..story import Story
 from . import Phase, section
@@ -18,32 +18,38 @@ LONGEST_CONDITION = 120
 @section(Phase.DEPLOYMENT, 20)
 def trees(story: Story) -> Iterator[Block]:
     result, tree, rule = story.result, story.explanation.tree, story.explanation.rule
+    blocks: list[Block] = []
     if tree:
-        yield Heading("The model, as a tree" if tree.chosen else "The best small tree, for comparison")
-        yield from _drawn(
-            tree,
-            result,
-            f"Start at the top and follow what is true of a case to one of {count(tree.leaves, 'leaf', 'leaves')}.",
-        )
+        blocks.append(Heading("The model, as a tree" if tree.chosen else "The best small tree, for comparison"))
+        reading = f"It has {count(tree.leaves, 'leaf', 'leaves')}. From “All cases”, follow what is true of a case."
+        blocks += _drawn(tree, result, reading)
     if rule:
-        yield Heading("The model, as one rule" if rule.chosen else "The best single rule, for comparison")
-        yield from _drawn(rule, result, "OneR decides by the one input that gets the most rows right.")
+        blocks.append(Heading("The model, as one rule" if rule.chosen else "The best single rule, for comparison"))
+        blocks += _drawn(rule, result, "OneR decides by the one input that gets the most rows right.")
+    yield from [Local(blocks)] if story.reads_keys else blocks
 
 
 def _drawn(tree: Tree, result: RunResult, reading: str) -> Iterator[Block]:
+    root = _branch(tree.root, _opened(tree.root), result)
+    if result.positive is not None:
+        reading += f" The bars show the chance of {quoted(result.positive)}."
+        if _flags_the_unlikely(root):
+            reading += " The threshold is low, so a leaf can flag cases at a chance under 50%."
     if not tree.chosen:
         reading += (
             f" This is not the stored model: it scores {decimal(tree.validation)} in validation, and the chosen one "
             f"{decimal(result.candidates[0].validation)}."
         )
-    if result.threshold is not None and result.threshold < 0.5:
-        reading += f" The threshold is low, so a leaf can say {quoted(result.positive)} at a chance under 50%."
-    yield Text(reading)
-    root = _branch(tree.root, _opened(tree.root), result)
-    yield root
+    yield from (Text(reading), root)
     if root.leaves < tree.leaves:
         whole = "“crispflow export --format rules” prints them all." if tree.chosen else ""
         yield Text(f"Only the branches with the most rows are drawn. {whole}", tone="quiet")
+
+
+def _flags_the_unlikely(branch: Branch) -> bool:
+    if branch.children:
+        return any(map(_flags_the_unlikely, branch.children))
+    return branch.flagged and (branch.share or 0) < 0.5
 
 
 def _opened(root: TreeNode) -> set[int]:
@@ -68,7 +74,8 @@ def _branch(node: TreeNode, opened: set[int], result: RunResult) -> Branch:
     children = [_branch(child, opened, result) for child in _largest(node)] if id(node) in opened else []
     details = [count(node.rows, "row")]
     if node.probability is not None:
-        details.append(f"{percent(node.probability)} chance of {quoted(short(result.positive or node.outcome, 24))}")
+        of_class = f" of {quoted(short(node.outcome, 24))}" if children and result.positive is None else ""
+        details.append(f"{percent(node.probability)} chance{of_class}")
     if hidden := len(node.children) - len(children):
         details.append(f"{count(hidden, 'branch', 'branches')} not drawn")
     return Branch(

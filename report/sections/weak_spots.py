@@ -69,8 +69,12 @@ def _case_map(cases: CaseMap, story: Story) -> Card:
     ]
     across, up = _axis(cases.across, [x for x, _ in points]), _axis(cases.up, [y for _, y in points])
     chart = plot("Right and wrong cases on the strongest inputs", across, up, marks, (390, 230))
-    shown = f"Shown are {len(points):,} of the {count(len(points) + cases.not_shown, 'holdout case')}."
-    return Card("The mistakes, on the strongest inputs", [chart], shown if cases.not_shown else "")
+    notes = []
+    if cases.not_shown:
+        notes.append(f"Shown are {len(points):,} of the {count(len(points) + cases.not_shown, 'holdout case')}.")
+    if cases.across.clipped or cases.up.clipped:
+        notes.append("Extreme values are drawn at the edge.")
+    return Card("The mistakes, on the strongest inputs", [chart], " ".join(notes))
 
 
 def _axis(axis: CaseAxis, values: Sequence[float]) -> Axis:

@@ -12,6 +12,7 @@ from ...evaluation.metrics import Outcome
 MOST_CASES = 600
 MOST_LEVELS = 6
 SPREAD = 0.32  # how far from its level's place a case may be drawn
+BULK = (0.02, 0.98)  # a few numbers far outside these quantiles would squeeze the rest into a corner
 FAR_OFF = 0.9  # a predicted number counts as a mistake when its error is past this quantile
 
 
@@ -52,7 +53,11 @@ def map_cases(columns: Sequence[pd.Series], outcome: Outcome) -> CaseMap | None:
 
 def _axis(values: pd.Series, random: np.random.Generator) -> tuple[CaseAxis, np.ndarray]:
     if values.dtype.kind in "fiu" and values.nunique() > MOST_LEVELS:
-        return CaseAxis(column=str(values.name)), values.to_numpy(float, na_value=np.nan)
+        numbers = values.to_numpy(float, na_value=np.nan)
+        low, high = np.nanquantile(numbers, BULK)
+        room = (high - low) / 2 or np.inf
+        drawn = numbers.clip(low - room, high + room)
+        return CaseAxis(column=str(values.name), clipped=not np.array_equal(drawn, numbers, equal_nan=True)), drawn
     codes, levels = describe_bands(values, MOST_LEVELS)
     return CaseAxis(column=str(values.name), levels=levels), codes + random.uniform(-SPREAD, SPREAD, len(codes))
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ....learners.features import encode, feature_name, value_name
 from ....schemas.evidence import Evidence
 from ....schemas.explanation import Explanation
+from ...data_understanding.profile import PRIVATE
 from ...data_understanding.records import Understanding
 from ...evaluation.holdout import Holdout
 from ...evaluation.objective import Objective
@@ -42,6 +43,7 @@ def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanatio
     """Their holdout values: the model's drivers, which may be parts of dates, then the inputs with the most skill."""
     frame, split = understanding.frame, understanding.split
     parts = {feature_name(own): own for own in holdout.predictor.preparation.features if own["part"]}
+    private = {finding.column for finding in understanding.findings if finding.code in PRIVATE}
     ranked = [driver.column for driver in explanation.drivers] + [name for name, _ in understanding.profile.skills]
     for name in dict.fromkeys(ranked):
         if part := parts.get(name):
@@ -49,7 +51,7 @@ def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanatio
             yield (
                 values.astype("category").cat.rename_categories(partial(value_name, part)) if part["levels"] else values
             )
-        elif name in frame and name != split.time_column:
+        elif name in frame and name != split.time_column and name not in private:
             yield frame[name].iloc[split.holdout]
 
 

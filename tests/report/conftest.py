@@ -1,0 +1,97 @@
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from crispflow.schemas.brief import Reading
+from crispflow.schemas.monitoring import MonitorResult
+from crispflow.store import load_model
+from crispflow.tasks.monitoring.inspection import inspect_source
+
+COLUMNS = {"income": "<script>alert(1)</script>", "debt": "долг_" * 40, "housing": "住宅|*kind* $a$"}
+LEVELS = {"Own": "<img src=x onerror=alert(1)>", "Rent": "`c` [d](http://e.invalid)", "Family": "</svg><b>&amp;"}
+LABELS = {"bad": "<i>bad</i>", "good": 'good & "fine"'}
+
+
+@pytest.fixture(scope="session")
+def awkward_names():
+    return [COLUMNS["income"], COLUMNS["housing"], *LEVELS.values(), *LABELS.values()]
+
+
+@pytest.fixture(scope="session")
+def stories(story_of, loans):
+    """The story of a real run of each kind, made when it is first asked for."""
+
+    def costs(random):
+        frame = loans(2000).assign(customer_id=[f"CU{own:05}" for own in range(2000)]).astype({"debt": object})
+        frame.loc[3, "debt"], frame.loc[5, "income"] = "secret-cell", 987_654.0
+        frame.loc[(frame.status == "bad") & (random.random(2000) < 0.3), "noise"] = np.nan
+        prices = "evaluation.costs={false_positive=1, false_negative=5}"
+        return story_of(frame, "status", prices, 'modelling.models=["linear", "cart", "oner"]')
+
+    def many(random):
+        kind = random.integers(30, size=1500)
+        inputs = {"a": kind + random.normal(0, 0.5, 1500), "b": kind % 3 + random.normal(0, 0.5, 1500)}
+        frame = pd.DataFrame({**inputs, "kind": [f"product line {own}" for own in kind]})
+        return story_of(frame, "kind", 'modelling.models=["naive_bayes", "cart"]')
+
+    def regression(random):
+        area = random.lognormal(4.5, 0.4, 900).round()
+        price = area * (3000 + random.normal(0, 600, 900))
+        frame = pd.DataFrame({"sold": pd.date_range("2021-01-01", periods=900), "area": area, "price": price.round()})
+        frame["valuation"] = price + random.normal(0, 120_000, 900)
+        frame["agent_id"] = [f"AG{own:05}" for own in random.integers(100, size=900)]
+        return story_of(
+            frame, "price", "modelling.models=linear", "evaluation.incumbent=valuation", "data.group=agent_id"
+        )
+
+    def no_go(random):
+        frame = loans().assign(status=random.choice(["bad", "good"], 900))
+        return story_of(frame, "status", 'modelling.models=["linear", "cart"]')
+
+    def wide(random):
+        sick = random.integers(2, size=200)
+        genes = random.normal(size=(200, 2000)).round(2)
+        genes[:, :5] += 1.5 * sick[:, None]
+        genes[:, 800:] = 1
+        frame = pd.DataFrame(genes).add_prefix("gene_").assign(sick=sick)
+        return story_of(frame, "sick", "modelling.models=linear")
+
+    def awkward(random):
+        frame = loans().replace({"housing": LEVELS, "status": LABELS}).rename(columns=COLUMNS)
+        return story_of(frame, "status", 'modelling.models=["linear", "c45", "oner"]', "objective=<h1>Win</h1>")
+
+    def weather(random):
+        frame = pd.read_csv(str(files("crispflow.data") / "weather.csv"))
+        return story_of(frame, "play", 'modelling.models=["c45", "oner"]')
+
+    makers = {make.__name__: make for make in (costs, many, regression, no_go, wide, awkward, weather)}
+    return cache(lambda kind: makers[kind](np.random.default_rng(0)))
+
+
+@pytest.fixture
+def altered(stories):
+    """The story of the run with costs, with some fields of its result changed."""
+    story = stories("costs")
+    return lambda **fields: replace(story, result=story.result.model_copy(update=fields))
+
+
+@pytest.fixture(scope="session")
+def history(stories, loans, tmp_path_factory):
+    """Three real checks: healthy, healthy without outcomes, and under a new version a batch in other units."""
+    model = load_model(Path(stories("awkward").result.report).parent)
+    batches = [loans(400, seed).replace({"housing": LEVELS, "status": LABELS}) for seed in (1, 2, 3)]
+    batches[1], batches[2] = batches[1].drop(columns="status"), batches[2].assign(income=batches[2].income * 12)
+    checks = []
+    for number, batch in enumerate(batches, 1):
+        path = tmp_path_factory.mktemp("batches") / f"month {number}.csv"
+        batch.rename(columns=COLUMNS).to_csv(path, index=False)
+        found = inspect_source(model, Reading(source=path))
+        when = {"number": number, "version": 1 + number // 3, "time": f"2025-0{number}-01T07:00:00+00:00"}
+        status = "alert" if found.alerts else "healthy"
+        checks.append(MonitorResult(name="loans", batch=path.name, status=status, report="", **when, **vars(found)))
+    return checks

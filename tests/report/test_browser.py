@@ -1,0 +1,84 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from crispflow.report import monitor_html, render_html
+
+KINDS = ["costs", "many", "regression", "no_go", "wide", "awkward", "weather", "monitoring"]
+PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
+CLIPPED_LABELS = """[...document.querySelectorAll('svg text')].filter(text => {
+    const own = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect();
+    return own.left < frame.left - 2 || own.right > frame.right + 2;
+}).map(text => text.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        pytest.skip("There is no chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def opened(browser, stories, history, tmp_path):
+    """Opens a report from a file. Any error, dialog or further request fails the test."""
+    page, troubles, path = browser.new_page(), [], tmp_path / "report.html"
+    page.on("console", lambda message: troubles.append(message.text))
+    page.on("pageerror", lambda error: troubles.append(str(error)))
+    page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
+    page.context.set_offline(True)
+
+    def open_report(kind, size):
+        html = monitor_html(history[-1], history) if kind == "monitoring" else render_html(stories(kind))
+        path.write_text(html, encoding="utf-8")
+        page.set_viewport_size(size)
+        page.goto(path.as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert troubles == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_report_fits_a_phone_and_a_desktop_with_every_fold_open(opened, kind):
+    page = opened(kind, PHONE)
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    for size in (PHONE, {"width": 900, "height": 800}, DESKTOP):
+        page.set_viewport_size(size)
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+    assert page.locator("svg").count() > 0
+    assert page.evaluate(CLIPPED_LABELS) == []
+
+
+def test_names_show_as_text(opened, awkward_names):
+    page = opened("awkward", DESKTOP)
+    text = page.inner_text("body")
+    assert [name for name in [*awkward_names, "<h1>Win</h1>"] if name not in text] == []
+    assert awkward_names[0] in page.locator("svg text").all_text_contents()
+    assert (page.locator("script, img").count(), page.locator("h1").count()) == (0, 1)
+
+
+def test_names_show_as_text_in_monitoring(opened, awkward_names):
+    page = opened("monitoring", DESKTOP)
+    assert awkward_names[0] in page.inner_text("header")
+    assert page.locator("script, img").count() == 0
+
+
+def test_decision_worth_and_risks_are_on_the_first_screen(opened):
+    page = opened("costs", DESKTOP)
+    for words in ("fit for use", "Cost saved", "What could go wrong", "known before the outcome"):
+        box = page.locator("header").get_by_text(words).bounding_box()
+        assert box["y"] + box["height"] < DESKTOP["height"]
+
+
+def test_paper_shows_what_the_screen_folds(opened):
+    page = opened("costs", DESKTOP)
+    shown = "document.querySelector('details pre').checkVisibility()"
+    assert not page.evaluate(shown)
+    page.emulate_media(media="print")
+    assert page.evaluate(shown)
