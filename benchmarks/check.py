@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 from large_table import write_large_table
-from measure import median_of
+from measure import crispflow, median_of
 
 CREDIT = Path(__file__).resolve().parents[1] / "data" / "credit.csv"
-CRISPFLOW = Path(sys.executable).with_name("crispflow")
 CREDIT_GOAL_SECONDS = 4
 GOAL_RATIO = 4
 
@@ -29,12 +28,12 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
 
-    credit = median_of(options.runs, [CRISPFLOW, "check", CREDIT, "--target", "Status"])
+    credit = median_of(options.runs, crispflow("check", CREDIT, "--target", "Status"))
     print(f"check on credit: {credit} (goal: under {CREDIT_GOAL_SECONDS} s)")
 
     path = write_large_table(options.rows, seed=0)
     plain = statistics.median(read_csv_seconds(path) for _ in range(options.runs))
-    large = median_of(options.runs, [CRISPFLOW, "check", path, "--target", "target"])
+    large = median_of(options.runs, crispflow("check", path, "--target", "target"))
     ratio = large.seconds / plain
     print(f"pandas.read_csv on {options.rows:,} rows: {plain:.2f} s")
     print(f"check on {options.rows:,} rows: {large}, {ratio:.1f} times read_csv (goal: at most {GOAL_RATIO})")

@@ -4,7 +4,6 @@ Each peer gets its own environment from uv. Naming tools reruns only those; the 
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -43,8 +42,7 @@ def run_tool(tool: str, tables: list[Path]) -> None:
     for table in tables:
         with tempfile.TemporaryDirectory() as scratch:
             output = Path(scratch) / "figures.json"
-            environment = {**os.environ, "OMP_WAIT_POLICY": "passive", "PREFECT_HOME": str(WORK / "prefect")}
-            process = measure([python, PEERS / "fit.py", tool, table, output], cwd=scratch, env=environment)
+            process = measure([python, PEERS / "fit.py", tool, table, output], cwd=scratch)
             figures = json.loads(output.read_text())
         gap = max(0, figures["train"] - figures["test"])
         business = (5 * (1 - gap) + 2 * figures["train"] + 3 * figures["test"]) / 10

@@ -1,7 +1,9 @@
 """Time a command as a whole process, and follow the memory of all that it starts."""
 
+import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +15,10 @@ import psutil
 
 WORK = Path(__file__).resolve().parent / "work"
 POLL_SECONDS = 0.1
+
+# Benchmarks pay for a temporary server, as a newcomer does, and stay out of the developer's own history.
+os.environ.pop("PREFECT_API_URL", None)
+os.environ |= {"PREFECT_HOME": str(WORK / "prefect"), "OMP_WAIT_POLICY": "passive"}
 
 
 @dataclass(frozen=True)
@@ -43,3 +49,8 @@ def measure(command: Sequence[object], *, allowed: Sequence[int] = (0,), **optio
 def median_of(runs: int, command: Sequence[object], **options: Any) -> Measured:
     results = [measure(command, **options) for _ in range(runs)]
     return Measured(statistics.median(run.seconds for run in results), max(run.megabytes for run in results))
+
+
+def crispflow(*words: object) -> list[object]:
+    """The command, with a workspace under WORK."""
+    return [Path(sys.executable).with_name("crispflow"), *words, "--workspace", WORK / "runs"]

@@ -107,3 +107,10 @@ def as_frame(X: np.ndarray, levels: Sequence[int]) -> pd.DataFrame:
 
 def as_labels(y: np.ndarray, classes: int) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(y, pd.RangeIndex(classes)))
+
+
+def scaled_target(y: np.ndarray, log: bool) -> tuple[np.ndarray, float, float]:
+    """The target at unit size, on a log scale if asked, with the centre and scale that undo the sizing."""
+    values = np.log(np.maximum(y, y[y > 0].min() / 2)) if log else y
+    centre, scale = float(values.mean()), float(values.std()) or 1.0
+    return (values - centre) / scale, centre, scale

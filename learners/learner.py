@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..schemas.brief import Effort
-from .form import Form
+from .form import Form, Link, link_for
 
 Settings = dict[str, Any]
 READABLE_LEAVES = 16
@@ -26,6 +26,11 @@ class Shape:
     features: int
     classes: int  # 0 for regression
     multiplicative: bool  # the target is never negative and has a long right tail
+
+    @property
+    def link(self) -> str:
+        """The `link` setting that suits the target."""
+        return "log" if self.multiplicative else "identity"
 
     @property
     def large(self) -> bool:
@@ -88,6 +93,9 @@ class Learner(BaseEstimator):
         """Provided by the exportable families."""
         raise NotImplementedError
 
+    def _link(self) -> Link:
+        return link_for(self.classes, self.settings.get("link") == "log")
+
     def _stages(self) -> list[Any]:
         values = self.settings[self.staged or ""]
         return values if isinstance(values, list) else [values]
@@ -105,6 +113,10 @@ class Learner(BaseEstimator):
 def tree_explainability(leaves: int) -> float:
     doublings = max(0.0, log2(leaves / READABLE_LEAVES))
     return max(LEAST_TREE_EXPLAINABILITY, 1 - EXPLAINABILITY_LOST_PER_DOUBLING * doublings)
+
+
+def leaves_in_words(leaves: int) -> str:
+    return "a single leaf" if leaves == 1 else f"{leaves:,} leaves"
 
 
 def by_effort(effort: Effort, quick: list[Any], normal: Sequence[Any] = (), thorough: Sequence[Any] = ()) -> list[Any]:

@@ -31,12 +31,8 @@ class Story:
     def rivals(self) -> list[Policy]:
         """What the model's cost has to beat: the cheapest blanket policy that is allowed, then today's way."""
         policies = self.result.money.policies if self.result.money else ()
-        blankets = [own for own in policies if own.kind == "blanket" and not self.is_over_capacity(own)]
+        blankets = [own for own in policies if own.kind == "blanket" and not own.over_capacity]
         return [*blankets[:1], *(own for own in policies if own.kind == "incumbent")]
-
-    def is_over_capacity(self, policy: Policy) -> bool:
-        flags_everyone = policy.kind == "blanket" and policy.name.endswith(f" as '{self.result.positive}'")
-        return flags_everyone and (self.brief.evaluation.capacity or 1) < 1
 
     @property
     def reads_keys(self) -> bool:

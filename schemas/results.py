@@ -131,6 +131,7 @@ class Policy(Record):
     kind: Literal["blanket", "incumbent", "half"]  # "half" is the same model with a threshold of 0.5
     cost: float
     saving: Estimate  # its cost less the model's, paired by row
+    over_capacity: bool = False  # it flags everyone, which the brief does not allow
 
 
 class Money(Record):

@@ -5,7 +5,6 @@ import json
 
 import numpy as np
 import pandas as pd
-from pandas.util import hash_pandas_object  # pyright: ignore[reportAttributeAccessIssue]
 
 from ..schemas.brief import Brief
 
@@ -16,7 +15,8 @@ INCIDENTAL = {"name": True, "objective": True, "compute": True, "schedule": True
 def row_hashes(frame: pd.DataFrame) -> np.ndarray:
     """Of a typed frame. They depend on the values alone, not on a category's other levels or a date's resolution."""
     dates = {name: "datetime64[us]" for name, kind in frame.dtypes.items() if kind.kind == "M"}
-    return hash_pandas_object(frame.astype(dates) if dates else frame, index=False).to_numpy()
+    rows = frame.astype(dates) if dates else frame
+    return pd.util.hash_pandas_object(rows, index=False).to_numpy()  # pyright: ignore[reportAttributeAccessIssue]
 
 
 def table_fingerprint(frame: pd.DataFrame) -> str:

@@ -8,7 +8,7 @@ import lightgbm
 import numpy as np
 
 from ...schemas.brief import Effort
-from ..form import Form, Link, Node, Test, apply_link, link_for
+from ..form import Form, Node, Test, apply_link
 from ..learner import Learner, Settings, Shape, by_effort
 
 ROUNDS = [10, 20, 40, 70, 110, 160, 230, 320]
@@ -54,7 +54,7 @@ class Boosting(Learner):
         common = {
             "learning_rate": 0.1,
             "min_child_samples": int(np.clip(shape.rows // 30, 2, 20)),
-            "link": "log" if shape.multiplicative else "identity",
+            "link": shape.link,
         }
         recipes = by_effort(effort, *(LARGE_TABLE if shape.large else SMALL_TABLE))
         return [{**common, **own, "n_estimators": _rounds(own, shape)} for own in recipes]
@@ -66,9 +66,6 @@ class Boosting(Learner):
             "subsample", "colsample_bytree", "reg_alpha", "reg_lambda", "min_split_gain", "max_bin", "path_smooth",
             "max_cat_to_onehot",
         )  # fmt: skip
-
-    def _link(self) -> Link:
-        return link_for(self.classes, self.settings.get("link") == "log")
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         options = {

@@ -9,7 +9,7 @@ from ...schemas.brief import Effort
 from ..c45 import C45Classifier
 from ..encoding import as_frame, as_labels, known_levels
 from ..form import Form, Node, Test
-from ..learner import Learner, Settings, Shape, by_effort, tree_explainability
+from ..learner import Learner, Settings, Shape, by_effort, leaves_in_words, tree_explainability
 
 CLASSIC_MIN_ROWS = 2
 CLASSIC_UP_TO_ROWS = 1000  # on more rows the classic setting grows a tree that no one can read
@@ -48,7 +48,7 @@ class C45(Learner):
         return tree_explainability(self.tree_.get_n_leaves())
 
     def describe(self) -> str:
-        return f"a C4.5 decision tree with {self.tree_.get_n_leaves()} leaves"
+        return f"a C4.5 decision tree with {leaves_in_words(self.tree_.get_n_leaves())}"
 
     def form(self) -> Form:
         return Form("identity", (0.0,) * self.classes, (self._node(0),))

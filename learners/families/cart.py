@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ...schemas.brief import Effort
 from ..encoding import rank_levels, ranked
 from ..form import Form, Node, Test
-from ..learner import Learner, Settings, Shape, by_effort, tree_explainability
+from ..learner import Learner, Settings, Shape, by_effort, leaves_in_words, tree_explainability
 
 # The share of the root's impurity that a split must remove, as in rpart's cp.
 COMPLEXITIES = [0.05, 0.02, 0.01, 0.005, 0.003, 0.002, 0.001, 0.0005, 0.0002, 0.00005]
@@ -84,7 +84,7 @@ class Cart(Learner):
         return tree_explainability(int(self.splits_[stage].sum()) + 1)
 
     def describe(self) -> str:
-        return f"a decision tree with {self.splits_[0].sum() + 1} leaves"
+        return f"a decision tree with {leaves_in_words(self.splits_[0].sum() + 1)}"
 
     def form(self) -> Form:
         return Form("identity", (0.0,) * self.value_.shape[1], (self._node(0),))

@@ -10,7 +10,7 @@ from ...schemas.brief import Effort
 from ..encoding import rank_levels, ranked
 from ..learner import Learner, Settings, Shape, by_effort
 
-TREES = {"quick": 30, "normal": 50, "thorough": 200}
+TREES = {"quick": 30, "normal": 50, "thorough": 120}
 
 
 class Forest(Learner):

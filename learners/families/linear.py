@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.brief import Effort
 from ..additive.basis import build_basis, cell_matrix, cell_starts
 from ..additive.solver import Solver
-from ..form import Curve, Form, Link, apply_link, link_for
+from ..form import Curve, Form, apply_link
 from ..learner import Learner, Settings, Shape, by_effort
 
 SHRINKAGES = [0.3, 1, 3, 10]  # times the penalties that the training rows themselves suggest
@@ -39,9 +39,6 @@ class Linear(Learner):
     @classmethod
     def known_settings(cls) -> Collection[str]:
         return ("curves", "pooling", "link", "shrinkage")
-
-    def _link(self) -> Link:
-        return link_for(self.classes, self.settings["link"] == "log")
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         basis = build_basis(X, self.levels, self.settings["curves"])

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ...schemas.brief import Effort
-from ..encoding import dense, fit_dense
+from ..encoding import dense, fit_dense, scaled_target
 from ..form import apply_link, link_for
 from ..learner import Learner, Settings, Shape, by_effort
 
@@ -27,11 +27,14 @@ class Neural(Learner):
 
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
-        return [{"hidden_layer_sizes": [48], "alpha": alpha} for alpha in by_effort(effort, [0.3], [2.0], [0.02])]
+        return [
+            {"hidden_layer_sizes": [48], "alpha": alpha, "link": shape.link}
+            for alpha in by_effort(effort, [0.3], [2.0], [0.02])
+        ]
 
     @classmethod
     def known_settings(cls) -> Collection[str]:
-        return set(MLPClassifier().get_params()) - {"activation"}
+        return {"link", *MLPClassifier().get_params()} - {"activation"}
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         self.encoding_ = fit_dense(X, self.levels)
@@ -41,19 +44,21 @@ class Neural(Learner):
             "learning_rate_init": 0.005,
             "random_state": self.seed,
         }
-        network: Any = (MLPClassifier if self.classes else MLPRegressor)(**{**options, **self.settings})
-        centre, scale = (0, 1) if self.classes else (y.mean(), y.std() or 1)
-        network.fit(dense(X, self.encoding_), y if self.classes else (y - centre) / scale, sample_weight=sample_weight)
+        network: Any = (MLPClassifier if self.classes else MLPRegressor)(**{**options, **self._other_settings("link")})
+        target, centre, scale = (y, 0, 1) if self.classes else scaled_target(y, self._link() == "log")
+        network.fit(dense(X, self.encoding_), target, sample_weight=sample_weight)
         self.present_ = np.unique(y) if self.classes else np.empty(0)
         self.weights_ = [*network.coefs_[:-1], network.coefs_[-1] * scale]
         self.biases_ = [*network.intercepts_[:-1], network.intercepts_[-1] * scale + centre]
+        if self._link() == "log":  # the exponential of a mean logarithm falls short of the mean
+            self.biases_[-1] += np.log(y.sum() / self.predict(X).sum())
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         signal = dense(X, self.encoding_) @ self.weights_[0] + self.biases_[0]
         for weights, biases in zip(self.weights_[1:], self.biases_[1:], strict=True):
             signal = np.maximum(signal, 0) @ weights + biases
-        outputs = apply_link(link_for(len(self.present_)), signal)
+        outputs = apply_link(link_for(len(self.present_)) if self.classes else self._link(), signal)
         return self._over_all_classes(outputs, self.present_) if self.classes else outputs
 
     def describe(self) -> str:

@@ -9,8 +9,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from ...schemas.brief import Effort
-from ..encoding import dense, fit_dense
-from ..form import apply_link, link_for
+from ..encoding import dense, fit_dense, scaled_target
+from ..form import apply_link
 from ..learner import Learner, Settings, Shape, by_effort
 
 EXACT_UP_TO_ROWS = 1500
@@ -29,11 +29,11 @@ class Svm(Learner):
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
         pairs = by_effort(effort, [(1.0, 0.5)], [(10.0, 0.5), (1.0, 0.1)], [(10.0, 0.1), (30.0, 1.5)])
-        return [{"C": cost, "gamma": gamma} for cost, gamma in pairs]
+        return [{"C": cost, "gamma": gamma, "link": shape.link} for cost, gamma in pairs]
 
     @classmethod
     def known_settings(cls) -> Collection[str]:
-        return ("C", "gamma")
+        return ("C", "gamma", "link")
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         self.encoding_ = fit_dense(X, self.levels)
@@ -44,12 +44,13 @@ class Svm(Learner):
             targets = np.where(y[:, None] == np.arange(self.classes)[self.classes == 2 :], 1.0, -1.0)
             centre, scale = 0.0, MARGIN_SCALE
         else:
-            centre, scale = y.mean(), y.std() or 1
-            targets = (y[:, None] - centre) / scale
+            targets, centre, scale = scaled_target(y[:, None], self._link() == "log")
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
         solve = self._exact if len(y) <= EXACT_UP_TO_ROWS else self._on_landmarks
         self.points_, coefficients, intercepts = solve(X, targets, weight)
         self.coefficients_, self.intercepts_ = coefficients * scale, intercepts * scale + centre
+        if self._link() == "log":  # the exponential of a mean logarithm falls short of the mean
+            self.intercepts_ += np.log(y[:BLOCK_ROWS].sum() / self.predict(X[:BLOCK_ROWS]).sum())
         return self
 
     def _exact(self, X: np.ndarray, targets: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -80,7 +81,7 @@ class Svm(Learner):
     def predict(self, X: np.ndarray) -> np.ndarray:
         blocks = (dense(X[start : start + BLOCK_ROWS], self.encoding_) for start in range(0, len(X), BLOCK_ROWS))
         margins = np.vstack([rbf_kernel(rows, self.points_, gamma=self.gamma_) @ self.coefficients_ for rows in blocks])
-        return apply_link(link_for(self.classes), margins + self.intercepts_)
+        return apply_link(self._link(), margins + self.intercepts_)
 
     def describe(self) -> str:
         return "a support vector machine, which judges a case by its likeness to earlier ones"

@@ -18,7 +18,7 @@ def money(story: Story) -> Iterator[Block]:
     rows = [["This model", Cell(number(priced.cost.value), bar=(priced.cost.value or 0) / top), "", ""]]
     rows += [
         [
-            Cell(short(own.name, 120), "over the capacity" if story.is_over_capacity(own) else ""),
+            Cell(short(own.name, 120), "over the capacity" if own.over_capacity else ""),
             Cell(number(own.cost), tone="quiet", bar=own.cost / top),
             number(own.saving.value),
             interval("cost", own.saving),

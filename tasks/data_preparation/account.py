@@ -15,7 +15,7 @@ NOT_AN_INPUT = {
     "id": "Carried into scores, never an input.",
     "group": "Keeps its rows on one side of each split; never an input.",
     "time": "Orders the split; never an input.",
-    "dropped": "Left out by the brief.",
+    "dropped": "Left out by the brief, as a dropped column or the incumbent.",
     "input": "Left out: its dates cover no cycle twice.",
 }
 DROPPING = {Code.LEAK, Code.CONSTANT, Code.DUPLICATE_COLUMN, Code.MOSTLY_MISSING, Code.FREE_TEXT}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...report.figures import format_figure, metric_in_text
 from ...schemas.findings import Code, Finding
 from ...schemas.results import Candidate, Check, TimeComparison
 from ..data_understanding.records import Understanding
@@ -49,8 +50,8 @@ def model_findings(leaderboard: Leaderboard, holdout: Holdout) -> Iterator[Findi
         yield Finding(
             code=Code.SUSPICIOUS,
             severity="warning",
-            message=f"The model is nearly perfect ({name} {value:.3f} on the holdout). It was kept, but check that "
-            "each of its strongest inputs is known before the outcome.",
+            message=f"The model is nearly perfect ({metric_in_text(name)} {value:.3f} on the holdout). "
+            "It was kept, but check that each of its strongest inputs is known before the outcome.",
         )
 
 
@@ -73,8 +74,8 @@ def _enough_rows(holdout: Holdout, objective: Objective, table_rows: int) -> Che
     return _check(
         len(actual) >= LEAST_ROWS,
         f"The holdout's {len(actual):,} rows are enough to judge by.",
-        f"{table_rows} rows cannot support a go: the holdout has {len(actual)}, and on fewer than {LEAST_ROWS} a random "
-        "model passes too often. Collect more rows.",
+        f"{table_rows} rows cannot support a go: the holdout has {len(actual)}, "
+        f"and on fewer than {LEAST_ROWS} a random model passes too often. Collect more rows.",
     )
 
 
@@ -88,14 +89,17 @@ def _eligible(chosen: Candidate) -> Check:
 
 
 def _above_baseline(name: str, holdout: Holdout) -> Check:
-    estimate, baseline = holdout.estimates[name], holdout.baseline[name] or 0.0
+    estimate, baseline, title = holdout.estimates[name], holdout.baseline[name] or 0.0, metric_in_text(name)
     if estimate.value is None or estimate.low is None or estimate.high is None:
-        return Check(passed=False, sentence=f"{name} is undefined on the holdout. Collect more rows of every class.")
-    figures = f"{name} is {estimate.value:,.4g} (95% interval {estimate.low:,.4g} to {estimate.high:,.4g})"
+        return Check(passed=False, sentence=f"On the holdout {title} is undefined. Collect more rows of every class.")
+    value, low, high, floor = (
+        format_figure(name, own) for own in (estimate.value, estimate.low, estimate.high, baseline)
+    )
+    figures = f"On the holdout {title} is {value} (95% interval {low} to {high})"
     return _check(
         estimate.high < baseline if METRICS[name].is_loss else estimate.low > baseline,
-        f"On the holdout {figures}, clearly better than the baseline's {baseline:,.4g}.",
-        f"On the holdout {figures}, not clearly better than the baseline's {baseline:,.4g}. "
+        f"{figures}, clearly better than the baseline's {floor}.",
+        f"{figures}, not clearly better than the baseline's {floor}. "
         "The inputs may say too little about the target: add more telling ones, or more rows.",
     )
 
@@ -115,7 +119,7 @@ def _holds_up(chosen: Candidate, holdout: Holdout, objective: Objective) -> Chec
 def _criteria(holdout: Holdout, objective: Objective) -> Iterator[Check]:
     for criterion in objective.criteria:
         value = holdout.estimates[criterion.metric].value
-        shown = "undefined" if value is None else f"{value:,.4g}"
+        shown = "undefined" if value is None else f"{value:,.3f}"
         yield _check(
             criterion.holds(value),
             f"The criterion {criterion} holds on the holdout, with {shown}.",

@@ -1,6 +1,7 @@
 """What the model costs on the holdout, beside the other ways to decide."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,31 +21,23 @@ def price(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed:
         return None
     outcome = holdout.outcome
     cheapest = np.argsort(outcome.confusion.sum(axis=1) @ objective.costs, kind="stable")[:BLANKET_POLICIES]
-    rivals: list[tuple[str, str, Outcome]] = [
-        (
-            f"Treat every case as '{objective.target.labels[code]}'",
-            "blanket",
-            replace(outcome, predicted=np.full_like(outcome.actual, code)),
-        )
-        for code in cheapest
-    ]
+    rivals: list[tuple[dict[str, Any], Outcome]] = []
+    for code in cheapest:
+        name = f"Treat every case as '{objective.target.labels[code]}'"
+        policy = {"name": name, "kind": "blanket", "over_capacity": bool(code == 1 and (objective.capacity or 1) < 1)}
+        rivals.append((policy, replace(outcome, predicted=np.full_like(outcome.actual, code))))
     if incumbent is not None:
-        rivals.append((f"Keep using {incumbent.comparison.column}", "incumbent", incumbent.outcome))
+        rivals.append(({"name": f"Keep using {incumbent.comparison.column}", "kind": "incumbent"}, incumbent.outcome))
     if objective.classes == 2:
         at_half = replace(outcome, predicted=(outcome.outputs[:, 1] >= 0.5).astype(np.intp))
-        rivals.append(("The same model with a threshold of 0.5", "half", at_half))
-    savings = leads("cost", outcome, [rival for _, _, rival in rivals], holdout.groups, seed)
-    policies = [
-        Policy.model_validate(
-            {"name": name, "kind": kind, "cost": CASES * (measure("cost", rival) or 0), "saving": _scaled(saving)}
-        )
-        for (name, kind, rival), saving in zip(rivals, savings, strict=True)
-    ]
-    return Money(
-        costs=tuple(map(tuple, objective.costs.tolist())),
-        cost=_scaled(holdout.estimates["cost"]),
-        policies=tuple(policies),
+        rivals.append(({"name": "The same model with a threshold of 0.5", "kind": "half"}, at_half))
+    savings = leads("cost", outcome, [rival for _, rival in rivals], holdout.groups, seed)
+    policies = tuple(
+        Policy(**policy, cost=CASES * (measure("cost", rival) or 0), saving=_scaled(saving))
+        for (policy, rival), saving in zip(rivals, savings, strict=True)
     )
+    costs = tuple(map(tuple, objective.costs.tolist()))
+    return Money(costs=costs, cost=_scaled(holdout.estimates["cost"]), policies=policies)
 
 
 def _scaled(estimate: Estimate) -> Estimate:

@@ -117,7 +117,7 @@ def _preferred(cuts: Cuts, probability: np.ndarray, y: np.ndarray, objective: Ob
             f"It minimises the expected cost: {false_positive:g} / ({false_positive:g} + {false_negative:g}). "
             "No other threshold cost clearly less on out-of-fold predictions."
         )
-    recall = np.mean(probability[y == 1] >= 0.5) if y.any() else 1.0
+    recall = np.mean(probability[y == 1] >= 0.5) if y.sum() >= LEAST_CLASS_ROWS else 1.0
     if recall < LEAST_RECALL:
         best = cuts.thresholds[(cuts.tp / np.maximum(2 * cuts.tp + cuts.fp + cuts.fn, 1)).argmax()]
         return best, (

@@ -17,6 +17,7 @@ from ..evaluation.objective import Objective
 from ..evaluation.threshold import blanket_rule, choose_rule
 
 TOLERANCE = 1e-9
+LEAST_ROWS_TO_CALIBRATE = 30  # a sigmoid fitted to fewer is mostly noise
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -78,7 +79,8 @@ class Judge:
         if self.objective.classes and (final or not self.by_rank_alone):
             outputs = np.vstack([run.validation for run in runs])
             y = np.concatenate([fold.y for fold in self.folds[: len(runs)]])
-            calibration = fit_calibration(outputs, y)
+            if len(y) >= LEAST_ROWS_TO_CALIBRATE or self.folds[0].training.is_rebalanced:
+                calibration = fit_calibration(outputs, y)
             rule, why = choose_rule(calibrated(outputs, calibration), y, self.objective)
         outcomes = list(self._outcomes(runs, [] if self.by_rank_alone else calibration, rule))
         validation = [outcome for _, outcome in outcomes]

@@ -34,6 +34,7 @@ class Order:
 class Tuned:
     best: Trial
     most_accurate: Trial
+    runner_up: Trial | None = None  # the best of the other recipes, which gives a vote variety
 
 
 def tune(folds: Sequence[PreparedFold], order: Order) -> Tuned:
@@ -48,11 +49,13 @@ def tune(folds: Sequence[PreparedFold], order: Order) -> Tuned:
                 entries = entries[: ceil(SHARE_THAT_GOES_ON * len(entries))]
             for recipe, runs in entries:
                 runs.append(run_fold(order.model, recipe, fold, order.threads))
-        return settle(judge, [trial for entry in entries for trial in _trials(judge, order.model, *entry)], tried)
+        by_recipe = sorted((_trials(judge, order.model, *entry) for entry in entries), key=_promise, reverse=True)
+        runner_up = judge.finalised(_best(by_recipe[1])) if len(by_recipe) > 1 else None
+        return replace(settle(judge, [trial for trials in by_recipe for trial in trials], tried), runner_up=runner_up)
 
 
 def settle(judge: Judge, trials: list[Trial], tried: int) -> Tuned:
-    best = judge.finalised(max(trials, key=lambda trial: standing(trial.candidate)))
+    best = judge.finalised(_best(trials))
     accurate = judge.finalised(max(trials, key=lambda trial: trial.candidate.validation or 0.0))
     return Tuned(replace(best, candidate=best.candidate.model_copy(update={"settings_tried": tried})), accurate)
 
@@ -77,8 +80,12 @@ def _trials(judge: Judge, model: str, recipe: Settings, runs: list[list[FoldRun]
     return [judge.trial(model, settings, own) for settings, own in by_stage]
 
 
+def _best(trials: list[Trial]) -> Trial:
+    return max(trials, key=lambda trial: standing(trial.candidate))
+
+
 def _promise(trials: list[Trial]) -> tuple[bool, float, float]:
-    return max(standing(trial.candidate) for trial in trials)
+    return standing(_best(trials).candidate)
 
 
 # A fixed amount of work is the point, so a network that could have gone on is no news.

@@ -28,9 +28,18 @@ def _blends(members: Sequence[Tuned]) -> Iterator[Blend]:
     for pair in combinations(members, 2):
         for (first, second), share in product(product(*map(_finalists, pair)), PAIR_SHARES):
             yield [(first, share), (second, 1 - share)]
-    for size in range(3, len(members) + 1):
+    for size in range(2, len(members) + 1):
         for group in combinations(members, size):
-            yield [(member.best, 1 / size) for member in group]
+            voices = [member.best for member in group]
+            if size > 2:
+                yield [(trial, 1 / size) for trial in voices]
+            if seconds := [trial for trial in map(_second_voice, group) if trial]:
+                yield [(trial, 1 / (size + len(seconds))) for trial in (*voices, *seconds)]
+
+
+def _second_voice(member: Tuned) -> Trial | None:
+    """Boosting's recipes differ far more from each other than any other family's do."""
+    return member.runner_up if member.best.candidate.model == "boosting" else None
 
 
 def _finalists(member: Tuned) -> list[Trial]:

@@ -82,7 +82,8 @@ def test_a_schedule_runs_an_alert_retrains_and_the_ui_shows_it(tmp_path, loans, 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1400, "height": 2000})
         page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-        page.goto(f"{address}/runs/flow-run/{retrained['id']}?tab=Subflow+Runs")
+        page.goto(f"{address}/runs/flow-run/{retrained['id']}")
+        page.get_by_text("Subflow Runs", exact=True).last.click(timeout=60_000)
         for phase in PHASES:
             expect(page.get_by_text(f"loans: {phase}").first).to_be_visible(timeout=60_000)
         [report] = httpx.post(
