@@ -58,9 +58,8 @@ def main(rows: int) -> None:
     print(f"one default LightGBM fit: {fit_seconds:.1f} s, test AUC {plain_auc:.4f}")
     tenth, whole = run(small), run(train)
     print(f"the run is {whole.seconds / fit_seconds:.1f} times that fit")
-    print(
-        f"ten times the rows: {whole.seconds / tenth.seconds:.1f} times the time, {whole.megabytes / tenth.megabytes:.1f} times the memory"
-    )
+    slower, larger = whole.seconds / tenth.seconds, whole.megabytes / tenth.megabytes
+    print(f"ten times the rows: {slower:.1f} times the time, {larger:.1f} times the memory")
     print(f"score on {rows // 10:,} rows: {score(small)}")
     ours = score(test, runs=3)
     auc = roc_auc_score(read(test)[1], pd.read_csv(WORK / "scores.csv").probability_yes)

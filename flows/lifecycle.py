@@ -8,7 +8,7 @@ import pandas as pd
 from prefect.states import Completed
 
 from ..schemas.brief import Brief, Weights
-from ..schemas.brief_file import as_brief, load_brief
+from ..schemas.brief_file import as_brief, build_brief
 from ..schemas.results import RunResult
 from ..store import DEFAULT_WORKSPACE, Project
 from ..store.fingerprints import brief_digest
@@ -29,10 +29,10 @@ def crisp_dm(
 
 
 @table_flow("train")
-def train(brief: str, workspace: str, weights: Weights | None = None) -> RunResult | None:
+def train(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE, weights: Weights | None = None) -> RunResult | None:
     """The six phases, skipped when neither the data nor the brief has changed. `weights` replace the brief's."""
     settings = [] if weights is None else [(("evaluation", "weights"), weights)]
-    return _six_phases(load_brief(Path(brief), settings), None, workspace, skip_repeat=True)
+    return _six_phases(build_brief(as_brief(brief).model_dump(), settings), None, workspace, skip_repeat=True)
 
 
 def _six_phases(brief: Brief, table: pd.DataFrame | None, workspace: str | Path, skip_repeat: bool) -> Any:

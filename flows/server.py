@@ -19,7 +19,6 @@ SERVER_SETTINGS = {
     # Written one at a time, task runs and events fight over SQLite's lock.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "1000",
-    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     # Otherwise the UI calls port 4200, whatever port it is served on.
     "PREFECT_SERVER_UI_API_URL": "/api",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
@@ -34,6 +33,8 @@ class Server:
         settings = get_current_settings()
         settings.home.mkdir(parents=True, exist_ok=True)
         self.port, self.log = port, settings.home / "crispflow-server.log"
+        # Blocks take seconds to register, and only a server with a UI needs them, for notifications.
+        defaults = {**SERVER_SETTINGS, "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(port is not None)}
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("server_process.py"), str(port or 0)],
@@ -41,7 +42,7 @@ class Server:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
-                env={**SERVER_SETTINGS, **os.environ, **settings.to_environment_variables(exclude_unset=True)},
+                env={**defaults, **os.environ, **settings.to_environment_variables(exclude_unset=True)},
                 # Ctrl-C must not reach it before our runs have reported their end.
                 start_new_session=True,
             )

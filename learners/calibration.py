@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 FLOOR = 1e-4  # added to every probability, so that a pure leaf has a finite logarithm
 SLOPE_RANGE = (0.01, 25.0)  # always positive, so that calibration never changes the ranking
-SHIFT_STEPS = 40
+MOST_STEPS = 40
 SLOPE_PULL, SHIFT_PULL = 0.5, 0.02  # weak pulls towards "no change", which matter only on a handful of rows
 
 
@@ -31,13 +31,15 @@ def fit_calibration(probabilities: np.ndarray, y: np.ndarray) -> list[float]:
         return loss / len(y), np.array([by_slope, *(shares.sum(axis=1) - counts + SHIFT_PULL * shifts)]) / len(y)
 
     start, bounds = np.array([1.0, *np.zeros(len(logs))]), [SLOPE_RANGE, *[(-30, 30)] * len(logs)]
-    return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()
+    return minimize(
+        loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": MOST_STEPS}
+    ).x.tolist()
 
 
 def shifted_to(mix: np.ndarray, probabilities: np.ndarray, calibration: list[float]) -> list[float]:
     """The calibration, shifted until these probabilities average `mix`."""
     slope, shifts = calibration[0], np.array(calibration[1:])
-    for _ in range(SHIFT_STEPS):
+    for _ in range(MOST_STEPS):
         shifts += np.log((mix + 1e-9) / (calibrated(probabilities, [slope, *shifts]).mean(axis=0) + 1e-9))
     return [slope, *shifts.tolist()]
 

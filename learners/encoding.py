@@ -42,7 +42,7 @@ def rank_levels(X: np.ndarray, y: np.ndarray, levels: Sequence[int], classes: in
 
 
 def ranked(X: np.ndarray, ranks: list[list[float]]) -> np.ndarray:
-    result = np.clip(X, -1e38, 1e38)  # scikit-learn's trees work in single precision
+    result = np.clip(X, -1e30, 1e30)  # scikit-learn's trees add these up in single precision
     for index, order in enumerate(ranks):
         if order:
             result[:, index] = np.take(order, codes_with_blank(X[:, index], len(order) - 1))

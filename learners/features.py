@@ -18,7 +18,7 @@ PART_LEVELS: dict[DatePart, list[str]] = {
 MOST_LEVELS = 250
 FEW_LEVELS = 12  # up to here every level is kept, however rare
 LEAST_ROWS_IN_A_LEVEL = 5
-OTHER = "other"
+OTHER = "any other"
 
 
 class Feature(TypedDict):
@@ -27,7 +27,12 @@ class Feature(TypedDict):
     column: str
     part: DatePart | None
     levels: list[str] | None  # None for a number; the code after the last level pools all others
+    pooled: bool  # whether training rows had that last code
     fill: float | None  # what a gap becomes, where training had none to learn from
+
+
+def number_feature(column: str, fill: float | None) -> Feature:
+    return Feature(column=column, part=None, levels=None, pooled=False, fill=fill)
 
 
 def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None) -> Feature:
@@ -36,10 +41,13 @@ def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None) -> Fe
     if part is not None:
         levels = PART_LEVELS[part]
     elif pd.api.types.is_numeric_dtype(values):
-        return Feature(column=column, part=None, levels=None, fill=None if gaps else median(values.to_numpy()))
+        return number_feature(column, None if gaps else median(values.to_numpy()))
     else:
         levels = _common_levels(values.astype("category"))
-    return Feature(column=column, part=part, levels=levels, fill=None if gaps else float(len(levels)))
+    pooled = part is None and values.nunique() > len(levels)
+    return Feature(
+        column=column, part=part, levels=levels, pooled=bool(pooled), fill=None if gaps else float(len(levels))
+    )
 
 
 def _common_levels(values: pd.Series) -> list[str]:
@@ -79,7 +87,11 @@ def code_count(feature: Feature) -> int:
 
 
 def feature_name(feature: Feature) -> str:
-    return f"{feature['part']} of {feature['column']}" if feature["part"] else feature["column"]
+    return input_name(feature["column"], feature["part"])
+
+
+def input_name(column: str, part: DatePart | None) -> str:
+    return f"{part} of {column}" if part else column
 
 
 def value_name(feature: Feature, value: float) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..schemas.brief import Reducer
 from ..schemas.results import Component
-from .features import DatePart, Feature, code_count, encode, feature_name, learn_feature
+from .features import DatePart, Feature, code_count, encode, feature_name, learn_feature, number_feature
 from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, Rows
 
 LOADINGS_SHOWN = 6
@@ -32,7 +32,7 @@ class Preparation:
     def outputs(self) -> list[Feature]:
         """The columns of the matrix that the model sees."""
         names = (f"component {number}" for number in range(1, len(self.offsets) + 1))
-        return [*self.features[: self.direct], *(Feature(column=n, part=None, levels=None, fill=0.0) for n in names)]
+        return [*self.features[: self.direct], *(number_feature(name, 0.0) for name in names)]
 
     @property
     def levels(self) -> list[int]:
@@ -103,7 +103,7 @@ def fit_preparation(
                 notes.importance |= dict(zip(rows.names, selection.importance.tolist(), strict=True))
             kept = np.setdiff1d(np.arange(len(rows.names)), list(selection.dropped))
             preparation, rows = preparation.keeping(kept), replace(rows, X=rows.X[:, kept])
-        elif len(rows.numbers):
+        elif any(np.fmin.reduce(column) < np.fmax.reduce(column) for column in rows.X.T[rows.numbers]):
             preparation = preparation.projected(PROJECTORS[reducer](rows))
             rows = replace(rows, X=preparation.transform(frame.iloc[sample]))
     if len(preparation.offsets):

@@ -17,6 +17,7 @@ HOME = tempfile.TemporaryDirectory(prefix="crispflow-tests-", ignore_cleanup_err
 for name in [name for name in os.environ if name.startswith("PREFECT_")]:
     del os.environ[name]
 os.environ |= {"PREFECT_HOME": HOME.name, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # the two test processes already fill two cores
 
 import crispflow.tasks  # noqa: E402, F401 - turns telemetry off
 

@@ -7,15 +7,17 @@ keeps the training figure close to the validation figure.
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import cg
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from ..form import Link
+from ..learner import MANY_CLASSES
 from .basis import Basis, Kind
 
 FIRST_PENALTY = {Kind.TREND: 10.0, Kind.CURVE: 30.0, Kind.LEVELS: 10.0, Kind.BLANK: 3.0, Kind.INTERCEPT: 1e-4}
 PENALTY_RANGE = (0.03, 1e6)
 EVIDENCE_ROUNDS = 5
 MOST_STEPS = 25
+MOST_STEPS_WITH_MANY_CLASSES = 3
 SETTLED_GAIN = 0.02  # in log-likelihood
 CURVATURE_ROWS = 10_000  # the curvature only steers the steps, so a sample of rows will do
 MOST_FACTORED = 1500  # with more coefficients than this, steps come from conjugate gradients and penalties stay fixed
@@ -57,7 +59,7 @@ class Solver:
     def effects(self, shrinkage: float) -> np.ndarray:
         """Cells by outputs, in the target's own units, with the learned penalties times `shrinkage`."""
         penalties = shrinkage * self.penalties[self.basis.term]
-        for step in range(MOST_STEPS):
+        for step in range(MOST_STEPS if self.outputs <= MANY_CLASSES else MOST_STEPS_WITH_MANY_CLASSES):
             if self._sweep(penalties, refresh=step % 4 == 3) < SETTLED_GAIN:
                 break
         effects = self.basis.shapes @ self.coefficients.T
@@ -98,10 +100,14 @@ class Solver:
 
     def _sweep(self, penalties: np.ndarray, refresh: bool) -> float:
         """One step for each output in turn, the others held still. Returns the gain."""
-        gain = 0.0
-        for output in range(self.outputs):
-            rivals = logsumexp(np.delete(self.sums, output, axis=0), axis=0) if self.outputs > 1 else 0.0
-            gain += self._step(output, self.sums[output] - rivals, penalties, refresh)
+        if self.outputs == 1:
+            return self._step(0, self.sums[0].copy(), penalties, refresh)
+        gain, top = 0.0, self.sums.max(axis=0)
+        total = np.exp(self.sums - top).sum(axis=0)  # kept up to date, so that a sweep is linear in the classes
+        for output, sums in enumerate(self.sums):
+            rivals = np.maximum(total - np.exp(sums - top), 1e-12 * total)
+            gain += self._step(output, sums - top - np.log(rivals), penalties, refresh)
+            total = rivals + np.exp(sums - top)
         return gain
 
     def _step(self, output: int, sums: np.ndarray, penalties: np.ndarray, refresh: bool) -> float:

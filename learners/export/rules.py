@@ -40,7 +40,7 @@ def _preparation(predictor: Predictor, contract: Contract) -> Iterator[str]:
         if codes := columns[feature["column"]].missing_codes:
             notes.append(f"{' or '.join(map(number, codes))} means blank")
         if feature["levels"] is not None and not feature["part"]:
-            notes.append(f"any level but {', '.join(feature['levels']) or 'none'} is '{OTHER}'")
+            notes.append(f"'{OTHER}' is any level but {', '.join(feature['levels']) or 'none'}")
         if feature["fill"] is not None:
             notes.append(f"a blank counts as {value_name(feature, feature['fill'])}")
         if notes:
@@ -66,7 +66,7 @@ def _leaf_rules(form: Form, predictor: Predictor, target: Target) -> Iterator[st
         yield f"{_if(path, predictor.preparation.outputs)} {target.name} = {label}  ({chance}{leaf.rows:,.0f} rows)"
         mixes = mixes or any(0 < test.blank < 1 for test in path)
     if mixes:
-        yield f"A blank, or an '{OTHER}' with no rule, mixes the rules it could match in proportion to their rows."
+        yield "A blank, or a level with no rule, mixes the rules it could match in proportion to their rows."
 
 
 def _sum_rules(form: Form, features: list[Feature], target: Target) -> Iterator[str]:

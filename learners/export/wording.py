@@ -18,10 +18,12 @@ def number(value: float) -> str:
 
 
 def condition(test: Test, feature: Feature, most_levels: int | None = None) -> str:
+    """With `most_levels` it is for a drawing, and leaves out the levels that no training row had."""
     name, levels = feature_name(feature), feature["levels"]
     blank = test.blank == 1 and feature["fill"] is None
     if test.codes is not None:
-        names = [[*(levels or ()), OTHER][code] for code in sorted(test.codes)]
+        known = [*(levels or ()), *([OTHER] if most_levels is None or feature["pooled"] else [])]
+        names = [known[code] for code in sorted(test.codes) if code < len(known)]
         if not names:
             return f"{name} is blank" + (" or another level" if levels is not None else "")
         if most_levels is not None and len(names) > most_levels + 1:

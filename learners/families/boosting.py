@@ -97,7 +97,8 @@ class Boosting(Learner):
         return lightgbm.Booster(model_str=self.text_)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_booster"}
+        # Another machine has other cores: 0 leaves the number of threads to LightGBM.
+        return {**{name: value for name, value in vars(self).items() if name != "_booster"}, "threads": 0}
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return next(self.predict_stages(X))

@@ -28,7 +28,7 @@ class Cart(Learner):
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
         shares = [0.002] if shape.large else by_effort(effort, [0.01], [0.003], [0.03])
-        sizes = sorted({max(1, int(share * shape.rows)) for share in shares}, reverse=True)
+        sizes = sorted({max(1, int(share * shape.rows / max(1, shape.classes / 10))) for share in shares}, reverse=True)
         return [{"min_samples_leaf": size, "complexity": COMPLEXITIES} for size in sizes]
 
     @classmethod

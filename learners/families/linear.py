@@ -11,7 +11,7 @@ from ..additive.solver import Solver
 from ..form import Curve, Form, apply_link
 from ..learner import Learner, Settings, Shape, by_effort
 
-SHRINKAGES = [0.3, 1, 3, 10]  # times the penalties that the training rows themselves suggest
+SHRINKAGES = [10, 3, 1, 0.3]  # times the penalties that the training rows themselves suggest
 MOST_CURVES = 150
 BLOCK_ROWS = 50_000
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...learners.features import Feature, feature_name
+from ...learners.features import Feature, input_name
 from ...schemas.contract import Column
 from ...schemas.findings import Code, Finding
 from ...schemas.results import PreparationAccount, Treatment
@@ -56,7 +56,7 @@ def _treatments(plan: Plan, training: Training, understanding: Understanding) ->
     in_components = {feature["column"] for feature in preparation.features[preparation.direct :]}
     planned: dict[str, list[str]] = {}
     for column, part in plan.recipe.inputs:
-        planned.setdefault(column, []).append(feature_name(Feature(column=column, part=part, levels=None, fill=None)))
+        planned.setdefault(column, []).append(input_name(column, part))
     guarded = {finding.column: finding.message for finding in understanding.findings if finding.code in DROPPING}
     for column in understanding.contract.columns:
         name = column.name

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ...learners.learner import Settings
+from ...learners.learner import MANY_CLASSES, Settings
 from ...schemas.brief import Balance
 from ..evaluation.objective import Objective
 from ..modelling.trial import Judge, run_fold
@@ -24,6 +24,8 @@ def choose_balance(folds: tuple[PreparedFold, ...], objective: Objective, worker
     rows = np.bincount(folds[-1].training.y, minlength=objective.classes)
     if rows.min() >= min(LOPSIDED_SHARE, 0.5 / objective.classes) * rows.sum():
         return "none", "No class is rare enough to need it."
+    if objective.classes > MANY_CLASSES:
+        return "none", f"With over {MANY_CLASSES} classes it is not tried unless the brief asks for it."
     plain = _probe(folds, objective, workers)
     gains: dict[Balance, float] = {}
     for balance in ("weights", "over", "under", "hybrid"):

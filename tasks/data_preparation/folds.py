@@ -15,8 +15,8 @@ from ..data_understanding.records import Fold, Understanding
 from .plan import Plan
 
 TUNING_ROWS = 100_000  # of a larger table, a fold trains on a sample
-VALIDATION_ROWS = 30_000
-MEASURED_ROWS = 30_000  # of a fold's training rows, for its training figure
+MEASURED_ROWS = 30_000  # for a fold's training figure, and again for its validation figure
+MEASURED_OUTPUTS = 1_000_000  # those rows times the classes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -70,11 +70,13 @@ def prepare_training(
 def prepare_folds(
     plan: Plan, understanding: Understanding, folds: tuple[Fold, ...], seed: int, workers: int
 ) -> tuple[PreparedFold, ...]:
+    most = min(MEASURED_ROWS, MEASURED_OUTPUTS // max(1, len(understanding.target.labels)))
+
     def prepare(fold: Fold) -> PreparedFold:
         training = prepare_training(plan, understanding, _sample(fold.training, TUNING_ROWS, seed), seed)
         count = len(training.y)
-        measured = slice(None) if count <= MEASURED_ROWS else _sample(np.arange(count), MEASURED_ROWS, seed)
-        validation = _sample(fold.validation, VALIDATION_ROWS, seed)
+        measured = slice(None) if count <= most else _sample(np.arange(count), most, seed)
+        validation = _sample(fold.validation, most, seed)
         X = training.preparation.transform(understanding.frame[training.preparation.columns].iloc[validation])
         return PreparedFold(training, measured, X, understanding.y[validation])
 

@@ -78,7 +78,8 @@ def _small_tree(leaderboard: Leaderboard) -> Trial:
         return max(trees, key=lambda trial: (trial.candidate.validation or 0.0, trial.candidate.model == "c45"))
     prepared = leaderboard.prepared
     fixed = {"max_leaf_nodes": READABLE_LEAVES, "complexity": COMPLEXITIES[:5]}
-    return tune(prepared.folds, Order("cart", prepared.objective, shape_of(prepared), "quick", fixed, 1)).most_accurate
+    folds = prepared.folds[-1:] if shape_of(prepared).large else prepared.folds
+    return tune(folds, Order("cart", prepared.objective, shape_of(prepared), "quick", fixed, 1)).most_accurate
 
 
 def _beside(trial: Trial | None, training: Training, leaderboard: Leaderboard) -> Tree | None:

@@ -45,9 +45,10 @@ def line_up(brief: Brief, prepared: Prepared) -> Lineup:
             "Add cart or linear to modelling.models."
         )
     voters = _voters(brief, shape) if "vote" in shown else ()
-    # On a large table one fit can use every core, and fits side by side would only add up their memory.
-    at_once, threads = (1, workers_for(brief)) if shape.large else (workers_for(brief), 1)
     names = sorted({*shown, *voters} - {"vote"}, key=lambda name: (-candidates[name].work, name))
+    # Threads within a fit pay only on a large table, and only for cores that no other candidate needs.
+    at_once = workers_for(brief)
+    threads = max(1, at_once // len(names)) if shape.large else 1
     orders = [
         Order(name, prepared.objective, shape, settings.effort, settings.params.get(name, {}), threads)
         for name in names

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from ...learners.families import families
-from ...learners.learner import Settings, Shape
+from ...learners.learner import MANY_CLASSES, Settings, Shape
 from ...schemas.brief import Effort
 from ..compute import single_threaded_algebra
 from ..data_preparation.folds import PreparedFold
@@ -15,6 +15,7 @@ from ..evaluation.objective import Objective
 from .trial import FoldRun, Judge, Trial, run_fold
 
 SHARE_THAT_GOES_ON = 0.4
+ROWS_FOR_ONE_FOLD = 2000  # validation rows from which the first fold alone ranks the settings
 LEAST_ROWS_TO_DROP_ON = 300  # validation rows; on fewer, the order of settings is mostly chance
 
 
@@ -42,7 +43,7 @@ def tune(folds: Sequence[PreparedFold], order: Order) -> Tuned:
         judge, recipes = Judge(folds, order.objective), _recipes(order)
         tried = sum(len(_stages(order.model, recipe)) for recipe in recipes)
         entries: list[tuple[Settings, list[list[FoldRun]]]] = [(recipe, []) for recipe in recipes]
-        heat = 1 if order.shape.large else 2
+        heat = 1 if len(folds[0].y) >= ROWS_FOR_ONE_FOLD else 2
         for number, fold in enumerate(folds):
             if number == heat and len(entries) > 1 and sum(len(own.y) for own in folds[:heat]) >= LEAST_ROWS_TO_DROP_ON:
                 entries.sort(key=lambda entry: _promise(_trials(judge, order.model, *entry)), reverse=True)
@@ -61,8 +62,11 @@ def settle(judge: Judge, trials: list[Trial], tried: int) -> Tuned:
 
 
 def _recipes(order: Order) -> list[Settings]:
-    recipes: list[Settings] = []
-    for proposed in families()[order.model].recipes(order.shape, order.effort):
+    family, recipes = families()[order.model], []
+    narrowed = order.shape.classes > MANY_CLASSES and order.effort != "thorough"
+    for proposed in family.recipes(order.shape, order.effort)[: 1 if narrowed else None]:
+        if narrowed and family.staged:
+            proposed[family.staged] = proposed[family.staged][::-4][::-1]
         if (recipe := {**proposed, **order.fixed}) not in recipes:
             recipes.append(recipe)
     return recipes

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from ...learners.features import PART_LEVELS, DatePart, Feature, encode
+from ...learners.features import PART_LEVELS, DatePart, Feature, encode, input_name
 from ...schemas.monitoring import Bins, BinShare, Drift
 
 BINS = 10
@@ -60,7 +60,7 @@ def count_rows(bins: Bins, values: pd.Series, unseen: np.ndarray | None) -> np.n
         numbers, size = values.to_numpy(float), len(bins.edges) + 2
         return np.bincount(np.where(np.isnan(numbers), size - 1, np.searchsorted(bins.edges, numbers)), minlength=size)
     levels = list(bins.levels or ())
-    feature = Feature(column=bins.column, part=bins.part, levels=levels, fill=len(levels) + 2)
+    feature = Feature(column=bins.column, part=bins.part, levels=levels, pooled=True, fill=len(levels) + 2)
     codes = encode(values.to_frame(bins.column), [feature])[:, 0].astype(np.intp)
     return np.bincount(codes if unseen is None else np.where(unseen, len(levels) + 1, codes), minlength=len(levels) + 3)
 
@@ -81,7 +81,7 @@ def compare(bins: Bins, batch: np.ndarray, columns: int) -> Drift:
         limit = max(LEAST_PSI, psi * critical * (1 + 1e-9) / max(statistic, critical / 10))
     shares = zip(labels, training / training.sum(), batch / batch.sum(), strict=True)
     return Drift(
-        column=f"{bins.part} of {bins.column}" if bins.part else bins.column,
+        column=input_name(bins.column, bins.part),
         psi=psi,
         limit=limit,
         drifted=drifted and bins.part is None,
