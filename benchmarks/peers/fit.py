@@ -102,9 +102,11 @@ def pycaret(job: Job) -> Fitted:
     def predict(rows: pd.DataFrame) -> Any:
         if job.positive is None:
             return experiment.predict_model(model, rows, verbose=False)["prediction_label"]
-        scored = experiment.predict_model(model, rows, raw_score=True, round=12, verbose=False)
-        # A model without probabilities, such as its ridge classifier, can only be ranked by its labels.
-        return scored.get(f"prediction_score_{job.positive}", scored["prediction_label"] == job.positive)
+        if hasattr(best, "predict_proba"):
+            scored = experiment.predict_model(model, rows, raw_score=True, round=12, verbose=False)
+            return scored[f"prediction_score_{job.positive}"]
+        # Its ridge classifier has no probabilities, but ranks by a margin that points to the later label.
+        return model.decision_function(rows) * (1 if job.positive == job.train[job.target].max() else -1)
 
     return Fitted(predict, time.perf_counter() - start, model=type(best).__name__)
 

@@ -61,7 +61,7 @@ def score_batch(model: StoredModel, batch: Pending, project: Project) -> Scored 
     try:
         return score_to_file(model, batch.reading, output)
     except BadInput as error:
-        if isinstance(error, SourceUnavailable) or isinstance(error.__context__, OSError):
+        if isinstance(error, SourceUnavailable) or getattr(error.__context__, "errno", None):
             raise  # a full disk or a lost connection is not the batch's fault
         note_rejection(output, str(error))
         return Refused(batch=batch.label, reason=str(error))
