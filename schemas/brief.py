@@ -192,7 +192,7 @@ class Brief(Settings):
     """What to predict from which table, and what the business counts as success."""
 
     name: Text | None = None
-    objective: str = ""
+    objective: Text = ""
     data: DataSettings
     preparation: PreparationSettings = PreparationSettings()
     modelling: ModellingSettings = ModellingSettings()

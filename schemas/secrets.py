@@ -4,8 +4,8 @@ import re
 
 MASK = "***"
 VARIABLE = re.compile(r"\$\{(\w+)\}")
-# Greedy up to the last @, since people paste passwords without escaping them.
-URL_PASSWORD = re.compile(r"(://[^:/\s]*:)(.+)(@)")
+# Greedy up to the last @, since people paste passwords without escaping them. A port before "/db?user=a@b" is none.
+URL_PASSWORD = re.compile(r"(://[^:/\s]*:)(?!\d+/[^@]*\?[^@]*=)(.+)(@)")
 QUERY_PASSWORD = re.compile(r"((?:password|passwd|pwd|secret|token)(?:=|%3D))(.+?)(&|;|%3B|$)", re.IGNORECASE)
 
 

@@ -27,13 +27,23 @@ def blocks(text, language):
 
 
 def test_the_tutorials_commands_do_what_it_says(server, cli, tmp_path):
-    shutil.copytree(ROOT / "docs" / "tutorial", tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.toml", "crispflow-runs"))
+    shutil.copytree(
+        ROOT / "docs" / "tutorial",
+        tmp_path,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns("*.toml", "crispflow-runs"),
+    )
     runs = [cli(*shlex.split(command)[1:]) for command in blocks(page("tutorial.md"), "sh")]
     assert [ran.status for ran in runs] == [0] * 6
     for code in re.findall(r"^\| `(\w+)` \|", page("tutorial.md"), re.MULTILINE):
         assert f" {code}: " in runs[0].out
     scores = pd.read_csv("scores.csv")
-    assert (len(scores), scores.Account[0], set(scores.prediction), scores.reason_2.notna().all()) == (200, "AC01501", {"Yes", "No"}, True)
+    assert (len(scores), scores.Account[0], set(scores.prediction), scores.reason_2.notna().all()) == (
+        200,
+        "AC01501",
+        {"Yes", "No"},
+        True,
+    )
 
 
 def test_the_iris_walk_through_shows_the_real_scorecard(server, cli):
@@ -45,7 +55,9 @@ def test_the_iris_walk_through_shows_the_real_scorecard(server, cli):
 
 def test_the_reference_names_every_setting_command_and_model():
     build_brief(tomllib.loads(blocks(page("brief.md"), "toml")[0]))
-    sections = [own.annotation for own in Brief.model_fields.values() if isinstance(own.default, Settings) or own.is_required()]
+    sections = [
+        own.annotation for own in Brief.model_fields.values() if isinstance(own.default, Settings) or own.is_required()
+    ]
     assert [name for section in sections for name in section.model_fields if f"`{name}`" not in page("brief.md")] == []
     assert [name for name in app if not name.startswith("-") and f"`crispflow {name}" not in page("commands.md")] == []
     assert [name for name in families() if f"`{name}`" not in page("models.md")] == []

@@ -132,13 +132,13 @@ def test_awkward_headers_work_and_appear_in_the_report(run, loans):
 
 
 @pytest.fixture
-def locked_database(loans, tmp_path, monkeypatch):
+def locked_database(loans, tmp_path):
     """A real database that is unavailable while its lock is held."""
     with sqlite3.connect(tmp_path / "loans.db") as connection:
         loans().to_sql("loans", connection, index=False)
     holder = sqlite3.connect(tmp_path / "loans.db", isolation_level=None, check_same_thread=False)
     data = {
-        "source": f"sqlite:///{tmp_path / 'loans.db'}?timeout=0.1",
+        "source": f"sqlite:///{tmp_path / 'loans.db'}",
         "query": "select * from loans",
         "target": "status",
     }

@@ -74,3 +74,7 @@ def test_a_password_is_in_no_view_of_the_brief(url):
 
 def test_a_variable_in_place_of_the_password_is_kept():
     assert hide_password("postgresql://ann:${PW}@db/loans") == "postgresql://ann:${PW}@db/loans"
+
+
+def test_a_port_is_not_taken_for_a_password():
+    assert hide_password("postgresql://db:5432/loans?user=ann@bank") == "postgresql://db:5432/loans?user=ann@bank"
