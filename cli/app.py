@@ -23,6 +23,7 @@ app = App(
     help_format="plaintext",
     version=lambda: version("crispflow"),
     default_parameter=Parameter(negative=(), show_default=False),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 for place, command in enumerate((run, check, init, score, monitor, segment, export, models, promote, rollback, serve)):

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from sklearn.metrics import get_scorer
 
 from crispflow.learners.c45 import C45Classifier
 from crispflow.learners.columns import best_in_runs
@@ -48,7 +49,13 @@ def test_levels_are_matched_by_value_not_by_code(learner):
 @pytest.mark.parametrize("order", [["no", "yes", "unused"], ["yes", "unused", "no"]])
 def test_a_categorical_targets_order_breaks_ties(learner, order):
     model = learner().fit(np.zeros((16, 1)), pd.Categorical(LABELS, categories=order))
-    assert (model.classes_.tolist(), model.predict([[0]])[0]) == (order, order[0])
+    assert (model.classes_.tolist(), model.predict([[0]])[0]) == (sorted(order), order[0])
+
+
+@each_learner
+def test_scikit_learns_scorers_read_a_categorical_target_the_right_way_round(learner):
+    inputs, labels = np.arange(40.0)[:, None], pd.Categorical(["good"] * 20 + ["bad"] * 20, categories=["good", "bad"])
+    assert get_scorer("roc_auc")(learner().fit(inputs, labels), inputs, labels) == 1
 
 
 @each_learner

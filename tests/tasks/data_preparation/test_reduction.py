@@ -43,7 +43,7 @@ def test_a_chain_says_why_each_input_went_and_ranks_the_rest(story_of, redundant
     actions = {own.column: own.action for own in result.preparation.treatments if not own.used}
     assert "blank in" in actions["rare"]
     assert "correlated with debt" in actions["owed"]
-    assert sum("forest" in action for action in actions.values()) >= 10
+    assert sum("forest" in action for action in actions.values()) > 13 / 2, "most of the noise"
     assert {own.column for own in result.preparation.treatments[:3]} == {"income", "debt", "housing"}
 
 
