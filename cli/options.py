@@ -72,6 +72,7 @@ class BriefOptions:
         """`source` is a brief, a table, or the name of an example."""
         from ..data import examples
         from ..schemas.brief_file import build_brief, load_brief, parse_setting
+        from ..schemas.errors import BadInput, did_you_mean
 
         columns = {
             key: False if str(own).lower() == "false" else own
@@ -82,6 +83,9 @@ class BriefOptions:
         settings += [*map(parse_setting, self.set), *([(("name",), name)] if name else [])]
         if source in examples() and not Path(source).is_file():
             return load_brief(examples()[source], settings)
+        if source.isidentifier() and not Path(source).exists():
+            hint = did_you_mean(source, examples()) or f" The examples are {', '.join(examples())}."
+            raise BadInput(f"There is no file or example '{source}'.{hint}")
         if source.lower().endswith(".toml"):
             return load_brief(Path(source), settings)
         return build_brief({"data": {"source": source}}, settings)

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-DEFAULT_EXAMPLE = "credit"
-
 
 def examples() -> dict[str, Path]:
     """Each example's brief, by name."""

@@ -39,7 +39,11 @@ def _made_up(column: Column, random: np.random.Generator) -> list[float] | list[
         low, high = column.low or 0.0, column.high or 0.0
         return (low + (high - low) * random.random(ROWS) ** random.choice([1, 3], ROWS)).tolist()
     if column.type == "date":
-        return (np.datetime64("2020-01-01T00:00:00") + random.integers(0, 10**8, ROWS)).astype(str).tolist()
+        return (
+            (np.datetime64("2020-01-01T00:00:00") + random.integers(0, 10**8, ROWS).astype("m8[s]"))
+            .astype(str)
+            .tolist()
+        )
     return random.choice([*column.levels[:50], "a level never seen"], ROWS).tolist()
 
 

@@ -96,7 +96,7 @@ class ColumnReader:
         values = readings.settled(bool((readings.open & (cells.counts > 0)).any()) and second())
         words = self.column.missing_words
         if self.kind == "date" and words:
-            values[cells.spelled_as(words, ~np.isnan(values))[0]] = np.datetime64("NaT")
+            values[cells.spelled_as(words, ~np.isnan(values))[0]] = np.datetime64("NaT", "s")
         missing, _ = cells.spelled_as(MISSING_IN_NUMBERS.union(words), np.isnan(values))
         if (self.column.low, self.column.high) == (0, 1):
             for number, answers in enumerate((NO, YES)):

@@ -171,7 +171,7 @@ def _measures(
     if wishes.type is None and not _few_strays(cells, values, strays, words):
         return None
     strays |= np.isinf(values)
-    values[strays | missing] = np.nan if kind == "number" else np.datetime64("NaT")
+    values[strays | missing] = np.nan if kind == "number" else np.datetime64("NaT", "s")
     votes = readings.votes(cells.counts)
     is_open = readings.open & ~missing
     open_rows = np.flatnonzero(cells.by_row(is_open)) if votes.open else np.empty(0, int)

@@ -84,7 +84,8 @@ def _round_numbers(low: float, high: float) -> Iterator[float]:
 def _round_dates(low: float, high: float) -> Iterator[float]:
     for unit in "YMDhms":
         start = as_moment(low / 2 + high / 2).astype(f"datetime64[{unit}]")
-        yield from (float(moment.astype("datetime64[s]").astype(np.int64)) for moment in (start, start + 1))
+        moments = (start, start + np.ones((), f"timedelta64[{unit}]"))
+        yield from (float(moment.astype("datetime64[s]").astype(np.int64)) for moment in moments)
 
 
 def _number_text(value: float) -> str:

@@ -82,6 +82,11 @@ def test_bad_input_is_exit_2_with_the_cause_and_no_version(server, cli, tmp_path
     assert not (tmp_path / "crispflow-runs").exists()
 
 
+def test_a_misspelt_example_suggests_the_nearest(cli):
+    ran = cli("run", "credti")
+    assert (ran.status, "Did you mean 'credit'?" in ran.err) == (2, True)
+
+
 def test_a_broken_rule_shows_its_lines_in_the_terminal_only(cli):
     ran = cli("check", CREDIT, "--set", "data.columns.Age.min=19", "--json")
     assert (ran.status, "Age >= 19" in ran.json["error"], "line " in ran.json["error"]) == (2, True, False)
