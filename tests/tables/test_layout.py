@@ -85,7 +85,7 @@ def test_encodings(read, encoding, words):
 
 def test_the_only_accent_may_come_late_in_a_gzipped_file(read):
     text = "city\tn\n" + "Leeds\t1\n" * 100_000 + "Zürich\t2\n"
-    assert read(gzip.compress(text.encode("cp1252")), "t.TSV.gz").frame["city"].iloc[-1] == "Zürich"
+    assert read(gzip.compress(text.encode("cp1252"), mtime=0), "t.TSV.gz").frame["city"].iloc[-1] == "Zürich"
 
 
 @pytest.mark.parametrize("header", ['"","a","b"', '"a","b"', "Unnamed: 0,a,b"])
@@ -157,7 +157,7 @@ def test_a_label_given_as_the_target_does_not_move_the_header(read):
         (CLEAN, {"encoding": "ascii"}, "data.encoding"),
         (CLEAN, {"separator": ";;"}, "data.separator"),
         (bytes(range(256)) * 20, {}, "not text"),
-        (gzip.compress(CLEAN.encode())[:-9], {"name": "t.csv.gz"}, "not a whole gzip file"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {"name": "t.csv.gz"}, "not a whole gzip file"),
         (",".join(f"c{n}" for n in range(10_001)) + "\n" + "1," * 10_000 + "1\n", {}, "the limit is 10,000"),
     ],
     ids=lambda value: str(value)[:20],
