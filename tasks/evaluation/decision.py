@@ -11,7 +11,7 @@ from ..data_understanding.records import Understanding
 from ..modelling.leaderboard import Leaderboard
 from .holdout import Holdout
 from .metrics import METRICS
-from .objective import Objective
+from .objective import DEFAULT_METRIC, Objective
 
 LEAST_ROWS = 30
 LEAST_ROWS_A_CLASS = 10
@@ -43,9 +43,7 @@ def model_findings(leaderboard: Leaderboard, holdout: Holdout) -> Iterator[Findi
         if candidate.error:
             message = f"{candidate.model} failed, and the other candidates went on. {candidate.error}"
             yield Finding(code=Code.CANDIDATE_FAILED, severity="warning", message=message)
-    name = {"binary": "roc_auc", "multiclass": "balanced_accuracy", "regression": "r2"}[
-        leaderboard.prepared.objective.target.task
-    ]
+    name = DEFAULT_METRIC[leaderboard.prepared.objective.target.task]
     if (value := holdout.estimates[name].value or 0.0) >= NEAR_PERFECT and len(holdout.outcome.actual) >= LEAST_ROWS:
         yield Finding(
             code=Code.SUSPICIOUS,
