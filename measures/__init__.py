@@ -1,0 +1,1 @@
+"""Statistics that several phases share: arrays in, figures out."""
