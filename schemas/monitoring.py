@@ -16,6 +16,10 @@ class Bins(Record):
     levels: tuple[str, ...] | None = None
     rows: tuple[int, ...]
 
+    @property
+    def name(self) -> str:
+        return f"{self.part} of {self.column}" if self.part else self.column
+
 
 class Typical(Record):
     """A feature's usual values and their shares, against which a row's reasons are measured. None is blank."""

@@ -45,7 +45,7 @@ class Tally:
         self.rows += rows
         for name, found in problems.items():
             self.counts[name].update(
-                {Problem(code): int(own) for code, own in enumerate(np.bincount(found)) if code and own}
+                {Problem(code): int(cells) for code, cells in enumerate(np.bincount(found)) if code and cells}
             )
 
     def faults(self, usual_shares: Mapping[str, float]) -> Iterator[tuple[str, str]]:

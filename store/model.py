@@ -60,7 +60,7 @@ class StoredModel:
         values = frame[self.target.name]
         if not self.target.labels:
             return values.to_numpy(float)
-        labels = [float(own) for own in self.target.labels] if values.dtype == float else list(self.target.labels)
+        labels = [float(label) for label in self.target.labels] if values.dtype == float else list(self.target.labels)
         codes = pd.Index(labels).get_indexer(pd.Index(values))
         return np.where(codes < 0, np.nan, codes)
 
@@ -99,7 +99,7 @@ class StoredModel:
             columns |= self._predictions(frame)
             if reasons:
                 sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, reasons)
-                columns |= {f"reason_{place}": own for place, own in enumerate(sentences.T, start=1)}
+                columns |= {f"reason_{place}": reason for place, reason in enumerate(sentences.T, start=1)}
             tally.add(problems, rows)
             yield pd.DataFrame({**columns, "warnings": row_warnings(problems, rows), "model_version": self.version})
         if not force:
@@ -110,5 +110,7 @@ class StoredModel:
         decided = self.predictor.rule.decide(outputs)
         if not self.target.labels:
             return {"prediction": decided}
-        probabilities = {f"probability_{label}": own for label, own in zip(self.target.labels, outputs.T, strict=True)}
+        probabilities = {
+            f"probability_{label}": chance for label, chance in zip(self.target.labels, outputs.T, strict=True)
+        }
         return {"prediction": pd.Series(self.target.typed_labels()).array.take(decided), **probabilities}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...measures.drift import compare, score_of
 from ...schemas.brief import Reading
 from ...schemas.errors import BadInput, SourceUnavailable
 from ...schemas.findings import Code, Finding
@@ -12,7 +13,7 @@ from ...schemas.monitoring import Drift, Performance
 from ...store.batch_checks import WORDS, Tally
 from ...store.model import StoredModel
 from ...tables import Batch, Problem
-from .drift import compare, count_rows, score_of
+from ..deployment.reference import count_rows
 from .performance import judge_performance
 
 
@@ -58,7 +59,7 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
         actual.append(model.actual(frame) if model.target.name in frame else np.full(len(frame), np.nan))
     scores, columns = np.vstack(outputs) if outputs else None, len(reference.inputs) + 1
     drift = [compare(bins, rows, columns) for bins, rows in zip(reference.inputs, counts, strict=True) if rows.any()]
-    drift.sort(key=lambda own: (not own.drifted, not own.alerts, -own.psi / own.limit))
+    drift.sort(key=lambda moved: (not moved.drifted, not moved.alerts, -moved.psi / moved.limit))
     score = (
         None
         if scores is None
@@ -68,7 +69,7 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
     findings = (*_contract_findings(absent, tally, reference.odd_shares), *layout)
     alerts = (
         *(finding.message for finding in findings if finding.severity == "error"),
-        *(_drift_alert(own.column, own) for own in drift if own.drifted),
+        *(_drift_alert(moved.column, moved) for moved in drift if moved.drifted),
         *([_drift_alert("The model's score", score)] if score is not None and score.drifted else []),
         *slipping,
     )
@@ -95,7 +96,7 @@ def _contract_findings(absent: list[str], tally: Tally, usual_shares: dict[str, 
 
 
 def _drift_alert(subject: str, drift: Drift) -> str:
-    moved = max(drift.bins, key=lambda own: abs(own.batch - own.training))
+    moved = max(drift.bins, key=lambda share: abs(share.batch - share.training))
     return (
         f"{subject} has drifted (PSI {drift.psi:.2f}, limit {drift.limit:.2f}): '{moved.label}' holds "
         f"{moved.batch:.0%} of the batch, against {moved.training:.0%} in training."

@@ -42,7 +42,7 @@ def judge_performance(
         high=realised.high,
         labelled_rows=len(labelled),
         holdout=model.result.holdout[metric],
-        figures={name: own for name, own in figures.items() if own.value is not None},
+        figures={name: figure for name, figure in figures.items() if figure.value is not None},
         note=" ".join(_notes(objective, outputs is not None, len(labelled), len(actual), realised)),
     )
     return performance, list(_alerts(performance, objective)) if len(labelled) >= LEAST_LABELS else []
@@ -78,9 +78,13 @@ def _alerts(performance: Performance, objective: Objective) -> Iterator[str]:
         interval = f"{stored.low:,.4g} to {stored.high:,.4g}"
         yield f"{metric} is {_figure(realised)}, clearly worse than the holdout's {interval}."
     for criterion in objective.criteria:
-        own = performance.figures.get(criterion.metric)
-        if own is not None and own.low is not None and not (criterion.holds(own.low) or criterion.holds(own.high)):
-            yield f"The criterion {criterion} clearly fails: {_figure(own)}."
+        figure = performance.figures.get(criterion.metric)
+        if (
+            figure is not None
+            and figure.low is not None
+            and not (criterion.holds(figure.low) or criterion.holds(figure.high))
+        ):
+            yield f"The criterion {criterion} clearly fails: {_figure(figure)}."
 
 
 def _clearly_worse(metric: str, new: Estimate, old: Estimate) -> bool:

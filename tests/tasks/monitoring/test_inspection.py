@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from crispflow.data import examples
+from crispflow.measures.drift import compare
 from crispflow.schemas.monitoring import Bins
 from crispflow.tables import conform
-from crispflow.tasks.monitoring.drift import compare
 from crispflow.tasks.monitoring.inspection import inspect_batches
 
 
