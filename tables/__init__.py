@@ -1,19 +1,27 @@
 """From a file, a database or a DataFrame to a typed table, and back to a file."""
 
 from .batches import conform, read_batches
-from .names import find_column
+from .blocks import number_text
+from .names import find_column, name_key
 from .reading import read_table
 from .records import Batch, Problem, Table
-from .sources import list_files
+from .sources import label_of, list_files
+from .words import MISSING_IN_TEXT, NO, YES
 from .writing import write_table
 
 __all__ = [
+    "MISSING_IN_TEXT",
+    "NO",
+    "YES",
     "Batch",
     "Problem",
     "Table",
     "conform",
     "find_column",
+    "label_of",
     "list_files",
+    "name_key",
+    "number_text",
     "read_batches",
     "read_table",
     "write_table",
