@@ -8,7 +8,8 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from .batches import monitor, score
+from .batches import score
+from .monitor import monitor
 from .output import print_json, show_error
 from .segment import segment
 from .serve import serve

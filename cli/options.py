@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from .output import progress
+from .output import say
 
 if TYPE_CHECKING:
     from ..schemas.brief import Brief, Reading
@@ -50,8 +50,7 @@ class Common:
 
 class _Progress(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if record.getMessage()[0].isdigit():
-            progress(record.getMessage())
+        say(record.getMessage(), "dim", stderr=True)
 
 
 @Parameter(name="*")
@@ -74,10 +73,8 @@ class BriefOptions:
         from ..schemas.brief_file import build_brief, load_brief, parse_setting
         from ..schemas.errors import BadInput, did_you_mean
 
-        columns = {
-            key: False if str(own).lower() == "false" else own
-            for key, own in (("time", self.time), ("group", self.group))
-        }
+        named = {"time": self.time, "group": self.group}
+        columns = {key: False if str(column).lower() == "false" else column for key, column in named.items()}
         flags = {"target": self.target, "positive": self.positive, **columns}
         settings = [(("data", key), value) for key, value in flags.items() if value is not None]
         settings += [*map(parse_setting, self.set), *([(("name",), name)] if name else [])]

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -22,10 +22,6 @@ def _console(stderr: bool = False) -> Any:
 
 def say(text: str = "", style: str | None = None, stderr: bool = False) -> None:
     _console(stderr).print(CONTROL.sub(" ", text), style=style, soft_wrap=True)
-
-
-def progress(text: str) -> None:
-    say(text, "dim", stderr=True)
 
 
 def print_json(value: Any) -> None:
@@ -59,15 +55,13 @@ def show_findings(findings: Iterable[Any]) -> None:
 
 
 def show_error(message: str, findings: Sequence[Any]) -> None:
-    """Each finding's cells go under the line of the message that speaks of it."""
-    waiting = [finding for finding in findings if finding.cells]
-    for line in message.splitlines():
-        say(line, "red", stderr=True)
-        for finding in [own for own in waiting if own.message in line]:
-            say(f"  {_cells(finding)}", stderr=True)
-            waiting.remove(finding)
-    for finding in waiting:
-        say(f"  {finding.column or finding.code}:  {_cells(finding)}", stderr=True)
+    """A message with one line for each finding has the cells under each line. Otherwise they follow it, by column."""
+    paired = len(lines := message.splitlines()) == len(findings)
+    for line, finding in zip_longest(lines if paired else [message], findings):
+        if line:
+            say(line, "red", stderr=True)
+        if finding and finding.cells:
+            say(f"  {'' if paired else f'{finding.column or finding.code}:  '}{_cells(finding)}", stderr=True)
 
 
 def _cells(finding: Any) -> str:

@@ -31,14 +31,14 @@ def serve(*briefs: str, port: int = 4200, common: Common = Common()) -> None:
         )
 
     def announce(address: str, served: "list[Served]") -> None:
-        runs = {own.name: own.next_run and own.next_run.isoformat(timespec="seconds") for own in served}
+        runs = {job.name: job.next_run and job.next_run.isoformat(timespec="seconds") for job in served}
         if common.json:
             return print_json(
-                {"ui": address, "deployments": [{**vars(own), "next_run": runs[own.name]} for own in served]}
+                {"ui": address, "deployments": [{**vars(job), "next_run": runs[job.name]} for job in served]}
             )
         show_table(
             ("deployment", "schedule", "next run"),
-            ([own.name, own.cron or "none", runs[own.name] or "on request"] for own in served),
+            ([job.name, job.cron or "none", runs[job.name] or "on request"] for job in served),
         )
         return say(f"\nPrefect UI: {address}\nPress Ctrl-C to stop.")
 
@@ -47,4 +47,4 @@ def serve(*briefs: str, port: int = 4200, common: Common = Common()) -> None:
         common.start_prefect(temporary_server=False)
         from ..flows.serving import serve_briefs
 
-        serve_briefs([examples().get(own, Path(own)) for own in briefs], common.workspace, port, announce)
+        serve_briefs([examples().get(brief, Path(brief)) for brief in briefs], common.workspace, port, announce)

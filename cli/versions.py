@@ -20,11 +20,11 @@ def models(*, common: Common = Common()) -> None:
         )
     rows = (
         [
-            str(own["version"]),
-            *(figure(own.get(key)) for key in ("decision", "chosen", "metric", "holdout")),
-            "champion" * (own["version"] == registry.champion),
+            str(summary["version"]),
+            *(figure(summary.get(key)) for key in ("decision", "chosen", "metric", "holdout")),
+            "champion" * (summary["version"] == registry.champion),
         ]
-        for own in versions
+        for summary in versions
     )
     show_table(("version", "decision", "model", "metric", "holdout", ""), rows, ("version", "holdout"))
     say()

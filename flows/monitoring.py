@@ -27,9 +27,8 @@ def monitor(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
     if (champion := project.registry().champion) is None:
         return Completed(name="Skipped", message="There is no champion yet.", data=())
     model = load_model(project.path_of(champion))
-    return _check(
-        project, model, (own for own in find_batches(brief, model) if not was_monitored(project, own.digest)), True
-    )
+    new = (batch for batch in find_batches(brief, model) if not was_monitored(project, batch.digest))
+    return _check(project, model, new, True)
 
 
 @table_flow("monitor a batch")
@@ -40,7 +39,7 @@ def monitor_batch(project: Project, model: StoredModel, reading: Reading) -> tup
 
 def _check(project: Project, model: StoredModel, batches: Iterable[Pending], scheduled: bool) -> Any:
     name_this_run(f"{project.name} v{model.version}: monitor")
-    results = tuple(record_check(project, model, own, inspect_source(model, own.reading, scheduled)) for own in batches)
+    results = tuple(record_check(project, model, new, inspect_source(model, new.reading, scheduled)) for new in batches)
     if alerts := [result for result in results if result.alerts]:
         raise_alert(alerts[-1])
         return Completed(name="Alert", message=" ".join(alerts[-1].alerts[:5]), data=results)

@@ -43,20 +43,23 @@ class TableFlow(Flow[P, R]):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
         with connected():
-            progress.info(self.name)
             call: Any = super().__call__
             return call(*map(_sealed, args), **{name: _sealed(value) for name, value in kwargs.items()})
 
 
-def table_flow(name: str, **options: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
+class Phase(TableFlow[P, R]):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        progress.info(self.name)
+        return super().__call__(*args, **kwargs)
+
+
+def table_flow(
+    name: str, kind: type[TableFlow] = TableFlow, **options: Any
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Declare a flow. Parameters are not validated, since a failed validation would log every one of them."""
-
-    def declare(function: Callable[P, R]) -> Callable[P, R]:
-        return TableFlow(function, name=name, validate_parameters=False, persist_result=False, **options)
-
-    return declare
+    return lambda function: kind(function, name=name, validate_parameters=False, persist_result=False, **options)
 
 
 def phase(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Declare a phase: a flow that takes the `brief`, and whose runs are named for its project."""
-    return table_flow(name, flow_run_name=f"{{brief.name}}: {name.lstrip('0123456789 ').lower()}")
+    return table_flow(name, Phase, flow_run_name=f"{{brief.name}}: {name.lstrip('0123456789 ').lower()}")

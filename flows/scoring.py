@@ -25,9 +25,9 @@ def score(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
     name_this_run(f"{brief.project} v{champion}: score")
     model = load_model(project.path_of(champion))
     done = tuple(
-        score_batch(model, own, project) for own in find_batches(brief, model) if not was_scored(project, own.digest)
+        score_batch(model, new, project) for new in find_batches(brief, model) if not was_scored(project, new.digest)
     )
-    if refused := [f"{own.batch}: {own.reason}" for own in done if isinstance(own, Refused)]:
+    if refused := [f"{bad.batch}: {bad.reason}" for bad in done if isinstance(bad, Refused)]:
         return Completed(name="Rejected", message=" ".join(refused), data=done)
     if not done:
         return Completed(name="Skipped", message="There is no new batch.", data=done)

@@ -57,9 +57,9 @@ def as_pending(reading: Reading, model: StoredModel) -> Pending:
 def _settled(paths: list[Path]) -> list[Path]:
     """A file that is still being copied in waits for the next run."""
     before = {path: path.stat() for path in paths}
-    if any(time.time() - own.st_mtime < SETTLE_SECONDS for own in before.values()):
+    if any(time.time() - seen.st_mtime < SETTLE_SECONDS for seen in before.values()):
         time.sleep(SETTLE_SECONDS)
-    return [path for path, own in before.items() if path.exists() and path.stat().st_mtime_ns == own.st_mtime_ns]
+    return [path for path, seen in before.items() if path.exists() and path.stat().st_mtime_ns == seen.st_mtime_ns]
 
 
 def _file_digest(path: Path) -> str:

@@ -10,13 +10,13 @@ def three_versions(story_of, loans, tmp_path):
 
 def test_the_champion_moves_by_hand_and_each_move_is_recorded(cli, three_versions):
     listed = cli("models", "--json").json
-    assert (listed["champion"], [own["decision"] for own in listed["versions"]]) == (2, ["go", "go", "no-go"])
+    assert (listed["champion"], [version["decision"] for version in listed["versions"]]) == (2, ["go", "go", "no-go"])
     refused = cli("promote", "3")
     assert (refused.status, "--force" in refused.err) == (2, True)
     assert cli("promote", "3", "--force", "--reason", "Agreed by the committee.", "--json").json["champion"] == 3
     assert [cli("rollback", "--json").json.get("champion") for _ in range(3)] == [2, 1, None]
     history = cli("models", "--json").json["history"]
-    assert [(own["action"], own["version"]) for own in history[3:]] == [
+    assert [(entry["action"], entry["version"]) for entry in history[3:]] == [
         ("promote", 3),
         ("rollback", 2),
         ("rollback", 1),

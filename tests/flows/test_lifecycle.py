@@ -36,7 +36,7 @@ def subflows(api):
             "/flow_runs/filter", flow_runs={"parent_flow_run_id": {"any_": [parent["id"]]}}, sort="START_TIME_ASC"
         )
         return [
-            {**own, "flow": api("/flows/filter", flows={"id": {"any_": [own["flow_id"]]}})[0]["name"]} for own in runs
+            {**run, "flow": api("/flows/filter", flows={"id": {"any_": [run["flow_id"]]}})[0]["name"]} for run in runs
         ]
 
     return find
@@ -48,7 +48,7 @@ def server_bytes():
 
 def test_six_subflows_in_order_each_with_its_artifact_and_no_rows(run, loans, api, flow_run, subflows, eventually):
     frame = loans().assign(
-        client_id=[f"KEY-ZQ{number:05}" for number in range(900)], debt=lambda own: own.debt.astype(object)
+        client_id=[f"KEY-ZQ{number:05}" for number in range(900)], debt=lambda rows: rows.debt.astype(object)
     )
     frame.loc[3, ["debt", "income"]] = ["ZQ-not-a-number", 98765.4321]
     before = frame.copy()
@@ -58,17 +58,17 @@ def test_six_subflows_in_order_each_with_its_artifact_and_no_rows(run, loans, ap
     parent = flow_run("six v1")
     phases = subflows(parent)
     assert (result.decision, parent["state_name"], parent["parameters"]["table"]) == ("go", "Go", "<DataFrame>")
-    assert [(own["flow"], own["state_type"]) for own in phases] == [(name, "COMPLETED") for name in PHASES]
+    assert [(phase["flow"], phase["state_type"]) for phase in phases] == [(name, "COMPLETED") for name in PHASES]
     keys = [
-        [item["key"] for item in api("/artifacts/filter", artifacts={"flow_run_id": {"any_": [own["id"]]}})]
-        for own in phases
+        [item["key"] for item in api("/artifacts/filter", artifacts={"flow_run_id": {"any_": [phase["id"]]}})]
+        for phase in phases
     ]
     assert keys == [
-        [f"six-{own}"] for own in ("objectives", "data", "preparation", "leaderboard", "scorecard", "report")
+        [f"six-{key}"] for key in ("objectives", "data", "preparation", "leaderboard", "scorecard", "report")
     ]
 
     def task_names(phase):
-        return {own["name"] for own in api("/task_runs/filter", flow_runs={"id": {"any_": [phase["id"]]}})}
+        return {task["name"] for task in api("/task_runs/filter", flow_runs={"id": {"any_": [phase["id"]]}})}
 
     eventually(
         lambda: (
@@ -94,15 +94,15 @@ def test_stepping_back_to_preparation_finds_an_eligible_candidate(run, flow_run,
     frame = pd.DataFrame(random.normal(size=(400, 90))).add_prefix("x")
     frame["y"] = random.logistic(size=400) < 2.2 * frame.x0 + 1.5 * frame.x1
     result = run(frame, "y", "name=back", "modelling.models=svm")
-    assert not any(own.eligible for own in result.step_back.first_pass)
+    assert not any(candidate.eligible for candidate in result.step_back.first_pass)
     assert (result.candidates[0].eligible, result.preparation.reduce, result.decision) == (True, ("forest",), "go")
-    assert [own["flow"] for own in subflows(subflows(flow_run("back v1"))[3])] == ["3 Data preparation"]
+    assert [phase["flow"] for phase in subflows(subflows(flow_run("back v1"))[3])] == ["3 Data preparation"]
     assert "over-fitted" in Path(result.report).read_text(encoding="utf-8")
 
 
 def test_one_candidates_failure_stops_no_other(run, loans):
     result = run(loans(), "status", "modelling.params.forest.n_estimators=-1")
-    [failed] = [own for own in result.candidates if own.error]
+    [failed] = [candidate for candidate in result.candidates if candidate.error]
     assert (failed.model, failed.eligible, result.decision) == ("forest", False, "go")
     assert "candidate_failed" in [finding.code for finding in result.findings]
 
@@ -120,7 +120,7 @@ def test_a_class_of_one_row_is_named_and_stops_nothing(run, loans):
         "status",
         'modelling.models=["oner", "c45", "cart", "linear", "naive_bayes", "svm", "neural", "adaboost", "vote"]',
     )
-    assert [own.error for own in result.candidates if own.error] == []
+    assert [candidate.error for candidate in result.candidates if candidate.error] == []
     assert any(finding.code == "rare_class" and "fraud" in finding.message for finding in result.findings)
 
 

@@ -63,7 +63,7 @@ def test_each_batch_is_scored_once_and_a_bad_one_holds_up_no_other(call, drop, l
     assert "income" in rejected.read_text()
     assert len(pd.read_csv(scored)) == 100
     drop(loans(100, 1), "a-wrong.csv")
-    assert [own.rows for own in call(score).result()] == [100]
+    assert [scored.rows for scored in call(score).result()] == [100]
 
 
 def test_monitoring_skips_without_a_new_batch_and_keeps_the_trend(call, drop, loans, tmp_path):
@@ -71,7 +71,7 @@ def test_monitoring_skips_without_a_new_batch_and_keeps_the_trend(call, drop, lo
     assert call(monitor).name == "Skipped"
     drop(loans(400, 1), "may.csv")
     assert [call(monitor).name, call(monitor).name] == ["Healthy", "Skipped"]
-    drop(loans(400, 2).assign(debt=lambda own: own.debt + 15), "june.csv")
+    drop(loans(400, 2).assign(debt=lambda rows: rows.debt + 15), "june.csv")
     state = call(monitor)
     assert state.name == "Alert"
     assert "debt" in state.message

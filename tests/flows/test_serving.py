@@ -41,7 +41,7 @@ def processes_under(home):
 def own_home(tmp_path):
     """An environment with no server configured, and a Prefect history of its own."""
     yield {
-        **{key: own for key, own in os.environ.items() if key != "PREFECT_API_URL"},
+        **{key: value for key, value in os.environ.items() if key != "PREFECT_API_URL"},
         "PREFECT_HOME": str(tmp_path / "home"),
     }
     for process in processes_under(tmp_path / "home"):
@@ -62,7 +62,7 @@ def test_a_schedule_runs_an_alert_retrains_and_the_ui_shows_it(tmp_path, loans, 
     command = [Path(sys.executable).with_name("crispflow"), "serve", "loans.toml", "--port", str(port), "--json"]
     serving = subprocess.Popen(command, cwd=tmp_path, env=own_home, stdout=subprocess.PIPE, text=True)
     printed = json.loads("".join(iter(serving.stdout.readline, "}\n")) + "}")
-    address, next_runs = printed["ui"], {own["name"]: own["next_run"] for own in printed["deployments"]}
+    address, next_runs = printed["ui"], {job["name"]: job["next_run"] for job in printed["deployments"]}
     assert (address, list(next_runs)) == (f"http://127.0.0.1:{port}", ["loans-train", "loans-score", "loans-monitor"])
     assert next_runs["loans-train"].endswith("-01-01T03:00:00+00:00")
 
@@ -71,12 +71,12 @@ def test_a_schedule_runs_an_alert_retrains_and_the_ui_shows_it(tmp_path, loans, 
             f"{address}/api/flow_runs/filter", json={"flow_runs": {"state": {"name": {"any_": [state]}}}}, timeout=30
         ).json()
 
-    assert [own["name"] for own in runs("Go")] == ["loans v1"], "a temporary server's history shows later"
+    assert [run["name"] for run in runs("Go")] == ["loans v1"], "a temporary server's history shows later"
     assert eventually(lambda: runs("Skipped"), 180)[0]["auto_scheduled"]
     loans(seed=1).to_csv(tmp_path / "loans.csv", index=False)
-    loans(500, 2).assign(debt=lambda own: own.debt + 15).to_csv(tmp_path / "new/june.csv", index=False)
+    loans(500, 2).assign(debt=lambda rows: rows.debt + 15).to_csv(tmp_path / "new/june.csv", index=False)
     assert "debt" in eventually(lambda: runs("Alert"), 180)[0]["state"]["message"]
-    [retrained] = eventually(lambda: [own for own in runs("Go") if own["name"] == "loans v2"], 240)
+    [retrained] = eventually(lambda: [run for run in runs("Go") if run["name"] == "loans v2"], 240)
     assert retrained["created_by"]["type"] == "AUTOMATION"
 
     with sync_playwright() as playwright:
