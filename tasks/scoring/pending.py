@@ -11,8 +11,7 @@ from ...schemas.errors import BadInput, NoRows
 from ...schemas.secrets import is_url
 from ...store.fingerprints import row_hashes
 from ...store.model import StoredModel
-from ...tables import list_files
-from ...tables.sources import label_of
+from ...tables import label_of, list_files
 
 SETTLE_SECONDS = 2.0
 
