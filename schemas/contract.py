@@ -1,7 +1,7 @@
 """The data contract: how each column was read and what it is used for. Stored as contract.json."""
 
 import re
-from typing import Literal
+from typing import Any, Literal, Self
 
 from .brief import ColumnRules, ColumnType
 from .record import Record
@@ -26,6 +26,9 @@ class Column(Record):
     low: float | None = None  # of a number
     high: float | None = None
     rules: ColumnRules = ColumnRules()
+
+    def updated(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)
 
 
 class Target(Record):

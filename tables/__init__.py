@@ -2,10 +2,10 @@
 
 from .batches import conform, read_batches
 from .blocks import number_text
+from .formats.sources import label_of, list_files
 from .names import find_column, name_key
 from .reading import read_table
 from .records import Batch, Problem, Table
-from .sources import label_of, list_files
 from .words import MISSING_IN_TEXT, NO, YES
 from .writing import write_table
 

@@ -1,6 +1,6 @@
 """Read new rows by a stored contract, all at once or a chunk at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -11,13 +11,13 @@ import pyarrow as pa
 from ..schemas.brief import Reading
 from ..schemas.contract import Contract
 from ..schemas.errors import BadInput, NoRows, did_you_mean
-from .batch_forms import BatchForms
 from .blocks import Block, Request, in_chunks
-from .conforming import ColumnReader
-from .frames import FRAME_LABEL, frame_names, read_frame
+from .formats.frames import FRAME_LABEL, frame_names, read_frame
+from .formats.sources import label_of, open_parts
 from .names import match_columns, name_key, position_name, quoted
 from .records import Batch
-from .sources import label_of, open_parts
+from .typing.batch_notation import BatchNotation
+from .typing.reader import ColumnReader
 
 
 def conform(frame: pd.DataFrame, contract: Contract, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
@@ -29,7 +29,7 @@ def conform(frame: pd.DataFrame, contract: Contract, needed: Sequence[str], opti
     sources = _sources(names, contract, needed, optional, FRAME_LABEL)
     block = read_frame(frame, only=set(sources.values()))
     readers = _readers(contract, sources)
-    return _batch(block, readers, sources, _forms(readers, sources, lambda: [block], None, FRAME_LABEL))
+    return _batch(block, readers, sources, BatchNotation(readers, sources, lambda: [block], None, FRAME_LABEL))
 
 
 def read_batches(
@@ -54,10 +54,10 @@ def read_batches(
         first = next(blocks)
         sources = _sources(list(first.columns), contract, needed, optional, part.request.label)
         readers = readers or _readers(contract, sources)
-        forms = _forms(readers, sources, part.preview, reading, part.request.label)
+        notation = BatchNotation(readers, sources, part.preview, reading, part.request.label)
         for block in in_chunks(chain([first], blocks), chunk_rows):
             rows += len(block)
-            yield replace(_batch(block, readers, sources, forms), findings=tuple(request.notes.findings()))
+            yield replace(_batch(block, readers, sources, notation), findings=tuple(request.notes.findings()))
     if not rows:
         raise NoRows(f"There are no rows in {request.label}, only a header.")
 
@@ -90,22 +90,14 @@ def _readers(contract: Contract, names: Iterable[str]) -> dict[str, ColumnReader
     return {name: ColumnReader(columns[name]) for name in names}
 
 
-def _forms(
-    readers: Mapping[str, ColumnReader],
-    sources: Mapping[str, str],
-    blocks: Callable[[], Iterable[Block]],
-    reading: Reading | None,
-    label: str,
-) -> BatchForms:
-    return BatchForms({source: readers[name] for name, source in sources.items()}, blocks, reading, label)
-
-
-def _batch(block: Block, readers: Mapping[str, ColumnReader], sources: Mapping[str, str], forms: BatchForms) -> Batch:
+def _batch(
+    block: Block, readers: Mapping[str, ColumnReader], sources: Mapping[str, str], notation: BatchNotation
+) -> Batch:
     columns, problems = {}, {}
     for name, reader in readers.items():
         source = sources.get(name)
         raw = pa.chunked_array([pa.nulls(len(block), pa.string())]) if source is None else block.columns[source]
-        columns[name], found = reader.read(raw, partial(forms.second, source or name))
+        columns[name], found = reader.read(raw, partial(notation.second, name))
         if found is not None:
             problems[name] = found
     return Batch(pd.DataFrame(columns, index=pd.RangeIndex(len(block)), copy=False), problems)

@@ -1,4 +1,4 @@
-"""Rows as a source gives them, before any column has a type."""
+"""Rows as a source gives them, before any column has a type, and the Arrow calls that work on them."""
 
 import datetime as dt
 import json
@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute
 
 from ..schemas.brief import Reading
-from .kernels import TEXT, pc
 from .notes import Notes
 
+pc: Any = pyarrow.compute  # its functions are generated on import, so a type checker cannot see them
+TEXT = pa.large_string()
 BLOCK_CELLS = 1_000_000
 EXACT_INTEGERS = 1e15  # every whole number below this survives a float and a spreadsheet
 LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -106,6 +108,28 @@ def is_text(kind: pa.DataType) -> bool:
 
 def is_number(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind)
+
+
+def is_date(kind: pa.DataType) -> bool:
+    return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+
+
+def to_numpy(values: pa.Array) -> np.ndarray:
+    return values.to_numpy(zero_copy_only=False)
+
+
+def matches(values: pa.Array, pattern: str) -> np.ndarray:
+    return to_numpy(pc.match_substring_regex(values, pattern))
+
+
+def among(values: pa.Array, words: Any) -> np.ndarray:
+    return to_numpy(pc.is_in(values, pa.array(list(words), values.type)))
+
+
+def may_hold(values: pa.Array | pa.ChunkedArray, text: str) -> bool:
+    """False only if no cell holds the text. Far quicker than asking each cell."""
+    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    return any(text.encode() in data.to_pybytes() for chunk in chunks if (data := chunk.buffers()[2]) is not None)
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

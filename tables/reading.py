@@ -7,26 +7,24 @@ from dataclasses import replace
 import pandas as pd
 import pyarrow as pa
 
-from ..schemas.brief import ColumnRules, DataSettings
+from ..schemas.brief import DataSettings
 from ..schemas.contract import Column, Contract
 from ..schemas.errors import BadInput
 from ..schemas.findings import Code
-from .blocks import Block, Request, join
-from .cells import trimmed
-from .drafts import Wishes
-from .frames import FRAME_LABEL, frame_names, read_frame
-from .inference import Inference
-from .kernels import pc
-from .limits import check_size, check_width
+from .blocks import Block, Request, join, pc
+from .formats.frames import FRAME_LABEL, frame_names, read_frame
+from .formats.limits import check_size, check_width
+from .formats.sources import label_of, open_parts
 from .names import find_name, name_key, quoted
 from .notes import counted
 from .records import Table
-from .rules import broken_rules
-from .sources import label_of, open_parts
+from .typing.cells import trimmed
+from .typing.detection import Stated
+from .typing.inference import Inference
+from .typing.rules import broken_rules
 from .words import fold
 
 PANDAS_ROW_NAMES = re.compile(r"Unnamed: \d+")
-NO_RULES = ColumnRules()
 
 
 def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Table:
@@ -44,29 +42,22 @@ def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Tab
 
     target = None if settings.target is None else find(settings.target, "data.target")
     rules = {find(name, "data.columns"): entry for name, entry in settings.columns.items()}
-    stated = dict.fromkeys((find(name, "data.id") for name in settings.id), "id")
-    missing_words = frozenset(map(fold, settings.na_values))
-    wishes = {
-        source: Wishes(name, "id" if name in stated else rules.get(name, NO_RULES).type, missing_words, name == target)
-        for source, name in renamed.items()
-    }
+    ids = {find(name, "data.id") for name in settings.id}
     dropped = {find(name, "data.drop") for name in settings.drop}
-    typed = Inference(block, wishes, dropped, settings, label).columns()
+    kept = set(map(name_key, settings.keep))
+    missing_words = tuple(sorted(set(map(fold, settings.na_values))))
     first = next(iter(renamed))
-    has_row_names = settings.header is not False and (first in block.unnamed or PANDAS_ROW_NAMES.fullmatch(first))
-    columns = tuple(
-        Column(
-            name=name,
-            source_name=source,
-            unnamed=source == first and bool(has_row_names),
-            rules=rules.get(name, NO_RULES),
-            **typed[source].form,
-        )
-        for source, name in renamed.items()
-    )
-    contract = Contract(columns=columns, header=settings.header is not False)
-    table = pd.DataFrame({name: typed[source].values.array for source, name in renamed.items()}, copy=False)
-    findings = request.notes.findings() + [finding for column in typed.values() for finding in column.findings]
+    has_row_names = settings.header is not False and bool(first in block.unnamed or PANDAS_ROW_NAMES.fullmatch(first))
+    stated = []
+    for source, name in renamed.items():
+        column = Column(name=name, source_name=source, type="category", missing_words=missing_words)
+        column = column.updated(unnamed=source == first and has_row_names, rules=rules.get(name, column.rules))
+        kind = "id" if name in ids else column.rules.type
+        stated.append(Stated(column, kind, name == target, name_key(name) in kept, name in dropped))
+    typed = Inference(block, stated, settings, label).columns()
+    contract = Contract(columns=tuple(entry.column for entry in typed), header=settings.header is not False)
+    table = pd.DataFrame({entry.column.name: entry.values.array for entry in typed}, copy=False)
+    findings = request.notes.findings() + [finding for entry in typed for finding in entry.findings]
     broken = [finding for finding in findings if finding.code == Code.RULE_BROKEN]
     if broken := broken + list(broken_rules(table, contract, block.lines, label)):
         raise BadInput("\n".join(finding.message for finding in broken), broken)

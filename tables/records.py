@@ -36,7 +36,7 @@ class Problem(IntEnum):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Batch:
-    """New rows, read by a stored contract. Unseen levels follow the contract's own in each categorical."""
+    """New rows, read by a stored contract. Unseen levels follow the contract's in each categorical."""
 
     frame: pd.DataFrame
     problems: dict[str, np.ndarray]  # for each column that is no id or text, one int8 Problem a row

@@ -16,10 +16,9 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from ..schemas.errors import BadInput
-from .blocks import as_text, is_number
-from .frames import read_frame
-from .kernels import pc
-from .text_files import format_suffix, is_gzipped
+from .blocks import as_text, is_number, pc
+from .formats.frames import read_frame
+from .formats.text_files import format_suffix, is_gzipped
 
 SHEET_ROWS = 1_048_576
 FORMULA = r"^\s*[-+=@]"
@@ -129,7 +128,7 @@ def _workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
             for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
                 sheet.append(list(map(cell, row)))
     finally:
-        book.save(file)  # also on failure, since only saving removes openpyxl's own temporary copy of the rows
+        book.save(file)  # also on failure, since only saving removes openpyxl's temporary copy of the rows
 
 
 WRITERS: dict[str, Callable[[Iterable[pa.Table], Any], None]] = {

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from crispflow.schemas.errors import BadInput
-from crispflow.tables import delimited
+from crispflow.tables.formats import delimited
 
 HEADER = "name,age,score,outcome\n"
 BODY = "Zoë,31,1.5,good\nJosé,45,2.5,bad\nAnn,27,3.5,good\n"

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
+from ..blocks import TEXT, among, matches, pc, to_numpy
 from .cells import spread
-from .kernels import TEXT, among, matches, pc, to_numpy
-from .readings import Readings
+from .notation import TwoWays
 
 STAMP = np.dtype("datetime64[us]")
 NOT_A_DATE = np.datetime64("NaT", "us")
@@ -50,20 +50,12 @@ RECENT_SERIALS = (36_526, 51_136)  # from 2000 to 2040
 FEWEST_SERIALS = 10
 
 
-def is_date(kind: pa.DataType) -> bool:
-    return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
-
-
-def native_dates(column: pa.ChunkedArray) -> np.ndarray:
-    return to_numpy(column.cast(pa.timestamp("us"), safe=False))
-
-
-def read_dates(values: pa.Array) -> Readings:
-    """The readings with the month first, and with the day first."""
+def read_dates(values: pa.Array) -> TwoWays:
+    """Each value with the month first, and with the day first."""
     try:
         _iso_dates(spread(values))  # a cast is slow to fail on a long column
         dates = _iso_dates(values)
-        return Readings(dates, dates)
+        return TwoWays(dates, dates)
     except pa.ArrowInvalid:
         return _written_dates(values)
 
@@ -90,7 +82,7 @@ def _iso_dates(values: pa.Array) -> np.ndarray:
     return to_numpy(filled.cast(pa.timestamp("us")))
 
 
-def _written_dates(values: pa.Array) -> Readings:
+def _written_dates(values: pa.Array) -> TwoWays:
     text = pc.utf8_lower(values)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.utf8_normalize(text, "NFKC")
@@ -105,7 +97,7 @@ def _written_dates(values: pa.Array) -> Readings:
     year_first, no_day = (a_length == 4) & (a > 0), c_length == 0
     dashed = among(parts["gap"], "-/")
     one = np.ones_like(a)
-    forms = [  # when, and then the year, month and day
+    orders = [  # when, and then the year, month and day
         (year_first & ~no_day, a, np.maximum(b, b_month), c),
         (year_first & ((b_month > 0) | (dashed & (b_length == 2))), a, np.maximum(b, b_month), one),
         (no_day & (a_month > 0) & (dashed | (b_length == 4)), _year(b, b_length), a_month, one),
@@ -113,12 +105,12 @@ def _written_dates(values: pa.Array) -> Readings:
         (a_month > 0, last_year, a_month, b),
         (b_month > 0, last_year, b_month, a),
     ]
-    when, years, months, days = (list(choices) for choices in zip(*forms, strict=True))
+    when, years, months, days = (list(choices) for choices in zip(*orders, strict=True))
     year = np.select(when, years, np.where(among(parts["gap"], " ,"), -1, last_year))
     time = _time(parts)
     month_first = _date(year, np.select(when, months, a), np.select(when, days, b)) + time
     day_first = _date(year, np.select(when, months, b), np.select(when, days, a)) + time
-    return Readings(month_first, day_first)
+    return TwoWays(month_first, day_first)
 
 
 def _whole(part: pa.Array) -> np.ndarray:

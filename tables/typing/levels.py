@@ -3,16 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from ...schemas.contract import Column
+from ..words import MISSING_IN_TEXT, MISSING_MARKS, TRUTH, are_yes_and_no, fold
 from .cells import Cells
-from .words import MISSING_IN_TEXT, MISSING_MARKS, TRUTH, are_yes_and_no, fold
 
 KEY_LEVELS = 50  # with more levels than this, and nearly one a row, case may tell keys apart
 KEY_SHARE = 0.9
@@ -20,40 +20,27 @@ UPPER_CASE_CODE = re.compile(r"[A-Z][A-Z0-9&/-]{0,5}")
 NUMBER = re.compile(r"[-+]?\d+([.,]\d{1,2}|\.\d+)?([eE][-+]?\d{1,2})?")
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Levels:
-    names: tuple[str, ...]
-    codes: np.ndarray  # for each value, its level or -1
-    merged: np.ndarray  # the values that are another spelling of their level
-    unreadable: np.ndarray
-    missing_words: set[str]
-    boolean: bool
-
-
-def find_levels(cells: Cells, missing: Collection[str], na_is_missing: bool, boolean: bool | None) -> Levels:
-    """`boolean` is what the brief says, if it does. `na_is_missing` holds if the file's numbers use NA."""
+def find_levels(cells: Cells, column: Column, stated: bool, na_is_missing: bool) -> Column:
+    """The column with its levels. `stated` holds if the brief gives its type, `na_is_missing` if numbers use NA."""
     spellings = [unicodedata.normalize("NFC", value) for value in cells.values.to_pylist()]
-    folded = list(map(fold, spellings))
-    answers = set(folded) - MISSING_IN_TEXT - set(missing)
-    yes_and_no = are_yes_and_no(answers) if boolean is None else boolean
-    blank = set(missing) | (MISSING_IN_TEXT if yes_and_no else _missing_words(spellings, folded, na_is_missing))
+    folded, missing = list(map(fold, spellings)), set(column.missing_words)
+    yes_and_no = column.type == "boolean" if stated else are_yes_and_no(set(folded) - MISSING_IN_TEXT - missing)
+    blank = missing | (MISSING_IN_TEXT if yes_and_no else _missing_words(spellings, folded, na_is_missing))
     is_key = len(set(spellings)) > max(KEY_LEVELS, KEY_SHARE * cells.counts.sum())
     keys: list[Hashable] = [
         None if word in blank else TRUTH.get(word) if yes_and_no else spelling if is_key else word
         for spelling, word in zip(spellings, folded, strict=True)
     ]
     names = _commonest_spellings(keys, spellings, cells.counts)
-    if yes_and_no and boolean is None and cells.declared and next(iter(names)):
+    if yes_and_no and not stated and cells.declared and next(iter(names)):
         yes_and_no = False  # a declared order of (yes, no) is kept
     if yes_and_no:
         names = dict[Hashable, str]({False: "no", True: "yes"}) | names
-    elif not cells.declared:
-        names = dict(sorted(names.items(), key=lambda item: item[1]))
-    places = {key: code for code, key in enumerate(names)}
-    codes = np.array([places.get(key, -1) for key in keys], np.int32)
-    merged = np.array([names.get(key, text) != text for key, text in zip(keys, spellings, strict=True)], bool)
-    unreadable = (codes < 0) & np.array([word not in blank for word in folded], bool)
-    return Levels(tuple(names.values()), codes, merged, unreadable, blank.intersection(folded) - {""}, yes_and_no)
+    return column.updated(
+        type="boolean" if yes_and_no else "category",
+        levels=tuple(names.values() if yes_and_no or cells.declared else sorted(names.values())),
+        missing_words=tuple(sorted(missing | blank.intersection(folded) - {""})),
+    )
 
 
 def _commonest_spellings(keys: list[Hashable], spellings: list[str], counts: np.ndarray) -> dict[Hashable, str]:
@@ -95,20 +82,28 @@ def _truth(text: str) -> bool | None:
 class LevelMatcher:
     """Finds the stored level that a spelling means: as it is, folded, as a number, or as yes or no."""
 
-    def __init__(self, levels: Sequence[str]) -> None:
-        self._levels = levels
-        self._exact = {level: code for code, level in enumerate(levels)}
+    def __init__(self, column: Column) -> None:
+        self._levels, self._missing, self._boolean = (
+            column.levels,
+            {"", *column.missing_words},
+            column.type == "boolean",
+        )
+        self._exact = {level: code for code, level in enumerate(column.levels)}
 
     def code(self, spelling: str) -> int | None:
-        if spelling in self._exact:
-            return self._exact[spelling]
-        return next((code for key, codes in self._loose if (code := codes.get(key(spelling))) is not None), None)
+        """The level's place, -1 for a blank, and None for a label that is neither."""
+        if (code := self._exact.get(unicodedata.normalize("NFC", spelling))) is not None:
+            return code
+        if (word := fold(spelling)) in self._missing:
+            return -1
+        found = (code for key, codes in self._loose if (code := codes.get(key(spelling))) is not None)
+        return next(found, -1 if self._levels and word in MISSING_IN_TEXT else None)
 
     @cached_property
     def _loose(self) -> list[tuple[Callable[[str], Hashable], dict[Hashable, int]]]:
         keys: list[Callable[[str], Hashable]] = [fold, _number]
         answers = [word for word in map(fold, self._levels) if word in TRUTH]
-        if are_yes_and_no(answers) or sorted(self._levels) == ["0", "1"]:
+        if self._boolean or are_yes_and_no(answers) or sorted(self._levels) == ["0", "1"]:
             keys.append(_truth)
         return [(key, self._unambiguous(key)) for key in keys]
 

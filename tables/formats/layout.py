@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..schemas.errors import BadInput
-from .blocks import Block, Request, block_of_rows, join
+from ...schemas.errors import BadInput
+from ..blocks import Block, Request, block_of_rows, join, pc, to_numpy
+from ..notes import Notes, Oddity
+from ..words import fold
 from .header import Header, Row, is_figure
-from .kernels import pc, to_numpy
-from .notes import Notes, Oddity
-from .words import fold
 
 HELD_ROWS = 20  # kept back from each block, since only later rows show whether they are a title or a footer
 TITLE_ROWS = 5

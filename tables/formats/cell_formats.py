@@ -11,7 +11,7 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from .blocks import cell_text
+from ..blocks import cell_text
 
 BUILT_IN = {"9": "0%", "10": "0.00%"}
 LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*]|[_*].')

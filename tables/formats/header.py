@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..schemas.errors import BadInput
-from .blocks import Request
+from ...schemas.errors import BadInput
+from ..blocks import Request
+from ..names import distinct_names, name_key, position_name
+from ..notes import Oddity
+from ..words import MISSING_IN_NUMBERS, fold
 from .limits import check_width
-from .names import distinct_names, name_key, position_name
-from .notes import Oddity
-from .words import MISSING_IN_NUMBERS, fold
 
 HEAD_ROWS = 100  # rows with something in them that are searched for the header
 ROWS_COMPARED = 30
@@ -130,7 +130,7 @@ def _column(rows: Sequence[Row], index: int) -> list[str]:
 
 
 def _recurs(row: Row, below: Sequence[Row]) -> int:
-    """How many of the row's cells come again in their own column, other than in a repeat of the whole row."""
+    """How many of the row's cells come again in their column, other than in a repeat of the whole row."""
     others = [other for other in below if other.cells != row.cells]
     cells = enumerate(row.cells[:COLUMNS_COMPARED])
     return sum(bool(cell) and cell in _column(others, index) for index, cell in cells)

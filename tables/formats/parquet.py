@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..schemas.errors import BadInput
-from .blocks import Block, Request, block_rows
-from .names import distinct_names
+from ...schemas.errors import BadInput
+from ..blocks import Block, Request, block_rows
+from ..names import distinct_names
 
 CELL_BYTES = 8
 BUFFER_BYTES = 1 << 16

@@ -1,18 +1,15 @@
 """Numbers as people write them.
 
 Most cells can be read only one way: 12.5, 12,5, 1,234.50, (1 200 €). Only those like 1,234 and 1.234 need to know the
-column's decimal mark, so both readings are kept until it is settled.
+column's decimal mark, so both values are kept until it is settled.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from .blocks import EXACT_INTEGERS, is_text
+from ..blocks import EXACT_INTEGERS, TEXT, among, is_text, matches, may_hold, pc, to_numpy
 from .cells import spread
-from .kernels import TEXT, among, matches, may_hold, pc, to_numpy
-from .readings import Readings, Votes
+from .notation import TwoWays
 
 BLANKS = ("", "NA", "N/A", "n/a", "?", "NULL", "null", "None", "-", ".")  # the commonest, for the quick path
 EXPONENT = r"(?:[eE][-+]?\d+)?"
@@ -26,20 +23,12 @@ LIKE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 CODE = r"^(?:0\d+|\d{16,})$"
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Numerals:
-    """The readings of each value with a decimal point, and with a decimal comma."""
-
-    readings: Readings
-    percent: np.ndarray
-
-
-def read_numerals(values: pa.Array) -> Numerals:
+def read_numbers(values: pa.Array) -> TwoWays:
+    """Each value with a decimal point, and with a decimal comma."""
     point = plain_numbers(pa.chunked_array([values]))
     if point is None:
         point = _floats(values, matches(values, PLAIN))
     comma = point.copy()
-    percent = np.zeros(len(values), bool)
     if may_hold(values, "."):
         dot = to_numpy(pc.find_substring(values, "."))
         comma[dot >= 0] = np.nan
@@ -50,8 +39,8 @@ def read_numerals(values: pa.Array) -> Numerals:
     if len(others):
         others = others[~among(values.take(others), BLANKS)]
     if len(others):
-        point[others], comma[others], percent[others] = _dressed_numbers(values.take(others))
-    return Numerals(Readings(point, comma), percent)
+        point[others], comma[others] = _dressed_numbers(values.take(others))
+    return TwoWays(point, comma)
 
 
 def plain_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
@@ -68,19 +57,6 @@ def plain_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
         return np.require(to_numpy(column.cast(pa.float64())), requirements="W")
     except pa.ArrowInvalid:
         return None
-
-
-def with_points(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, bool]:
-    """Text whose only marks are commas gets points for them, to suit the quick path. Also says whether it did."""
-    swap = is_text(column.type) and may_hold(spread(column), ",") and not may_hold(column, ".")
-    return (pc.replace_substring(column, ",", ".") if swap else column), swap
-
-
-def point_votes(plain: pa.Array) -> Votes:
-    """What plain numbers say about the decimal mark."""
-    dotted = pc.sum(pc.match_substring(plain, "."), min_count=0).as_py()
-    in_doubt = pc.sum(pc.match_substring_regex(plain, LIKE_THOUSANDS), min_count=0).as_py()
-    return Votes(first=dotted - in_doubt, open=in_doubt)
 
 
 def holds_codes(values: pa.Array, numbers: np.ndarray) -> bool:
@@ -100,8 +76,7 @@ def _floats(values: pa.Array, valid: np.ndarray) -> np.ndarray:
     return numbers
 
 
-def _dressed_numbers(values: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    negative, percent = np.zeros(len(values), bool), np.zeros(len(values), bool)
+def _dressed_numbers(values: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     if not pc.all(pc.string_is_ascii(values)).as_py():
         values = pc.replace_substring_regex(pc.utf8_normalize(values, "NFKC"), "[−–]", "-")
         values = pc.replace_substring(values, "’", "'")
@@ -113,11 +88,10 @@ def _dressed_numbers(values: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarr
         signs = pc.binary_join_element_wise(before, after, close, end, pa.scalar("", TEXT))
         negative = among(signs, ("-", "()"))
         digits = pc.if_else(negative | among(signs, ("", "+")), digits, pa.scalar("", TEXT))
-        percent = to_numpy(pc.match_substring(values, "%"))
     sign = np.where(negative, -1.0, 1.0)
     point = _floats(_without(digits, ",' "), matches(digits, WITH_POINT))
     comma = _floats(pc.replace_substring(_without(digits, ".' "), ",", "."), matches(digits, WITH_COMMA))
-    return sign * point, sign * comma, percent
+    return sign * point, sign * comma
 
 
 def _without(values: pa.Array, characters: str) -> pa.Array:

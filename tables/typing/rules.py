@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..schemas.contract import Contract
-from ..schemas.findings import Code, Finding
-from ..schemas.validation import build_schema, rules_of
-from .blocks import cell_text, number_text
-from .notes import CELLS_LISTED, cell, counted
+from ...schemas.contract import Contract
+from ...schemas.findings import Code, Finding
+from ...schemas.validation import build_schema, rules_of
+from ..blocks import cell_text, number_text
+from ..notes import CELLS_LISTED, cell, counted
 
 
 def broken_rules(frame: pd.DataFrame, contract: Contract, lines: np.ndarray, label: str) -> Iterator[Finding]:

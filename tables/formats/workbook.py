@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..schemas.errors import BadInput, did_you_mean
-from .blocks import Block, Request, block_rows, cell_text
+from ...schemas.errors import BadInput, did_you_mean
+from ..blocks import Block, Request, block_rows, cell_text
+from ..names import quoted
+from ..words import fold
+from .cell_formats import NumberFormats
 from .header import Row, find_header, head_rows, names_found
 from .layout import data_rows, fit_rows
-from .names import quoted
-from .number_formats import NumberFormats
-from .words import fold
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook

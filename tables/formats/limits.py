@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ..schemas.errors import BadInput
+from ...schemas.errors import BadInput
 
 MAX_COLUMNS = 10_000
 WORKING_COPIES = 3  # the cells as read, the typed table, and the rows that a model is fitted on

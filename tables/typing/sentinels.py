@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from .blocks import number_text
+from ..blocks import number_text
 
 HIGHEST_NEGATIVE_CODE = -99
 DISTANCE = 3  # times the nearest real value

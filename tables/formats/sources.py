@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..schemas.errors import BadInput, did_you_mean
-from ..schemas.secrets import VARIABLE, hide_password, is_url
+from ...schemas.errors import BadInput, did_you_mean
+from ...schemas.secrets import VARIABLE, hide_password, is_url
+from ..blocks import Block, Request
+from ..notes import Notes
 from .arff import read_arff
-from .blocks import Block, Request
 from .database import read_database
 from .delimited import read_delimited
 from .json_lines import read_json_lines
 from .limits import check_width
-from .notes import Notes
 from .parquet import parquet_size, read_parquet
 from .text_files import format_suffix, text_size
 from .workbook import read_workbook

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from ..schemas.errors import BadInput
-from .blocks import Block, Request, block_rows
-from .names import distinct_names
+from ...schemas.errors import BadInput
+from ..blocks import Block, Request, block_rows
+from ..names import distinct_names
 from .text_files import open_text
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""

@@ -14,10 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from ..schemas.errors import BadInput
-from .blocks import Block, Request
+from ...schemas.errors import BadInput
+from ..blocks import Block, Request, may_hold, pc, to_numpy
 from .header import Header, Row, find_header, head_rows
-from .kernels import may_hold, pc, to_numpy
 from .layout import data_rows, fit_rows
 from .text_files import open_text
 

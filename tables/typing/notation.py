@@ -1,11 +1,17 @@
-"""Cells that can be read two ways: with a decimal point or comma, or with the month or the day first."""
+"""The two notations. The first is a decimal point, or the month first; the second a comma, or the day first."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-STRAY_SHARE = 0.05  # up to this share of cells may go against their column's form
+from ...schemas.brief import Reading
+from ...schemas.contract import Column
+from ...schemas.errors import BadInput
+from ...schemas.findings import Cell, Code, Finding
+
+STRAY_SHARE = 0.05  # up to this share of cells may go against their column's notation
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Votes:
         return self.second > self.first if strays <= max(1, STRAY_SHARE * (self.first + self.second)) else None
 
     def against(self, stated: bool | None) -> bool | None:
-        """A column's own evidence outweighs a setting for the whole file, unless it is only a few stray cells."""
+        """A column's evidence outweighs a setting for the whole file, unless it is only a few stray cells."""
         weak = self.first + self.second <= STRAY_SHARE * self.open
         return stated if self.second_wins is None or (weak and stated is not None) else self.second_wins
 
@@ -38,7 +44,7 @@ class Votes:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Readings:
+class TwoWays:
     """Each value read both ways, with NaN or NaT where that way fails."""
 
     first: np.ndarray
@@ -48,7 +54,7 @@ class Readings:
     def readable(self) -> np.ndarray:
         return ~(np.isnan(self.first) & np.isnan(self.second))
 
-    @property
+    @cached_property
     def open(self) -> np.ndarray:
         return ~np.isnan(self.first) & ~np.isnan(self.second) & (self.first != self.second)
 
@@ -60,3 +66,31 @@ class Readings:
         """A value that can be read only one way is read that way, whatever its column does."""
         chosen, other = (self.second, self.first) if second else (self.first, self.second)
         return np.where(np.isnan(chosen), other, chosen)
+
+
+def notation_in(record: Reading | Column | None, kind: str) -> bool | None:
+    """Whether a brief states, or a contract stores, the second notation for numbers or for dates."""
+    if record is None:
+        return None
+    return record.day_first if kind == "date" else None if record.decimal is None else record.decimal == ","
+
+
+def agreed(votes: Iterable[Votes]) -> bool | None:
+    """The notation that all columns with evidence share."""
+    sides = {vote.second_wins for vote in votes} - {None}
+    return sides.pop() if len(sides) == 1 else None
+
+
+def first_known(*choices: bool | None) -> bool | None:
+    return next((bool(choice) for choice in choices if choice is not None), None)
+
+
+def ambiguity(kind: str, name: str, label: str, votes: Votes, cells: tuple[Cell, ...]) -> BadInput:
+    if kind == "date":
+        doubt = "some dates have the day first and some the month" if votes.mixed else "day and month could be swapped"
+        remedy = "Set data.day_first to true (31/01/2024) or false (01/31/2024)."
+    else:
+        doubt = "a point or comma could mark decimals or thousands"
+        remedy = 'Set data.decimal to "." (1,234.5) or "," (1.234,5).'
+    message = f"{name} in {label} is ambiguous from line {cells[0].line}: {doubt}. {remedy}"
+    return BadInput(message, [Finding(code=Code.UNPARSED, severity="error", column=name, message=message, cells=cells)])

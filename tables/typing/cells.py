@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..schemas.findings import Cell
-from .blocks import as_text
-from .kernels import TEXT, among, pc, to_numpy
-from .notes import CELLS_LISTED, cell
-from .words import MISSING_IN_NUMBERS, fold
+from ...schemas.findings import Cell
+from ..blocks import TEXT, among, as_text, pc, to_numpy
+from ..notes import CELLS_LISTED, cell
+from ..words import MISSING_IN_NUMBERS, fold
 
 SAMPLE_SIZE = 2000
 TYPICAL_VALUES = 40
+HASHABLE = (pa.string(), TEXT, pa.float64(), pa.bool_())
 PADDING = " \t\n\r\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -29,7 +29,7 @@ class Cells:
     def of(cls, column: pa.ChunkedArray, encode: bool = False) -> "Cells":
         """Unless asked, a column of nearly all different values is not worth encoding."""
         declared = pa.types.is_dictionary(column.type)
-        column = column if declared or _hashable(column.type) else as_text(column)
+        column = column if declared or column.type in HASHABLE or pa.types.is_integer(column.type) else as_text(column)
         if not declared and not encode:
             sample = spread(column).drop_null()
             if 10 * len(sample.unique()) > 9 * len(sample):
@@ -84,20 +84,12 @@ class Cells:
 
     def listed(self, marked: np.ndarray, lines: np.ndarray) -> tuple[Cell, ...]:
         """The first cells whose values are marked."""
-        rows = np.flatnonzero(self.by_row(marked))[:CELLS_LISTED]
+        return self.listed_rows(self.by_row(marked), lines) if marked.any() else ()
+
+    def listed_rows(self, marked: np.ndarray, lines: np.ndarray) -> tuple[Cell, ...]:
+        rows = np.flatnonzero(marked)[:CELLS_LISTED]
         places = rows if self.codes is None else self.codes[rows]
         return tuple(map(cell, lines[rows], self.values.take(places).to_pylist()))
-
-
-def _hashable(kind: pa.DataType) -> bool:
-    plain = (
-        pa.types.is_string,
-        pa.types.is_large_string,
-        pa.types.is_integer,
-        pa.types.is_float64,
-        pa.types.is_boolean,
-    )
-    return any(test(kind) for test in plain)
 
 
 def spread(values: pa.Array | pa.ChunkedArray) -> pa.Array:

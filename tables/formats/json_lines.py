@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..schemas.errors import BadInput
-from .blocks import Block, Request, block_of_rows, block_rows
+from ...schemas.errors import BadInput
+from ..blocks import Block, Request, block_of_rows, block_rows
+from ..names import distinct_names
 from .limits import check_width
-from .names import distinct_names
 from .text_files import open_text
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-from ..schemas.errors import BadInput, SourceUnavailable
-from ..schemas.secrets import MASK, QUERY_PASSWORD, URL_PASSWORD
-from .blocks import Block, Request, block_of_rows, block_rows
-from .names import distinct_names
+from ...schemas.errors import BadInput, SourceUnavailable
+from ...schemas.secrets import MASK, QUERY_PASSWORD, URL_PASSWORD
+from ..blocks import Block, Request, block_of_rows, block_rows
+from ..names import distinct_names
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Engine

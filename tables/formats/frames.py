@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..schemas.errors import BadInput
-from .blocks import Block, column_of
-from .names import distinct_names
+from ...schemas.errors import BadInput
+from ..blocks import Block, column_of
+from ..names import distinct_names
 
 FRAME_LABEL = "the table"
 

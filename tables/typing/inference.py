@@ -1,0 +1,178 @@
+"""Learn each Column with the evidence of the whole table, type the cells by it, and say what was done."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ...schemas.brief import DataSettings
+from ...schemas.contract import Column
+from ...schemas.findings import Cell, Code, Finding
+from ..blocks import TEXT, Block, matches, number_text
+from ..notes import counted
+from ..words import MISSING_IN_TEXT
+from .cells import Cells
+from .dates import are_dotted, may_be_serials
+from .detection import Stated, detect
+from .levels import categorical, find_levels
+from .notation import agreed, ambiguity, first_known, notation_in
+from .numbers import read_numbers
+from .parsing import Parsed, ParsedText
+from .reader import ColumnReader
+from .sentinels import find_sentinels
+
+BIG_TABLE = 100_000  # rows from which a column of mostly distinct strings stays text
+MAX_THREADS = 4  # each holds a column's working copies
+
+
+class Typed(NamedTuple):
+    column: Column
+    values: pd.Series
+    findings: list[Finding]
+
+
+class Inference:
+    """Types the columns of a block, emptying it as it goes so that text and typed values are not both held."""
+
+    def __init__(self, block: Block, stated: Sequence[Stated], settings: DataSettings, label: str) -> None:
+        self._lines, self._separator, self._label = block.lines, block.separator, label
+        self._stated, self._settings = stated, settings
+        self._codes_seen: set[float] = set()
+        with ThreadPoolExecutor(min(pa.cpu_count(), MAX_THREADS) if len(block) >= BIG_TABLE else 1) as pool:
+            self._detected = dict(enumerate(pool.map(partial(self._detect, block), stated)))
+        measures = [entry for entry in self._detected.values() if not isinstance(entry, Cells)]
+        self._file_notation = {
+            kind: agreed(entry.votes for entry in measures if entry.kind == kind) for kind in ("number", "date")
+        }
+        self._na_is_missing = any("na" in entry.missing_words for entry in measures)
+        codes = read_numbers(pa.array(settings.na_values, TEXT))
+        self._stated_codes = tuple(codes.settled(settings.decimal == ",")[codes.readable].tolist())
+
+    def columns(self) -> list[Typed]:
+        typed: dict[int, Typed] = {}
+        # The target goes last: a code counts there only if another column has it too.
+        for place, stated in sorted(enumerate(self._stated), key=lambda item: item[1].is_target):
+            entry = self._detected.pop(place)
+            typed[place] = self._labels(entry, stated) if isinstance(entry, Cells) else self._measures(entry, stated)
+        return [typed[place] for place in sorted(typed)]
+
+    def _detect(self, block: Block, stated: Stated) -> Parsed | Cells:
+        entry = detect(block.columns.pop(stated.column.source_name), stated)
+        if len(block) >= BIG_TABLE:
+            pa.default_memory_pool().release_unused()
+        return entry
+
+    def _notation(self, parsed: Parsed, stated: Stated) -> bool | None:
+        """Whether the column has a decimal comma, or the day first."""
+        second = parsed.votes.against(notation_in(self._settings, parsed.kind))
+        if second is not None or not parsed.votes.open or not isinstance(parsed, ParsedText):
+            return second
+        is_open = parsed.ways.open & ~parsed.missing(stated.column.missing_words)
+        if not parsed.votes.mixed:
+            second = self._guess(parsed, is_open)
+        if second is None and is_open.any() and not stated.dropped:
+            cells = parsed.cells.listed(is_open, self._lines)
+            raise ambiguity(parsed.kind, stated.column.name, self._label, parsed.votes, cells)
+        return second
+
+    def _guess(self, parsed: ParsedText, is_open: np.ndarray) -> bool | None:
+        """The notation of a column whose cells can all be read both ways."""
+        texts, others = parsed.cells.values.filter(is_open), self._file_notation[parsed.kind]
+        if parsed.kind == "date":
+            return first_known(are_dotted(texts) or None, others)
+        commas = matches(texts, ",").any()
+        points = self._separator == "," or (not commas and self._separator != ";") or matches(texts, "[$£]").any()
+        # Beside 950, the mark in 1,234 groups thousands: a column with three decimals would have written 950,000.
+        beside_hundreds = (np.abs(parsed.ways.settled(None)[~is_open]) >= 100).any()
+        return first_known(others, False if points else None, not commas if beside_hundreds else None)
+
+    def _measures(self, parsed: Parsed, stated: Stated) -> Typed:
+        second = self._notation(parsed, stated)
+        words = tuple(sorted({*stated.column.missing_words, *parsed.missing_words}))
+        column = stated.column.updated(type=parsed.kind, missing_words=words)
+        if parsed.kind == "date":
+            column = column.updated(day_first=second)
+        else:
+            percent = isinstance(parsed, ParsedText) and bool(parsed.percent.any())
+            decimal = None if second is None else "," if second else "."
+            column = column.updated(decimal=decimal, percent=percent, missing_codes=self._stated_codes)
+        values, unreadable = ColumnReader(column).measures(parsed, lambda: bool(second))
+        listed = parsed.listed(unreadable, self._lines)
+        findings = list(self._unparsed(stated, f"a {parsed.kind}", unreadable, ~np.isnan(values), listed))
+        if parsed.kind == "date":
+            return Typed(column, pd.Series(values, copy=False), findings)
+        codes = [] if stated.kept else find_sentinels(values)
+        if codes := [code for code in codes if not stated.is_target or code in self._codes_seen]:
+            findings += [_sentinel(column.name, code, int((values == code).sum())) for code in codes]
+            column = column.updated(missing_codes=(*column.missing_codes, *codes))
+            values, _ = ColumnReader(column).measures(parsed, lambda: bool(second))
+        self._codes_seen.update(column.missing_codes)
+        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if stated.type is None and not stated.is_target and may_be_serials(values, low, high):
+            message = (
+                f"{column.name} was read as a number, but its values could be a spreadsheet's dates. "
+                f'If so, set data.columns.{column.name}.type = "date".'
+            )
+            findings.append(Finding(code=Code.LAYOUT, severity="warning", column=column.name, message=message))
+        column = column if np.isnan(low) else column.updated(low=low, high=high)
+        return Typed(column, pd.Series(values, copy=False), findings)
+
+    def _unparsed(
+        self, stated: Stated, kind: str, unreadable: np.ndarray, readable: np.ndarray, cells: tuple[Cell, ...]
+    ) -> Iterator[Finding]:
+        name, count = stated.column.name, int(unreadable.sum())
+        if stated.type and count > readable.sum():
+            message = (
+                f"{self._label}: {counted(count, 'row')} of {name} cannot be read as {kind}. "
+                f"Correct them, or change data.columns.{name}.type."
+            )
+            yield Finding(code=Code.RULE_BROKEN, severity="error", column=name, message=message, cells=cells)
+        elif count:
+            message = f"{name} has {counted(count, 'cell')} that could not be read as {kind}, treated as missing."
+            yield Finding(code=Code.UNPARSED, severity="warning", column=name, message=message, cells=cells)
+
+    def _labels(self, cells: Cells, stated: Stated) -> Typed:
+        column = stated.column
+        if stated.type == "id":
+            column = column.updated(type="id", missing_words=())
+        elif stated.type == "text" or (
+            stated.type is None and len(self._lines) >= BIG_TABLE and cells.mostly_distinct()
+        ):
+            _, words = cells.spelled_as(MISSING_IN_TEXT.union(column.missing_words))
+            column = column.updated(type="text", missing_words=tuple(sorted(words)))
+        else:
+            return self._levels(cells.encoded(), stated)
+        return Typed(column, ColumnReader(column).text(cells), [])
+
+    def _levels(self, cells: Cells, stated: Stated) -> Typed:
+        column = stated.column.updated(type=stated.type or "category")
+        column = find_levels(cells, column, stated.type is not None, self._na_is_missing)
+        codes, _ = ColumnReader(column).level_codes(cells)
+        unreadable = codes >= len(column.levels)  # neither yes nor no, where the brief says boolean
+        codes[unreadable] = -1
+        rows, listed = cells.by_row(codes), cells.listed(unreadable, self._lines)
+        findings = list(self._unparsed(stated, "yes or no", cells.by_row(unreadable), rows >= 0, listed))
+        spellings = (unicodedata.normalize("NFC", text) for text in cells.values.to_pylist())
+        merged = np.array(
+            [code >= 0 and column.levels[code] != text for code, text in zip(codes, spellings, strict=True)]
+        )
+        if count := int(cells.counts.sum(where=merged)):
+            name, listed = column.name, cells.listed(merged, self._lines)
+            message = f"{name} spells some labels in several ways, so {counted(count, 'cell')} took the commonest."
+            findings.append(
+                Finding(code=Code.MERGED_LEVELS, severity="info", column=name, message=message, cells=listed)
+            )
+        return Typed(column, categorical(rows, column.levels), findings)
+
+
+def _sentinel(name: str, code: float, rows: int) -> Finding:
+    message = (
+        f"{name} has {number_text(code)} in {counted(rows, 'row')}, far from its other values, "
+        "so that was taken as a code for missing. If it is a real value, add the column to data.keep."
+    )
+    return Finding(code=Code.SENTINEL, severity="warning", column=name, message=message)

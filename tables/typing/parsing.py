@@ -1,0 +1,103 @@
+"""A column's cells as numbers or dates, in both notations. Training and scoring both start here."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from ...schemas.findings import Cell
+from ..blocks import is_date, is_number, is_text, matches, may_hold, number_text, pc, to_numpy
+from ..notes import CELLS_LISTED, cell
+from ..words import MISSING_IN_NUMBERS
+from .cells import Cells, spread
+from .dates import from_serials, read_dates
+from .notation import TwoWays, Votes
+from .numbers import LIKE_THOUSANDS, plain_numbers, read_numbers
+
+Kind = Literal["number", "date"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ParsedRows:
+    """One value a row: the source typed them, or they are plain numbers."""
+
+    kind: Kind
+    values: np.ndarray
+    votes: Votes = Votes()  # noqa: RUF009 - it is frozen
+    commas: bool | None = None  # which mark the numbers were read with, if they have one
+    missing_words: frozenset[str] = frozenset()
+
+    def listed(self, marked: np.ndarray, lines: np.ndarray) -> tuple[Cell, ...]:
+        rows = np.flatnonzero(marked)[:CELLS_LISTED]
+        return tuple(map(cell, lines[rows], map(number_text, self.values[rows])))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ParsedText:
+    """Two values for each spelling."""
+
+    kind: Kind
+    cells: Cells
+    ways: TwoWays
+
+    @cached_property
+    def votes(self) -> Votes:
+        return self.ways.votes(self.cells.counts)
+
+    @cached_property
+    def missing_words(self) -> set[str]:
+        return self.cells.spelled_as(MISSING_IN_NUMBERS, ~self.ways.readable)[1]
+
+    @cached_property
+    def percent(self) -> np.ndarray:
+        texts = self.cells.values
+        return self.ways.readable & (
+            matches(texts, "[%％]") if may_hold(texts, "%") or may_hold(texts, "％") else False
+        )
+
+    def missing(self, words: Collection[str]) -> np.ndarray:
+        """The spellings that mean missing: the usual ones and `words`, which may hold a date."""
+        found, _ = self.cells.spelled_as(MISSING_IN_NUMBERS.union(words), ~self.ways.readable)
+        return found | self.cells.spelled_as(words, self.ways.readable)[0] if self.kind == "date" and words else found
+
+    def listed(self, marked: np.ndarray, lines: np.ndarray) -> tuple[Cell, ...]:
+        return self.cells.listed_rows(marked, lines)
+
+
+Parsed = ParsedRows | ParsedText
+
+
+def parse_typed(raw: pa.ChunkedArray, kind: str) -> ParsedRows | None:
+    """None unless the source has given the column this type."""
+    if kind == "date" and is_date(raw.type):
+        return ParsedRows("date", to_numpy(raw.cast(pa.timestamp("us"), safe=False)).copy())
+    if kind == "number" and is_number(raw.type):
+        return ParsedRows("number", np.array(to_numpy(raw.cast(pa.float64(), safe=False))))
+    return None
+
+
+def parse_plain(raw: pa.ChunkedArray) -> ParsedRows | None:
+    """The quick path, for bare numbers with only one kind of mark, which is taken for the decimal mark."""
+    commas = is_text(raw.type) and may_hold(spread(raw), ",") and not may_hold(raw, ".")
+    raw = pc.replace_substring(raw, ",", ".") if commas else raw
+    numbers = plain_numbers(raw)
+    if numbers is None or not may_hold(raw, "."):
+        return None if numbers is None else ParsedRows("number", numbers)
+    sample = spread(raw).drop_null()
+    in_doubt = int(matches(sample, LIKE_THOUSANDS).sum())
+    sure = int(matches(sample, r"\.").sum()) - in_doubt
+    return ParsedRows("number", numbers, Votes(0, sure, in_doubt) if commas else Votes(sure, 0, in_doubt), commas)
+
+
+def parse_text(cells: Cells, kind: str) -> ParsedText:
+    """Among dates, a number is a spreadsheet's count of days."""
+    if kind == "number":
+        return ParsedText("number", cells, read_numbers(cells.values))
+    dates = read_dates(cells.values)
+    if len(others := np.flatnonzero(~dates.readable)):
+        dates = TwoWays(dates.first.copy(), dates.second.copy())
+        dates.first[others] = dates.second[others] = from_serials(read_numbers(cells.values.take(others)).settled(None))
+    return ParsedText("date", cells, dates)

@@ -1,0 +1,100 @@
+"""Type a column's cells as its Column says. The training table and every batch go through here."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ...schemas.contract import Column
+from ...schemas.validation import rules_of
+from ..blocks import is_number
+from ..records import Problem
+from ..words import NO, YES
+from .cells import Cells, text_series
+from .levels import LevelMatcher, categorical
+from .parsing import Parsed, ParsedRows, ParsedText, parse_plain, parse_text, parse_typed
+
+
+class ColumnReader:
+    def __init__(self, column: Column) -> None:
+        self.column = column
+        self.kind = "id" if column.role in ("id", "group") else column.type
+
+    def read(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> tuple[pd.Series, np.ndarray | None]:
+        """A batch's typed values and each row's problem. `second` says if it has decimal commas, or the day first."""
+        if self.kind in ("id", "text"):
+            return self.text(Cells.of(raw)), None
+        if pa.types.is_dictionary(raw.type) and is_number(raw.type.value_type):
+            raw = raw.cast(raw.type.value_type)
+        values, problems = (
+            self._read_measures(raw, second) if self.kind in ("number", "date") else self._read_levels(raw)
+        )
+        for rule in rules_of(self.column):
+            if rule.setting != "unique":  # a row's result never depends on the rows beside it
+                problems[rule.broken_by(values).to_numpy() & (problems != Problem.UNREADABLE)] = Problem.RULE_BROKEN
+        return values, problems
+
+    def text(self, cells: Cells) -> pd.Series:
+        if self.kind == "id" or not self.column.missing_words:
+            return text_series(cells.rows())
+        missing, _ = cells.spelled_as({"", *self.column.missing_words})
+        return text_series(cells.rows(), cells.by_row(missing))
+
+    def measures(self, parsed: Parsed, second: Callable[[], bool]) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's number or date, and whether its cell could not be read."""
+        if isinstance(parsed, ParsedRows):
+            values, unreadable = parsed.values, np.zeros(len(parsed.values), bool)
+        else:
+            values, unreadable = self._settled(parsed, bool(parsed.votes.open) and second())
+        if self.kind == "number":
+            unreadable |= np.isinf(values)
+            blank = unreadable | np.isin(values, self.column.missing_codes)
+            values = np.where(blank, np.nan, values) if blank.any() else values
+        return values, unreadable
+
+    def level_codes(self, cells: Cells) -> tuple[np.ndarray, list[str]]:
+        """For each spelling, its level's place or -1, and the unseen labels, whose places follow the levels."""
+        unseen: dict[str, int] = {}
+        codes = np.full(len(cells.values), -1, np.int32)
+        used = cells.counts > 0
+        for place, spelling in zip(np.flatnonzero(used), cells.values.filter(used).to_pylist(), strict=True):
+            code = self._matcher.code(spelling)
+            codes[place] = unseen.setdefault(spelling, len(self.column.levels) + len(unseen)) if code is None else code
+        return codes, list(unseen)
+
+    @cached_property
+    def _matcher(self) -> LevelMatcher:
+        return LevelMatcher(self.column)
+
+    def _settled(self, parsed: ParsedText, second: bool) -> tuple[np.ndarray, np.ndarray]:
+        column, cells = self.column, parsed.cells
+        values, missing = parsed.ways.settled(second), parsed.missing(column.missing_words)
+        values[missing] = np.nan if self.kind == "number" else np.datetime64("NaT", "s")
+        if column.low is not None and column.high is not None and -1 <= column.low <= column.high <= 1:
+            if not column.percent:  # training had 0.089 where this batch shows 8.9%
+                values[parsed.percent] = np.round(values[parsed.percent] / 100, 15)
+            for number, answers in enumerate((NO, YES) if (column.low, column.high) == (0, 1) else ()):
+                values[cells.spelled_as(answers, np.isnan(values))[0]] = number
+        return cells.by_row(values), cells.by_row(np.isnan(values) & ~missing)
+
+    def _read_measures(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> tuple[pd.Series, np.ndarray]:
+        parsed = parse_typed(raw, self.kind) or (parse_plain(raw) if self.kind == "number" else None)
+        if parsed is None or (parsed.commas is not None and parsed.commas != second()):
+            parsed = parse_text(Cells.of(raw), self.kind)
+        values, unreadable = self.measures(parsed, second)
+        problems = np.zeros(len(values), np.int8)
+        if self.column.low is not None and self.column.high is not None:
+            problems[(values < self.column.low) | (values > self.column.high)] = Problem.OUT_OF_RANGE
+        problems[np.isnan(values)] = Problem.BLANK
+        problems[unreadable] = Problem.UNREADABLE
+        return pd.Series(values, copy=False), problems
+
+    def _read_levels(self, raw: pa.ChunkedArray) -> tuple[pd.Series, np.ndarray]:
+        cells, levels = Cells.of(raw, encode=True), self.column.levels
+        codes, unseen = self.level_codes(cells)
+        problems = np.where(codes < 0, Problem.BLANK, Problem.NONE).astype(np.int8)
+        if levels:
+            problems[codes >= len(levels)] = Problem.UNSEEN
+        return categorical(cells.by_row(codes), [*levels, *unseen]), cells.by_row(problems)
