@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 FLOOR = 1e-4  # added to every probability, so that a pure leaf has a finite logarithm
 SLOPE_RANGE = (0.01, 25.0)  # always positive, so that calibration never changes the ranking
@@ -13,21 +14,21 @@ def calibrated(outputs: np.ndarray, calibration: list[float]) -> np.ndarray:
     """An empty calibration changes nothing."""
     if not calibration:
         return outputs
-    return _shares(calibration[0] * np.log(outputs + FLOOR).T + np.array(calibration[1:])[:, None]).T
+    return softmax(calibration[0] * np.log(outputs + FLOOR).T + np.array(calibration[1:])[:, None], axis=0).T
 
 
 def fit_calibration(probabilities: np.ndarray, y: np.ndarray) -> list[float]:
     """Fit to out-of-fold probabilities."""
     logs, rows = np.ascontiguousarray(np.log(probabilities + FLOOR).T), np.arange(len(y))
-    counts, own = np.bincount(y, minlength=len(logs)), logs[y, rows].sum()
+    counts, of_actual = np.bincount(y, minlength=len(logs)), logs[y, rows].sum()
 
     def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
         slope, shifts = point[0], point[1:]
-        shares = _shares(slope * logs + shifts[:, None])
+        shares = softmax(slope * logs + shifts[:, None], axis=0)  # classes first: sums then run along whole rows
         loss = (
             -np.log(shares[y, rows] + 1e-300).sum() + (SLOPE_PULL * (slope - 1) ** 2 + SHIFT_PULL * shifts @ shifts) / 2
         )
-        by_slope = (shares * logs).sum() - own + SLOPE_PULL * (slope - 1)
+        by_slope = (shares * logs).sum() - of_actual + SLOPE_PULL * (slope - 1)
         return loss / len(y), np.array([by_slope, *(shares.sum(axis=1) - counts + SHIFT_PULL * shifts)]) / len(y)
 
     start, bounds = np.array([1.0, *np.zeros(len(logs))]), [SLOPE_RANGE, *[(-30, 30)] * len(logs)]
@@ -42,9 +43,3 @@ def shifted_to(mix: np.ndarray, probabilities: np.ndarray, calibration: list[flo
     for _ in range(MOST_STEPS):
         shifts += np.log((mix + 1e-9) / (calibrated(probabilities, [slope, *shifts]).mean(axis=0) + 1e-9))
     return [slope, *shifts.tolist()]
-
-
-def _shares(scores: np.ndarray) -> np.ndarray:
-    """Softmax over the first axis: with classes first, NumPy's reductions run along whole rows."""
-    powers = np.exp(scores - scores.max(axis=0))
-    return powers / powers.sum(axis=0)

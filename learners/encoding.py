@@ -1,4 +1,4 @@
-"""A prepared matrix in the forms that different learners need. What is learned here is plain lists."""
+"""A prepared matrix as different learners need it. What is learned here is plain lists."""
 
 from collections.abc import Sequence
 
@@ -94,15 +94,15 @@ def known_levels(X: np.ndarray, levels: Sequence[int]) -> list[int]:
     ]
 
 
+def only_known(X: np.ndarray, levels: Sequence[int] | int) -> np.ndarray:
+    """A code past `levels` becomes a gap."""
+    return np.where(np.where(levels, levels, np.inf) > X, X, np.nan)
+
+
 def as_frame(X: np.ndarray, levels: Sequence[int]) -> pd.DataFrame:
-    """Categories as categoricals. A code past `levels` becomes a gap."""
-    columns = {
-        index: pd.Categorical.from_codes(np.where(column < count, column, -1).astype(int), pd.RangeIndex(count))
-        if count
-        else column
-        for index, (column, count) in enumerate(zip(X.T, levels, strict=True))
-    }
-    return pd.DataFrame(columns, copy=False)
+    """Categories as categoricals."""
+    frame = pd.DataFrame(only_known(X, levels), copy=False)
+    return frame.astype({at: pd.CategoricalDtype(np.arange(float(count))) for at, count in enumerate(levels) if count})
 
 
 def as_labels(y: np.ndarray, classes: int) -> pd.Series:

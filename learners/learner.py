@@ -6,12 +6,13 @@ from math import log2
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from ..schemas.brief import Effort
-from .form import Form, Link, link_for
+from .formula import Formula, Link, link_for
 
 Settings = dict[str, Any]
+State = dict[str, Any]  # JSON values and NumPy arrays, nested at will
+STORED_ARGUMENTS = ("settings", "levels", "classes")
 READABLE_LEAVES = 16
 LEAST_TREE_EXPLAINABILITY = 0.2
 EXPLAINABILITY_LOST_PER_DOUBLING = 0.2
@@ -38,15 +39,20 @@ class Shape:
         return self.rows > LARGE_ROWS
 
 
-class Learner(BaseEstimator):
+@dataclass(repr=False, eq=False)
+class Learner:
     """A model on a prepared matrix, in which NaN is a gap.
 
     `levels` gives each column's number of category codes, 0 for a number. A category's last code pools its rare and
     unseen levels. `predict` returns one column a class, or a single column of numbers.
+
+    What is learned goes in attributes that end in an underscore. They are stored under those names, so they hold only
+    plain state, and one that is added later needs a default on its class.
     """
 
     name: ClassVar[str]
     base_explainability: ClassVar[float]
+    setting_names: ClassVar[Collection[str]] = ()  # that a brief may fix
     regression: ClassVar[bool] = True
     exportable: ClassVar[bool] = False
     is_tree: ClassVar[bool] = False
@@ -55,14 +61,11 @@ class Learner(BaseEstimator):
     most_cells: ClassVar[float] = np.inf  # rows times features, past which `auto` leaves it out
     work: ClassVar[int] = 1  # the slowest families are started first
 
-    def __init__(
-        self, settings: Settings, levels: Sequence[int], classes: int, seed: int = 0, threads: int = 1
-    ) -> None:
-        self.settings = settings
-        self.levels = levels
-        self.classes = classes
-        self.seed = seed
-        self.threads = threads
+    settings: Settings
+    levels: Sequence[int]
+    classes: int
+    seed: int = 0
+    threads: int = 1
 
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
@@ -71,13 +74,28 @@ class Learner(BaseEstimator):
 
     @classmethod
     def known_settings(cls) -> Collection[str]:
-        return ()
+        return cls.setting_names
 
     def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        self._fit(X, y, sample_weight)
+        return self
+
+    def state(self) -> State:
+        fitted = {name[:-1]: value for name, value in vars(self).items() if name.endswith("_")}
+        return {"family": self.name, "fitted": fitted} | {name: vars(self)[name] for name in STORED_ARGUMENTS}
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        learner = cls(*(state[name] for name in STORED_ARGUMENTS), threads=0)  # as many as this machine has
+        vars(learner).update({f"{name}_": value for name, value in state["fitted"].items()})
+        return learner
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         raise NotImplementedError
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+        """A family provides this or, if it has a staged setting, `predict_stages`."""
+        return next(self.predict_stages(X))
 
     def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
         """The predictions at each value of the staged setting."""
@@ -90,7 +108,7 @@ class Learner(BaseEstimator):
         """The fitted model as a noun phrase for a reader who knows no data mining."""
         raise NotImplementedError
 
-    def form(self) -> Form:
+    def formula(self) -> Formula:
         """Provided by the exportable families."""
         raise NotImplementedError
 
@@ -104,8 +122,10 @@ class Learner(BaseEstimator):
     def _other_settings(self, *ours: str | None) -> Settings:
         return {name: value for name, value in self.settings.items() if name not in ours}
 
-    def _over_all_classes(self, probabilities: np.ndarray, present: np.ndarray) -> np.ndarray:
-        """Give probability 0 to the classes that the training rows lacked."""
+    def _over_all_classes(self, probabilities: np.ndarray, present: np.ndarray | None) -> np.ndarray:
+        """Give probability 0 to the classes that the training rows lacked. Numbers pass as they are."""
+        if not self.classes:
+            return probabilities
         full = np.zeros((len(probabilities), self.classes))
         full[:, present] = probabilities
         return full

@@ -1,5 +1,6 @@
 """OneR: one rule on the best single column."""
 
+from collections.abc import Sized
 from numbers import Real
 from typing import Any, Self
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from .columns import TOLERANCE, TableClassifier, Training, best_in_rows, number_text
+from .table_classifier import TOLERANCE, TableClassifier, TrainingRows, best_in_rows, number_text
 
 
 class OneRClassifier(TableClassifier):
@@ -50,7 +51,7 @@ class OneRClassifier(TableClassifier):
         """The class shares of each row's bucket."""
         check_is_fitted(self)
         values = self._read_columns(X, np.array([self.feature_]))[0]
-        return self.probabilities_[_buckets(values, self.levels_[self.feature_], self.boundaries_)]
+        return self.probabilities_[buckets_of(values, self.levels_[self.feature_], self.boundaries_)]
 
     def to_text(self) -> str:
         """The rule in Weka's layout."""
@@ -70,7 +71,7 @@ class OneRClassifier(TableClassifier):
         ]
         return "\n".join(lines) + "\n"
 
-    def _rule(self, training: Training, column: int) -> tuple[np.ndarray, np.ndarray]:
+    def _rule(self, training: TrainingRows, column: int) -> tuple[np.ndarray, np.ndarray]:
         """A column's boundaries, and the weight of each class in each of its buckets."""
         values, levels, n_classes = training.values[column], self.levels_[column], len(self.classes_)
         boundaries = np.empty(0)
@@ -82,11 +83,11 @@ class OneRClassifier(TableClassifier):
             # Between adjacent floats the midpoint may round down onto the value that must stay left.
             boundaries = np.maximum(below / 2 + above / 2, np.nextafter(below, np.inf))
         n_buckets = 1 + (len(boundaries) + 1 if levels is None else len(levels))
-        buckets = _buckets(values, levels, boundaries)
+        buckets = buckets_of(values, levels, boundaries)
         return boundaries, _count(buckets, training.classes, training.weights, n_buckets, n_classes)
 
 
-def _buckets(values: np.ndarray, levels: list[Any] | None, boundaries: np.ndarray) -> np.ndarray:
+def buckets_of(values: np.ndarray, levels: Sized | None, boundaries: np.ndarray) -> np.ndarray:
     if levels is None:
         return np.where(np.isnan(values), len(boundaries) + 1, np.searchsorted(boundaries, values, side="right"))
     return np.nan_to_num(values, nan=len(levels)).astype(np.intp)

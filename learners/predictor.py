@@ -1,19 +1,23 @@
 """A whole model: preparation, learner, calibration and the rule that turns probabilities into a decision."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
 from .calibration import calibrated
-from .learner import Learner
+from .families import families
+from .learner import Learner, State
 from .preparation import Preparation
 
 
+@dataclass(frozen=True)
 class Rule:
     """With two classes, flag at or above `threshold`. With more, predict the class of least expected cost."""
 
-    def __init__(self, threshold: float | None = None, costs: list[list[float]] | None = None) -> None:
-        self.threshold = threshold
-        self.costs = costs
+    threshold: float | None = None
+    costs: list[list[float]] | None = None
 
     def decide(self, outputs: np.ndarray) -> np.ndarray:
         """Class codes, or for regression the numbers themselves."""
@@ -24,12 +28,21 @@ class Rule:
         return outputs.argmax(axis=1) if self.costs is None else (outputs @ np.array(self.costs)).argmin(axis=1)
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Predictor:
-    def __init__(self, preparation: Preparation, learner: Learner, calibration: list[float], rule: Rule) -> None:
-        self.preparation = preparation
-        self.learner = learner
-        self.calibration = calibration
-        self.rule = rule
+    preparation: Preparation
+    learner: Learner
+    calibration: list[float]
+    rule: Rule
+
+    def state(self) -> State:
+        parts = {"preparation": vars(self.preparation), "learner": self.learner.state(), "rule": vars(self.rule)}
+        return vars(self) | parts
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        learner = families()[state["learner"]["family"]].restore(state["learner"])
+        return cls(Preparation(**state["preparation"]), learner, state["calibration"], Rule(**state["rule"]))
 
     def outputs(self, frame: pd.DataFrame) -> np.ndarray:
         """Calibrated probabilities, one column a class; or a single column of predicted numbers."""

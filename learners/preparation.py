@@ -9,7 +9,7 @@ import pandas as pd
 from ..schemas.brief import Reducer
 from ..schemas.results import Component
 from .features import DatePart, Feature, code_count, encode, feature_name, learn_feature, number_feature
-from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, Rows
+from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, TrainingSample
 
 LOADINGS_SHOWN = 6
 LEAST_SAMPLE_ROWS = 5000
@@ -19,13 +19,11 @@ class Preparation:
     """The first `direct` features reach the model as they are. The rest are numbers that feed the components."""
 
     def __init__(self, features: list[Feature], direct: int, weights: np.ndarray, offsets: np.ndarray) -> None:
-        self.features = features
-        self.direct = direct
-        self.weights = weights
-        self.offsets = offsets
+        self.features, self.direct, self.weights, self.offsets = features, direct, weights, offsets
 
     @property
     def columns(self) -> list[str]:
+        """The source columns, each of which gives one feature or several."""
         return list(dict.fromkeys(feature["column"] for feature in self.features))
 
     @property
@@ -61,9 +59,7 @@ class Preparation:
             weights, offsets = self.weights @ projection.weights, self.offsets @ projection.weights + projection.offsets
             return type(self)(self.features, self.direct, weights, offsets)
         numbers = [feature for feature in direct if feature["levels"] is None]
-        filled: list[Feature] = [
-            {**own, "fill": float(fill)} for own, fill in zip(numbers, projection.fill, strict=True)
-        ]
+        filled = map(number_feature, (feature["column"] for feature in numbers), projection.fill.tolist())
         return type(self)([*categories, *filled], len(categories), projection.weights, projection.offsets)
 
 
@@ -80,7 +76,7 @@ class ReductionNotes:
 class Recipe:
     """What to prepare. It holds nothing that was learned from rows."""
 
-    inputs: tuple[tuple[str, DatePart | None], ...]
+    inputs: tuple[tuple[str, DatePart | None], ...]  # a source column, and the part of it: a column may give several
     reduce: tuple[Reducer, ...] = ()
     max_inputs: int | None = None
 
@@ -93,9 +89,10 @@ def fit_preparation(
     if not recipe.reduce:
         return preparation, notes
     sample = np.random.default_rng(seed).permutation(len(y))[: max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // len(features))]
-    rows = Rows(preparation.transform(frame.iloc[sample]), y[sample], [], [], classes, recipe.max_inputs, seed, threads)
+    frame = frame.iloc[sample]
+    rows = TrainingSample(preparation.transform(frame), y[sample], [], [], classes, recipe.max_inputs, seed, threads)
     for reducer in recipe.reduce:
-        rows = replace(rows, levels=preparation.levels, names=[feature_name(own) for own in preparation.outputs])
+        rows = replace(rows, levels=preparation.levels, names=list(map(feature_name, preparation.outputs)))
         if reducer in SELECTORS:
             selection = SELECTORS[reducer](rows)
             notes.dropped |= {rows.names[index]: why for index, why in selection.dropped.items()}
@@ -105,9 +102,9 @@ def fit_preparation(
             preparation, rows = preparation.keeping(kept), replace(rows, X=rows.X[:, kept])
         elif any(np.fmin.reduce(column) < np.fmax.reduce(column) for column in rows.X.T[rows.numbers]):
             preparation = preparation.projected(PROJECTORS[reducer](rows))
-            rows = replace(rows, X=preparation.transform(frame.iloc[sample]))
+            rows = replace(rows, X=preparation.transform(frame))
     if len(preparation.offsets):
-        notes.components = _components(preparation, encode(frame.iloc[sample], preparation.features))
+        notes.components = _components(preparation, encode(frame, preparation.features))
     return preparation, notes
 
 

@@ -1,6 +1,7 @@
 """What drives a model, for any family: how its output moves when one input is given its usual values instead."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -38,12 +39,10 @@ def find_drivers(
         strength = np.abs(actual - np.tensordot(typical.shares, swapped, 1)).mean()
         if strength > 1e-12 * (1 + np.abs(actual).mean()):
             found.append((strength, typical, swapped.mean(axis=1)))
-    found.sort(key=lambda own: -own[0])
+    found.sort(key=lambda entry: -entry[0])
     total = sum(strength for strength, _, _ in found)
-    drivers = (
-        _driver(features[own.feature], own, curve, size / total, target) for size, own, curve in found[:MOST_DRIVERS]
-    )
-    return tuple(typical for _, typical, _ in found[:MOST_FEATURES]), tuple(drivers)
+    drivers = (_driver(features[usual.feature], usual, curve, size / total, target) for size, usual, curve in found)
+    return tuple(typical for _, typical, _ in found[:MOST_FEATURES]), tuple(islice(drivers, MOST_DRIVERS))
 
 
 def row_reasons(
@@ -57,17 +56,17 @@ def row_reasons(
     about = predictor.rule.decide(outputs) if target.task == "multiclass" else np.full(len(frame), outputs.shape[1] - 1)
     effects = np.zeros((len(frame), max(len(typical), count)))
     block_rows = max(1, BLOCK_CELLS // (MOST_TYPICAL_LEVELS * max(len(features), outputs.shape[1])))
-    for place, own in enumerate(typical):
-        blocks = (_swapped(predictor, encoded[at : at + block_rows], own) for at in range(0, len(frame), block_rows))
-        usual = np.vstack([np.tensordot(own.shares, block, 1) for block in blocks])
-        effects[:, place] = (outputs - usual)[rows, about]
+    for place, usual in enumerate(typical):
+        blocks = (_swapped(predictor, encoded[at : at + block_rows], usual) for at in range(0, len(frame), block_rows))
+        expected = np.vstack([np.tensordot(usual.shares, block, 1) for block in blocks])
+        effects[:, place] = (outputs - expected)[rows, about]
     # Rounded, so that a row alone and the same row in a batch break ties alike.
     sizes = (np.abs(effects) / (1 if target.labels else np.abs(outputs) + 1e-9)).round(9)
     strongest = np.argsort(-sizes, axis=1, kind="stable")[:, :count]
     sentences = np.full(strongest.shape, "", dtype=object)
-    for place, own in enumerate(typical):
+    for place, usual in enumerate(typical):
         where, ranks = np.nonzero((strongest == place) & (sizes[:, [place]] > 0))
-        facts = _facts(features[own.feature], frame.iloc[where], encoded[where, own.feature])
+        facts = _facts(features[usual.feature], frame.iloc[where], encoded[where, usual.feature])
         sentences[where, ranks] = [
             f"{fact} {_effect(effect, target, code)}"
             for fact, effect, code in zip(facts, effects[where, place], about[where], strict=True)

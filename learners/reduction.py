@@ -1,6 +1,5 @@
 """Ways to shed inputs. Each sees training rows only."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +21,7 @@ SAMPLE_CELLS = 3_000_000
 
 
 @dataclass(frozen=True)
-class Rows:
+class TrainingSample:
     X: np.ndarray
     y: np.ndarray
     levels: list[int]
@@ -56,13 +55,13 @@ class Projection:
     offsets: np.ndarray
 
 
-def missing_ratio(rows: Rows) -> Selection:
+def missing_ratio(rows: TrainingSample) -> Selection:
     blank = np.isnan(rows.X).mean(axis=0)
     too_blank = np.flatnonzero(blank > max(MOST_BLANK, blank.min()))
     return Selection({int(index): f"blank in {blank[index]:.0%} of the rows" for index in too_blank})
 
 
-def correlation(rows: Rows) -> Selection:
+def correlation(rows: TrainingSample) -> Selection:
     """Of numbers that move together, keep the one with the fewest gaps."""
     numbers = rows.numbers[np.argsort(np.isnan(rows.X[:, rows.numbers]).sum(axis=0), kind="stable")]
     scaled = _standardised(rows.X[:, numbers])[0].astype(np.float32)
@@ -76,14 +75,14 @@ def correlation(rows: Rows) -> Selection:
     return Selection(dropped)
 
 
-def tree(rows: Rows) -> Selection:
+def tree(rows: TrainingSample) -> Selection:
     kind: Any = DecisionTreeClassifier if rows.classes else DecisionTreeRegressor
     model = kind(max_leaf_nodes=2 * rows.limit, min_samples_leaf=0.01, random_state=rows.seed)
     importance = model.fit(_for_trees(rows.X, rows), rows.y).feature_importances_
     return _strongest(importance, int(np.count_nonzero(importance)), rows, "no split of a decision tree used it")
 
 
-def forest(rows: Rows) -> Selection:
+def forest(rows: TrainingSample) -> Selection:
     """Keep the inputs that matter more to a forest than any shuffled copy of an input does."""
     width = rows.X.shape[1]
     decoys = np.random.default_rng(rows.seed).permuted(rows.X, axis=0)
@@ -101,11 +100,11 @@ def forest(rows: Rows) -> Selection:
     return _strongest(importance / (importance.sum() or 1), count, rows, "no more use to a forest than shuffled values")
 
 
-def _for_trees(X: np.ndarray, rows: Rows) -> np.ndarray:
+def _for_trees(X: np.ndarray, rows: TrainingSample) -> np.ndarray:
     return ranked(X, rank_levels(X, rows.y, rows.levels, rows.classes))
 
 
-def _strongest(importance: np.ndarray, useful: int, rows: Rows, why: str) -> Selection:
+def _strongest(importance: np.ndarray, useful: int, rows: TrainingSample, why: str) -> Selection:
     order = np.argsort(-importance, kind="stable")
     kept = max(1, min(useful, rows.limit))
     reasons = {
@@ -116,14 +115,14 @@ def _strongest(importance: np.ndarray, useful: int, rows: Rows, why: str) -> Sel
     return Selection(reasons, importance)
 
 
-def pca(rows: Rows) -> Projection:
+def pca(rows: TrainingSample) -> Projection:
     scaled, fill, centre, spread = _standardised(rows.X[:, rows.numbers])
     model: Any = PCA(min(_room(rows), *scaled.shape), random_state=rows.seed).fit(scaled)
     count = np.searchsorted(np.cumsum(np.nan_to_num(model.explained_variance_ratio_)), VARIANCE_TO_KEEP) + 1
     return _projection(model.components_[:count].T, fill, centre, spread)
 
 
-def factor(rows: Rows) -> Projection:
+def factor(rows: TrainingSample) -> Projection:
     """A varimax factor for each principal component that is larger than chance makes one."""
     scaled, fill, centre, spread = _standardised(rows.X[:, rows.numbers])
     variances: Any = (
@@ -138,7 +137,7 @@ def factor(rows: Rows) -> Projection:
     return _projection(scores.T, fill, centre, spread)
 
 
-def _room(rows: Rows) -> int:
+def _room(rows: TrainingSample) -> int:
     return max(1, rows.limit - (len(rows.levels) - len(rows.numbers)))
 
 
@@ -155,10 +154,5 @@ def _projection(directions: np.ndarray, fill: np.ndarray, centre: np.ndarray, sp
     return Projection(fill, weights, -centre @ weights)
 
 
-SELECTORS: dict[str, Callable[[Rows], Selection]] = {
-    "missing_ratio": missing_ratio,
-    "correlation": correlation,
-    "tree": tree,
-    "forest": forest,
-}
-PROJECTORS: dict[str, Callable[[Rows], Projection]] = {"pca": pca, "factor": factor}
+SELECTORS = {"missing_ratio": missing_ratio, "correlation": correlation, "tree": tree, "forest": forest}
+PROJECTORS = {"pca": pca, "factor": factor}

@@ -2,7 +2,6 @@
 
 import io
 import tomllib
-import zipfile
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version as installed
@@ -10,25 +9,22 @@ from pathlib import Path
 from platform import python_version
 
 import numpy as np
-import skops.io
 
-from ..learners import C45Classifier, OneRClassifier
-from ..learners.families import families
-from ..learners.predictor import Predictor, Rule
-from ..learners.preparation import Preparation
+from ..learners.predictor import Predictor
 from ..schemas.brief import Brief
 from ..schemas.brief_file import build_brief, to_toml
 from ..schemas.contract import Contract
 from ..schemas.monitoring import Reference
 from ..schemas.results import RunResult
+from . import format1
 from .files import unfinished, write_durably
 from .fingerprints import brief_digest
 from .manifest import FORMAT, MANIFEST, Manifest, checksum, damaged, read_manifest, read_verified
 from .model import StoredModel
+from .plain_state import pack, unpack
 from .probe import Probe, make_probe
 
-LIBRARIES = ("crispflow", "numpy", "scipy", "pandas", "scikit-learn", "lightgbm", "skops", "prefect")
-OTHER_TRUSTED_TYPES = ("sklearn.tree._tree.Tree",)
+LIBRARIES = ("crispflow", "numpy", "scipy", "pandas", "scikit-learn", "lightgbm", "prefect")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,7 +46,9 @@ def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, mar
     """Write the version under its unfinished name, and prove that it loads."""
     hashes = io.BytesIO()
     np.save(hashes, np.unique(bundle.row_hashes))
+    state, arrays = pack(bundle.predictor.state())
     texts = {
+        "model.json": state,
         "brief.toml": to_toml(bundle.brief),
         "contract.json": bundle.contract.model_dump_json(indent=1),
         "result.json": result.model_dump_json(indent=1),
@@ -59,10 +57,7 @@ def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, mar
         "report.html": html,
         "report.md": markdown,
     }
-    files = {name: text.encode() for name, text in texts.items()} | {
-        "model.skops": skops.io.dumps(bundle.predictor, compression=zipfile.ZIP_DEFLATED, compresslevel=1),
-        "rows.npy": hashes.getvalue(),
-    }
+    files = {name: text.encode() for name, text in texts.items()} | {"model.npz": arrays, "rows.npy": hashes.getvalue()}
     manifest = Manifest(
         format=FORMAT,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -84,16 +79,14 @@ def read_bundle(folder: Path) -> StoredModel:
     def read(name: str) -> bytes:
         return read_verified(folder, manifest, name)
 
-    content, probe = read("model.skops"), Probe.model_validate_json(read("probe.json"))
+    parts = [read(name) for name in (["model.skops"] if manifest.format == 1 else ["model.json", "model.npz"])]
+    probe = Probe.model_validate_json(read("probe.json"))
     contract = Contract.model_validate_json(read("contract.json"))
-    ours = (Predictor, Rule, Preparation, C45Classifier, OneRClassifier, *families().values())
     try:
-        predictor = skops.io.loads(
-            content, [*(f"{own.__module__}.{own.__name__}" for own in ours), *OTHER_TRUSTED_TYPES]
-        )
+        predictor = Predictor.restore((format1.read_state if manifest.format == 1 else unpack)(*parts))
         agrees = probe.agrees_with(predictor, contract)
     except Exception as error:
-        raise damaged(folder, f"model.skops cannot be loaded ({type(error).__name__})") from error
+        raise damaged(folder, f"its model cannot be loaded ({type(error).__name__})") from error
     if not agrees:
         then = ", ".join(f"{name} {number}" for name, number in manifest.libraries.items())
         raise damaged(

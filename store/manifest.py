@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from ..schemas.errors import BadInput
 from ..schemas.record import Record
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 
@@ -21,7 +21,7 @@ class Manifest(Record):
     checksums: dict[str, str]  # SHA-256 by file name
 
 
-class Header(Record):
+class FormatNumber(Record):
     format: int
 
 
@@ -35,7 +35,7 @@ def damaged(folder: Path, what: str) -> BadInput:
 def read_manifest(folder: Path) -> Manifest:
     try:
         text = (folder / MANIFEST).read_bytes()
-        if (found := Header.model_validate_json(text).format) > FORMAT:
+        if (found := FormatNumber.model_validate_json(text).format) > FORMAT:
             raise BadInput(f"{folder} has format {found}, and this crispflow reads up to {FORMAT}. Upgrade crispflow.")
         return Manifest.model_validate_json(text)
     except (OSError, ValidationError):

@@ -27,7 +27,7 @@ class Probe(Record):
 def make_probe(predictor: Predictor, contract: Contract) -> Probe:
     random, columns = np.random.default_rng(0), contract.by_name()
     cells = {
-        name: [None if random.random() < BLANK_SHARE else own for own in _made_up(columns[name], random)]
+        name: [None if random.random() < BLANK_SHARE else cell for cell in _made_up(columns[name], random)]
         for name in predictor.preparation.columns
     }
     return Probe(cells=cells, outputs=_outputs(cells, predictor, contract).tolist())

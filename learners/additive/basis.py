@@ -38,10 +38,10 @@ def build_basis(X: np.ndarray, levels: Sequence[int], curves: bool) -> Basis:
     for column, count in zip(X.T, levels, strict=True):
         if count:
             seen = np.bincount(codes_with_blank(column, count), minlength=count + 1) > 0
-            own_knots, terms = [], [(Kind.LEVELS, np.eye(count + 1)[:, seen])]
+            input_knots, terms = [], [(Kind.LEVELS, np.eye(count + 1)[:, seen])]
         else:
-            own_knots, terms = _number_terms(column, curves)
-        knots.append(own_knots)
+            input_knots, terms = _number_terms(column, curves)
+        knots.append(input_knots)
         terms_by_input.append(terms)
     terms_by_input.append([(Kind.INTERCEPT, np.ones((1, 1)))])
     blocks = [sparse.coo_array(np.hstack([shape for _, shape in terms])) for terms in terms_by_input]
@@ -77,7 +77,7 @@ def _number_terms(column: np.ndarray, curves: bool) -> tuple[list[float], list[t
 
 def cell_starts(levels: Sequence[int], knots: list[list[float]]) -> np.ndarray:
     """Where each input's cells begin. The last entry is the intercept's cell."""
-    return np.cumsum([0, *((count or len(own)) + 1 for count, own in zip(levels, knots, strict=True))])
+    return np.cumsum([0, *((count or len(points)) + 1 for count, points in zip(levels, knots, strict=True))])
 
 
 def cell_matrix(X: np.ndarray, levels: Sequence[int], knots: list[list[float]]) -> sparse.csr_array:
@@ -86,13 +86,13 @@ def cell_matrix(X: np.ndarray, levels: Sequence[int], knots: list[list[float]]) 
     width = sum(1 if count else 2 for count in levels) + 1
     cells, weights = np.empty((len(X), width), dtype=np.int32), np.ones((len(X), width))
     at = 0
-    for column, count, own, start in zip(X.T, levels, knots, starts, strict=False):
+    for column, count, points, start in zip(X.T, levels, knots, starts, strict=False):
         if count:
             cells[:, at] = start + codes_with_blank(column, count)
             at += 1
             continue
-        place = np.nan_to_num(np.interp(column, own, np.arange(len(own))), nan=len(own))
-        below = np.minimum(place.astype(np.int32), len(own) - 1)
+        place = np.nan_to_num(np.interp(column, points, np.arange(len(points))), nan=len(points))
+        below = np.minimum(place.astype(np.int32), len(points) - 1)
         cells[:, at], weights[:, at] = start + below, 1 - (place - below)
         cells[:, at + 1], weights[:, at + 1] = start + below + 1, place - below
         at += 2

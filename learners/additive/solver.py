@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import cg
 from scipy.special import expit
 
-from ..form import Link
+from ..formula import Link
 from ..learner import MANY_CLASSES
 from .basis import Basis, Kind
 
@@ -132,8 +132,8 @@ class Solver:
     ) -> np.ndarray:
         if not self.factored:
             design = sparse.linalg.aslinearoperator(self.design)
-            rows, own = (sparse.linalg.aslinearoperator(sparse.diags_array(d)) for d in (row_weights, penalties))
-            return cg(design.T @ rows @ design / self.dispersion + own, slope, rtol=1e-2, maxiter=40)[0]
+            rows, ridge = (sparse.linalg.aslinearoperator(sparse.diags_array(d)) for d in (row_weights, penalties))
+            return cg(design.T @ rows @ design / self.dispersion + ridge, slope, rtol=1e-2, maxiter=40)[0]
         if self.curvatures[output] is None or (refresh and self.link != "identity"):
             scaled = self.design * np.sqrt(row_weights)[:, None]
             self.curvatures[output] = scaled.T @ scaled

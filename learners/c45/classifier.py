@@ -6,12 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from ..columns import TOLERANCE, TableClassifier, best_in_rows, number_text
+from ..table_classifier import TOLERANCE, TableClassifier, best_in_rows, number_text
 from .growing import grow
 from .pruning import Pruner, collapse
-from .tree import LEAF, Tree, Visits
-
-VISITS_AT_ONCE = 2**15  # bounds the memory of prediction, where each unknown value multiplies a row's visits
+from .tree import LEAF, MultiwayTree
 
 
 class C45Classifier(TableClassifier):
@@ -50,27 +48,11 @@ class C45Classifier(TableClassifier):
         return self
 
     def _shares(self, X: Any) -> np.ndarray:
-        """The class shares of each row's leaf. An unknown value mixes the branches by training weight."""
         tree = self._tree()
         used = np.unique(tree.feature[tree.feature != LEAF])
         values = self._read_columns(X, used)
         tree.feature = np.where(tree.feature == LEAF, LEAF, used.searchsorted(tree.feature))
-        probabilities = np.zeros((len(self.classes_), values.shape[1]))
-        pending = [Visits.at_root(np.ones(values.shape[1]))]
-        while pending:
-            visits = pending.pop()
-            if len(visits.row) > VISITS_AT_ONCE:
-                half = len(visits.row) // 2
-                pending += [visits.only(slice(half)), visits.only(slice(half, None))]
-                continue
-            at_leaf = tree.feature[visits.node] == LEAF
-            if at_leaf.any():
-                arrived, visits = visits.only(at_leaf), visits.only(~at_leaf)
-                for of_rows, of_nodes in zip(probabilities, self.probabilities_.T, strict=True):
-                    np.add.at(of_rows, arrived.row, arrived.weight * of_nodes[arrived.node])
-            if len(visits.row):
-                pending.append(tree.descend(visits, values, self.share_))
-        return np.ascontiguousarray((probabilities / probabilities.sum(axis=0)).T)
+        return tree.class_shares(values, self.share_, self.probabilities_)
 
     def get_n_leaves(self) -> int:
         """Empty leaves count."""
@@ -110,11 +92,11 @@ class C45Classifier(TableClassifier):
         # The tolerance rounds halves up, whichever way the sum of fractions fell.
         return "/".join(str(round(part + TOLERANCE, 2)) for part in (weight, errors)[: 1 + (errors > TOLERANCE)])
 
-    def _tree(self) -> Tree:
+    def _tree(self) -> MultiwayTree:
         check_is_fitted(self)
-        return Tree(self.feature_, self.threshold_, self.first_child_, self.n_children_)
+        return MultiwayTree(self.feature_, self.threshold_, self.first_child_, self.n_children_)
 
-    def _store(self, tree: Tree, counts: np.ndarray) -> None:
+    def _store(self, tree: MultiwayTree, counts: np.ndarray) -> None:
         self.feature_, self.threshold_ = tree.feature, tree.threshold
         self.first_child_, self.n_children_ = tree.first_child, tree.n_children
         self.weight_ = counts.sum(axis=1)

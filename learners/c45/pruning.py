@@ -4,14 +4,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..columns import TOLERANCE, Training
-from .tree import LEAF, Tree, Visits, starts_of, tally
+from ..table_classifier import TOLERANCE, TrainingRows
+from .tree import LEAF, MultiwayTree, Visits, starts_of, tally
 
 MIN_SAVING = 1e-3  # training errors that a subtree must save
 SLACK = 0.1  # estimated errors that the simpler tree may add
 
 
-def collapse(tree: Tree, counts: np.ndarray) -> None:
+def collapse(tree: MultiwayTree, counts: np.ndarray) -> None:
     """Turn the subtrees that save no training errors into leaves."""
     as_leaf = counts.sum(axis=1) - counts.max(axis=1)
     as_grown = as_leaf.copy()
@@ -38,7 +38,7 @@ def estimated_errors(counts: np.ndarray, confidence: float) -> np.ndarray:
 class Pruner:
     """Prunes all the nodes of one depth together, as their subtrees are apart."""
 
-    def __init__(self, tree: Tree, training: Training, n_classes: int, confidence: float) -> None:
+    def __init__(self, tree: MultiwayTree, training: TrainingRows, n_classes: int, confidence: float) -> None:
         self.tree, self.training, self.n_classes, self.confidence = tree, training, n_classes, confidence
         self.weight = np.zeros(len(tree))
         self.errors = np.zeros(len(tree))  # estimated: as a leaf until the node is pruned, then of its subtree

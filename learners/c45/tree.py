@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..columns import TOLERANCE, Training
+from ..table_classifier import TOLERANCE, TrainingRows
 
 LEAF = -1
+VISITS_AT_ONCE = 2**15  # bounds the memory of prediction, where each unknown value multiplies a row's visits
 
 
 class Visits(NamedTuple):
@@ -29,7 +30,7 @@ class Visits(NamedTuple):
 
 
 @dataclass
-class Tree:
+class MultiwayTree:
     """The root is node 0, and a node's children are consecutive."""
 
     feature: np.ndarray
@@ -45,16 +46,16 @@ class Tree:
         return len(self.feature)
 
     def add_leaves(self, count: int) -> None:
-        leaves = Tree.of_leaves(count)
+        leaves = MultiwayTree.of_leaves(count)
         for field in fields(self):
             setattr(self, field.name, np.concatenate([getattr(self, field.name), getattr(leaves, field.name)]))
 
-    def copy_splits(self, nodes: np.ndarray, source: "Tree", originals: np.ndarray | int) -> None:
+    def copy_splits(self, nodes: np.ndarray, source: "MultiwayTree", originals: np.ndarray | int) -> None:
         for field in fields(self):
             getattr(self, field.name)[nodes] = getattr(source, field.name)[originals]
 
     def make_leaves(self, nodes: np.ndarray) -> None:
-        self.copy_splits(nodes, Tree.of_leaves(1), 0)
+        self.copy_splits(nodes, MultiwayTree.of_leaves(1), 0)
 
     def inner(self, nodes: np.ndarray) -> np.ndarray:
         return nodes[self.feature[nodes] != LEAF]
@@ -72,10 +73,10 @@ class Tree:
             yield nodes
             nodes = self.children(nodes)
 
-    def compact(self) -> "Tree":
+    def compact(self) -> "MultiwayTree":
         """Without the nodes that pruning cut off."""
         kept = np.concatenate(list(self.generations()))
-        tree = Tree.of_leaves(len(kept))
+        tree = MultiwayTree.of_leaves(len(kept))
         tree.copy_splits(np.arange(len(kept)), self, kept)
         tree.first_child = np.where(tree.feature == LEAF, LEAF, 1 + starts_of(tree.n_children))
         return tree
@@ -115,7 +116,26 @@ class Tree:
             yield visits
             visits = self.descend(visits.only(self.feature[visits.node] != LEAF), values)
 
-    def class_weights(self, training: Training, n_classes: int) -> np.ndarray:
+    def class_shares(self, values: np.ndarray, shares: np.ndarray, of_nodes: np.ndarray) -> np.ndarray:
+        """Rows x classes, from those of the nodes. An unknown value mixes the branches by their `shares`."""
+        probabilities = np.zeros((of_nodes.shape[1], values.shape[1]))
+        pending = [Visits.at_root(np.ones(values.shape[1]))]
+        while pending:
+            visits = pending.pop()
+            if len(visits.row) > VISITS_AT_ONCE:
+                half = len(visits.row) // 2
+                pending += [visits.only(slice(half)), visits.only(slice(half, None))]
+                continue
+            at_leaf = self.feature[visits.node] == LEAF
+            if at_leaf.any():
+                arrived, visits = visits.only(at_leaf), visits.only(~at_leaf)
+                for by_row, by_node in zip(probabilities, of_nodes.T, strict=True):
+                    np.add.at(by_row, arrived.row, arrived.weight * by_node[arrived.node])
+            if len(visits.row):
+                pending.append(self.descend(visits, values, shares))
+        return np.ascontiguousarray((probabilities / probabilities.sum(axis=0)).T)
+
+    def class_weights(self, training: TrainingRows, n_classes: int) -> np.ndarray:
         """Nodes x classes."""
         counts = np.zeros(len(self) * n_classes)
         for visits in self.walk(Visits.at_root(training.weights), training.values):

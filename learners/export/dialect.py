@@ -46,11 +46,8 @@ class Dialect:
     def table(self, name: str) -> str:
         return ".".join(map(self.identifier, name.split(".")))
 
-    def text(self, value: str) -> str:
-        return exp.Literal.string(value).sql(self._glot)
-
-    def truth(self, value: bool) -> str:
-        return exp.Boolean(this=value).sql(self._glot)
+    def constant(self, value: str | float | bool) -> str:
+        return exp.convert(value).sql(self._glot)
 
     def as_number(self, sql: str) -> str:
         return exp.cast(exp.var(sql), exp.DataType.build("double")).sql(self._glot)

@@ -7,7 +7,7 @@ import numpy as np
 from ...schemas.contract import Contract, Target
 from ..calibration import FLOOR
 from ..features import OTHER, Feature, feature_name, value_name
-from ..form import Curve, Form, Test
+from ..formula import Curve, Formula, Test
 from ..predictor import Predictor
 from .wording import condition, merged, number, outcome
 
@@ -20,17 +20,16 @@ LINKS = {
 
 
 def to_rules(predictor: Predictor, contract: Contract, target: Target) -> str:
-    form, features = predictor.learner.form(), predictor.preparation.outputs
-    body = _leaf_rules(form, predictor, target) if predictor.learner.is_tree else _sum_rules(form, features, target)
+    learner, features = predictor.learner, predictor.preparation.outputs
+    formula = learner.formula()
     sections = {
-        f"Predicts {target.name} with {predictor.learner.describe()}.": (),
         "Preparation": _preparation(predictor, contract),
-        "Rules": body,
+        "Rules": _leaf_rules(formula, predictor, target) if learner.is_tree else _sum_rules(formula, features, target),
         "Calibration": _calibration(predictor, target),
         "Decision": _decision(predictor, target),
     }
-    blocks = ["\n  ".join([title, *lines]) for title, own in sections.items() if (lines := list(own)) or own == ()]
-    return "\n\n".join(blocks) + "\n"
+    blocks = ["\n  ".join([title, *lines]) for title, section in sections.items() if (lines := list(section))]
+    return "\n\n".join([f"Predicts {target.name} with {learner.describe()}.", *blocks]) + "\n"
 
 
 def _preparation(predictor: Predictor, contract: Contract) -> Iterator[str]:
@@ -58,9 +57,9 @@ def _if(path: Sequence[Test], features: list[Feature]) -> str:
     return f"IF {' AND '.join(tests)} THEN" if tests else "ALWAYS"
 
 
-def _leaf_rules(form: Form, predictor: Predictor, target: Target) -> Iterator[str]:
+def _leaf_rules(formula: Formula, predictor: Predictor, target: Target) -> Iterator[str]:
     mixes = False
-    for path, leaf in form.trees[0].leaves():
+    for path, leaf in formula.trees[0].leaves():
         label, probability = outcome(leaf, predictor, target)
         chance = "" if probability is None else f"probability of {target.positive or label} {probability:.4f}; "
         yield f"{_if(path, predictor.preparation.outputs)} {target.name} = {label}  ({chance}{leaf.rows:,.0f} rows)"
@@ -69,7 +68,7 @@ def _leaf_rules(form: Form, predictor: Predictor, target: Target) -> Iterator[st
         yield "A blank, or a level with no rule, mixes the rules it could match in proportion to their rows."
 
 
-def _sum_rules(form: Form, features: list[Feature], target: Target) -> Iterator[str]:
+def _sum_rules(formula: Formula, features: list[Feature], target: Target) -> Iterator[str]:
     def amounts(values: Sequence[float] | np.ndarray) -> str:
         if len(values) == 1:
             return f"{values[0]:+.6g}"
@@ -78,18 +77,18 @@ def _sum_rules(form: Form, features: list[Feature], target: Target) -> Iterator[
             or "+0"
         )
 
-    yield f"START with {amounts(form.offset)}"
-    for curve in form.curves:
+    yield f"START with {amounts(formula.offset)}"
+    for curve in formula.curves:
         feature = features[curve.feature]
         yield f"{feature_name(feature)}{', joining the points with straight lines' if curve.knots else ''}:"
         yield from (
             f"  {cell}: ADD {amounts(effects)}"
             for cell, effects in zip(_cells(curve, feature), curve.effects, strict=False)
         )
-    for count, tree in enumerate(form.trees, start=1):
+    for count, tree in enumerate(formula.trees, start=1):
         yield f"Tree {count}:"
         yield from (f"  {_if(path, features)} ADD {amounts(leaf.value)}" for path, leaf in tree.leaves())
-    yield LINKS[form.link]
+    yield LINKS[formula.link]
 
 
 def _cells(curve: Curve, feature: Feature) -> list[str]:

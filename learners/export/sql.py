@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.contract import Column, Contract, Target
 from ..calibration import FLOOR
 from ..features import Feature
-from ..form import LARGEST_EXPONENT, Link
+from ..formula import LARGEST_EXPONENT, Link
 from ..predictor import Predictor, Rule
 from ..preparation import Preparation
 from .dialect import Dialect, case, literal, total
@@ -30,21 +30,20 @@ def to_sql(
     predictor: Predictor, contract: Contract, target: Target, spellings: Spellings, table: str, dialect_name: str
 ) -> str:
     dialect, columns = Dialect(dialect_name), contract.by_name()
-    preparation, form = predictor.preparation, predictor.learner.form()
+    preparation, formula = predictor.preparation, predictor.learner.formula()
     sources = {name: f"source.{dialect.identifier(column.source_name)}" for name, column in columns.items()}
     carried = {name: title for name, title in contract.carried().items() if not columns[name].unnamed}
     keys = {f"k{place}": sources[name] for place, name in enumerate(carried)}
-    features = list(enumerate(preparation.features))
+    cells, features = {}, {}
+    for at, feature in enumerate(preparation.features):
+        cells[f"c{at}"] = _cell(feature, columns[feature["column"]], sources[feature["column"]], dialect)
+        features[f"f{at}"] = _feature(feature, columns[feature["column"]], f"c{at}", spellings, dialect)
     steps: dict[str, Step] = {
-        "cells": {
-            f"c{at}": _cell(own, columns[own["column"]], sources[own["column"]], dialect) for at, own in features
-        },
-        "features": {
-            f"f{at}": _feature(own, columns[own["column"]], f"c{at}", spellings, dialect) for at, own in features
-        },
+        "cells": cells,
+        "features": features,
         "components": _components(preparation),
-        "sums": {f"s{at}": dialect.as_number(own) for at, own in enumerate(sums(form))},
-        **_link(form.link, len(form.offset)),
+        "sums": {f"s{at}": dialect.as_number(sql) for at, sql in enumerate(sums(formula))},
+        **_link(formula.link, len(formula.offset)),
         **_calibration(predictor.calibration, dialect),
     }
     lines, previous = [], f"{dialect.table(table)} source"
@@ -80,14 +79,13 @@ def _feature(feature: Feature, column: Column, cell: str, spellings: Spellings, 
 
     def among(words: Collection[str]) -> str:
         # SQLite lowers ASCII only, so a word with other letters is also given as the database would lower it.
-        forms = {dialect.text(word.lower()) for word in words}
-        forms |= {
-            f"LOWER({dialect.text(form)})" for word in words if not word.isascii() for form in (word, word.upper())
-        }
-        return f"{cell} IN ({', '.join(sorted(forms))})"
+        accented = [typed for word in words if not word.isascii() for typed in (word, word.upper())]
+        variants = {dialect.constant(word.lower()) for word in words}
+        variants |= {f"LOWER({dialect.constant(word)})" for word in accented}
+        return f"{cell} IN ({', '.join(sorted(variants))})"
 
     branches = [(among(_spellings(level, column, spellings)), str(code)) for code, level in enumerate(levels)]
-    missing = {"", *column.missing_words, *spellings.missing} - {own.lower() for own in column.levels}
+    missing = {"", *column.missing_words, *spellings.missing} - {level.lower() for level in column.levels}
     blank = f"{cell} IS NULL OR {among(missing)}"
     return case([*branches, (blank, "NULL" if fill is None else str(int(fill)))], str(len(levels)))
 
@@ -105,7 +103,7 @@ def _components(preparation: Preparation) -> Step:
     step = {f"f{at}": f"f{at}" for at in range(direct)}
     for index, (offset, weights) in enumerate(zip(preparation.offsets, preparation.weights.T, strict=True)):
         step[f"f{direct + index}"] = total(
-            [literal(offset), *(f"{literal(own)} * f{direct + at}" for at, own in enumerate(weights))]
+            [literal(offset), *(f"{literal(weight)} * f{direct + at}" for at, weight in enumerate(weights))]
         )
     return step
 
@@ -144,10 +142,7 @@ def _calibration(calibration: list[float], dialect: Dialect) -> dict[str, Step]:
 def _decision(rule: Rule, target: Target, dialect: Dialect) -> str:
     if not target.labels:
         return "s0"
-    labels = [
-        dialect.text(own) if isinstance(own, str) else dialect.truth(own) if isinstance(own, bool) else repr(own)
-        for own in target.typed_labels()
-    ]
+    labels = [dialect.constant(label) for label in target.typed_labels()]
     if rule.threshold is not None:
         return case([(f"s1 >= {literal(rule.threshold)}", labels[1])], labels[0])
     losses = [f"(-s{code})" for code in range(len(labels))]
@@ -156,5 +151,5 @@ def _decision(rule: Rule, target: Target, dialect: Dialect) -> str:
             f"({' + '.join(f'{literal(cost)} * s{code}' for code, cost in enumerate(costs))})"
             for costs in np.transpose(rule.costs)
         ]
-    wins = [" AND ".join(f"{own} <= {later}" for later in losses[code + 1 :]) for code, own in enumerate(losses[:-1])]
+    wins = [" AND ".join(f"{loss} <= {later}" for later in losses[code + 1 :]) for code, loss in enumerate(losses[:-1])]
     return case(zip(wins, labels, strict=False), labels[-1])

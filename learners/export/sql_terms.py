@@ -5,21 +5,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..form import Curve, Form, Node, Test
+from ..formula import Curve, Formula, Node, Test
 from .dialect import case, literal, total
 
 LARGEST_CUT = 1e299  # LightGBM writes 1e300 for "any number"
 
 
-def sums(form: Form) -> list[str]:
+def sums(formula: Formula) -> list[str]:
     """One expression an output."""
-    return [total([literal(offset), *_terms(form, output)]) for output, offset in enumerate(form.offset)]
+    return [total([literal(offset), *_terms(formula, output)]) for output, offset in enumerate(formula.offset)]
 
 
-def _terms(form: Form, output: int) -> Iterator[str]:
-    for curve in form.curves:
+def _terms(formula: Formula, output: int) -> Iterator[str]:
+    for curve in formula.curves:
         yield _curve(curve, output)
-    for tree in form.trees:
+    for tree in formula.trees:
         leaves = list(tree.leaves())
         if any(0 < test.blank < 1 for path, _ in leaves for test in path):
             yield from (

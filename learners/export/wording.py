@@ -9,7 +9,7 @@ from ...schemas.contract import Target
 from ...schemas.explanation import TreeNode
 from ..calibration import calibrated
 from ..features import OTHER, Feature, feature_name
-from ..form import Node, Test
+from ..formula import Node, Test
 from ..predictor import Predictor
 
 
@@ -40,7 +40,7 @@ def merged(path: Sequence[Test]) -> list[Test]:
     by_feature: dict[int, Test] = {}
     for test in path:
         if (earlier := by_feature.get(test.feature)) is not None:
-            codes = [own.codes for own in (earlier, test) if own.codes is not None]
+            codes = [step.codes for step in (earlier, test) if step.codes is not None]
             test = replace(
                 test,
                 codes=frozenset.intersection(*codes) if codes else None,
@@ -75,4 +75,4 @@ def drawn(predictor: Predictor, target: Target, most_levels: int = 6) -> TreeNod
             condition=text, rows=node.rows, outcome=label, probability=probability, children=tuple(children)
         )
 
-    return draw(predictor.learner.form().trees[0], "")
+    return draw(predictor.learner.formula().trees[0], "")

@@ -18,4 +18,4 @@ class Bagging(Forest):
         return [{**recipe, "n_estimators": TREES[effort]} for recipe in super().recipes(shape, effort)[:2]]
 
     def describe(self) -> str:
-        return f"the average of {self.forest_.n_estimators} decision trees, each grown on a resample of the rows"
+        return f"the average of {len(self.trees_['roots'])} decision trees, each grown on a resample of the rows"

@@ -1,7 +1,5 @@
 """The model that ignores the inputs."""
 
-from typing import Self
-
 import numpy as np
 
 from ..learner import Learner
@@ -11,9 +9,8 @@ class Baseline(Learner):
     name = "baseline"
     base_explainability = 1.0
 
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         self.value_ = np.bincount(y, minlength=self.classes) / len(y) if self.classes else np.array([y.mean()])
-        return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return np.tile(self.value_, (len(X), 1))

@@ -1,14 +1,14 @@
 """Gradient-boosted trees, by LightGBM."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import lightgbm
 import numpy as np
 
 from ...schemas.brief import Effort
-from ..form import Form, Node, Test, apply_link
+from ..formula import Formula, Node, Test, apply_link
 from ..learner import Learner, Settings, Shape, by_effort
 
 ROUNDS = [10, 20, 40, 70, 110, 160, 230, 320]
@@ -45,6 +45,11 @@ class Boosting(Learner):
 
     name = "boosting"
     base_explainability = 0.2
+    setting_names = (
+        "n_estimators", "num_leaves", "max_depth", "learning_rate", "min_child_samples", "extra_trees", "link",
+        "subsample", "colsample_bytree", "reg_alpha", "reg_lambda", "min_split_gain", "max_bin", "path_smooth",
+        "max_cat_to_onehot",
+    )  # fmt: skip
     exportable = True
     staged = "n_estimators"
     work = 4
@@ -57,17 +62,9 @@ class Boosting(Learner):
             "link": shape.link,
         }
         recipes = by_effort(effort, *(LARGE_TABLE if shape.large else SMALL_TABLE))
-        return [{**common, **own, "n_estimators": _rounds(own, shape)} for own in recipes]
+        return [{**common, **recipe, "n_estimators": _rounds(recipe, shape)} for recipe in recipes]
 
-    @classmethod
-    def known_settings(cls) -> Collection[str]:
-        return (
-            "n_estimators", "num_leaves", "max_depth", "learning_rate", "min_child_samples", "extra_trees", "link",
-            "subsample", "colsample_bytree", "reg_alpha", "reg_lambda", "min_split_gain", "max_bin", "path_smooth",
-            "max_cat_to_onehot",
-        )  # fmt: skip
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         options = {
             "objective": OBJECTIVES[self._link()],
             "num_class": self.classes if self.classes > 2 else 1,
@@ -84,24 +81,13 @@ class Boosting(Learner):
         # LightGBM holds the target in single precision, and its penalties assume a target of about unit size.
         self.centre_ = float(y.mean()) if self._link() == "identity" else 0.0
         self.scale_ = 1.0 if self.classes else float((y.mean() if self._link() == "log" else y.std()) or 1)
-        rows = lightgbm.Dataset(
-            X, (y - self.centre_) / self.scale_, weight=sample_weight, categorical_feature=categories
-        )
+        rows = lightgbm.Dataset(X, (y - self.centre_) / self.scale_, weight=weight, categorical_feature=categories)
         booster = lightgbm.train(options, rows, max(self._stages()), keep_training_booster=True)
         self.text_ = booster.model_to_string()
-        vars(self).pop("_booster", None)
-        return self
 
     @cached_property
     def _booster(self) -> lightgbm.Booster:
         return lightgbm.Booster(model_str=self.text_)
-
-    def __getstate__(self) -> dict[str, Any]:
-        # Another machine has other cores: 0 leaves the number of threads to LightGBM.
-        return {**{name: value for name, value in vars(self).items() if name != "_booster"}, "threads": 0}
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return next(self.predict_stages(X))
 
     def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
         sums, done = np.zeros((len(X), self.classes if self.classes > 2 else 1)), 0
@@ -114,7 +100,7 @@ class Boosting(Learner):
     def describe(self) -> str:
         return f"a sum of {self._booster.num_trees()} small decision trees (gradient boosting)"
 
-    def form(self) -> Form:
+    def formula(self) -> Formula:
         outputs = self.classes if self.classes > 2 else 1
         log = self._link() == "log"
         units = np.eye(outputs) * (1 if log else self.scale_)
@@ -122,7 +108,7 @@ class Boosting(Learner):
             self._node(tree["tree_structure"], units[index % outputs])
             for index, tree in enumerate(self._booster.dump_model()["tree_info"])
         ]
-        return Form(self._link(), (np.log(self.scale_) if log else self.centre_,) * outputs, tuple(trees))
+        return Formula(self._link(), (np.log(self.scale_) if log else self.centre_,) * outputs, tuple(trees))
 
     def _node(self, node: dict[str, Any], unit: np.ndarray) -> Node:
         if "split_feature" not in node:

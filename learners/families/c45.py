@@ -1,14 +1,12 @@
 """A multiway tree by gain ratio, pruned."""
 
-from collections.abc import Collection
-from typing import Self
-
 import numpy as np
 
 from ...schemas.brief import Effort
 from ..c45 import C45Classifier
-from ..encoding import as_frame, as_labels, known_levels
-from ..form import Form, Node, Test
+from ..c45.tree import LEAF, MultiwayTree
+from ..encoding import as_frame, as_labels, known_levels, only_known
+from ..formula import Formula, Node, Test
 from ..learner import Learner, Settings, Shape, by_effort, leaves_in_words, tree_explainability
 
 CLASSIC_MIN_ROWS = 2
@@ -18,6 +16,7 @@ CLASSIC_UP_TO_ROWS = 1000  # on more rows the classic setting grows a tree that 
 class C45(Learner):
     name = "c45"
     base_explainability = 1.0
+    setting_names = C45Classifier().get_params()
     regression = False
     exportable = True
     is_tree = True
@@ -31,38 +30,35 @@ class C45(Learner):
         sizes = {max(CLASSIC_MIN_ROWS, int(share * shape.rows)) for share in shares}
         return [{"min_rows": size} for size in sorted(sizes, reverse=True)]
 
-    @classmethod
-    def known_settings(cls) -> Collection[str]:
-        return C45Classifier().get_params()
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         self.known_ = known_levels(X, self.levels)
-        self.tree_ = C45Classifier(**self.settings)
-        self.tree_.fit(as_frame(X, self.known_), as_labels(y, self.classes), sample_weight=sample_weight)
-        return self
+        tree = C45Classifier(**self.settings).fit(as_frame(X, self.known_), as_labels(y, self.classes), weight)
+        self.feature_, self.threshold_, self.probabilities_ = tree.feature_, tree.threshold_, tree.probabilities_
+        self.first_child_, self.n_children_ = tree.first_child_, tree.n_children_
+        self.weight_, self.share_ = tree.weight_, tree.share_
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.tree_.predict_proba(as_frame(X, self.known_))
+        tree = MultiwayTree(self.feature_, self.threshold_, self.first_child_, self.n_children_)
+        return tree.class_shares(only_known(X, self.known_).T.copy(), self.share_, self.probabilities_)
 
     def explainability(self, stage: int = 0) -> float:
-        return tree_explainability(self.tree_.get_n_leaves())
+        return tree_explainability(np.sum(self.feature_ == LEAF))
 
     def describe(self) -> str:
-        return f"a C4.5 decision tree with {leaves_in_words(self.tree_.get_n_leaves())}"
+        return f"a C4.5 decision tree with {leaves_in_words(np.sum(self.feature_ == LEAF))}"
 
-    def form(self) -> Form:
-        return Form("identity", (0.0,) * self.classes, (self._node(0),))
+    def formula(self) -> Formula:
+        return Formula("identity", (0.0,) * self.classes, (self._node(0),))
 
     def _node(self, index: int) -> Node:
-        tree, feature = self.tree_, int(self.tree_.feature_[index])
-        branches = []
-        for place in range(tree.n_children_[index] if feature >= 0 else 0):
-            child, cut = tree.first_child_[index] + place, float(tree.threshold_[index])
-            share = float(tree.share_[child])
+        feature, cut, branches = int(self.feature_[index]), float(self.threshold_[index]), []
+        for place in range(self.n_children_[index]):
+            child = self.first_child_[index] + place
+            share = float(self.share_[child])
             if self.levels[feature]:
                 unknown = frozenset(range(self.known_[feature], self.levels[feature]))
                 test = Test(feature, frozenset([place]), blank=share, blank_codes=unknown)
             else:
                 test = Test(feature, low=cut, blank=share) if place else Test(feature, high=cut, blank=share)
             branches.append((test, self._node(child)))
-        return Node(tuple(tree.probabilities_[index]), float(tree.weight_[index]), tuple(branches))
+        return Node(tuple(self.probabilities_[index]), float(self.weight_[index]), tuple(branches))

@@ -1,14 +1,13 @@
 """Regularised logistic or linear regression, in which each input may have its own curve."""
 
-from collections.abc import Collection, Iterator
-from typing import Self
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...schemas.brief import Effort
 from ..additive.basis import build_basis, cell_matrix, cell_starts
 from ..additive.solver import Solver
-from ..form import Curve, Form, apply_link
+from ..formula import Curve, Formula, apply_link
 from ..learner import Learner, Settings, Shape, by_effort
 
 SHRINKAGES = [10, 3, 1, 0.3]  # times the penalties that the training rows themselves suggest
@@ -19,38 +18,31 @@ BLOCK_ROWS = 50_000
 class Linear(Learner):
     name = "linear"
     base_explainability = 0.8
+    setting_names = ("curves", "pooling", "link", "shrinkage")
     exportable = True
     staged = "shrinkage"
     work = 2
 
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
-        forms = [(False, 4.0, "identity")]
+        variants = [(False, 4.0, "identity")]
         if shape.features <= MOST_CURVES:
             # Only curves get the log link: a straight line would carry an outlier into an exponent.
             links = ["log", "identity"] if shape.multiplicative else ["identity"]
-            forms += [(True, 2.0, link) for link in links]
-            forms += [] if shape.large else by_effort(effort, [], [(True, 20.0, links[0])], [(True, 0.3, links[0])])
+            variants += [(True, 2.0, link) for link in links]
+            variants += [] if shape.large else by_effort(effort, [], [(True, 20.0, links[0])], [(True, 0.3, links[0])])
         return [
             {"curves": curves, "pooling": pooling, "link": link, "shrinkage": [1] if shape.large else SHRINKAGES}
-            for curves, pooling, link in forms
+            for curves, pooling, link in variants
         ]
 
-    @classmethod
-    def known_settings(cls) -> Collection[str]:
-        return ("curves", "pooling", "link", "shrinkage")
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         basis = build_basis(X, self.levels, self.settings["curves"])
-        solver = Solver(cell_matrix(X, self.levels, basis.knots), basis, y, sample_weight, self._link(), self.classes)
+        solver = Solver(cell_matrix(X, self.levels, basis.knots), basis, y, weight, self._link(), self.classes)
         solver.learn_penalties(self.settings["pooling"])
         self.knots_ = basis.knots
         # For each stage, a row for each knot, level and blank, then the intercept.
         self.effects_ = np.array([solver.effects(shrinkage) for shrinkage in self._stages()])
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return next(self.predict_stages(X))
 
     def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
         blocks = (cell_matrix(X[at : at + BLOCK_ROWS], self.levels, self.knots_) for at in range(0, len(X), BLOCK_ROWS))
@@ -62,7 +54,7 @@ class Linear(Learner):
         kind = "logistic regression" if self.classes else "linear regression"
         return f"a {kind} that gives each input its own curve" if self.settings["curves"] else f"a {kind}"
 
-    def form(self) -> Form:
+    def formula(self) -> Formula:
         *parts, intercept = np.split(self.effects_[0], cell_starts(self.levels, self.knots_)[1:])
         curves = (Curve(index, tuple(self.knots_[index]), effects) for index, effects in enumerate(parts))
-        return Form(self._link(), tuple(intercept[0]), curves=tuple(curves))
+        return Formula(self._link(), tuple(intercept[0]), curves=tuple(curves))

@@ -1,8 +1,5 @@
 """Each input as independent evidence: Gaussian for numbers, counts for categories."""
 
-from collections.abc import Collection
-from typing import Self
-
 import numpy as np
 from scipy.special import softmax
 
@@ -16,6 +13,7 @@ FURTHEST_DEVIATIONS = 10.0  # past this, one outlying number would overrule ever
 class NaiveBayes(Learner):
     name = "naive_bayes"
     base_explainability = 0.6
+    setting_names = ("smoothing",)
     regression = False
     least_effort = "normal"
     most_cells = 1e6
@@ -24,12 +22,8 @@ class NaiveBayes(Learner):
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
         return [{"smoothing": 1.0}]
 
-    @classmethod
-    def known_settings(cls) -> Collection[str]:
-        return ("smoothing",)
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
-        weight = np.ones(len(y)) if sample_weight is None else sample_weight
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
+        weight = np.ones(len(y)) if weight is None else weight
         smoothing = self.settings["smoothing"]
         self.log_prior_ = np.log(np.bincount(y, weight, self.classes) + 1e-9)
         self.log_shares_: list[np.ndarray] = []
@@ -43,7 +37,6 @@ class NaiveBayes(Learner):
             shares = (rows + smoothing) / (rows.sum(axis=0) + smoothing * seen.sum())
             self.log_shares_.append(np.where(seen, np.log(shares), 0.0))
             self.moments_.append(np.empty((0, self.classes)) if levels else self._moments(column, y, weight))
-        return self
 
     def _moments(self, column: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
         """Each class's mean and deviation, with one row's worth of the overall ones mixed in."""

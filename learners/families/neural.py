@@ -1,14 +1,13 @@
 """A multilayer perceptron."""
 
-from collections.abc import Collection
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from ...schemas.brief import Effort
 from ..encoding import dense, fit_dense, scaled_target
-from ..form import apply_link, link_for
+from ..formula import apply_link, link_for
 from ..learner import Learner, Settings, Shape, by_effort
 
 BATCH_ROWS = 128
@@ -21,6 +20,7 @@ class Neural(Learner):
 
     name = "neural"
     base_explainability = 0.1
+    setting_names = {"link", *MLPClassifier().get_params()} - {"activation"}
     least_effort = "thorough"
     most_cells = 1e6
     work = 3
@@ -32,11 +32,7 @@ class Neural(Learner):
             for alpha in by_effort(effort, [0.3], [2.0], [0.02])
         ]
 
-    @classmethod
-    def known_settings(cls) -> Collection[str]:
-        return {"link", *MLPClassifier().get_params()} - {"activation"}
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         self.encoding_ = fit_dense(X, self.levels)
         options = {
             "batch_size": min(BATCH_ROWS, len(y)),
@@ -46,20 +42,19 @@ class Neural(Learner):
         }
         network: Any = (MLPClassifier if self.classes else MLPRegressor)(**{**options, **self._other_settings("link")})
         target, centre, scale = (y, 0, 1) if self.classes else scaled_target(y, self._link() == "log")
-        network.fit(dense(X, self.encoding_), target, sample_weight=sample_weight)
+        network.fit(dense(X, self.encoding_), target, sample_weight=weight)
         self.present_ = np.unique(y) if self.classes else np.empty(0)
         self.weights_ = [*network.coefs_[:-1], network.coefs_[-1] * scale]
         self.biases_ = [*network.intercepts_[:-1], network.intercepts_[-1] * scale + centre]
         if self._link() == "log":  # the exponential of a mean logarithm falls short of the mean
             self.biases_[-1] += np.log(y.sum() / self.predict(X).sum())
-        return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         signal = dense(X, self.encoding_) @ self.weights_[0] + self.biases_[0]
         for weights, biases in zip(self.weights_[1:], self.biases_[1:], strict=True):
             signal = np.maximum(signal, 0) @ weights + biases
         outputs = apply_link(link_for(len(self.present_)) if self.classes else self._link(), signal)
-        return self._over_all_classes(outputs, self.present_) if self.classes else outputs
+        return self._over_all_classes(outputs, self.present_)
 
     def describe(self) -> str:
         return f"a neural network with {sum(len(biases) for biases in self.biases_[:-1])} hidden units"

@@ -1,7 +1,6 @@
 """A kernel machine: exact on small tables, and on a sample of landmark rows on large ones."""
 
-from collections.abc import Collection
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
@@ -10,7 +9,7 @@ from sklearn.svm import SVC, SVR
 
 from ...schemas.brief import Effort
 from ..encoding import dense, fit_dense, scaled_target
-from ..form import apply_link
+from ..formula import apply_link
 from ..learner import Learner, Settings, Shape, by_effort
 
 EXACT_UP_TO_ROWS = 1500
@@ -22,6 +21,7 @@ MARGIN_SCALE = 2  # a margin of 1 then reads as a probability of about 0.9
 class Svm(Learner):
     name = "svm"
     base_explainability = 0.1
+    setting_names = ("C", "gamma", "link")
     least_effort = "thorough"
     most_cells = 1e6
     work = 3
@@ -31,11 +31,7 @@ class Svm(Learner):
         pairs = by_effort(effort, [(1.0, 0.5)], [(10.0, 0.5), (1.0, 0.1)], [(10.0, 0.1), (30.0, 1.5)])
         return [{"C": cost, "gamma": gamma, "link": shape.link} for cost, gamma in pairs]
 
-    @classmethod
-    def known_settings(cls) -> Collection[str]:
-        return ("C", "gamma", "link")
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         self.encoding_ = fit_dense(X, self.levels)
         # `gamma` is relative to the inputs' spread, so that one grid suits every table.
         self.gamma_ = float(self.settings["gamma"] / (dense(X[:BLOCK_ROWS], self.encoding_).var(axis=0).sum() or 1))
@@ -45,13 +41,12 @@ class Svm(Learner):
             centre, scale = 0.0, MARGIN_SCALE
         else:
             targets, centre, scale = scaled_target(y[:, None], self._link() == "log")
-        weight = np.ones(len(y)) if sample_weight is None else sample_weight
+        weight = np.ones(len(y)) if weight is None else weight
         solve = self._exact if len(y) <= EXACT_UP_TO_ROWS else self._on_landmarks
         self.points_, coefficients, intercepts = solve(X, targets, weight)
         self.coefficients_, self.intercepts_ = coefficients * scale, intercepts * scale + centre
         if self._link() == "log":  # the exponential of a mean logarithm falls short of the mean
             self.intercepts_ += np.log(y[:BLOCK_ROWS].sum() / self.predict(X[:BLOCK_ROWS]).sum())
-        return self
 
     def _exact(self, X: np.ndarray, targets: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
         points = dense(X, self.encoding_)

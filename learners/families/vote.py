@@ -1,12 +1,11 @@
 """Different families combined: the weighted mean of their calibrated probabilities, or of their numbers."""
 
-from collections.abc import Collection
 from typing import Self
 
 import numpy as np
 
 from ..calibration import calibrated
-from ..learner import Learner
+from ..learner import Learner, State
 from . import families
 
 
@@ -15,20 +14,24 @@ class Vote(Learner):
 
     name = "vote"
     base_explainability = 0.0
+    setting_names = ("members",)
     least_effort = "normal"
 
-    @classmethod
-    def known_settings(cls) -> Collection[str]:
-        return ("members",)
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         self.members_ = [
             families()[member["model"]](member["settings"], self.levels, self.classes, self.seed, self.threads)
             for member in self.settings["members"]
         ]
         for learner in self.members_:
-            learner.fit(X, y, sample_weight)
-        return self
+            learner.fit(X, y, weight)
+
+    def state(self) -> State:
+        return super().state() | {"fitted": {"members": [learner.state() for learner in self.members_]}}
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        members = [families()[member["family"]].restore(member) for member in state["fitted"]["members"]]
+        return super().restore(state | {"fitted": {"members": members}})
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         pairs = zip(self.settings["members"], self.members_, strict=True)

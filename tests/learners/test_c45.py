@@ -7,11 +7,11 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from crispflow.learners.c45 import C45Classifier
-from crispflow.learners.c45.offers import Splitter
 from crispflow.learners.c45.pruning import estimated_errors
+from crispflow.learners.c45.splits import Splitter
 from crispflow.learners.c45.tree import Visits
-from crispflow.learners.columns import Training
 from crispflow.learners.oner import OneRClassifier
+from crispflow.learners.table_classifier import TrainingRows
 
 DAYS = (
     "sunny hot high calm no, sunny hot high windy no, overcast hot high calm yes, rainy mild high calm yes, "
@@ -57,9 +57,9 @@ def test_weather_needs_five_leaves_and_one_rule_gets_ten_days():
 
 def test_weather_has_the_textbook_entropy_gain_and_gain_ratio():
     (outlook, outlooks), (play, answers) = pd.factorize(WEATHER["outlook"]), pd.factorize(PLAY)
-    training = Training(np.array([outlook, play], float), play, np.ones(14))
+    training = TrainingRows(np.array([outlook, play], float), play, np.ones(14))
     splitter = Splitter(training, [list(outlooks), list(answers)], n_classes=2, min_rows=2)
-    gain, information, _ = splitter.offers(Visits.at_root(training.weights), np.array([14]))
+    gain, information, _ = splitter.candidates(Visits.at_root(training.weights), np.array([14]))
     # A copy of the class gains all of its entropy.
     assert [gain[1, 0], gain[0, 0], gain[0, 0] / information[0, 0]] == pytest.approx([0.940, 0.247, 0.156], abs=5e-4)
 

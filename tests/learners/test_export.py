@@ -53,15 +53,15 @@ def new_rows(model):
     frame.loc[10:30, OWNER] = "never seen"
     frame.loc[31:40, OWNER] = [" o'brien ", "ÉCU"] * 5
     frame.loc[41:44, AMOUNT] = [1e9, -50, 0, 1e-12]
-    form, features = model.predictor.learner.form(), model.predictor.preparation.outputs
+    formula, features = model.predictor.learner.formula(), model.predictor.preparation.outputs
     cuts = {
         (test.feature, test.high)
-        for tree in form.trees
+        for tree in formula.trees
         for path, _ in tree.leaves()
         for test in path
         if test.high < 1e9
     }
-    cuts |= {(curve.feature, knot) for curve in form.curves for knot in curve.knots}
+    cuts |= {(curve.feature, knot) for curve in formula.curves for knot in curve.knots}
     for row, (feature, cut) in enumerate(sorted(cuts)[:300], start=50):
         if features[feature]["column"] in frame:
             frame.loc[row, features[feature]["column"]] = cut
@@ -81,7 +81,8 @@ def in_postgres(frame, query):
         database = connection.connection.driver_connection
         kinds = {"f": "double precision", "b": "boolean", "M": "timestamp"}
         columns = ", ".join(
-            '"{}" {}'.format(name.replace('"', '""'), kinds.get(own.kind, "text")) for name, own in frame.dtypes.items()
+            '"{}" {}'.format(name.replace('"', '""'), kinds.get(dtype.kind, "text"))
+            for name, dtype in frame.dtypes.items()
         )
         database.execute(f'CREATE TEMPORARY TABLE "new ""loans""" ({columns})')
         with database.cursor().copy('COPY "new ""loans""" FROM STDIN') as copy:

@@ -50,7 +50,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Form:
+class Formula:
     """The output is link(offset + the trees' leaves + the curves' effects)."""
 
     link: Link

@@ -14,7 +14,7 @@ TOLERANCE = 1e-6  # computed figures this close are equal
 Levels = list[list[Any] | None]
 
 
-class Training(NamedTuple):
+class TrainingRows(NamedTuple):
     """The rows that have weight."""
 
     values: np.ndarray  # columns x rows: a number or the position of a level; NaN when unknown
@@ -51,7 +51,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         likeliest = best_in_rows(self._shares(X))
         return self.labels_[likeliest]
 
-    def _learn_columns(self, X: Any, y: Any, sample_weight: Any) -> Training:
+    def _learn_columns(self, X: Any, y: Any, sample_weight: Any) -> TrainingRows:
         table: Any = _as_frame(X)
         validate_data(self, table, y, skip_check_array=True)
         self.labels_, classes = _class_codes(y)
@@ -61,7 +61,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if not weights.all():
             table, classes, weights = table.loc[weights > 0], classes[weights > 0], weights[weights > 0]
         self.levels_ = [_levels(column) for _, column in table.items()]
-        return Training(_encode(table, self.levels_), classes, weights)
+        return TrainingRows(_encode(table, self.levels_), classes, weights)
 
     def _read_columns(self, X: Any, used: np.ndarray) -> np.ndarray:
         """The columns at the positions `used`, encoded as in training."""

@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from sklearn.metrics import get_scorer
 
 from crispflow.learners.c45 import C45Classifier
-from crispflow.learners.columns import best_in_runs
 from crispflow.learners.oner import OneRClassifier
+from crispflow.learners.table_classifier import best_in_runs
 
 LABELS = ["no"] * 8 + ["yes"] * 8
 COLUMNS = {
@@ -25,11 +24,10 @@ each_learner = pytest.mark.parametrize("learner", [C45Classifier, OneRClassifier
 
 @each_learner
 @pytest.mark.parametrize("kind", COLUMNS)
-def test_each_kind_of_column_is_learned_and_stored(learner, kind):
+def test_each_kind_of_column_is_learned(learner, kind):
     table = COLUMNS[kind].to_frame("input")
     before = table.copy()
-    stored = skops.io.dumps(learner().fit(table, LABELS))
-    assert skops.io.loads(stored, trusted=[learner]).predict(table[:15]).tolist() == LABELS[:15]
+    assert learner().fit(table, LABELS).predict(table[:15]).tolist() == LABELS[:15]
     pd.testing.assert_frame_equal(table, before)
 
 

@@ -1,4 +1,4 @@
-"""The split that each column offers at each of several nodes.
+"""Each column's candidate split at each of several nodes.
 
 The rows of all those nodes are sorted by node and value, for several columns in one call. That leaves one *run* of
 rows for each column and node, and every figure is a sum over runs, so no Python loop visits a node or a cut.
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns import TOLERANCE, Levels, Training, best_in_runs
+from ..table_classifier import TOLERANCE, Levels, TrainingRows, best_in_runs
 from .tree import Visits, ranges, starts_of
 
 MIN_GAP = 1e-5  # between the values on either side of a cut
@@ -18,10 +18,10 @@ BLOCK = 2**15  # cells worked on at once: they stay in the processor's cache
 TINY = 1e-300
 
 
-class Offers(NamedTuple):
+class SplitCandidates(NamedTuple):
     """One figure for each column and node."""
 
-    gain: np.ndarray  # in bits; NaN where there is no offer
+    gain: np.ndarray  # in bits; NaN where the column cannot split
     information: np.ndarray  # of the split itself, in bits
     midpoint: np.ndarray  # of a number's cut
 
@@ -37,7 +37,7 @@ class Runs(NamedTuple):
 
 
 class Splitter:
-    def __init__(self, training: Training, levels: Levels, n_classes: int, min_rows: float) -> None:
+    def __init__(self, training: TrainingRows, levels: Levels, n_classes: int, min_rows: float) -> None:
         self.classes, self.n_classes, self.min_rows = training.classes, n_classes, min_rows
         self.is_number = np.array([known is None for known in levels])
         self.ranks = np.empty(training.values.shape, np.int32)
@@ -48,18 +48,18 @@ class Splitter:
         self.values = training.values
         self.xlogx_of_count = _xlogx(np.arange(len(self.classes) + 1))
 
-    def offers(self, visits: Visits, sizes: np.ndarray) -> Offers:
+    def candidates(self, visits: Visits, sizes: np.ndarray) -> SplitCandidates:
         """For visits in order of node, `sizes` to each. Several nodes must not have over 2 x BLOCK between them."""
-        offers = np.full((len(Offers._fields), len(self.ranks), len(sizes)), np.nan)
+        candidates = np.full((len(SplitCandidates._fields), len(self.ranks), len(sizes)), np.nan)
         step = max(1, BLOCK // len(visits.row))
-        for of_kind, offer in ((self.is_number, self._cuts), (~self.is_number, self._branches)):
+        for of_kind, find in ((self.is_number, self._cuts), (~self.is_number, self._branches)):
             of_kind = np.flatnonzero(of_kind)
             for start in range(0, len(of_kind), step):
                 columns = of_kind[start : start + step]
-                offers[:, columns] = np.reshape(
-                    offer(self._sort(visits, sizes, columns)), (-1, len(columns), len(sizes))
+                candidates[:, columns] = np.reshape(
+                    find(self._sort(visits, sizes, columns)), (-1, len(columns), len(sizes))
                 )
-        return Offers(*offers)
+        return SplitCandidates(*candidates)
 
     def threshold(self, column: int, midpoint: float) -> float:
         """The column's largest training value that is not above the midpoint."""
@@ -84,7 +84,7 @@ class Splitter:
         total = np.tile(np.add.reduceat(visits.weight, starts_of(sizes)), len(columns))
         return Runs(value, label, weight, starts_of(lengths), total)
 
-    def _cuts(self, runs: Runs) -> Offers:
+    def _cuts(self, runs: Runs) -> SplitCandidates:
         gain, information, midpoint = np.full((3, len(runs.starts)), np.nan)
         ends = np.append(runs.starts[1:], len(runs.value))
         known = np.add.reduceat(runs.weight, runs.starts)
@@ -101,7 +101,7 @@ class Splitter:
         cut = ranges(first, stretches)
         cut = cut[apart[cut]]
         if not len(cut):
-            return Offers(gain, information, midpoint)
+            return SplitCandidates(gain, information, midpoint)
         n_cuts = cut.searchsorted(ends) - cut.searchsorted(runs.starts)
         left = running[cut] - ahead.repeat(n_cuts)
 
@@ -130,9 +130,9 @@ class Splitter:
         below, above = runs.value[cut[best]], runs.value[cut[best] + 1]
         # Between adjacent floats the midpoint may round up onto the value that must go right.
         midpoint[cuttable] = np.minimum(below / 2 + above / 2, np.nextafter(above, -np.inf))
-        return Offers(gain, information, midpoint)
+        return SplitCandidates(gain, information, midpoint)
 
-    def _branches(self, runs: Runs) -> Offers:
+    def _branches(self, runs: Runs) -> SplitCandidates:
         opens = np.empty(len(runs.value), bool)
         opens[1:] = runs.value[1:] > runs.value[:-1]  # unknown values, being weightless, may join the last branch
         opens[runs.starts] = True
@@ -149,7 +149,7 @@ class Splitter:
             parts = np.add.reduceat(runs.weight * (runs.label == label), branches)
             saved += by_run(self._xlogx(parts)) - _xlogx(by_run(parts))
         gain = np.where(by_run(sizes >= self.min_rows - TOLERANCE) >= 2, saved / runs.total, np.nan)
-        return Offers(gain, _split_information(branch_terms, known, runs.total), np.full(len(gain), np.nan))
+        return SplitCandidates(gain, _split_information(branch_terms, known, runs.total), np.full(len(gain), np.nan))
 
     def _xlogx(self, weight: np.ndarray) -> np.ndarray:
         """Looked up for counts of whole rows: logarithms would take a quarter of the time of a fit."""
