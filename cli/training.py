@@ -42,8 +42,10 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
     """
     brief = options.brief(source, common.name)
     from ..tables import read_table
+    from ..tasks.business_understanding.goals import check_settings
     from ..tasks.data_understanding import check_table
 
+    check_settings(brief)
     found = check_table(read_table(brief.data), brief)
     if common.json:
         return print_json(found)

@@ -10,14 +10,13 @@ from prefect.states import Completed
 from ..schemas.brief import Brief, Weights
 from ..schemas.brief_file import as_brief, build_brief
 from ..schemas.results import RunResult
+from ..selection.threads import single_threaded_algebra
 from ..store import DEFAULT_WORKSPACE, Project
 from ..store.fingerprints import brief_digest
 from ..tasks.artifacts import name_this_run
-from ..tasks.compute import single_threaded_algebra
-from ..tasks.deployment.release import Run
 from ..tasks.deployment.steps import table_fingerprint
 from .phase import table_flow
-from .phases import business_understanding, data_preparation, data_understanding, deployment, evaluation, modelling
+from .phases import business_understanding, data_understanding, deployment, up_to_the_decision
 
 
 @table_flow("CRISP-DM")
@@ -43,13 +42,12 @@ def _six_phases(brief: Brief, table: pd.DataFrame | None, workspace: str | Path,
     with single_threaded_algebra():
         goals = business_understanding(brief)
         understanding = data_understanding(brief, table)
-        fingerprint = table_fingerprint(understanding.frame)
+        fingerprint = table_fingerprint(understanding.split.all_rows.table)
         if skip_repeat and (earlier := project.repeat_of(fingerprint, brief_digest(brief))):
             name_this_run(f"{brief.project}: unchanged since v{earlier}")
             return Completed(name="Skipped", message=f"The data and the brief are those of version {earlier}.")
-        leaderboard = modelling(brief, goals, understanding, data_preparation(brief, goals, understanding))
-        verdict = evaluation(brief, understanding, leaderboard)
-        result = deployment(brief, Run(brief, understanding, fingerprint, leaderboard, verdict, started), project)
+        run = up_to_the_decision(brief, goals, understanding)
+        result = deployment(brief, run, project, fingerprint, started).result
     name_this_run(f"{brief.project} v{result.version}")
     message = " ".join([*result.reasons, result.promotion.reason])
     return Completed(name=result.decision.capitalize(), message=message, data=result)

@@ -1,11 +1,13 @@
 """Flows that take tables without sending them to the server."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from prefect import Flow
+from prefect import Flow, State
 from prefect.utilities.annotations import quote
 from pydantic import BaseModel
 
@@ -16,6 +18,17 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 progress = logging.getLogger("crispflow.progress")
+_unrecorded = ContextVar("unrecorded", default=False)
+
+
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """Flows called inside run as plain functions, with no server: for many runs in a row, as in a benchmark."""
+    token = _unrecorded.set(True)
+    try:
+        yield
+    finally:
+        _unrecorded.reset(token)
 
 
 def _is_setting(value: Any) -> bool:
@@ -42,6 +55,9 @@ class TableFlow(Flow[P, R]):
         return {name: _shown(value) for name, value in parameters.items()}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        if _unrecorded.get():
+            returned = self.fn(*args, **kwargs)
+            return returned.data if isinstance(returned, State) else returned
         with connected():
             call: Any = super().__call__
             return call(*map(_sealed, args), **{name: _sealed(value) for name, value in kwargs.items()})

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ..schemas.brief import Brief
-from ..schemas.results import RunResult
+from ..measures.objective import Objective, aim_at
+from ..report import ReportData
+from ..schemas.brief import Brief, EvaluationSettings
+from ..selection.threads import workers_for
 from ..store import Project
-from ..tasks.business_understanding.goals import Goals
 from ..tasks.business_understanding.steps import fix_goals, publish_objectives
 from ..tasks.data_preparation.plan import Plan
 from ..tasks.data_preparation.prepare import Prepared
@@ -16,9 +17,17 @@ from ..tasks.data_preparation.steps import decide_plan, prepare_data, publish_pr
 from ..tasks.data_understanding import Understanding
 from ..tasks.data_understanding.steps import publish_description, understand
 from ..tasks.deployment.release import Run
-from ..tasks.deployment.steps import gather_evidence, publish_report, refit_on_all_rows, store_version
-from ..tasks.evaluation.steps import explain_choice, measure_on_holdout, publish_scorecard, reach_decision
-from ..tasks.evaluation.verdict import Evaluation
+from ..tasks.deployment.steps import explain_model, gather_evidence, publish_report, refit_on_all_rows, store_version
+from ..tasks.evaluation.decision import Evaluation
+from ..tasks.evaluation.steps import (
+    compare_with_in_time,
+    compare_with_incumbent,
+    explain_choice,
+    measure_on_holdout,
+    price_policies,
+    publish_scorecard,
+    run_checks,
+)
 from ..tasks.modelling.leaderboard import Leaderboard
 from ..tasks.modelling.step_back import aim_step_back, better_pass
 from ..tasks.modelling.steps import publish_leaderboard, tune_candidates
@@ -27,7 +36,7 @@ from .phase import phase
 
 
 @phase("1 Business understanding")
-def business_understanding(brief: Brief) -> Goals:
+def business_understanding(brief: Brief) -> EvaluationSettings:
     """Fix the weights, costs and criteria before any row is seen."""
     goals = fix_goals(brief)
     publish_objectives(brief)
@@ -43,41 +52,68 @@ def data_understanding(brief: Brief, table: pd.DataFrame | None = None) -> Under
 
 
 @phase("3 Data preparation")
-def data_preparation(brief: Brief, goals: Goals, understanding: Understanding, plan: Plan | None = None) -> Prepared:
+def data_preparation(
+    brief: Brief, objective: Objective, understanding: Understanding, plan: Plan | None = None
+) -> Prepared:
     """Decide the plan, unless modelling has sent one back, and prepare each fold."""
-    prepared = prepare_data(brief, goals, understanding, plan or decide_plan(brief.preparation, understanding))
-    publish_preparation(brief, prepared)
+    plan = plan or decide_plan(brief.preparation, understanding.contract, understanding.split)
+    prepared = prepare_data(brief, plan, understanding.split, objective)
+    publish_preparation(brief.project, prepared, understanding.contract, understanding.findings)
     return prepared
 
 
 @phase("4 Modelling")
-def modelling(brief: Brief, goals: Goals, understanding: Understanding, prepared: Prepared) -> Leaderboard:
+def modelling(
+    brief: Brief, objective: Objective, understanding: Understanding, prepared: Prepared
+) -> tuple[Prepared, Leaderboard]:
     """Tune the candidates, and step back to preparation once if none is eligible."""
     started = time.monotonic()
-    leaderboard = tune_candidates(brief, prepared)
-    if change := aim_step_back(leaderboard, brief.preparation, understanding):
-        second = tune_candidates(brief, data_preparation(brief, goals, understanding, change.plan))
-        leaderboard = better_pass(leaderboard, second, change)
-    publish_leaderboard(brief, leaderboard)
-    return replace(leaderboard, seconds=time.monotonic() - started)
+    board = tune_candidates(brief, objective, prepared)
+    if change := aim_step_back(board.leader, prepared, brief.preparation, understanding.split, objective.target):
+        again = data_preparation(brief, objective, understanding, change.plan)
+        prepared, board = better_pass((prepared, board), (again, tune_candidates(brief, objective, again)), change)
+    publish_leaderboard(brief.project, objective.metric, board)
+    return prepared, replace(board, seconds=time.monotonic() - started)
 
 
 @phase("5 Evaluation")
-def evaluation(brief: Brief, understanding: Understanding, leaderboard: Leaderboard) -> Evaluation:
+def evaluation(
+    brief: Brief, objective: Objective, understanding: Understanding, prepared: Prepared, board: Leaderboard
+) -> Evaluation:
     """Choose by the business weights, then test the choice on the holdout."""
-    choice = explain_choice(leaderboard)
-    holdout = measure_on_holdout(brief, understanding, leaderboard)
-    verdict = reach_decision(brief, understanding, leaderboard, choice, holdout)
-    publish_scorecard(brief, leaderboard, verdict)
+    split = understanding.split
+    chosen, choice = explain_choice(board, objective)
+    held = measure_on_holdout(
+        chosen, board.baseline, prepared.development, split.holdout, objective, workers_for(brief)
+    )
+    over_time = rival = money = None
+    if split.in_time_folds:
+        over_time = compare_with_in_time(brief, chosen, prepared.plan, split, objective, held.figure)
+    if brief.evaluation.incumbent:
+        rival = compare_with_incumbent(brief, understanding.contract, split.development, objective, held)
+    if objective.costs is not None:
+        money = price_policies(objective, held, rival, brief.modelling.seed)
+    checks = run_checks(chosen, held, objective, split, over_time)
+    verdict = Evaluation(chosen, choice, held, over_time, money, rival and rival.comparison, checks)
+    publish_scorecard(brief.project, board.candidates, objective.metric, verdict)
     return verdict
 
 
+def up_to_the_decision(brief: Brief, goals: EvaluationSettings, understanding: Understanding) -> Run:
+    """Phases 3 to 5."""
+    objective = aim_at(goals, understanding.target, len(understanding.split.holdout))
+    prepared, board = modelling(brief, objective, understanding, data_preparation(brief, objective, understanding))
+    verdict = evaluation(brief, objective, understanding, prepared, board)
+    return Run(brief, objective, understanding, prepared, board, verdict)
+
+
 @phase("6 Deployment")
-def deployment(brief: Brief, run: Run, project: Project) -> RunResult:
+def deployment(brief: Brief, run: Run, project: Project, fingerprint: str, started: float) -> ReportData:
     """Refit on all rows, store a version with its report, and promote it on go."""
-    holdout, objective = run.evaluation.holdout, run.leaderboard.prepared.objective
-    refit = refit_on_all_rows(brief, run.understanding, run.leaderboard, holdout)
-    evidence = gather_evidence(run.understanding, holdout, objective, refit.explanation)
-    release = store_version(run, refit, evidence, project)
-    publish_report(release)
-    return release.story.result
+    chosen, holdout = run.evaluation.chosen, run.evaluation.holdout
+    refit = refit_on_all_rows(brief, chosen, run.prepared.plan, run.understanding, holdout)
+    explanation = explain_model(chosen, refit, run.leaderboard.trials, run.prepared, run.objective)
+    evidence = gather_evidence(run.understanding, holdout, run.objective, explanation)
+    release = store_version(run, refit, explanation, evidence, project, fingerprint, started)
+    publish_report(brief.project, release.markdown)
+    return release.report

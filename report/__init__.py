@@ -9,11 +9,11 @@ from .deliverables import (
 )
 from .figures import format_figure, metric_title
 from .monitoring import monitor_html, monitor_markdown
+from .report_data import ReportData
 from .run import render_html, render_markdown
-from .story import Story
 
 __all__ = [
-    "Story",
+    "ReportData",
     "data_markdown",
     "format_figure",
     "leaderboard_markdown",

@@ -6,7 +6,7 @@ from ..schemas.brief import Brief
 from ..schemas.contract import Target
 from ..schemas.findings import Finding
 from ..schemas.profile import Profile
-from ..schemas.results import Candidate, Check, Choice, Estimate, PreparationAccount, StepBack
+from ..schemas.results import Candidate, Check, Choice, Estimate, PreparationSummary, StepBack
 from .blocks import Block, Document, Heading, Text
 from .figures import metric_title, quoted, short
 from .markdown import to_markdown
@@ -32,8 +32,8 @@ def data_markdown(name: str, profile: Profile, target: Target, findings: Sequenc
     return _deliverable(name, "Data description and quality", blocks)
 
 
-def preparation_markdown(name: str, account: PreparationAccount) -> str:
-    return _deliverable(name, "Preparation", describe_preparation(account))
+def preparation_markdown(name: str, summary: PreparationSummary) -> str:
+    return _deliverable(name, "Preparation", describe_preparation(summary))
 
 
 def leaderboard_markdown(

@@ -3,24 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from ..measures.metrics import METRICS
 from ..schemas.results import Estimate
 
 UNDEFINED = "n/a"
 LONGEST_NAME = 80
-METRIC_TITLES = {
-    "roc_auc": "ROC AUC",
-    "npv": "Inverse precision (NPV)",
-    "f1": "F1",
-    "ks": "KS",
-    "brier": "Brier score",
-    "cost": "Cost per case",
-    "r2": "R²",
-    "rmse": "RMSE",
-    "mae": "Mean absolute error",
-}
-SHARES = {"accuracy", "misclassification", "balanced_accuracy", "precision", "recall", "specificity", "npv"}
-AMOUNTS = {"cost", "rmse", "mae"}
-LOSSES = {*AMOUNTS, "misclassification", "brier", "log_loss"}
 MODEL_TITLES = {
     "oner": "One rule",
     "cart": "Decision tree",
@@ -38,13 +25,12 @@ MODEL_TITLES = {
 
 
 def metric_title(name: str) -> str:
-    return METRIC_TITLES.get(name, name.replace("_", " ").capitalize())
+    return METRICS[name].title
 
 
 def metric_in_text(name: str) -> str:
     """The title as it stands inside a sentence."""
-    title = metric_title(name)
-    return title[0].lower() + title[1:] if title[1].islower() and name != "brier" else title
+    return METRICS[name].in_text
 
 
 def model_title(name: str) -> str:
@@ -53,9 +39,9 @@ def model_title(name: str) -> str:
 
 def format_figure(name: str, value: float | None) -> str:
     """A share of cases as a percentage, an amount in its own units, and any other metric to three places."""
-    if name in SHARES:
+    if METRICS[name].unit == "share":
         return percent(value, 1)
-    return number(value) if name in AMOUNTS else decimal(value)
+    return number(value) if METRICS[name].unit == "amount" else decimal(value)
 
 
 def interval(name: str, estimate: Estimate) -> str:

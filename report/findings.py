@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from ..schemas.findings import Code, Finding
 from .blocks import Block, Bullets, Fold, Text
 from .figures import listed, short
-from .meanings import with_titles
 
 FIRST_OF_A_KIND = 3
 MOST_FOLDED = 20
@@ -45,7 +44,7 @@ def gravest_first(findings: Sequence[Finding]) -> list[Finding]:
 def finding_text(finding: Finding) -> Text:
     cells = [f"line {cell.line:,}: {short(cell.value, 40)}" for cell in finding.cells[:MOST_CELLS]]
     return Text(
-        short(with_titles(finding.message), LONGEST_MESSAGE),
+        short(finding.message, LONGEST_MESSAGE),
         f"{title_of(finding.code)}.",
         "bad" if finding.severity == "error" else "warn" if finding.severity == "warning" else "",
         local=" · ".join([*cells, "…"] if len(finding.cells) > MOST_CELLS else cells),

@@ -24,7 +24,6 @@ from .figures import count, decimal, format_figure, interval, listed, metric_tit
 from .findings import list_findings
 from .html import to_html
 from .markdown import to_markdown
-from .meanings import with_titles
 from .trend import describe_trend, moment
 
 MOST_ALERTS = 8
@@ -72,7 +71,7 @@ def _opening(result: MonitorResult) -> Iterator[Block]:
     else:
         advice = "Check first that the batch is the right file, in the usual units. If the change is real, retrain."
         yield Verdict("Alert", "This batch needs a look", advice, "bad")
-        alerts = [Text(short(with_titles(alert), LONGEST_ALERT), tone="bad") for alert in result.alerts[:MOST_ALERTS]]
+        alerts = [Text(short(alert, LONGEST_ALERT), tone="bad") for alert in result.alerts[:MOST_ALERTS]]
         more = len(result.alerts) - len(alerts)
         yield Bullets([*alerts, *([Text(f"And {count(more, 'more alert')}.")] if more else [])])
     yield Tiles(list(_tiles(result)))
@@ -159,7 +158,7 @@ def _comparison(title: str, drift: Drift) -> Card:
 
 def _performance(result: MonitorResult) -> Iterator[Block]:
     performance, name = result.performance, result.performance.metric
-    yield Text(with_titles(performance.note))
+    yield Text(performance.note)
     rows = [
         [
             Cell("When tested", "on the holdout, with its 95% interval"),

@@ -5,8 +5,8 @@ from .figures import count, short
 from .html import to_html
 from .markdown import to_markdown
 from .opening import first_screen
+from .report_data import ReportData
 from .sections import Phase, blocks_of
-from .story import Story
 
 TITLES = {
     Phase.BUSINESS_UNDERSTANDING: "What was asked",
@@ -18,28 +18,28 @@ TITLES = {
 }
 
 
-def render_html(story: Story) -> str:
-    return to_html(_document(story))
+def render_html(report: ReportData) -> str:
+    return to_html(_document(report))
 
 
-def render_markdown(story: Story) -> str:
-    return to_markdown(_document(story))
+def render_markdown(report: ReportData) -> str:
+    return to_markdown(_document(report))
 
 
-def _document(story: Story) -> Document:
-    result = story.result
+def _document(report: ReportData) -> Document:
+    result = report.result
     facts = [
-        short(story.brief.objective, 200).rstrip("."),
+        short(report.brief.objective, 200).rstrip("."),
         f"Version {result.version}",
         count(result.rows.read, "row"),
-        story.written.isoformat(),
+        report.written.isoformat(),
     ]
     return Document(
         f"{short(result.name)}: model report",
         " · ".join(filter(None, facts)),
-        list(first_screen(story)),
+        list(first_screen(report)),
         [
-            Section(title, blocks_of(phase, story), f"{phase.value} {phase.name.replace('_', ' ').capitalize()}")
+            Section(title, blocks_of(phase, report), f"{phase.value} {phase.name.replace('_', ' ').capitalize()}")
             for phase, title in TITLES.items()
         ],
     )

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
+from ..measures.metrics import METRICS
 from ..schemas.monitoring import Drift, MonitorResult
 from ..schemas.secrets import hide_password
 from .blocks import Block, Card, Cell, Chart, Grid, Table, Text, folded
 from .charts import BLUE, GREY, ORANGE, Axis, Dots, Line, plot
 from .charts.marks import Shape
-from .figures import SHARES, decimal, format_figure, metric_title, short
+from .figures import decimal, format_figure, metric_title, short
 
 MOST_CHECKS = 40
 
@@ -71,7 +72,9 @@ def _performance(checks: Sequence[MonitorResult]) -> Chart:
     holdout = checks[-1].performance.holdout
     values = [own for own in (holdout.low, holdout.high) if own is not None]
     up = Axis.over(
-        metric_title(metric), [*values, *(y for own in marks for _, y in own.points)], shares=metric in SHARES
+        metric_title(metric),
+        [*values, *(y for own in marks for _, y in own.points)],
+        shares=METRICS[metric].unit == "share",
     )
     return plot("Performance over the checks", _checks(checks), up, marks)
 

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from .criteria import Criterion, MetricName
+from .criteria import Criterion
 from .errors import did_you_mean
 from .secrets import hide_password, is_url
 
@@ -142,7 +142,7 @@ class Weights(Settings):
 
 
 class EvaluationSettings(Settings):
-    metric: Literal["auto", MetricName] = "auto"
+    metric: str = "auto"
     weights: Weights = Weights()
     costs: dict[str, Amount | dict[str, Amount]] | None = None
     capacity: Annotated[float, Field(gt=0, le=1)] | None = None

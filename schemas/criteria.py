@@ -2,16 +2,10 @@
 
 import operator
 import re
-from typing import Literal, Self, get_args
+from typing import Self
 
-from .errors import did_you_mean
 from .record import Record
 
-MetricName = Literal[
-    "accuracy", "misclassification", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1",
-    "roc_auc", "average_precision", "ks", "brier", "log_loss", "cost", "r2", "rmse", "mae",
-]  # fmt: skip
-UNBOUNDED = {"log_loss", "cost", "rmse", "mae", "brier"}
 COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 FORM = re.compile(r"\s*(\w+)\s*(>=|<=|>|<)\s*(-?\d*\.?\d+(?:e-?\d+)?)\s*(%?)\s*")
 
@@ -27,12 +21,7 @@ class Criterion(Record):
         if match is None:
             raise ValueError(f"'{text}' is not a criterion. Write a metric, >= or <=, and a number: 'recall >= 0.6'")
         metric, comparison, number, percent = match.groups()
-        if metric not in get_args(MetricName):
-            raise ValueError(f"'{metric}' is not a metric.{did_you_mean(metric, get_args(MetricName))}")
-        bound = float(number) / (100 if percent else 1)
-        if bound > 1 and metric not in UNBOUNDED:
-            raise ValueError(f"{metric} is at most 1, so '{text}' says nothing. Write a share, such as 0.75 or 75%")
-        return cls(metric=metric, comparison=comparison, bound=bound)
+        return cls(metric=metric, comparison=comparison, bound=float(number) / (100 if percent else 1))
 
     def holds(self, value: float | None) -> bool:
         """An undefined figure meets no criterion."""

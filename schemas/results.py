@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from .brief import Balance, Missing, Reducer, Weights
 from .contract import Task
-from .findings import Finding
+from .findings import Code, Finding
 from .record import Record
 
 
@@ -23,7 +23,7 @@ class Rows(Record):
     deleted: int  # development rows that listwise deletion kept out of training
 
 
-class SplitAccount(Record):
+class SplitSummary(Record):
     kind: Literal["random", "group", "time"]
     folds: int
     tuning_rows: int | None  # set when a fold's training rows were sampled down to this many
@@ -51,6 +51,7 @@ class Treatment(Record):
     used: bool
     action: str
     importance: float | None = None  # from tree or forest reduction
+    guard: Code | None = None  # of the finding that left it out
 
 
 class Component(Record):
@@ -59,7 +60,7 @@ class Component(Record):
     loadings: tuple[tuple[str, float], ...]  # the largest
 
 
-class PreparationAccount(Record):
+class PreparationSummary(Record):
     missing: Missing
     balance: Balance
     reduce: tuple[Reducer, ...]
@@ -185,8 +186,8 @@ class RunResult(Record):
     threshold_reason: str
     rows: Rows
     inputs: tuple[str, ...]
-    split: SplitAccount
-    preparation: PreparationAccount
+    split: SplitSummary
+    preparation: PreparationSummary
     findings: tuple[Finding, ...]
     candidates: tuple[Candidate, ...]  # best first, the baseline last
     chosen: str

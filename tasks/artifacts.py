@@ -7,6 +7,8 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.client.orchestration import get_client
 from prefect.runtime import flow_run
 
+from .step import is_recorded
+
 
 def slug(project: str) -> str:
     """The name in the letters that Prefect's keys allow. Names that differ keep different slugs."""
@@ -18,9 +20,11 @@ def slug(project: str) -> str:
 
 def publish(project: str, deliverable: str, markdown: str) -> None:
     """Add to the history under the key PROJECT-DELIVERABLE."""
-    create_markdown_artifact(markdown, key=f"{slug(project)}-{deliverable}", description=deliverable.capitalize())
+    if is_recorded():
+        create_markdown_artifact(markdown, key=f"{slug(project)}-{deliverable}", description=deliverable.capitalize())
 
 
 def name_this_run(name: str) -> None:
-    with get_client(sync_client=True) as client:
-        client.update_flow_run(flow_run.id, name=name)
+    if is_recorded():
+        with get_client(sync_client=True) as client:
+            client.update_flow_run(flow_run.id, name=name)

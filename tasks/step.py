@@ -6,10 +6,16 @@ from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
+from prefect.context import FlowRunContext
 from prefect.utilities.annotations import quote
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+def is_recorded() -> bool:
+    """Whether we are inside a flow run. Outside one, steps are plain calls and nothing is published."""
+    return FlowRunContext.get() is not None
 
 
 def as_task(function: Callable[..., Any], **options: Any) -> Task[..., Any]:
@@ -23,6 +29,8 @@ def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
+        if not is_recorded():
+            return function(*args, **kwargs)
         return task(*map(quote, args), **{name: quote(value) for name, value in kwargs.items()})
 
     return call

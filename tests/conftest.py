@@ -60,67 +60,42 @@ def run(server, brief_of, tmp_path):
 
 @pytest.fixture(scope="session")
 def evaluated(brief_of):
-    """The first five phases as plain functions, for tests that need many runs and no server."""
-    from crispflow.store.fingerprints import table_fingerprint
-    from crispflow.tables import read_table
-    from crispflow.tasks.business_understanding.goals import fix_goals
-    from crispflow.tasks.compute import single_threaded_algebra
-    from crispflow.tasks.data_preparation.plan import decide_plan
-    from crispflow.tasks.data_preparation.prepare import prepare_data
-    from crispflow.tasks.data_understanding import understand
-    from crispflow.tasks.deployment.release import Run
-    from crispflow.tasks.evaluation.choice import explain_choice
-    from crispflow.tasks.evaluation.holdout import measure_on_holdout
-    from crispflow.tasks.evaluation.verdict import reach_decision
-    from crispflow.tasks.modelling.leaderboard import rank
-    from crispflow.tasks.modelling.lineup import line_up
-    from crispflow.tasks.modelling.tuning import tune
-    from crispflow.tasks.modelling.vote import tune_vote
+    """The first five phases, for tests that need many runs and no server."""
+    from crispflow.flows.phase import unrecorded
+    from crispflow.flows.phases import business_understanding, data_understanding, up_to_the_decision
+    from crispflow.selection.threads import single_threaded_algebra
 
     def evaluate(frame, target, *settings):
-        brief = brief_of(target, "modelling.effort=quick", *settings)
-        with single_threaded_algebra():
-            found = understand(read_table(brief.data, frame), brief)
-            prepared = prepare_data(brief, fix_goals(brief), found, decide_plan(brief.preparation, found))
-            lineup = line_up(brief, prepared)
-            tuned = {order.model: tune(prepared.folds, order) for order in lineup.orders}
-            if lineup.voters:
-                tuned["vote"] = tune_vote(prepared.folds, prepared.objective, [tuned[name] for name in lineup.voters])
-            board = rank(prepared, lineup, tuned)
-            verdict = reach_decision(
-                brief, found, board, explain_choice(board), measure_on_holdout(brief, found, board)
-            )
-        return Run(brief, found, table_fingerprint(found.frame), board, verdict, started=time.monotonic())
+        brief = brief_of(target, "modelling.effort=quick", "compute.workers=1", *settings)
+        with unrecorded(), single_threaded_algebra():
+            return up_to_the_decision(brief, business_understanding(brief), data_understanding(brief, frame))
 
     return evaluate
 
 
 @pytest.fixture(scope="session")
-def story_of(evaluated, tmp_path_factory):
-    """All six phases as plain functions. The version is stored beside `story.result.report`."""
+def reported(evaluated, tmp_path_factory):
+    """All six phases with no server, as the report's data. The version is stored beside `.result.report`."""
+    from crispflow.flows.phase import unrecorded
+    from crispflow.flows.phases import deployment
     from crispflow.store import Project
-    from crispflow.tasks.compute import single_threaded_algebra
-    from crispflow.tasks.deployment.evidence import gather_evidence
-    from crispflow.tasks.deployment.refit import refit_on_all_rows
-    from crispflow.tasks.deployment.release import store_version
+    from crispflow.store.fingerprints import table_fingerprint
 
-    def tell(frame, target, *settings, workspace=None):
+    def report(frame, target, *settings, workspace=None):
         run = evaluated(frame, target, *settings)
-        holdout, objective = run.evaluation.holdout, run.leaderboard.prepared.objective
-        with single_threaded_algebra():
-            refit = refit_on_all_rows(run.brief, run.understanding, run.leaderboard, holdout)
-            evidence = gather_evidence(run.understanding, holdout, objective, refit.explanation)
         project = Project.at(workspace or tmp_path_factory.mktemp("runs"), run.brief.project)
-        return store_version(run, refit, evidence, project).story
+        fingerprint = table_fingerprint(run.understanding.split.all_rows.table)
+        with unrecorded():
+            return deployment(run.brief, run, project, fingerprint, time.monotonic())
 
-    return tell
+    return report
 
 
 @pytest.fixture(scope="session")
-def model_of(story_of):
+def model_of(reported):
     from crispflow.store import load_model
 
-    return lambda *args, **kwargs: load_model(Path(story_of(*args, **kwargs).result.report).parent)
+    return lambda *args, **kwargs: load_model(Path(reported(*args, **kwargs).result.report).parent)
 
 
 @dataclass

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from ..blocks import Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
 from ..figures import count, listed, quoted, short
-from ..meanings import with_titles
+from ..report_data import ReportData
 from ..sections.decision import check_list
-from ..story import Story
 from .risks import cautions, no_gain, risks
 from .worth import worth
 
@@ -18,12 +17,12 @@ TERMS = (
 )
 
 
-def first_screen(story: Story) -> Iterator[Block]:
-    result, model, tiles = story.result, _model(story), Tiles(worth(story))
+def first_screen(report: ReportData) -> Iterator[Block]:
+    result, model, tiles = report.result, _model(report), Tiles(worth(report))
     tested = f"on {count(result.rows.holdout, 'case')} that it had never seen"
-    urgent, dangers = list(cautions(story)), list(risks(story))
+    urgent, dangers = list(cautions(report)), list(risks(report))
     if result.decision == "go":
-        yield from (_go(story, tested, bool(urgent)), Bullets(urgent), model, Heading("What it is worth"), tiles)
+        yield from (_go(report, tested, bool(urgent)), Bullets(urgent), model, Heading("What it is worth"), tiles)
         checks = Card("Why it is a go", [check_list(result.checks)], TERMS)
         yield Grid([Card("What could go wrong", [Bullets(dangers)]), checks])
         return
@@ -36,10 +35,10 @@ def first_screen(story: Story) -> Iterator[Block]:
         yield from (Heading("What else to know"), Bullets([*urgent, *dangers]))
 
 
-def _model(story: Story) -> Text:
-    result = story.result
+def _model(report: ReportData) -> Text:
+    result = report.result
     aim = f"whether {short(result.target)} is {quoted(result.positive)}" if result.positive else short(result.target)
-    strongest = [short(driver.column, 40) for driver in story.strongest[:INPUTS_NAMED]]
+    strongest = [short(driver.column, 40) for driver in report.strongest[:INPUTS_NAMED]]
     inputs = count(len(result.inputs), "input")
     if strongest:
         inputs = listed(strongest) if len(strongest) >= len(result.inputs) else f"{inputs}, chiefly {listed(strongest)}"
@@ -47,11 +46,11 @@ def _model(story: Story) -> Text:
     return Text(f"predicts {aim} from {inputs}. It is {description[:1].lower()}{description[1:]}.", "The model")
 
 
-def _go(story: Story, tested: str, with_caution: bool) -> Verdict:
-    result, use = story.result, "It became the version in use."
+def _go(report: ReportData, tested: str, with_caution: bool) -> Verdict:
+    result, use = report.result, "It became the version in use."
     if not result.promoted:
-        use = f"It was stored, but not put into use. {with_titles(result.promotion.reason)}"
+        use = f"It was stored, but not put into use. {result.promotion.reason}"
     text = f"It was tested {tested} and passed all {len(result.checks)} checks. {use}"
-    if any(no_gain(story)):
+    if any(no_gain(report)):
         return Verdict("Go", "This model works, but may gain you nothing", text, "warn")
     return Verdict("Go", f"This model is fit for use{', with a caution' if with_caution else ''}", text, "good")

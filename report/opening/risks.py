@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ...measures.metrics import METRICS
 from ...schemas.findings import Code
 from ...schemas.results import RunResult
 from ..blocks import Text
-from ..figures import LOSSES, count, decimal, listed, metric_in_text, model_title, number, percent, quoted, short
+from ..figures import count, decimal, listed, metric_in_text, model_title, number, percent, quoted, short
 from ..findings import finding_text, gravest_first, title_of
 from ..losses import weak_slices, weakness
-from ..story import Story
+from ..report_data import ReportData
 from .worth import way_of
 
 MUCH_GIVEN_UP = 0.03
@@ -21,29 +22,29 @@ INPUTS_ASKED_ABOUT = 3
 MOST_WARNINGS = 3  # one of a kind each; the rest are counted here, and told with the data
 
 
-def cautions(story: Story) -> Iterator[Text]:
+def cautions(report: ReportData) -> Iterator[Text]:
     """What must be read with the decision itself, even on a phone."""
-    result = story.result
+    result = report.result
     yield from _suspicious(result)
-    yield from no_gain(story)
+    yield from no_gain(report)
     if (given_up := result.choice.given_up) > MUCH_GIVEN_UP:
         name = metric_in_text(result.metric)
         lead = (
             f"{percent(given_up, 1)} of the baseline's {name}"
-            if result.metric in LOSSES
+            if METRICS[result.metric].is_loss
             else f"{decimal(given_up)} in {name}"
         )
         text = f"{model_title(result.choice.most_accurate)} did better by {lead}, but lost on the brief's terms."
         yield Text(text, "Accuracy was given up.", "warn")
 
 
-def risks(story: Story) -> Iterator[Text]:
-    result = story.result
-    yield from _limits(story)
+def risks(report: ReportData) -> Iterator[Text]:
+    result = report.result
+    yield from _limits(report)
     if result.decision == "go":
-        yield from _mistakes(story)
+        yield from _mistakes(report)
     yield from _warnings(result)
-    if strongest := [short(driver.column, 40) for driver in story.strongest[:INPUTS_ASKED_ABOUT]]:
+    if strongest := [short(driver.column, 40) for driver in report.strongest[:INPUTS_ASKED_ABOUT]]:
         question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
         yield Text(f"{question} known before the outcome? If not, these figures will not hold.", "Check the inputs.")
     if result.decision == "go":
@@ -59,10 +60,10 @@ def _suspicious(result: RunResult) -> Iterator[Text]:
         yield Text(f"{listed(rest)}.", "Also suspiciously good:", "warn")
 
 
-def no_gain(story: Story) -> Iterator[Text]:
+def no_gain(report: ReportData) -> Iterator[Text]:
     """A go says that the model has skill. It may still not pay, or not beat what is done today."""
-    result = story.result
-    for policy in story.rivals:
+    result = report.result
+    for policy in report.rivals:
         if (policy.saving.low or 0) <= 0:
             verdict = "costs less" if (policy.saving.high or 0) < 0 else "may cost no more"
             yield Text(f"To {way_of(policy)} {verdict} than the model.", "It may not pay.", "warn")
@@ -71,20 +72,20 @@ def no_gain(story: Story) -> Iterator[Text]:
         yield Text(f"The model is {verdict} {short(result.incumbent.column)}.", "No gain on today.", "warn")
 
 
-def _limits(story: Story) -> Iterator[Text]:
-    result, capacity = story.result, story.brief.evaluation.capacity
+def _limits(report: ReportData) -> Iterator[Text]:
+    result, capacity = report.result, report.brief.evaluation.capacity
     if (time := result.time) and time.in_time is not None and time.holdout is not None:
         figures = f"{decimal(time.in_time)} in the period that it learned from, and {decimal(time.holdout)} later"
         if time.in_time - time.holdout > MUCH_LOST_OVER_TIME and result.decision == "go":
             yield Text(f"It scores {figures}. Monitor it and retrain often.", "It ages.", "warn")
-    flagged = next((own.flagged for own in story.evidence.cut_offs if own.chosen), 0.0)
+    flagged = next((own.flagged for own in report.evidence.cut_offs if own.chosen), 0.0)
     if capacity is not None and flagged > capacity:
         text = f"It flagged {percent(flagged, 1)} of the cases, and the capacity is {percent(capacity, 1)}."
         yield Text(text, "Over capacity.", "warn")
 
 
-def _mistakes(story: Story) -> Iterator[Text]:
-    result, evidence = story.result, story.evidence
+def _mistakes(report: ReportData) -> Iterator[Text]:
+    result, evidence = report.result, report.evidence
     if result.task == "binary" and result.confusion:
         (_, alarms), (missed, _) = ([1000 * rows / result.rows.holdout for rows in own] for own in result.confusion)
         no, yes = (quoted(short(label, 30)) for label in result.labels)

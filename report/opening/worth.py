@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from ...measures.metrics import METRICS
 from ...schemas.results import Incumbent, Money, Policy, RunResult
 from ..blocks import Cell, Tile
 from ..figures import (
-    AMOUNTS,
-    SHARES,
     count,
     format_figure,
     interval,
@@ -19,28 +18,28 @@ from ..figures import (
     short,
 )
 from ..meanings import meaning
-from ..story import Story
+from ..report_data import ReportData
 
 MOST_TILES = 4
 
 
-def worth(story: Story) -> list[Tile]:
-    return list(islice(_tiles(story), MOST_TILES))
+def worth(report: ReportData) -> list[Tile]:
+    return list(islice(_tiles(report), MOST_TILES))
 
 
-def _tiles(story: Story) -> Iterator[Tile]:
-    result, money = story.result, story.result.money
+def _tiles(report: ReportData) -> Iterator[Tile]:
+    result, money = report.result, report.result.money
     if money:
-        yield from (_saving(money, rival) for rival in story.rivals)
+        yield from (_saving(money, rival) for rival in report.rivals)
     elif result.incumbent:
         yield _against_today(result.incumbent, result)
     if result.task == "binary":
-        yield from _catch(story, room_for_precision=not result.incumbent)
+        yield from _catch(report, room_for_precision=not result.incumbent)
     # With costs a model rightly gives up accuracy, so accuracy is then no measure of its worth.
     plain = [] if money else ["accuracy", "mae"]
     names = [result.metric, *plain] if result.task == "binary" else [*plain, result.metric, "roc_auc"]
     yield from (_metric(name, result) for name in dict.fromkeys(names) if name in result.holdout and name != "cost")
-    if errors := story.evidence.residuals:
+    if errors := report.evidence.residuals:
         text = f"Nine predictions in ten are this close to the actual {short(result.target, 40)}."
         yield Tile(
             "Usually within", f"±{number(errors.most_within)}", f"{text} Half are within {number(errors.half_within)}."
@@ -48,7 +47,7 @@ def _tiles(story: Story) -> Iterator[Tile]:
 
 
 def _beside(name: str, own: float | None, rival: str, theirs: float | None) -> list[Cell]:
-    top = max(own or 0, theirs or 0, 0 if name in AMOUNTS else 1) or 1
+    top = max(own or 0, theirs or 0, 0 if METRICS[name].unit == "amount" else 1) or 1
     return [
         Cell(format_figure(name, value), who, bar=max(0, value or 0) / top)
         for who, value in (("Model", own), (rival, theirs))
@@ -82,9 +81,9 @@ def _against_today(today: Incumbent, result: RunResult) -> Tile:
     )
 
 
-def _catch(story: Story, room_for_precision: bool) -> Iterator[Tile]:
-    result = story.result
-    chosen = next((own for own in story.evidence.cut_offs if own.chosen), None)
+def _catch(report: ReportData, room_for_precision: bool) -> Iterator[Tile]:
+    result = report.result
+    chosen = next((own for own in report.evidence.cut_offs if own.chosen), None)
     if chosen is None or chosen.caught is None or result.confusion is None:
         return
     (_, alarms), (missed, caught) = result.confusion
@@ -104,7 +103,7 @@ def _catch(story: Story, room_for_precision: bool) -> Iterator[Tile]:
 
 def _metric(name: str, result: RunResult) -> Tile:
     value = result.holdout[name].value
-    figure = percent(value) if name in SHARES else format_figure(name, value)
+    figure = percent(value) if METRICS[name].unit == "share" else format_figure(name, value)
     return Tile(
         metric_title(name), figure, meaning(name, result), _beside(name, value, "No model", result.baseline.get(name))
     )

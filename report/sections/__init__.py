@@ -6,9 +6,9 @@ from enum import IntEnum
 from importlib import import_module
 
 from ..blocks import Block
-from ..story import Story
+from ..report_data import ReportData
 
-Writer = Callable[[Story], Iterable[Block]]
+Writer = Callable[[ReportData], Iterable[Block]]
 
 
 class Phase(IntEnum):
@@ -33,8 +33,8 @@ def section(phase: Phase, place: int) -> Callable[[Writer], Writer]:
     return register
 
 
-def blocks_of(phase: Phase, story: Story) -> list[Block]:
+def blocks_of(phase: Phase, report: ReportData) -> list[Block]:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
     ordered = sorted(_SECTIONS, key=lambda own: own[1])
-    return [block for own, _, writer in ordered if own == phase for block in writer(story)]
+    return [block for own, _, writer in ordered if own == phase for block in writer(report)]

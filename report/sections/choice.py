@@ -1,28 +1,24 @@
 """The scorecard: why this candidate, what that gave up, and which weights would change it."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from ...schemas.results import Candidate, Choice
 from ..blocks import Block, Bullets, Cell, Heading, Table, Text
-from ..figures import MODEL_TITLES, decimal, listed, model_title, percent
-from ..meanings import with_titles
-from ..story import Story
+from ..figures import decimal, listed, model_title, percent
+from ..report_data import ReportData
 from . import Phase, section
 from .leaderboard import name_cell
 
-MODEL_NAME = re.compile(rf"\b({'|'.join(MODEL_TITLES)})\b")
-
 
 @section(Phase.EVALUATION, 10)
-def choice(story: Story) -> Iterator[Block]:
-    return describe_choice(story.result.candidates, story.result.choice)
+def choice(report: ReportData) -> Iterator[Block]:
+    return describe_choice(report.result.candidates, report.result.choice)
 
 
 def describe_choice(candidates: Sequence[Candidate], choice: Choice) -> Iterator[Block]:
     weights = choice.weights
     yield Heading(f"The choice: {model_title(candidates[0].model)}")
-    yield Text(MODEL_NAME.sub(lambda match: model_title(match[0]), with_titles(choice.summary)))
+    yield Text(choice.summary)
     header = [f"{name.capitalize()} × {percent(weight / weights.total)}" for name, weight in weights]
     rows = [
         [

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...schemas.evidence import ClassFigures
 from ..blocks import MOST_ROWS, Block, Cell, Heading, Table, Text, folded
 from ..figures import count, percent, quoted, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 MOST_CLASSES = 10
@@ -14,17 +14,17 @@ TWO_CLASS_NAMES = (("rightly cleared", "false alarms"), ("missed", "caught"))
 
 
 @section(Phase.EVALUATION, 20)
-def confusion(story: Story) -> Iterator[Block]:
-    matrix, labels = story.result.confusion, story.result.labels
+def confusion(report: ReportData) -> Iterator[Block]:
+    matrix, labels = report.result.confusion, report.result.labels
     if matrix is None:
         return
-    right, cases = sum(line[code] for code, line in enumerate(matrix)), count(story.result.rows.holdout, "case")
+    right, cases = sum(line[code] for code, line in enumerate(matrix)), count(report.result.rows.holdout, "case")
     yield Heading("Right and wrong on the holdout")
-    yield Text(f"Of {cases}, the model got {right:,} right and {story.result.rows.holdout - right:,} wrong.")
+    yield Text(f"Of {cases}, the model got {right:,} right and {report.result.rows.holdout - right:,} wrong.")
     yield _matrix(matrix, labels)
-    if story.evidence.classes:
+    if report.evidence.classes:
         yield Heading("Each class, the weakest first")
-        yield from _classes(story.evidence.classes)
+        yield from _classes(report.evidence.classes)
 
 
 def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> Table:

@@ -6,20 +6,20 @@ from ...schemas.evidence import Decile
 from ..blocks import Block, Card, Cell, Fold, Grid, Heading, Table
 from ..charts import BLUE, GREY, ORANGE, Axis, Bars, Dots, Line, Mark, Note, plot
 from ..figures import decimal, format_figure, percent, quoted, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 BY_CHANCE = Line([(0, 0), (1, 1)], GREY, "At random", dashed=True)
 
 
 @section(Phase.EVALUATION, 50)
-def curves(story: Story) -> Iterator[Block]:
-    evidence, yes = story.evidence, quoted(short(story.result.positive or "", 24))
+def curves(report: ReportData) -> Iterator[Block]:
+    evidence, yes = report.evidence, quoted(short(report.result.positive or "", 24))
     cards = [_gains(evidence.deciles, yes), _lift(evidence.deciles, yes)] if evidence.deciles else []
     if evidence.roc:
-        cards.append(_roc(story, yes))
-    if evidence.calibration and story.result.task != "regression":
-        cards.append(_calibration(story, yes))
+        cards.append(_roc(report, yes))
+    if evidence.calibration and report.result.task != "regression":
+        cards.append(_calibration(report, yes))
     if cards:
         yield Heading("How good its probabilities are")
         yield Grid(cards)
@@ -65,19 +65,19 @@ def _lift(deciles: Sequence[Decile], yes: str) -> Card:
     )
 
 
-def _roc(story: Story, yes: str) -> Card:
-    figures, no = story.result.holdout, quoted(short(story.result.labels[0], 24))
+def _roc(report: ReportData, yes: str) -> Card:
+    figures, no = report.result.holdout, quoted(short(report.result.labels[0], 24))
     chosen = (1 - (figures["specificity"].value or 0), figures["recall"].value or 0)
-    marks = [Line(story.evidence.roc, BLUE, "This model"), BY_CHANCE, Dots([chosen], ORANGE, "Threshold", radius=5)]
+    marks = [Line(report.evidence.roc, BLUE, "This model"), BY_CHANCE, Dots([chosen], ORANGE, "Threshold", radius=5)]
     chart = plot("ROC curve", _shares(f"{no} cases wrongly flagged"), _shares(f"{yes} cases caught"), marks)
     area = format_figure("roc_auc", figures["roc_auc"].value)
     return Card("ROC curve", [chart], f"The nearer to the top left corner, the better. The area under it is {area}.")
 
 
-def _calibration(story: Story, yes: str) -> Card:
-    points = [(own.predicted, own.actual) for own in story.evidence.calibration]
+def _calibration(report: ReportData, yes: str) -> Card:
+    points = [(own.predicted, own.actual) for own in report.evidence.calibration]
     said, happened = ("Predicted probability", f"Actually {yes}")
-    if story.result.task == "multiclass":
+    if report.result.task == "multiclass":
         said, happened = "Probability of the likeliest class", "Actually that class"
     top = max(max(point) for point in points)
     marks = [Dots(points, BLUE, "Similar cases"), Line([(0, 0), (1, 1)], GREY, "Perfect", dashed=True), Line(points)]

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from ...schemas.results import Check
 from ..blocks import Block, Bullets, Heading, Text
-from ..meanings import with_titles
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 
 @section(Phase.EVALUATION, 90)
-def decision(story: Story) -> Iterator[Block]:
-    return describe_decision(story.result.checks)
+def decision(report: ReportData) -> Iterator[Block]:
+    return describe_decision(report.result.checks)
 
 
 def describe_decision(checks: Sequence[Check]) -> Iterator[Block]:
@@ -20,4 +19,4 @@ def describe_decision(checks: Sequence[Check]) -> Iterator[Block]:
 
 
 def check_list(checks: Sequence[Check]) -> Bullets:
-    return Bullets([Text(with_titles(check.sentence), tone="good" if check.passed else "bad") for check in checks])
+    return Bullets([Text(check.sentence, tone="good" if check.passed else "bad") for check in checks])

@@ -6,7 +6,7 @@ from ...schemas.explanation import Driver
 from ..blocks import MOST_ROWS, Block, Card, Cell, Grid, Heading, Local, Table, Text, folded
 from ..charts import SMALL, Axis, Dots, Line, plot
 from ..figures import listed, number, percent, quoted, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 MOST_DRAWN = 6
@@ -15,8 +15,8 @@ LONGEST_SENTENCE = 400
 
 
 @section(Phase.DEPLOYMENT, 10)
-def drivers(story: Story) -> Iterator[Block]:
-    found = story.explanation.drivers
+def drivers(report: ReportData) -> Iterator[Block]:
+    found = report.explanation.drivers
     yield Text(
         "After the test, the model was fitted once more on all rows and stored. The drivers, rules and tree here "
         "describe that refit. Every performance figure in this report comes from the holdout, before the refit."
@@ -34,9 +34,9 @@ def drivers(story: Story) -> Iterator[Block]:
         for own in found[:MOST_ROWS]
     ]
     header = ["Input", "Share of the effect", "Direction"]
-    table = Table(header, rows, "lbp", style="stack", local=int(story.reads_keys))
+    table = Table(header, rows, "lbp", style="stack", local=int(report.reads_keys))
     yield from folded(table, "inputs", len(found))
-    strongest = listed([short(own.column) for own in story.strongest[:INPUTS_ASKED_ABOUT]])
+    strongest = listed([short(own.column) for own in report.strongest[:INPUTS_ASKED_ABOUT]])
     yield Text(
         f"The strongest: {strongest}. One that is recorded "
         "or changed afterwards makes a model look better than it will be, and no test can tell. If there is one, "
@@ -44,13 +44,13 @@ def drivers(story: Story) -> Iterator[Block]:
         "Is each of these inputs known before the outcome?",
         "warn",
     )
-    if drawn := [own for own in story.strongest[:MOST_DRAWN] if own.points]:
+    if drawn := [own for own in report.strongest[:MOST_DRAWN] if own.points]:
         reading = "The model's mean answer when every case is given that value. It shows a pattern, not a cause."
         yield Local(
             [
                 Heading("The strongest, one at a time"),
                 Text(reading),
-                Grid([_effect(own, drawn, story.result.target) for own in drawn], 3),
+                Grid([_effect(own, drawn, report.result.target) for own in drawn], 3),
             ]
         )
 

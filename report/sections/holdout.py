@@ -6,14 +6,14 @@ from ...schemas.results import Estimate, Incumbent, RunResult, TimeComparison
 from ..blocks import Block, Cell, Heading, Table, Text
 from ..figures import count, decimal, format_figure, interval, metric_in_text, metric_title, percent, short
 from ..meanings import baseline_meaning, meaning
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 from .leaderboard import scale_of
 
 
 @section(Phase.EVALUATION, 30)
-def holdout(story: Story) -> Iterator[Block]:
-    result = story.result
+def holdout(report: ReportData) -> Iterator[Block]:
+    result = report.result
     yield Heading("The figures, and what they mean")
     yield Text(
         f"All come from the holdout: {count(result.rows.holdout, 'case')} that played no part in building or choosing "

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from ...measures.metrics import METRICS
 from ...schemas.results import Candidate, StepBack
 from ..blocks import Block, Bullets, Card, Cell, Chart, Fold, Grid, Heading, Table, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
-from ..figures import LOSSES, decimal, listed, metric_in_text, metric_title, model_title, number, short
-from ..meanings import with_titles
-from ..story import Story
+from ..figures import decimal, listed, metric_in_text, metric_title, model_title, number, short
+from ..report_data import ReportData
 from . import Phase, section
 
 ROW_HEIGHT = 24
@@ -20,8 +20,8 @@ FITS = {
 
 
 @section(Phase.MODELLING, 10)
-def leaderboard(story: Story) -> Iterator[Block]:
-    result = story.result
+def leaderboard(report: ReportData) -> Iterator[Block]:
+    result = report.result
     sampled = f" Training rows were sampled down to {result.split.tuning_rows:,}." if result.split.tuning_rows else ""
     later = "later rows" if result.split.kind == "time" else "the rest"
     yield Text(
@@ -62,7 +62,7 @@ def describe_leaderboard(
 
 
 def scale_of(metric: str) -> str:
-    if metric in LOSSES:
+    if METRICS[metric].is_loss:
         return f"The figures are the share of the baseline's {metric_in_text(metric)} that is saved: 1 is perfect."
     return f"The figures are {metric_in_text(metric)}, where 1 is perfect."
 
@@ -83,7 +83,8 @@ def _gaps(candidates: Sequence[Candidate], metric: str) -> Chart:
     marks: list[Mark] = [Line(pair, GREY) for pair in zip(training, validation, strict=True)]
     marks += [Dots(training, ORANGE, "Training", "ring", 5), Dots(validation, BLUE, "Validation", radius=4)]
     across = Axis.over(
-        "Share of the loss saved" if metric in LOSSES else metric_title(metric), (x for x, _ in training + validation)
+        "Share of the loss saved" if METRICS[metric].is_loss else metric_title(metric),
+        (x for x, _ in training + validation),
     )
     up = Axis.of_levels("", [name for name, *_ in measured])
     return plot(
@@ -100,7 +101,7 @@ def _remark(candidate: Candidate) -> Cell:
     if candidate.error:
         return Cell("Failed.", short(candidate.error, LONGEST_REMARK), "bad")
     fit = f"{candidate.fit.capitalize()}. " if candidate.fit else ""
-    return Cell(fit + (with_titles(" ".join(candidate.objections)) or "Eligible."))
+    return Cell(fit + (" ".join(candidate.objections) or "Eligible."))
 
 
 def _settings(candidate: Candidate) -> str:
@@ -111,6 +112,6 @@ def _settings(candidate: Candidate) -> str:
 def _step_back(step_back: StepBack) -> Iterator[Block]:
     kept = "did better, and the figures above are its" if step_back.kept else "did no better, so the first one stands"
     yield Heading("A step back to preparation")
-    yield Text(f"{with_titles(step_back.cause)} {step_back.change} The second pass {kept}.")
+    yield Text(f"{step_back.cause} {step_back.change} The second pass {kept}.")
     if step_back.kept:
         yield Fold("The first pass", [_figures(step_back.first_pass)])

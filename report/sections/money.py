@@ -6,13 +6,13 @@ from ...schemas.evidence import CutOff
 from ..blocks import Block, Card, Cell, Chart, Grid, Heading, Table, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
 from ..figures import interval, number, percent, quoted, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 
 @section(Phase.EVALUATION, 40)
-def money(story: Story) -> Iterator[Block]:
-    if (priced := story.result.money) is None:
+def money(report: ReportData) -> Iterator[Block]:
+    if (priced := report.result.money) is None:
         return
     top = max(priced.cost.value or 0, *(policy.cost for policy in priced.policies)) or 1
     rows = [["This model", Cell(number(priced.cost.value), bar=(priced.cost.value or 0) / top), "", ""]]
@@ -35,8 +35,8 @@ def money(story: Story) -> Iterator[Block]:
 
 
 @section(Phase.EVALUATION, 45)
-def threshold(story: Story) -> Iterator[Block]:
-    result, cut_offs = story.result, story.evidence.cut_offs
+def threshold(report: ReportData) -> Iterator[Block]:
+    result, cut_offs = report.result, report.evidence.cut_offs
     if not cut_offs:
         if result.threshold_reason:
             yield Text(result.threshold_reason, "How a class is picked.")
@@ -56,7 +56,7 @@ def threshold(story: Story) -> Iterator[Block]:
         "another may look better here by chance.",
     )
     if result.money:
-        curve = _cost_curve(story, chosen)
+        curve = _cost_curve(report, chosen)
         yield Grid([Card("What each threshold does", [table]), Card("Cost against threshold", [curve])])
     else:
         yield table
@@ -67,8 +67,8 @@ def _row(cut: CutOff) -> list[str]:
     return [number(cut.threshold), *shares, *([] if cut.cost is None else [number(cut.cost)])]
 
 
-def _cost_curve(story: Story, chosen: CutOff) -> Chart:
-    curve, blanket = story.evidence.cost_curve, story.rivals[0].cost
+def _cost_curve(report: ReportData, chosen: CutOff) -> Chart:
+    curve, blanket = report.evidence.cost_curve, report.rivals[0].cost
     marks: list[Mark] = [
         Line(curve, BLUE, "This model"),
         Line([(0, blanket), (1, blanket)], GREY, "Best without a model", dashed=True),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...schemas.brief import Brief, EvaluationSettings, Weights
 from ..blocks import Block, Cell, Heading, Table, Text
 from ..figures import listed, metric_title, number, percent, quoted, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 LONGEST_OBJECTIVE = 2000
@@ -19,14 +19,14 @@ WEIGHT_MEANINGS = {
 
 
 @section(Phase.BUSINESS_UNDERSTANDING, 10)
-def objectives(story: Story) -> Iterator[Block]:
-    result = story.result
+def objectives(report: ReportData) -> Iterator[Block]:
+    result = report.result
     kind = {
         "binary": f"whether a case is {quoted(result.positive)}. A case that the model calls so is “flagged”",
         "multiclass": f"one of {len(result.labels):,} classes",
         "regression": "a number",
     }[result.task]
-    return describe_objectives(story.brief, f"{short(result.target)}: {kind}.", metric_title(result.metric))
+    return describe_objectives(report.brief, f"{short(result.target)}: {kind}.", metric_title(result.metric))
 
 
 def describe_objectives(brief: Brief, target: str, metric: str) -> Iterator[Block]:

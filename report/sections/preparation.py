@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...schemas.results import Component, Deletion, PreparationAccount, Treatment
+from ...schemas.results import Component, Deletion, PreparationSummary, Treatment
 from ..blocks import MOST_ROWS, Block, Bullets, Card, Cell, Fold, Grid, Heading, Table, Text, folded
 from ..figures import count, decimal, listed, number, percent, quoted, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 from .relations import LEAST_ROWS
 
@@ -22,33 +22,33 @@ BALANCES = {
 
 
 @section(Phase.DATA_PREPARATION, 10)
-def preparation(story: Story) -> Iterator[Block]:
-    return describe_preparation(story.result.preparation, has_classes=story.result.task != "regression")
+def preparation(report: ReportData) -> Iterator[Block]:
+    return describe_preparation(report.result.preparation, has_classes=report.result.task != "regression")
 
 
-def describe_preparation(account: PreparationAccount, has_classes: bool = True) -> Iterator[Block]:
-    gaps = "none" if account.deletion is None else "rows deleted" if account.missing == "listwise" else "rows kept"
-    reduction = ", then ".join(own.replace("_", " ").replace("pca", "PCA") for own in account.reduce) or "none"
-    steps = [Text(account.missing_reason, f"Gaps: {gaps}."), Text(account.reduce_reason, f"Reduction: {reduction}.")]
+def describe_preparation(summary: PreparationSummary, has_classes: bool = True) -> Iterator[Block]:
+    gaps = "none" if summary.deletion is None else "rows deleted" if summary.missing == "listwise" else "rows kept"
+    reduction = ", then ".join(own.replace("_", " ").replace("pca", "PCA") for own in summary.reduce) or "none"
+    steps = [Text(summary.missing_reason, f"Gaps: {gaps}."), Text(summary.reduce_reason, f"Reduction: {reduction}.")]
     if has_classes:
-        steps.insert(1, Text(account.balance_reason, f"Classes: {BALANCES[account.balance]}."))
+        steps.insert(1, Text(summary.balance_reason, f"Classes: {BALANCES[summary.balance]}."))
     yield Text("Each step was fitted on training rows only, so that no test is flattered by it.")
     yield Bullets(steps)
-    if account.deletion:
-        yield from _deletion(account.deletion, deleted=account.missing == "listwise")
-    if used := [own for own in account.treatments if own.used]:
+    if summary.deletion:
+        yield from _deletion(summary.deletion, deleted=summary.missing == "listwise")
+    if used := [own for own in summary.treatments if own.used]:
         yield Heading(f"{count(len(used), 'column')} used")
         yield from _ranking(used)
         yield from _by_action([own for own in used if own.importance is None])
-    if unused := [own for own in account.treatments if not own.used]:
+    if unused := [own for own in summary.treatments if not own.used]:
         yield Heading(f"{count(len(unused), 'column')} not used")
         yield from _by_action(unused)
         if ranking := list(_ranking(unused)):
             yield Fold("How they ranked", ranking)
-    if len(account.treatments) > MOST_ALIKE:
+    if len(summary.treatments) > MOST_ALIKE:
         yield Text("result.json, beside the final report, gives the treatment of every column.", tone="quiet")
-    if account.components:
-        yield from _components(account.components)
+    if summary.components:
+        yield from _components(summary.components)
 
 
 def _deletion(deletion: Deletion, deleted: bool) -> Iterator[Block]:

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 
 from ..blocks import Block, Heading, Table, Text
 from ..figures import count, format_figure, interval, metric_title
-from ..meanings import with_titles
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 
 @section(Phase.DEPLOYMENT, 30)
-def promotion(story: Story) -> Iterator[Block]:
-    result, contest = story.result, story.result.promotion.contest
+def promotion(report: ReportData) -> Iterator[Block]:
+    result, contest = report.result, report.result.promotion.contest
     yield Heading(f"Version {result.version} {'became' if result.promoted else 'did not become'} the champion")
-    yield Text(f"{with_titles(result.promotion.reason)} The champion is the version that scores new cases.")
+    yield Text(f"{result.promotion.reason} The champion is the version that scores new cases.")
     if contest is None or contest.champion_figure is None:
         return
     name, theirs, lead = contest.metric, contest.champion_figure, contest.champion_lead

@@ -7,7 +7,7 @@ from ...schemas.profile import Band, Correlations, Histogram, InputView, Pivot, 
 from ..blocks import Block, Card, Cell, Chart, Fold, Grid, Heading, Local, Table, Text
 from ..charts import GREY, SMALL, Axis, Bars, plot
 from ..figures import count, decimal, number, percent, quoted, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 FIRST_VIEWS = 6
@@ -17,8 +17,8 @@ STRONG_CORRELATION = 0.7
 
 
 @section(Phase.DATA_UNDERSTANDING, 20)
-def relations(story: Story) -> Iterator[Block]:
-    return describe_relations(story.profile, story.target)
+def relations(report: ReportData) -> Iterator[Block]:
+    return describe_relations(report.profile, report.target)
 
 
 def describe_relations(profile: Profile, target: Target) -> Iterator[Block]:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from ..blocks import Block, Card, Grid, Heading, Local, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Bars, Dots, Line, plot
 from ..figures import count, number, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 SIZE = (300, 180)
 
 
 @section(Phase.EVALUATION, 50)
-def residuals(story: Story) -> Iterator[Block]:
-    if (errors := story.evidence.residuals) is None:
+def residuals(report: ReportData) -> Iterator[Block]:
+    if (errors := report.evidence.residuals) is None:
         return
-    target, sample = short(story.result.target, 40), errors.sample
+    target, sample = short(report.result.target, 40), errors.sample
     lean = (
         f" On average they are too {'low' if errors.mean > 0 else 'high'} by {number(abs(errors.mean))}."
         if errors.mean
@@ -29,7 +29,7 @@ def residuals(story: Story) -> Iterator[Block]:
     values = [value for point in sample for value in point]
     across, up = Axis.over("Predicted", values), Axis.over(f"Actual {target}", values)
     perfect = Line([(across.low, across.low), (across.high, across.high)], GREY, "Perfect", dashed=True)
-    groups = [(own.predicted, own.actual) for own in story.evidence.calibration]
+    groups = [(own.predicted, own.actual) for own in report.evidence.calibration]
     means = [Line(groups, ORANGE, "Mean")] if groups else []
     fit = plot(
         "Actual against predicted",
@@ -48,7 +48,7 @@ def residuals(story: Story) -> Iterator[Block]:
     edges, counts = errors.histogram.edges, errors.histogram.counts
     across, up = Axis.over("Actual less predicted", edges), Axis.over("Cases", [0, 5, *counts])
     sizes = plot("Histogram of residuals", across, up, [Bars(edges, counts)], SIZE)
-    shown = f"Shown are {len(sample):,} of the {count(story.result.rows.holdout, 'holdout case')}."
+    shown = f"Shown are {len(sample):,} of the {count(report.result.rows.holdout, 'holdout case')}."
     cards = [
         Card("Actual against predicted", [fit], f"The nearer to the dashed line, the better. {shown}"),
         Card(

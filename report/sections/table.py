@@ -10,7 +10,7 @@ from ...schemas.results import RunResult
 from ..blocks import MOST_ROWS, Block, Card, Cell, Grid, Heading, Table, Text, folded
 from ..figures import count, listed, number, percent, short
 from ..findings import list_findings
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 MOST_CLASSES = 12
@@ -18,8 +18,8 @@ ROLES = ("target", "time", "group", "input", "id", "dropped")
 
 
 @section(Phase.DATA_UNDERSTANDING, 10)
-def table(story: Story) -> Iterator[Block]:
-    return describe_table(story.profile, story.target, story.result.findings, _split(story.result))
+def table(report: ReportData) -> Iterator[Block]:
+    return describe_table(report.profile, report.target, report.result.findings, _split(report.result))
 
 
 def describe_table(profile: Profile, target: Target, findings: Sequence[Finding], *cards: Card) -> Iterator[Block]:

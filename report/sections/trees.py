@@ -6,7 +6,7 @@ from ...schemas.explanation import Tree, TreeNode
 from ...schemas.results import RunResult
 from ..blocks import Block, Branch, Heading, Local, Text
 from ..figures import count, decimal, percent, quoted, short
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 MOST_NODES = 45
@@ -16,8 +16,8 @@ LONGEST_CONDITION = 120
 
 
 @section(Phase.DEPLOYMENT, 20)
-def trees(story: Story) -> Iterator[Block]:
-    result, tree, rule = story.result, story.explanation.tree, story.explanation.rule
+def trees(report: ReportData) -> Iterator[Block]:
+    result, tree, rule = report.result, report.explanation.tree, report.explanation.rule
     blocks: list[Block] = []
     if tree:
         blocks.append(Heading("The model, as a tree" if tree.chosen else "The best small tree, for comparison"))
@@ -26,7 +26,7 @@ def trees(story: Story) -> Iterator[Block]:
     if rule:
         blocks.append(Heading("The model, as one rule" if rule.chosen else "The best single rule, for comparison"))
         blocks += _drawn(rule, result, "OneR decides by the one input that gets the most rows right.")
-    yield from [Local(blocks)] if story.reads_keys else blocks
+    yield from [Local(blocks)] if report.reads_keys else blocks
 
 
 def _drawn(tree: Tree, result: RunResult, reading: str) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from ..blocks import Block, Bullets, Card, Cell, Grid, Heading, Local, Table, Te
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, plot
 from ..figures import count, format_figure, metric_title, quoted, short
 from ..losses import TITLES, loss_text, weak_slices, weakness
-from ..story import Story
+from ..report_data import ReportData
 from . import Phase, section
 
 MOST_NAMED = 6
@@ -15,9 +15,9 @@ FEW_CASES = 100
 
 
 @section(Phase.EVALUATION, 60)
-def weak_spots(story: Story) -> Iterator[Block]:
-    evidence = story.evidence
-    cards: list[Card | Local] = [Local([_case_map(evidence.cases, story)])] if evidence.cases else []
+def weak_spots(report: ReportData) -> Iterator[Block]:
+    evidence = report.evidence
+    cards: list[Card | Local] = [Local([_case_map(evidence.cases, report)])] if evidence.cases else []
     breakdowns = [*filter(None, [evidence.periods]), *evidence.segments]
     weak = [Text(weakness(evidence, *own), tone="warn") for own in weak_slices(evidence)]
     if not breakdowns:
@@ -31,12 +31,12 @@ def weak_spots(story: Story) -> Iterator[Block]:
     if breakdowns:
         top = max(own.loss for breakdown in breakdowns for own in breakdown.slices) or 1
         if evidence.periods:
-            yield _breakdown(evidence.periods, story, top)
-        yield Grid([_breakdown(own, story, top) for own in evidence.segments], 3)
+            yield _breakdown(evidence.periods, report, top)
+        yield Grid([_breakdown(own, report, top) for own in evidence.segments], 3)
 
 
-def _breakdown(breakdown: Breakdown, story: Story, top: float) -> Card:
-    evidence, metric = story.evidence, story.result.metric
+def _breakdown(breakdown: Breakdown, report: ReportData, top: float) -> Card:
+    evidence, metric = report.evidence, report.result.metric
     by_period = breakdown is evidence.periods
     # Within a band of a strong input the run's metric misleads, but periods can be compared by it.
     with_figure = by_period and metric != evidence.loss
@@ -54,12 +54,12 @@ def _breakdown(breakdown: Breakdown, story: Story, top: float) -> Card:
     return Card(title, [Table(header, rows, "lrb")])
 
 
-def _case_map(cases: CaseMap, story: Story) -> Card:
+def _case_map(cases: CaseMap, report: ReportData) -> Card:
     right, missed, alarm = {
-        "binary": ("Right", f"Missed {quoted(short(story.result.positive or '', 16))}", "False alarm"),
+        "binary": ("Right", f"Missed {quoted(short(report.result.positive or '', 16))}", "False alarm"),
         "multiclass": ("Right", "Wrong", ""),
         "regression": ("The closest nine in ten", "Far too low", "Far too high"),
-    }[story.result.task]
+    }[report.result.task]
     points = [*cases.right, *cases.missed, *cases.false_alarms]
     radius = 2.5 if len(points) > FEW_CASES else 3.5
     marks = [

@@ -1,41 +1,57 @@
 """What the business asks for, checked as far as it can be without the data."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from ...learners.families import families
+from ...measures.metrics import METRICS
 from ...schemas.brief import Brief, EvaluationSettings
 from ...schemas.criteria import Criterion
 from ...schemas.errors import BadInput, did_you_mean
 
-BASELINE = "baseline"
 
-
-@dataclass(frozen=True)
-class Goals:
-    evaluation: EvaluationSettings
-    criteria: tuple[Criterion, ...]
-
-
-def fix_goals(brief: Brief) -> Goals:
+def fix_goals(brief: Brief) -> EvaluationSettings:
     if brief.data.target is None:
         raise BadInput("No target is set. Name the column to predict with --target, or as data.target in the brief.")
+    check_settings(brief)
+    return brief.evaluation
+
+
+def check_settings(brief: Brief) -> None:
+    """Refuse the models and metrics that no table could make right."""
     _check_models(brief)
-    criteria = tuple(map(Criterion.parse, brief.evaluation.criteria))
-    if brief.evaluation.costs is None and "cost" in (brief.evaluation.metric, *(own.metric for own in criteria)):
+    goals = brief.evaluation
+    if goals.metric != "auto":
+        _check_metric(goals.metric, "evaluation.metric", goals)
+    for criterion in map(Criterion.parse, goals.criteria):
+        _check_metric(criterion.metric, "evaluation.criteria", goals)
+        if criterion.bound > 1 and METRICS[criterion.metric].at_most_one:
+            raise BadInput(
+                f"evaluation.criteria: {criterion.metric} is at most 1, so '{criterion}' says nothing. "
+                "Write a share, such as 0.75 or 75%."
+            )
+
+
+def _check_metric(name: str, setting: str, goals: EvaluationSettings) -> None:
+    if name not in METRICS:
+        hint = did_you_mean(name, METRICS) or f" The metrics are {', '.join(METRICS)}."
+        raise BadInput(f"{setting}: '{name}' is not a metric.{hint}")
+    if METRICS[name].needs_costs and goals.costs is None:
         raise BadInput(
-            "The metric 'cost' needs evaluation.costs. Add them, as in { false_positive = 1, false_negative = 5 }."
+            f"The metric '{name}' needs evaluation.costs. Add them, as in {{ false_positive = 1, false_negative = 5 }}."
         )
-    return Goals(brief.evaluation, criteria)
 
 
 def _check_models(brief: Brief) -> None:
     models, params = brief.modelling.models, brief.modelling.params
+    if models == "auto" and not params:
+        return  # without the seconds that importing the families takes
+    from ...learners.families import families
+
+    offered = sorted(families().keys() - {"baseline"})
     if models != "auto":
         if not models:
             raise BadInput('modelling.models is empty. List at least one model, or set it to "auto".')
-        _check_names(models, "modelling.models")
-    _check_names(params, "modelling.params")
+        _check_names(models, offered, "modelling.models")
+    _check_names(params, offered, "modelling.params")
     for name, settings in params.items():
         known = sorted(families()[name].known_settings())
         for setting in settings.keys() - known:
@@ -45,11 +61,10 @@ def _check_models(brief: Brief) -> None:
     if members is not None:
         if not isinstance(members, list) or len(set(map(str, members)) - {"vote"}) < max(2, len(members)):
             raise BadInput('modelling.params.vote.members must list two or more other models: ["linear", "forest"].')
-        _check_names(map(str, members), "modelling.params.vote.members")
+        _check_names(map(str, members), offered, "modelling.params.vote.members")
 
 
-def _check_names(names: Iterable[str], setting: str) -> None:
-    known = sorted(families().keys() - {BASELINE})
+def _check_names(names: Iterable[str], known: list[str], setting: str) -> None:
     for name in names:
         if name not in known:
             hint = did_you_mean(name, known) or f" The models are {', '.join(known)}."

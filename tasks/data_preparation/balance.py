@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from ...learners.learner import MANY_CLASSES, Settings
+from ...measures.metrics import METRICS
+from ...measures.objective import Objective
 from ...schemas.brief import Balance
-from ..evaluation.objective import Objective
-from ..modelling.trial import Judge, run_fold
-from .folds import PreparedFold, rebalanced
+from ...selection.folds import PreparedFold, rebalanced
+from ...selection.trial import Judge
 
 LOPSIDED_SHARE = 0.10
 LEAST_GAIN = 0.005
@@ -38,7 +39,7 @@ def choose_balance(folds: tuple[PreparedFold, ...], objective: Objective, worker
     if not gains:
         return "none", "A class is rare, but rebalancing showed no clear gain in cross-validation."
     best = max(gains, key=lambda balance: gains[balance])
-    return best, f"It raised the cross-validated {objective.metric} by {gains[best]:.3f}."
+    return best, f"It raised the cross-validated {METRICS[objective.metric].in_text} by {gains[best]:.3f}."
 
 
 def _probe(folds: tuple[PreparedFold, ...], objective: Objective, workers: int) -> np.ndarray:
@@ -46,8 +47,7 @@ def _probe(folds: tuple[PreparedFold, ...], objective: Objective, workers: int) 
     judge = Judge(folds, objective)
 
     def figures(model: str) -> np.ndarray:
-        trial = judge.trial(model, PROBES[model], [run_fold(model, PROBES[model], fold)[0] for fold in folds])
-        return np.array(trial.by_fold, dtype=float)
+        return np.array(judge.cross_validate(model, PROBES[model]).by_fold, dtype=float)
 
     with ThreadPoolExecutor(workers) as pool:
         return max(pool.map(figures, PROBES), key=np.nansum)

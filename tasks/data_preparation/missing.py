@@ -16,7 +16,7 @@ Z = 1.96
 
 
 def weigh_deletion(gaps: pd.DataFrame, y: np.ndarray, target: Target) -> tuple[Deletion | None, Missing, str]:
-    """The account of listwise deletion on these rows, what `auto` does, and why."""
+    """What listwise deletion costs on these rows, what `auto` does, and why."""
     lost = np.any(gaps.to_numpy(), axis=1)
     if not lost.any():
         return None, "impute", "No development row has a gap."
@@ -53,8 +53,8 @@ def weigh_deletion(gaps: pd.DataFrame, y: np.ndarray, target: Target) -> tuple[D
 
 def contrast(deletion: Deletion, target: Target) -> str:
     if deletion.label is None:
-        own, rest = (f"{mean or 0:,.4g}" for mean in (deletion.with_gaps, deletion.without_gaps))
-        return f"among development rows with a gap {target.name} averages {own}, against {rest} in the rest"
+        there, rest = (f"{mean or 0:,.4g}" for mean in (deletion.with_gaps, deletion.without_gaps))
+        return f"among development rows with a gap {target.name} averages {there}, against {rest} in the rest"
     return (
         f"{deletion.with_gaps:.1%} of the development rows with a gap are '{deletion.label}', "
         f"against {deletion.without_gaps or 0:.1%} of the rest"

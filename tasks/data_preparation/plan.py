@@ -7,10 +7,13 @@ import pandas as pd
 
 from ...learners.features import DatePart, part_codes
 from ...learners.preparation import Recipe
-from ...schemas.brief import Balance, Missing, PreparationSettings, Reducer
+from ...schemas.brief import Missing, PreparationSettings, Reducer
+from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
 from ...schemas.results import Deletion
-from ..data_understanding.records import Understanding
+from ...selection.dataset import Dataset
+from ...selection.folds import TrainingPlan
+from ...selection.splits import Split
 from .missing import contrast, weigh_deletion
 
 CYCLE_DAYS: dict[DatePart, int] = {"month": 365, "weekday": 7, "hour": 1}
@@ -21,27 +24,21 @@ WIDE_REDUCTION: tuple[Reducer, ...] = ("missing_ratio", "correlation", "forest")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Plan:
-    recipe: Recipe
-    missing: Missing
-    balance: Balance
+class Plan(TrainingPlan):
     missing_reason: str
     balance_reason: str
     reduce_reason: str
     deletion: Deletion | None
-    complete: np.ndarray  # for every row: it has no gap in an input
-
-    def training_rows(self, rows: np.ndarray) -> np.ndarray:
-        return rows[self.complete[rows]] if self.missing == "listwise" else rows
 
 
-def decide_plan(settings: PreparationSettings, understanding: Understanding) -> Plan:
+def decide_plan(settings: PreparationSettings, contract: Contract, split: Split) -> Plan:
     """Everything but an `auto` balance, which needs the prepared folds."""
-    development, target = understanding.split.development, understanding.target
-    inputs = _inputs(understanding)
-    gaps = understanding.frame[list(dict.fromkeys(column for column, _ in inputs))].isna()
-    complete = ~np.any(gaps.to_numpy(), axis=1)
-    deletion, missing, why = weigh_deletion(gaps.iloc[development], understanding.y[development], target)
+    development, target = split.development, contract.target
+    assert target is not None
+    inputs = _inputs(contract, development)
+    columns = list(dict.fromkeys(column for column, _ in inputs))
+    gaps = development.table[columns].isna().iloc[development.rows]
+    deletion, missing, why = weigh_deletion(gaps, development.y, target)
     if settings.missing != "auto":
         missing, why = settings.missing, "The brief asks for this."
         if missing == "listwise" and deletion is not None and deletion.biased:
@@ -53,13 +50,12 @@ def decide_plan(settings: PreparationSettings, understanding: Understanding) -> 
         recipe=Recipe(inputs, reduce, settings.max_inputs),
         missing=missing,
         balance="none" if settings.balance == "auto" else settings.balance,
-        missing_reason=missing_sentence(missing, complete, why),
+        missing_reason=missing_sentence(missing, split.all_rows.complete(columns), why),
         balance_reason="The brief asks for this." if target.labels else "The target is a number.",
         reduce_reason=reduce_reason,
         deletion=deletion,
-        complete=complete,
     )
-    if missing == "listwise" and deletion is not None and not leaves_enough(plan, understanding):
+    if missing == "listwise" and deletion is not None and not leaves_enough(plan, split):
         raise BadInput(
             f"Listwise deletion removes {deletion.share:.0%} of the rows, which leaves too few to learn from. "
             f"Set preparation.missing to impute, or drop the emptiest input, {deletion.by_column[0][0]}."
@@ -67,9 +63,8 @@ def decide_plan(settings: PreparationSettings, understanding: Understanding) -> 
     return plan
 
 
-def leaves_enough(plan: Plan, understanding: Understanding) -> bool:
-    kept = (plan.training_rows(fold.training) for fold in understanding.split.folds)
-    return all(len(np.unique(understanding.y[rows])) > 1 for rows in kept)
+def leaves_enough(plan: Plan, split: Split) -> bool:
+    return all(len(np.unique(plan.training_rows(fold.training).y)) > 1 for fold in split.folds)
 
 
 def missing_sentence(missing: Missing, complete: np.ndarray, why: str) -> str:
@@ -79,13 +74,11 @@ def missing_sentence(missing: Missing, complete: np.ndarray, why: str) -> str:
     return f"{np.sum(~complete):,} of the {len(complete):,} rows have a gap. {fate}. {why}"
 
 
-def _inputs(understanding: Understanding) -> tuple[tuple[str, DatePart | None], ...]:
+def _inputs(contract: Contract, development: Dataset) -> tuple[tuple[str, DatePart | None], ...]:
     inputs: list[tuple[str, DatePart | None]] = []
-    for column in understanding.contract.columns:
+    for column in contract.columns:
         if column.type == "date" and column.role in ("input", "time"):
-            dates = understanding.frame[column.name].iloc[understanding.split.development]
-            for part in _recurring_parts(dates.dropna()):
-                inputs.append((column.name, part))
+            inputs.extend((column.name, part) for part in _recurring_parts(development.column(column.name).dropna()))
         elif column.role == "input":
             inputs.append((column.name, None))
     if not inputs:

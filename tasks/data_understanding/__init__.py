@@ -2,6 +2,6 @@
 
 from .bands import describe_bands
 from .examine import check_table, understand
-from .records import Fold, Split, TableCheck, Understanding
+from .records import TableCheck, Understanding
 
-__all__ = ["Fold", "Split", "TableCheck", "Understanding", "check_table", "describe_bands", "understand"]
+__all__ = ["TableCheck", "Understanding", "check_table", "describe_bands", "understand"]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...schemas.contract import Target
-from .records import Split
+from ...selection.splits import Split
 from .skill import Sample, draw_sample, skill_of
 from .study import Study
 
@@ -19,13 +19,13 @@ class Development:
     target: Target
     split: Split
 
-    @cached_property
+    @property
     def y(self) -> np.ndarray:
-        return self.study.y[self.split.development]
+        return self.split.development.y
 
     @cached_property
     def sample(self) -> Sample | None:
-        return draw_sample(self.study.y, self.split.groups, self.split.development, self.study.brief.modelling.seed)
+        return draw_sample(self.split.development, self.study.brief.modelling.seed)
 
     @cached_property
     def _skills(self) -> dict[str, float]:
@@ -41,13 +41,13 @@ class Development:
         return {name: self._skills[name] for name in names}
 
     def values(self, name: str) -> np.ndarray:
-        return self.study.facts[name].values[self.split.development]
+        return self.study.facts[name].values[self.split.development.rows]
 
     def blank(self, name: str) -> np.ndarray:
-        return self.study.facts[name].blank[self.split.development]
+        return self.study.facts[name].blank[self.split.development.rows]
 
     def independent_rows(self, among: np.ndarray) -> int:
         """How many of the marked rows count as evidence: one for each group."""
-        if self.split.groups is None:
+        if (groups := self.split.development.groups) is None:
             return int(np.count_nonzero(among))
-        return int(np.count_nonzero(np.bincount(self.split.groups[self.split.development[among]])))
+        return int(np.count_nonzero(np.bincount(groups[among])))

@@ -26,8 +26,6 @@ def understand(table: Table, brief: Brief) -> Understanding:
     if not study.having("input"):
         raise BadInput(f"{table.label} has no usable input left. {_why_no_input(study)}", study.findings)
     return Understanding(
-        frame=study.frame,
-        y=study.y,
         target=development.target,
         contract=table.contract.model_copy(update={"columns": tuple(study.columns.values()), "target": study.target}),
         split=development.split,

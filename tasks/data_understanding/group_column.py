@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...schemas.findings import Code
+from ...selection.splits import shuffled_holdout
 from .grouping import LARGEST_GROUP_SHARE, is_lopsided, joined, key_groups, repeating_keys
 from .skill import draw_sample, skill_of
-from .splits import shuffled_holdout
 from .study import Study
 
 MOST_KEYS_COMPARED = 5  # each one takes its own holdout out of the rows that compare them
@@ -71,8 +71,8 @@ def _best_key(study: Study, keys: list[str], copies: np.ndarray | None, latest: 
     if held is None:
         # The holdout depends on the key. Rows that no key would hold out are development rows whichever wins.
         groupings = (_groups(study, name, copies)[0] for name in usable)
-        held = np.any([shuffled_holdout(study.y, groups, study.brief.modelling) for groups in groupings], axis=0)
-    sample = draw_sample(study.y, copies, np.flatnonzero(~held), study.brief.modelling.seed)
+        held = np.any([shuffled_holdout(study.dataset(groups), study.brief.modelling) for groups in groupings], axis=0)
+    sample = draw_sample(study.dataset(copies).take(~held), study.brief.modelling.seed)
     if sample is None:
         return usable[0]
     return max(usable, key=lambda name: skill_of(study.facts[name].codes()[sample.rows], sample))

@@ -6,11 +6,10 @@ import numpy as np
 
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
-from .dealing import FEWEST_FOLDS, FEWEST_TO_TEST
+from ...selection.splits import Split, forward_folds, latest_holdout, shuffled_folds, shuffled_holdout
+from ...selection.stratify import FEWEST_FOLDS, FEWEST_TO_TEST
 from .group_column import Grouping, note_group_column, settle_grouping
 from .grouping import find_copies, key_groups
-from .records import Fold, Split
-from .splits import forward_folds, latest_holdout, shuffled_folds, shuffled_holdout
 from .study import Study
 from .time_column import find_time_column, note_time_column, times_of
 
@@ -24,14 +23,14 @@ class Partition:
 
 def partition(study: Study) -> Partition:
     time = find_time_column(study)
-    held, folds = _by_time(study, time) if time and study.target else (None, ())
+    held = _latest_rows(study, time) if time and study.target else None
     if study.target and held is None:
         time = None
     if time:
         note_time_column(study, time)
         study.give_role(time, study.named.roles.get(time, "time"))
     grouping = settle_grouping(study, find_copies(study, time), held)
-    split = _split(study, grouping, time, held, folds) if study.target else None
+    split = _split(study, grouping, time, held) if study.target else None
     if grouping.column and (split or not time):
         note_group_column(study, grouping.column, split.group_overlap if split else None)
     return Partition(time, grouping.column, split)
@@ -51,12 +50,11 @@ def why_no_split(study: Study, group_column: str | None) -> str:
     )
 
 
-def _by_time(study: Study, time: str) -> tuple[np.ndarray | None, tuple[Fold, ...]]:
+def _latest_rows(study: Study, time: str) -> np.ndarray | None:
     times, settings = times_of(time, study.facts[time]), study.brief.modelling
     held = latest_holdout(times, settings)
-    folds = forward_folds(study.y, times, np.flatnonzero(~held), settings)
-    if held.any() and len(folds) >= FEWEST_FOLDS:
-        return held, folds
+    if held.any() and len(forward_folds(study.dataset(time=times).take(~held), settings)) >= FEWEST_FOLDS:
+        return held
     cause = "its earlier rows all have the same outcome"
     if not held.any():
         cause = f"a holdout and {FEWEST_FOLDS} folds need {FEWEST_FOLDS + 2} different times or more"
@@ -66,23 +64,21 @@ def _by_time(study: Study, time: str) -> tuple[np.ndarray | None, tuple[Fold, ..
         f"The rows cannot be split by {time}, since {cause}. They were split at random, which may flatter a model."
     )
     study.note(Code.TIME_COLUMN, "warning", time, message)
-    return None, ()
+    return None
 
 
-def _split(
-    study: Study, grouping: Grouping, time: str | None, held: np.ndarray | None, forward: tuple[Fold, ...]
-) -> Split | None:
-    settings, key, groups = study.brief.modelling, grouping.column, grouping.groups
+def _split(study: Study, grouping: Grouping, time: str | None, held: np.ndarray | None) -> Split | None:
+    settings, key = study.brief.modelling, grouping.column
+    rows = study.dataset(grouping.groups, times_of(time, study.facts[time]) if time else None)
     if held is None:
-        held = shuffled_holdout(study.y, groups, settings)
-    development, holdout = np.flatnonzero(~held), np.flatnonzero(held)
-    shuffled = shuffled_folds(study.y, groups, development, settings)
+        held = shuffled_holdout(rows, settings)
+    development, holdout, shuffled = rows.take(~held), rows.take(held), shuffled_folds(rows, held, settings)
     if time is None:
         if not len(holdout) or len(shuffled) < FEWEST_FOLDS:
             return None
-        return Split("group" if key else "random", development, holdout, shuffled, (), groups, None, key, None)
+        return Split("group" if key else "random", rows, development, holdout, shuffled, group_column=key)
     overlap = None
     if key:
         by_key = key_groups(study.facts[key])
-        overlap = float(np.isin(by_key[holdout], by_key[development]).mean())
-    return Split("time", development, holdout, forward, shuffled, groups, time, key, overlap)
+        overlap = float(np.isin(by_key[held], by_key[~held]).mean())
+    return Split("time", rows, development, holdout, forward_folds(development, settings), shuffled, time, key, overlap)

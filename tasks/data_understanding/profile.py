@@ -50,7 +50,7 @@ def build_profile(development: Development) -> Profile:
 
 def _banded(development: Development, name: str, most: int) -> tuple[np.ndarray, tuple[str, ...]]:
     study = development.study
-    values = study.frame.loc[:, name].take(development.split.development)
+    values = development.split.development.column(name)
     # A key or text that data.keep made a category is as private as it was.
     is_private = any(finding.column == name and finding.code in PRIVATE for finding in study.findings)
     return describe_bands(values.astype("str") if is_private and not study.facts[name].ordered else values, most)
@@ -114,7 +114,7 @@ def _pivot(development: Development, down: str, across: str) -> Pivot:
 
 
 def _correlations(development: Development, names: list[str]) -> Correlations:
-    rows = development.split.development[:: len(development.y) // MOST_CORRELATED_ROWS + 1]
+    rows = development.split.development.rows[:: len(development.y) // MOST_CORRELATED_ROWS + 1]
     columns = [development.study.facts[name].values[rows] for name in names]
     lower = [[rank_correlation(one, other) for other in columns[: place + 1]] for place, one in enumerate(columns)]
     places = range(len(names))

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .dealing import build_deck, deal_folds
+from ...selection.dataset import Dataset
+from ...selection.stratify import assign_folds, stratify
 
 MOST_ROWS = 20_000
 FOLDS = 5
@@ -33,9 +34,10 @@ class Sample:
         return max(0.0, (balanced_accuracy * self.classes - 1) / (self.classes - 1))
 
 
-def draw_sample(y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, seed: int) -> Sample | None:
+def draw_sample(development: Dataset, seed: int) -> Sample | None:
     """None when the rows hold too few outcomes to measure anything."""
     rng = np.random.default_rng([seed, 2])
+    y, groups, rows = development.y, development.groups, np.arange(len(development))
     is_number = y.dtype.kind == "f"
     rows = _at_most(MOST_ROWS, rows, rng) if is_number else _of_each_class(y, rows, rng)
     if not len(rows) or not np.ptp(y[rows]):
@@ -48,8 +50,8 @@ def draw_sample(y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, seed
         _, outcome, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
         classes, weights = len(counts), (len(rows) / len(counts) / counts)[outcome]
     # Without whole groups in each fold, any value that is fixed for a customer would seem to predict that customer.
-    fold = deal_folds(build_deck(outcome, None if groups is None else groups[rows], fewest=1), FOLDS, rng)
-    return Sample(rows, outcome, classes, weights, fold.astype(np.intp))
+    fold = assign_folds(stratify(outcome, None if groups is None else groups[rows], fewest=1), FOLDS, rng)
+    return Sample(development.rows[rows], outcome, classes, weights, fold.astype(np.intp))
 
 
 def skill_of(values: np.ndarray, sample: Sample) -> float:
@@ -78,10 +80,10 @@ def _of_each_class(y: np.ndarray, rows: np.ndarray, rng: np.random.Generator) ->
     classes = y[rows].astype(np.int16)
     counts = np.bincount(classes, minlength=1)
     fewest = FOLDS if np.count_nonzero(counts >= FOLDS) > 1 else 2
-    piles = np.split(rows[np.argsort(classes, kind="stable")], np.cumsum(counts)[:-1])
-    piles = [pile for pile in piles if len(pile) >= fewest]
-    most = len(rows) if len(rows) <= MOST_ROWS else MOST_ROWS // max(1, len(piles))
-    return np.sort(np.concatenate([rows[:0], *(_at_most(most, pile, rng) for pile in piles)]))
+    by_class = np.split(rows[np.argsort(classes, kind="stable")], np.cumsum(counts)[:-1])
+    by_class = [members for members in by_class if len(members) >= fewest]
+    most = len(rows) if len(rows) <= MOST_ROWS else MOST_ROWS // max(1, len(by_class))
+    return np.sort(np.concatenate([rows[:0], *(_at_most(most, members, rng) for members in by_class)]))
 
 
 def _level_leaves(codes: np.ndarray, most: int) -> np.ndarray:

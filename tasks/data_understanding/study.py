@@ -8,6 +8,7 @@ import pandas as pd
 from ...schemas.brief import Brief, ColumnType
 from ...schemas.contract import Column, Role, Target
 from ...schemas.findings import Code, Finding, Severity
+from ...selection.dataset import Dataset
 from ...tables.blocks import number_text
 from ...tables.records import Table
 from .facts import Facts, facts_of
@@ -31,6 +32,10 @@ class Study:
     @property
     def rows(self) -> int:
         return len(self.frame)
+
+    def dataset(self, groups: np.ndarray | None = None, time: np.ndarray | None = None) -> Dataset:
+        classes = len(self.target.labels) if self.target else 0
+        return Dataset(self.frame, np.arange(self.rows), self.y, classes, groups=groups, time=time)
 
     def having(self, *roles: Role) -> list[str]:
         return [name for name, column in self.columns.items() if column.role in roles]

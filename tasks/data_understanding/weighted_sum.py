@@ -66,8 +66,8 @@ def _best_pairs(columns: np.ndarray, goal: np.ndarray) -> list[int]:
     alone = goal @ columns
     pairs: list[tuple[float, int, int]] = []
     for start in range(0, columns.shape[1], BLOCK):
-        between, own = columns[:, start : start + BLOCK].T @ columns[:, start:], alone[start : start + BLOCK, None]
-        explained = own**2 + (alone[start:] - between * own) ** 2 / np.maximum(1 - between**2, TINY)
+        between, first = columns[:, start : start + BLOCK].T @ columns[:, start:], alone[start : start + BLOCK, None]
+        explained = first**2 + (alone[start:] - between * first) ** 2 / np.maximum(1 - between**2, TINY)
         partners = explained.argmax(axis=1)
         pairs += [(explained[row, partner], start + row, start + int(partner)) for row, partner in enumerate(partners)]
     return list(dict.fromkeys(place for _, *pair in sorted(pairs, reverse=True)[:BEST_PAIRS] for place in pair))

@@ -7,7 +7,7 @@ from ...learners.features import PART_LEVELS, DatePart, Feature, encode
 from ...learners.predictor import Predictor
 from ...measures.drift import compare, decile_edges, score_of
 from ...schemas.monitoring import Bins, Reference, Typical
-from ..data_understanding.records import Split, Understanding
+from ...selection.splits import Split
 from ..evaluation.holdout import Holdout
 
 SAMPLE_ROWS = 100_000
@@ -17,9 +17,9 @@ LEAST_LEVEL_SHARE = 0.01
 
 
 def build_reference(
-    understanding: Understanding, predictor: Predictor, holdout: Holdout, typical: tuple[Typical, ...], seed: int
+    split: Split, predictor: Predictor, holdout: Holdout, typical: tuple[Typical, ...], seed: int
 ) -> Reference:
-    frame, split, features = understanding.frame, understanding.split, predictor.preparation.features
+    frame, features = split.all_rows.table, predictor.preparation.features
     sample = np.sort(np.random.default_rng(seed).permutation(len(frame))[:SAMPLE_ROWS])
     rows = frame[predictor.preparation.columns].iloc[sample]
     return Reference(
@@ -67,7 +67,7 @@ def _score_bins(predictor: Predictor, rows: pd.DataFrame, holdout: Holdout, fram
     if not predictor.learner.is_tree:
         unseen = fit_bins(score_of(holdout.outcome.outputs))
         fitted_on = frame[holdout.predictor.preparation.columns].iloc[
-            split.development[:: 1 + len(frame) // SAMPLE_ROWS]
+            split.development.rows[:: 1 + len(frame) // SAMPLE_ROWS]
         ]
         drift = compare(unseen, count_rows(unseen, score_of(holdout.predictor.outputs(fitted_on)), None), columns=1)
         by_chance = 2 * len(unseen.rows) * (1 / len(fitted_on) + 1 / len(split.holdout))
@@ -77,7 +77,7 @@ def _score_bins(predictor: Predictor, rows: pd.DataFrame, holdout: Holdout, fram
 
 
 def _odd_share(values: pd.Series, split: Split) -> float:
-    known, held = values.iloc[split.development], values.iloc[split.holdout]
+    known, held = values.iloc[split.development.rows], values.iloc[split.holdout.rows]
     if values.dtype == float:
         return float((~held.between(known.min(), known.max())).mean())
     return float((held.isna() if values.dtype.kind == "M" else ~held.isin(known.dropna().unique())).mean())

@@ -3,17 +3,19 @@
 import time
 from dataclasses import dataclass
 
-from ...report import Story, render_html, render_markdown
+from ...measures.objective import Objective
+from ...report import ReportData, render_html, render_markdown
 from ...schemas.brief import Brief
 from ...schemas.evidence import Evidence
-from ...schemas.results import Promotion, Rows, RunResult, Seconds, SplitAccount
+from ...schemas.explanation import Explanation
+from ...schemas.results import Promotion, Rows, RunResult, Seconds, SplitSummary
+from ...selection.folds import TUNING_ROWS
 from ...store import Project
 from ...store.bundle import library_versions, stage_bundle
-from ..data_preparation.account import deletion_findings
-from ..data_preparation.folds import TUNING_ROWS
+from ..data_preparation.prepare import Prepared
+from ..data_preparation.summary import deletion_findings, summarise_preparation
 from ..data_understanding.records import Understanding
-from ..evaluation.decision import model_findings
-from ..evaluation.verdict import Evaluation
+from ..evaluation.decision import Evaluation, model_findings
 from ..modelling.leaderboard import Leaderboard
 from .contest import Challenger, judge_promotion
 from .refit import Refit
@@ -24,55 +26,60 @@ class Run:
     """The records of the first five phases."""
 
     brief: Brief
+    objective: Objective
     understanding: Understanding
-    fingerprint: str
+    prepared: Prepared
     leaderboard: Leaderboard
     evaluation: Evaluation
-    started: float  # by time.monotonic
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Release:
-    story: Story
+    report: ReportData
     markdown: str
 
 
-def store_version(run: Run, refit: Refit, evidence: Evidence, project: Project) -> Release:
+def store_version(
+    run: Run,
+    refit: Refit,
+    explanation: Explanation,
+    evidence: Evidence,
+    project: Project,
+    fingerprint: str,
+    started: float,
+) -> Release:
     """All under the project's lock: the report names its version, and the champion that it was compared with."""
-    metric, evaluation = run.leaderboard.prepared.objective.metric, run.evaluation
-    challenger = Challenger(run.brief, run.understanding, evaluation.holdout, metric, run.fingerprint, evaluation.go)
+    challenger = Challenger(run.brief, run.objective, run.evaluation.holdout, fingerprint, run.evaluation.go)
     with project.locked():
         version = project.next_version()
         promotion = judge_promotion(project, version, challenger)
-        result = _result(run, refit, version, promotion, str(project.report_of(version)))
-        story = Story(run.brief, result, run.understanding.profile, refit.explanation, evidence)
-        markdown = render_markdown(story)
-        stage_bundle(project.path_of(version), refit.bundle, result, render_html(story), markdown)
+        result = _result(run, refit, project, version, promotion, fingerprint, time.monotonic() - started)
+        report = ReportData(run.brief, result, run.understanding.profile, explanation, evidence)
+        markdown = render_markdown(report)
+        stage_bundle(project.path_of(version), refit.bundle, result, render_html(report), markdown)
         action = "promote" if promotion.promoted else "store"
         project.commit(project.registry().after(action, version, promotion.reason), new_version=version)
-    return Release(story, markdown)
+    return Release(report, markdown)
 
 
-def _result(run: Run, refit: Refit, version: int, promotion: Promotion, report: str) -> RunResult:
+def _result(
+    run: Run, refit: Refit, project: Project, version: int, promotion: Promotion, fingerprint: str, seconds: float
+) -> RunResult:
     understanding, leaderboard, evaluation = run.understanding, run.leaderboard, run.evaluation
-    target, split, plan = understanding.target, understanding.split, leaderboard.prepared.plan
-    chosen, holdout, predictor = (
-        leaderboard.trials[leaderboard.leader.model],
-        evaluation.holdout,
-        refit.bundle.predictor,
-    )
+    target, split, plan = understanding.target, understanding.split, run.prepared.plan
+    chosen, holdout, predictor = evaluation.chosen, evaluation.holdout, refit.bundle.predictor
     sampled = any(len(fold.training) > TUNING_ROWS for fold in split.folds)
     return RunResult(
         name=run.brief.project,
         version=version,
         decision="go" if evaluation.go else "no-go",
         promoted=promotion.promoted,
-        reasons=tuple(check.sentence for check in evaluation.checks if not check.passed),
+        reasons=tuple(str(check) for check in evaluation.checks if not check.passed),
         task=target.task,
         target=target.name,
         positive=target.positive,
         labels=target.labels,
-        metric=leaderboard.prepared.objective.metric,
+        metric=run.objective.metric,
         threshold=chosen.rule.threshold,
         threshold_reason=chosen.rule_reason,
         rows=Rows(
@@ -82,7 +89,7 @@ def _result(run: Run, refit: Refit, version: int, promotion: Promotion, report: 
             deleted=len(split.development) - len(plan.training_rows(split.development)),
         ),
         inputs=tuple(predictor.preparation.columns),
-        split=SplitAccount(
+        split=SplitSummary(
             kind=split.kind,
             folds=len(split.folds),
             tuning_rows=TUNING_ROWS if sampled else None,
@@ -90,14 +97,14 @@ def _result(run: Run, refit: Refit, version: int, promotion: Promotion, report: 
             group_column=split.group_column,
             group_overlap=split.group_overlap,
         ),
-        preparation=refit.account,
+        preparation=summarise_preparation(plan, refit.training, understanding.contract, understanding.findings),
         findings=(
             *understanding.findings,
-            *deletion_findings(plan, understanding),
-            *model_findings(leaderboard, holdout),
+            *deletion_findings(plan, target),
+            *model_findings(leaderboard.failures, holdout, run.objective),
         ),
         candidates=leaderboard.candidates,
-        chosen=chosen.candidate.model,
+        chosen=chosen.model,
         description=predictor.learner.describe(),
         choice=evaluation.choice,
         step_back=leaderboard.step_back,
@@ -107,10 +114,10 @@ def _result(run: Run, refit: Refit, version: int, promotion: Promotion, report: 
         time=evaluation.time,
         money=evaluation.money,
         incumbent=evaluation.incumbent,
-        checks=evaluation.checks,
+        checks=evaluation.shown_checks,
         promotion=promotion,
-        fingerprint=run.fingerprint,
+        fingerprint=fingerprint,
         libraries=library_versions(),
-        seconds=Seconds(total=round(time.monotonic() - run.started, 2), modelling=round(leaderboard.seconds, 2)),
-        report=report,
+        seconds=Seconds(total=round(seconds, 2), modelling=round(leaderboard.seconds, 2)),
+        report=str(project.report_of(version)),
     )

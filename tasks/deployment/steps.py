@@ -3,13 +3,14 @@
 from ...store import fingerprints
 from ..artifacts import publish
 from ..step import step
-from . import evidence, refit, release
+from . import evidence, explanation, refit, release
 
 table_fingerprint = step(fingerprints.table_fingerprint)
 refit_on_all_rows = step(refit.refit_on_all_rows)
+explain_model = step(explanation.explain_model)
 gather_evidence = step(evidence.gather_evidence)
 store_version = step(release.store_version)
 
 
-def publish_report(stored: release.Release) -> None:
-    publish(stored.story.result.name, "report", stored.markdown)
+def publish_report(project: str, markdown: str) -> None:
+    publish(project, "report", markdown)

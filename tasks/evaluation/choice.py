@@ -2,59 +2,58 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...measures.objective import Objective
+from ...report.figures import model_title
 from ...schemas.brief import Weights
 from ...schemas.errors import BadInput
-from ...schemas.results import Alternative, Candidate, Choice
+from ...schemas.results import Alternative, Choice
+from ...selection.trial import Trial
 from ..modelling.leaderboard import Leaderboard
-from ..modelling.trial import gap_objection
-from .business_score import business_score, standing
-from .objective import Objective
 
 NOTICEABLE = 0.0005
 VALIDATION_ONLY = Weights(stability=0, training=0, validation=1)
 
 
-def explain_choice(leaderboard: Leaderboard) -> Choice:
-    objective, chosen = leaderboard.prepared.objective, leaderboard.leader
-    if chosen.score is None:
-        causes = " ".join(f"{own.model}: {own.objections[0].rstrip('.')}." for own in leaderboard.candidates[:-1])
+def explain_choice(board: Leaderboard, objective: Objective) -> tuple[Trial, Choice]:
+    if (chosen := board.leader) is None:
+        causes = " ".join(f"{row.model}: {row.objections[0].rstrip('.')}." for row in board.candidates[:-1])
         raise BadInput(f"No candidate could be measured. {causes} Check modelling.params and evaluation.metric.")
-    rivals = [own for own in leaderboard.candidates[:-1] if own.score is not None]
-    accurate = max(rivals, key=lambda own: own.validation or 0.0)
+    rivals = [trial for trial in board.trials.values() if trial.score is not None]
+    accurate = max(rivals, key=lambda trial: trial.validation or 0.0)
     given_up = (accurate.validation or 0.0) - (chosen.validation or 0.0)
-    return Choice(
+    return chosen, Choice(
         weights=objective.weights,
-        summary=_summary(chosen, accurate, given_up, objective),
+        summary=_summary(chosen, accurate, given_up, objective.weights),
         most_accurate=accurate.model,
         given_up=given_up,
         alternatives=tuple(_alternatives(rivals, objective)),
-        left_out=leaderboard.left_out,
+        left_out=board.left_out,
     )
 
 
-def _summary(chosen: Candidate, accurate: Candidate, given_up: float, objective: Objective) -> str:
-    if chosen.eligible:
-        opening = f"{chosen.model} has the highest business score of the eligible candidates, {chosen.score:.3f}."
+def _summary(chosen: Trial, accurate: Trial, given_up: float, weights: Weights) -> str:
+    ours, theirs = model_title(chosen.model), model_title(accurate.model)
+    if chosen.objections:
+        opening = f"No candidate is eligible, so the one with the highest business score, {ours}, was tested."
     else:
-        opening = f"No candidate is eligible, so the one with the highest business score, {chosen.model}, was tested."
+        opening = f"{ours} has the highest business score of the eligible candidates, {chosen.score:.3f}."
     if given_up < NOTICEABLE:
         return f"{opening} No candidate is more accurate in validation, so the weights gave nothing up."
-    if not accurate.eligible and chosen.eligible:
-        because = f"it is not eligible. {' '.join(accurate.objections)}"
-    elif (accurate.stability or 0) < (chosen.stability or 0) and objective.weights.stability:
-        theirs, ours = (1 - (own.stability or 0) for own in (accurate, chosen))
+    if accurate.objections and not chosen.objections:
+        because = f"it is not eligible. {' '.join(map(str, accurate.objections))}"
+    elif accurate.gap > max(0.0, chosen.gap) and weights.stability:
         because = (
-            f"it loses {theirs:.3f} from training to validation, against {ours:.3f}, "
-            f"and stability has {objective.weights.stability / objective.weights.total:.0%} of the weight."
+            f"it loses {accurate.gap:.3f} from training to validation, against {max(0.0, chosen.gap):.3f}, "
+            f"and stability has {weights.stability / weights.total:.0%} of the weight."
         )
-    elif objective.weights.explainability and (accurate.explainability or 0) < (chosen.explainability or 0):
+    elif weights.explainability and accurate.explainability < chosen.explainability:
         because = "it is harder to explain."
     else:
         because = "its training figure is lower."
-    return f"{opening} {accurate.model} is more accurate in validation, by {given_up:.3f}, but {because}"
+    return f"{opening} {theirs} is more accurate in validation, by {given_up:.3f}, but {because}"
 
 
-def _alternatives(rivals: Sequence[Candidate], objective: Objective) -> Iterator[Alternative]:
+def _alternatives(rivals: Sequence[Trial], objective: Objective) -> Iterator[Alternative]:
     """For each weight, the smallest change in either direction that changes the winner."""
     current, seen = objective.weights, {rivals[0].model}
     unit = current.total / 10
@@ -65,18 +64,10 @@ def _alternatives(rivals: Sequence[Candidate], objective: Objective) -> Iterator
         higher = [now + step * unit for step in (0.5, 1, 2, 3, 5, 10, 20)]
         paths += [[current.model_copy(update={name: round(value, 2)}) for value in path] for path in (lower, higher)]
     for number, path in enumerate(paths):
-        for weights in (own for own in path if own.total > 0):
-            winner = max((_rescored(own, weights, objective) for own in rivals), key=standing).model
+        for weights in (weights for weights in path if weights.total > 0):
+            winner = max(rivals, key=lambda trial: trial.weighed(weights, objective.max_gap).standing).model
             if winner != rivals[0].model:
                 if winner not in seen or number <= 1:
                     yield Alternative(weights=weights, model=winner)
                 seen.add(winner)
                 break
-
-
-def _rescored(candidate: Candidate, weights: Weights, objective: Objective) -> Candidate:
-    training, validation = candidate.training or 0.0, candidate.validation or 0.0
-    others = set(candidate.objections) - {gap_objection(training - validation, objective)}
-    too_wide = weights.stability > 0 and training - validation > objective.max_gap
-    score = business_score(training, validation, weights, candidate.explainability or 0.0)
-    return candidate.model_copy(update={"score": score, "eligible": not others and not too_wide})

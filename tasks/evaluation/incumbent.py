@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...measures.intervals import estimates, leads
+from ...measures.metrics import METRICS, measure
+from ...measures.objective import Objective
+from ...measures.outcome import Outcome
+from ...measures.threshold import Cuts
+from ...schemas.brief import Brief
+from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
 from ...schemas.results import Incumbent
+from ...selection.dataset import Dataset
 from ...tables import find_column
-from ..data_understanding.records import Understanding
 from .holdout import Holdout
-from .intervals import estimates, leads
-from .metrics import METRICS, Outcome, measure
-from .objective import Objective
-from .threshold import Cuts
-
-NEEDS_PROBABILITIES = {"brier", "log_loss"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -25,62 +26,57 @@ class Rival:
 
 
 def compare_with_incumbent(
-    name: str | None, understanding: Understanding, objective: Objective, holdout: Holdout, seed: int
-) -> Rival | None:
-    if name is None:
-        return None
-    column = find_column(name, understanding.contract, "the table", "evaluation.incumbent")
-    outputs, predicted, reading, ranks = _read(understanding.frame.loc[:, column], understanding, objective)
-    rows = understanding.split.holdout
-    outcome = Outcome(understanding.y[rows], outputs[rows], predicted[rows], objective.costs)
+    brief: Brief, contract: Contract, development: Dataset, objective: Objective, holdout: Holdout
+) -> Rival:
+    column = find_column(brief.evaluation.incumbent or "", contract, "the table", "evaluation.incumbent")
+    values = pd.concat([development.column(column), holdout.rows.column(column)], ignore_index=True)
+    outputs, predicted, reading, ranks = _read(values, development.y, objective)
+    held, groups, seed = slice(len(development), None), holdout.rows.groups, brief.modelling.seed
+    outcome = Outcome(holdout.rows.y, outputs[held], predicted[held], objective.costs)
     metric = objective.metric
-    if metric in NEEDS_PROBABILITIES or (METRICS[metric].by_rank and not ranks):
+    if METRICS[metric].needs_probabilities or (METRICS[metric].by_rank and not ranks):
         metric = "roc_auc" if ranks else "balanced_accuracy"
-    figure = estimates([metric], outcome, holdout.groups, seed)[metric]
-    lead = leads(metric, holdout.outcome, [outcome], holdout.groups, seed)[0]
+    figure = estimates([metric], outcome, groups, seed)[metric]
+    lead = leads(metric, holdout.outcome, [outcome], groups, seed)[0]
     return Rival(outcome, Incumbent(column=column, reading=reading, metric=metric, figure=figure, lead=lead))
 
 
-def _read(
-    values: pd.Series, understanding: Understanding, objective: Objective
-) -> tuple[np.ndarray, np.ndarray, str, bool]:
-    """Outputs, predictions, how they were made, and whether the outputs rank the cases."""
-    development, y = understanding.split.development, understanding.y
+def _read(values: pd.Series, y: np.ndarray, objective: Objective) -> tuple[np.ndarray, np.ndarray, str, bool]:
+    """Outputs, predictions, how they were made, and whether the outputs rank the cases. `y` is of the first rows."""
+    development = slice(len(y))
     numeric = pd.api.types.is_numeric_dtype(values)
     if values.iloc[development].isna().all() or (not objective.classes and not numeric):
         raise BadInput(
             f"evaluation.incumbent: {values.name} holds no predictions of {objective.target.name}. Name another column."
         )
     if not objective.classes:
-        numbers = values.fillna(y[development].mean()).to_numpy(float)
+        numbers = values.fillna(y.mean()).to_numpy(float)
         return numbers[:, None], numbers, "It is read as today's prediction.", False
     if objective.classes == 2 and values.iloc[development].nunique() > 2:
-        return (*_as_score(values, numeric, understanding, objective), True)
+        return (*_as_score(values, numeric, y, objective), True)
     levels = pd.factorize(values, use_na_sentinel=False)
     labels = [label.casefold() for label in objective.target.labels]
     names = [f"{level:g}" if numeric else str(level).casefold() for level in levels[1]]
-    rows = pd.crosstab(levels[0][development], y[development]).reindex(
-        index=range(len(names)), columns=range(len(labels))
-    )
+    rows = pd.crosstab(levels[0][development], y).reindex(index=range(len(names)), columns=range(len(labels)))
     # A level that names a class means it; any other, such as "decline", means the class it over-represents.
     lift = (rows.fillna(0) / rows.sum().clip(lower=1)).to_numpy()
     meaning = np.array(
-        [labels.index(name) if name in labels else own.argmax() for name, own in zip(names, lift, strict=True)]
+        [labels.index(name) if name in labels else lifts.argmax() for name, lifts in zip(names, lift, strict=True)]
     )
     predicted = meaning[levels[0]]
     return np.eye(len(labels))[predicted], predicted, "It is read as today's decision.", False
 
 
 def _as_score(
-    values: pd.Series, numeric: bool, understanding: Understanding, objective: Objective
+    values: pd.Series, numeric: bool, y: np.ndarray, objective: Objective
 ) -> tuple[np.ndarray, np.ndarray, str]:
-    development, y = understanding.split.development, understanding.y[understanding.split.development]
+    development = slice(len(y))
     if not numeric:
         codes = pd.factorize(values, use_na_sentinel=False)[0]
-        positives, rows = (np.bincount(codes[development], own, codes.max() + 1) for own in (y, None))
+        positives, rows = (np.bincount(codes[development], counted, codes.max() + 1) for counted in (y, None))
         values = pd.Series(((positives + y.mean()) / (rows + 1))[codes])
     filled = values.fillna(values.iloc[development].median()).to_numpy(float)
-    score = np.searchsorted(np.sort(filled[development]), filled) / (len(development) + 1)
+    score = np.searchsorted(np.sort(filled[development]), filled) / (len(y) + 1)
     ranking = Outcome(y, np.column_stack([1 - score, score])[development], y)
     rising = (measure("roc_auc", ranking) or 0.5) >= 0.5
     score = score if rising else 1 - score

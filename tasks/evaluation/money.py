@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from ...measures.intervals import leads
+from ...measures.metrics import measure
+from ...measures.objective import Objective
+from ...measures.outcome import Outcome
 from ...schemas.results import Estimate, Money, Policy
 from .holdout import Holdout
 from .incumbent import Rival
-from .intervals import leads
-from .metrics import Outcome, measure
-from .objective import Objective
 
 CASES = 1000
 BLANKET_POLICIES = 5
 
 
-def price(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed: int) -> Money | None:
-    if objective.costs is None:
-        return None
+def price_policies(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed: int) -> Money:
+    assert objective.costs is not None
     outcome = holdout.outcome
     cheapest = np.argsort(outcome.confusion.sum(axis=1) @ objective.costs, kind="stable")[:BLANKET_POLICIES]
     rivals: list[tuple[dict[str, Any], Outcome]] = []
@@ -31,7 +31,7 @@ def price(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed:
     if objective.classes == 2:
         at_half = replace(outcome, predicted=(outcome.outputs[:, 1] >= 0.5).astype(np.intp))
         rivals.append(({"name": "The same model with a threshold of 0.5", "kind": "half"}, at_half))
-    savings = leads("cost", outcome, [rival for _, rival in rivals], holdout.groups, seed)
+    savings = leads("cost", outcome, [rival for _, rival in rivals], holdout.rows.groups, seed)
     policies = tuple(
         Policy(**policy, cost=CASES * (measure("cost", rival) or 0), saving=_scaled(saving))
         for (policy, rival), saving in zip(rivals, savings, strict=True)

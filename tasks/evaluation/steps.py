@@ -1,20 +1,24 @@
 """The tasks of evaluation."""
 
+from collections.abc import Sequence
+
 from ...report import scorecard_markdown
-from ...schemas.brief import Brief
+from ...schemas.results import Candidate
 from ..artifacts import publish
-from ..modelling.leaderboard import Leaderboard
 from ..step import step
-from . import choice, holdout, verdict
+from . import choice, decision, holdout, incumbent, money
 
 explain_choice = step(choice.explain_choice)
 measure_on_holdout = step(holdout.measure_on_holdout)
-reach_decision = step(verdict.reach_decision)
+compare_with_in_time = step(decision.compare_with_in_time)
+compare_with_incumbent = step(incumbent.compare_with_incumbent)
+price_policies = step(money.price_policies)
+run_checks = step(decision.run_checks)
 
 
-def publish_scorecard(brief: Brief, board: Leaderboard, found: verdict.Evaluation) -> None:
-    metric, held = board.prepared.objective.metric, found.holdout
+def publish_scorecard(project: str, candidates: Sequence[Candidate], metric: str, found: decision.Evaluation) -> None:
+    held = found.holdout
     markdown = scorecard_markdown(
-        brief.project, board.candidates, metric, found.choice, held.estimates, held.baseline, found.checks
+        project, candidates, metric, found.choice, held.estimates, held.baseline, found.shown_checks
     )
-    publish(brief.project, "scorecard", markdown)
+    publish(project, "scorecard", markdown)

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,20 +13,24 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from ...schemas.errors import BadInput
-from ..data_preparation.folds import PreparedFold
-from ..step import as_task
+from ...selection.folds import PreparedFold
+from ...selection.tuning import Tuned, tune
+from ..step import as_task, is_recorded
 from .lineup import Lineup
-from .tuning import Tuned, tune
 
 CONNECT_SECONDS = 10
 
 
 def tune_all(folds: tuple[PreparedFold, ...], lineup: Lineup, dask: str | None) -> dict[str, Tuned | BaseException]:
     """A candidate's failure is returned in its place, and stops no other."""
+    if not is_recorded():
+        with ThreadPoolExecutor(lineup.at_once) as pool:
+            started = {search.model: pool.submit(tune, folds, search) for search in lineup.searches}
+        return {model: future.exception() or future.result() for model, future in started.items()}
     with _on_cluster(dask, folds) if dask else _on_threads(lineup.at_once, folds) as (runner, shared):
         futures = {
-            order.model: runner.submit(as_task(tune, task_run_name=order.model), {"folds": shared, "order": order})
-            for order in lineup.orders
+            search.model: runner.submit(as_task(tune, task_run_name=search.model), {"folds": shared, "search": search})
+            for search in lineup.searches
         }
         return {model: _outcome(future) for model, future in futures.items()}
 

@@ -1,5 +1,6 @@
 """Which families run. It depends on the table's shape and the brief, never on another candidate's result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from ...learners.families import families
 from ...learners.learner import Learner, Shape
+from ...measures.objective import Objective
 from ...schemas.brief import Brief, Effort
 from ...schemas.errors import BadInput
-from ..compute import workers_for
-from ..data_preparation.prepare import Prepared
-from .tuning import Order
+from ...selection.folds import PreparedFold, Training
+from ...selection.threads import workers_for
+from ...selection.tuning import Search
 
 VOTERS = ("linear", "boosting")
 THOROUGH_VOTERS = ("forest", "svm", "neural")
@@ -24,12 +26,12 @@ class Lineup:
     shown: tuple[str, ...]
     voters: tuple[str, ...]  # empty when the vote does not run
     left_out: dict[str, str]
-    orders: tuple[Order, ...]  # for the shown families and the voters, slowest first
+    searches: tuple[Search, ...]  # for the shown families and the voters, slowest first
     at_once: int
 
 
-def line_up(brief: Brief, prepared: Prepared) -> Lineup:
-    settings, shape = brief.modelling, shape_of(prepared)
+def line_up(brief: Brief, objective: Objective, shape: Shape) -> Lineup:
+    settings = brief.modelling
     candidates = {name: family for name, family in families().items() if name != "baseline"}
     if settings.models == "auto":
         reasons = {
@@ -41,7 +43,7 @@ def line_up(brief: Brief, prepared: Prepared) -> Lineup:
     shown = tuple(name for name, reason in reasons.items() if reason is None)
     if not shown:
         raise BadInput(
-            f"{prepared.objective.target.name} is a number, which {' and '.join(reasons)} cannot predict. "
+            f"{objective.target.name} is a number, which {' and '.join(reasons)} cannot predict. "
             "Add cart or linear to modelling.models."
         )
     voters = _voters(brief, shape) if "vote" in shown else ()
@@ -49,16 +51,15 @@ def line_up(brief: Brief, prepared: Prepared) -> Lineup:
     # Threads within a fit pay only on a large table, and only for cores that no other candidate needs.
     at_once = workers_for(brief)
     threads = max(1, at_once // len(names)) if shape.large else 1
-    orders = [
-        Order(name, prepared.objective, shape, settings.effort, settings.params.get(name, {}), threads)
-        for name in names
+    searches = [
+        Search(name, objective, shape, settings.effort, settings.params.get(name, {}), threads) for name in names
     ]
-    return Lineup(shown, voters, {name: why for name, why in reasons.items() if why}, tuple(orders), at_once)
+    return Lineup(shown, voters, {name: why for name, why in reasons.items() if why}, tuple(searches), at_once)
 
 
-def shape_of(prepared: Prepared) -> Shape:
-    training = max((fold.training for fold in prepared.folds), key=lambda own: len(own.y))
-    y = prepared.development.y
+def shape_of(folds: Sequence[PreparedFold], development: Training) -> Shape:
+    training = max((fold.training for fold in folds), key=lambda rows: len(rows.y))
+    y = development.y
     multiplicative = not training.classes and y.min() >= 0 and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3
     return Shape(len(training.y[training.rows]), training.X.shape[1], training.classes, bool(multiplicative))
 

@@ -3,16 +3,20 @@
 from dataclasses import dataclass, replace
 
 from ...learners.reduction import LEAST_INPUTS
+from ...measures.metrics import METRICS
+from ...report.figures import model_title
 from ...schemas.brief import PreparationSettings
+from ...schemas.contract import Target
+from ...schemas.objections import MissedCriterion, WideGap
 from ...schemas.results import StepBack
+from ...selection.splits import Split
+from ...selection.trial import Trial
 from ..data_preparation.missing import contrast
 from ..data_preparation.plan import Plan, leaves_enough, missing_sentence
-from ..data_understanding.records import Understanding
-from ..evaluation.business_score import standing
+from ..data_preparation.prepare import Prepared
 from .leaderboard import Leaderboard
-from .trial import over_the_gap
 
-HELPED_BY_BALANCE = {"recall", "balanced_accuracy", "f1"}
+Pass = tuple[Prepared, Leaderboard]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,30 +26,35 @@ class Change:
     sentence: str
 
 
-def aim_step_back(first: Leaderboard, settings: PreparationSettings, understanding: Understanding) -> Change | None:
+def aim_step_back(
+    leader: Trial | None, prepared: Prepared, settings: PreparationSettings, split: Split, target: Target
+) -> Change | None:
     """None when a candidate is eligible, or nothing is left to change. What the brief fixes is never changed."""
-    plan, objective, leader = first.prepared.plan, first.prepared.objective, first.leader
-    if leader.eligible or leader.training is None or leader.validation is None:
+    plan = prepared.plan
+    if leader is None or not leader.objections:
         return None
-    if over_the_gap(leader.training, leader.validation, objective):
+    if any(isinstance(objection, WideGap) for objection in leader.objections):
         cause = (
             f"The best candidate over-fitted: {leader.training:.3f} in training, {leader.validation:.3f} in validation."
         )
-        if settings.reduce == "auto" and (narrower := _narrower(first, cause)):
+        if settings.reduce == "auto" and (narrower := _narrower(plan, prepared.development.X.shape[1], cause)):
             return narrower
     else:
-        cause = f"No candidate was eligible. The best was {leader.model}. {' '.join(leader.objections)}"
-    missed = any(f"misses {name} " in objection for name in HELPED_BY_BALANCE for objection in leader.objections)
+        objections = " ".join(map(str, leader.objections))
+        cause = f"No candidate was eligible. The best was {model_title(leader.model)}. {objections}"
+    missed = any(
+        isinstance(objection, MissedCriterion) and METRICS[objection.criterion.metric].helped_by_balance
+        for objection in leader.objections
+    )
     if missed and settings.balance == "auto" and plan.balance == "none":
         why = "The first pass missed too many cases of a class."
         return Change(replace(plan, balance="weights", balance_reason=why), cause, "The classes were weighted equally.")
     if settings.missing == "auto" and plan.deletion is not None:
-        return _other_missing_plan(plan, understanding, cause)
+        return _other_missing_plan(plan, split, target, cause)
     return None
 
 
-def _narrower(first: Leaderboard, cause: str) -> Change | None:
-    plan, width = first.prepared.plan, first.prepared.development.X.shape[1]
+def _narrower(plan: Plan, width: int, cause: str) -> Change | None:
     if width <= 1:
         return None
     reduced = "forest" in plan.recipe.reduce
@@ -55,17 +64,21 @@ def _narrower(first: Leaderboard, cause: str) -> Change | None:
     return Change(changed, cause, "The inputs were reduced to those that matter most to a forest.")
 
 
-def _other_missing_plan(plan: Plan, understanding: Understanding, cause: str) -> Change | None:
+def _other_missing_plan(plan: Plan, split: Split, target: Target, cause: str) -> Change | None:
     other = "impute" if plan.missing == "listwise" else "listwise"
     why = "The first pass found no eligible candidate the other way."
     if other == "listwise" and plan.deletion is not None and plan.deletion.biased:
-        why += f" This biases the model: {contrast(plan.deletion, understanding.target)}."
-    changed = replace(plan, missing=other, missing_reason=missing_sentence(other, plan.complete, why))
+        why += f" This biases the model: {contrast(plan.deletion, target)}."
+    changed = replace(
+        plan, missing=other, missing_reason=missing_sentence(other, split.all_rows.complete(plan.columns), why)
+    )
     sentence = f"Rows with gaps were {'kept in' if other == 'impute' else 'left out of'} training."
-    return Change(changed, cause, sentence) if leaves_enough(changed, understanding) else None
+    return Change(changed, cause, sentence) if leaves_enough(changed, split) else None
 
 
-def better_pass(first: Leaderboard, second: Leaderboard, change: Change) -> Leaderboard:
-    kept = standing(second.leader) > standing(first.leader)
-    account = StepBack(cause=change.cause, change=change.sentence, first_pass=first.candidates, kept=kept)
-    return replace(second if kept else first, step_back=account)
+def better_pass(first: Pass, second: Pass, change: Change) -> Pass:
+    before, after = first[1].leader, second[1].leader
+    kept = after is not None and (before is None or after.standing > before.standing)
+    prepared, board = second if kept else first
+    step_back = StepBack(cause=change.cause, change=change.sentence, first_pass=first[1].candidates, kept=kept)
+    return prepared, replace(board, step_back=step_back)

@@ -1,32 +1,34 @@
 """The tasks of modelling: one for each candidate."""
 
+from ...measures.objective import Objective
 from ...report import leaderboard_markdown
 from ...schemas.brief import Brief
+from ...selection import vote
+from ...selection.trial import Judge
+from ...selection.tuning import Tuned
 from ..artifacts import publish
 from ..data_preparation.prepare import Prepared
 from ..step import step
-from . import vote
 from .dispatch import tune_all
 from .leaderboard import Leaderboard, rank
-from .lineup import line_up
-from .tuning import Tuned
+from .lineup import line_up, shape_of
 
 tune_vote = step(vote.tune_vote, task_run_name="vote")
 
 
-def tune_candidates(brief: Brief, prepared: Prepared) -> Leaderboard:
-    lineup = line_up(brief, prepared)
+def tune_candidates(brief: Brief, objective: Objective, prepared: Prepared) -> Leaderboard:
+    lineup = line_up(brief, objective, shape_of(prepared.folds, prepared.development))
     tuned = tune_all(prepared.folds, lineup, brief.compute.dask)
     if "vote" in lineup.shown:
-        members = [own for name in lineup.voters if isinstance(own := tuned[name], Tuned)]
+        members = [member for name in lineup.voters if isinstance(member := tuned[name], Tuned)]
         try:
-            tuned["vote"] = tune_vote(prepared.folds, prepared.objective, members)
+            tuned["vote"] = tune_vote(prepared.folds, objective, members)
         except Exception as error:  # reported on the scorecard, like any candidate's failure
             tuned["vote"] = error
-    return rank(prepared, lineup, tuned)
+    baseline = Judge(prepared.folds, objective).baseline
+    return rank({name: tuned[name] for name in lineup.shown}, baseline, lineup.left_out)
 
 
-def publish_leaderboard(brief: Brief, board: Leaderboard) -> None:
-    metric = board.prepared.objective.metric
-    markdown = leaderboard_markdown(brief.project, board.candidates, metric, board.left_out, board.step_back)
-    publish(brief.project, "leaderboard", markdown)
+def publish_leaderboard(project: str, metric: str, board: Leaderboard) -> None:
+    markdown = leaderboard_markdown(project, board.candidates, metric, board.left_out, board.step_back)
+    publish(project, "leaderboard", markdown)

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...schemas.criteria import Criterion
+from ...measures.intervals import estimates
+from ...measures.metrics import METRICS, measure, metrics_for
+from ...measures.objective import Objective, aim_at
+from ...measures.outcome import Outcome
 from ...schemas.monitoring import Performance
 from ...schemas.results import Estimate
 from ...store.model import StoredModel
-from ..business_understanding.goals import Goals
-from ..evaluation.intervals import estimates
-from ..evaluation.metrics import METRICS, Outcome, measure, metrics_for
-from ..evaluation.objective import Objective, aim_at
 
 LEVEL = 0.99
 LEAST_LABELS = 20  # on fewer, a resampled interval is too narrow to raise an alert on
@@ -27,12 +26,12 @@ def judge_performance(
 ) -> tuple[Performance, list[str]]:
     """The figures, and a sentence for each that is an alert. `actual` is NaN where a row has no label."""
     settings, metric = model.brief.evaluation, model.result.metric
-    objective = aim_at(Goals(settings, tuple(map(Criterion.parse, settings.criteria))), model.target, len(actual))
+    objective = aim_at(settings, model.target, len(actual))
     labelled, figures = np.flatnonzero(~np.isnan(actual)), {}
     if outputs is not None and len(labelled):
         y = actual[labelled].astype(np.intp if objective.classes else float)
         names = metrics_for(model.target.task, objective.costs is not None)
-        figures = estimates(names, objective.outcome(y, outputs[labelled], model.predictor.rule), None, 0, LEVEL)
+        figures = estimates(names, objective.outcome(y, outputs[labelled], model.predictor.rule.decide), None, 0, LEVEL)
     realised = figures.get(metric, Estimate(value=None))
     performance = Performance(
         metric=metric,

@@ -5,9 +5,9 @@ import pytest
 
 
 @pytest.fixture
-def trained(story_of, loans, tmp_path):
+def trained(reported, loans, tmp_path):
     frame = loans().assign(ref=[f"={number}+1" for number in range(900)])
-    story_of(frame, "status", "modelling.models=linear", "data.id=ref", workspace=tmp_path / "crispflow-runs")
+    reported(frame, "status", "modelling.models=linear", "data.id=ref", workspace=tmp_path / "crispflow-runs")
     frame.head(120).to_csv(tmp_path / "new.csv", index=False)
     return frame.head(120)
 

@@ -2,10 +2,10 @@ import pytest
 
 
 @pytest.fixture
-def three_versions(story_of, loans, tmp_path):
+def three_versions(reported, loans, tmp_path):
     """Two promoted in turn, then a no-go."""
     for frame in (loans(), loans(seed=1), loans().assign(status=loans(seed=2).status)):
-        story_of(frame, "status", "modelling.models=linear", workspace=tmp_path / "crispflow-runs")
+        reported(frame, "status", "modelling.models=linear", workspace=tmp_path / "crispflow-runs")
 
 
 def test_the_champion_moves_by_hand_and_each_move_is_recorded(cli, three_versions):

@@ -23,7 +23,7 @@ def awkward_names():
 
 
 @pytest.fixture(scope="session")
-def stories(story_of, loans):
+def stories(reported, loans):
     """The story of a real run of each kind, made when it is first asked for."""
 
     def costs(random):
@@ -31,13 +31,13 @@ def stories(story_of, loans):
         frame.loc[3, "debt"], frame.loc[5, "income"] = "secret-cell", 987_654.0
         frame.loc[(frame.status == "bad") & (random.random(2000) < 0.3), "noise"] = np.nan
         prices = "evaluation.costs={false_positive=1, false_negative=5}"
-        return story_of(frame, "status", prices, 'modelling.models=["linear", "cart", "oner"]')
+        return reported(frame, "status", prices, 'modelling.models=["linear", "cart", "oner"]')
 
     def many(random):
         kind = random.integers(30, size=1500)
         inputs = {"a": kind + random.normal(0, 0.5, 1500), "b": kind % 3 + random.normal(0, 0.5, 1500)}
         frame = pd.DataFrame({**inputs, "kind": [f"product line {own}" for own in kind]})
-        return story_of(frame, "kind", 'modelling.models=["naive_bayes", "cart"]')
+        return reported(frame, "kind", 'modelling.models=["naive_bayes", "cart"]')
 
     def regression(random):
         area = random.lognormal(4.5, 0.4, 900).round()
@@ -45,13 +45,13 @@ def stories(story_of, loans):
         frame = pd.DataFrame({"sold": pd.date_range("2021-01-01", periods=900), "area": area, "price": price.round()})
         frame["valuation"] = price + random.normal(0, 120_000, 900)
         frame["agent_id"] = [f"AG{own:05}" for own in random.integers(100, size=900)]
-        return story_of(
+        return reported(
             frame, "price", "modelling.models=linear", "evaluation.incumbent=valuation", "data.group=agent_id"
         )
 
     def no_go(random):
         frame = loans().assign(status=random.choice(["bad", "good"], 900))
-        return story_of(frame, "status", 'modelling.models=["linear", "cart"]')
+        return reported(frame, "status", 'modelling.models=["linear", "cart"]')
 
     def wide(random):
         sick = random.integers(2, size=200)
@@ -59,15 +59,15 @@ def stories(story_of, loans):
         genes[:, :5] += 1.5 * sick[:, None]
         genes[:, 800:] = 1
         frame = pd.DataFrame(genes).add_prefix("gene_").assign(sick=sick)
-        return story_of(frame, "sick", "modelling.models=linear")
+        return reported(frame, "sick", "modelling.models=linear")
 
     def awkward(random):
         frame = loans().replace({"housing": LEVELS, "status": LABELS}).rename(columns=COLUMNS)
-        return story_of(frame, "status", 'modelling.models=["linear", "c45", "oner"]', "objective=<h1>Win</h1>")
+        return reported(frame, "status", 'modelling.models=["linear", "c45", "oner"]', "objective=<h1>Win</h1>")
 
     def weather(random):
         frame = pd.read_csv(str(files("crispflow.data") / "weather.csv"))
-        return story_of(frame, "play", 'modelling.models=["c45", "oner"]')
+        return reported(frame, "play", 'modelling.models=["c45", "oner"]')
 
     makers = {make.__name__: make for make in (costs, many, regression, no_go, wide, awkward, weather)}
     return cache(lambda kind: makers[kind](np.random.default_rng(0)))

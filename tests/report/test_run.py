@@ -109,9 +109,9 @@ def test_a_go_that_loses_money_says_so(stories, altered):
     assert all(part in text for part in ("may gain you nothing", "Cost added 25%", "costs less than the model"))
 
 
-def test_under_a_capacity_flagging_everyone_is_no_rival(story_of, loans):
+def test_under_a_capacity_flagging_everyone_is_no_rival(reported, loans):
     costs = "evaluation.costs={false_positive=1, false_negative=9}"
-    story = story_of(loans(), "status", costs, "evaluation.capacity=0.2", "modelling.models=linear")
+    story = reported(loans(), "status", costs, "evaluation.capacity=0.2", "modelling.models=linear")
     assert "Best without it: treat every case as 'good'" in first_screen(story)
     assert "Cost saved" in first_screen(story)
 
@@ -182,10 +182,10 @@ def test_cells_and_extremes_stay_out_of_everything_that_is_published(stories):
     assert not any("CU00" in text for text in [html, *published])
 
 
-def test_a_key_kept_as_an_input_is_quoted_in_the_local_report_only(story_of, loans):
+def test_a_key_kept_as_an_input_is_quoted_in_the_local_report_only(reported, loans):
     frame = loans(1200).assign(shop_id=[f"SH{own % 60:05}" for own in range(1200)])
     frame.loc[frame.shop_id < "SH00020", "status"] = "bad"
-    story = story_of(frame, "status", "data.keep=shop_id", "data.group=false", "modelling.models=cart")
+    story = reported(frame, "status", "data.keep=shop_id", "data.group=false", "modelling.models=cart")
     assert "SH000" in render_html(story)
     assert not any("SH000" in text for text in artifacts(story))
 
@@ -222,9 +222,9 @@ def test_thousands_of_findings_and_leaves_give_a_bounded_report_that_says_what_i
     assert all(part in markdown for part in ("Not shown: the other", "branches not drawn", "160,000 leaves"))
 
 
-def test_five_hundred_classes_give_a_bounded_report(story_of, loans):
+def test_five_hundred_classes_give_a_bounded_report(reported, loans):
     frame = loans(2000).assign(kind=[f"kind {own % 500}" for own in range(2000)])
-    markdown = render_markdown(story_of(frame, "kind", "modelling.models=naive_bayes", "data.task=classification"))
+    markdown = render_markdown(reported(frame, "kind", "modelling.models=naive_bayes", "data.task=classification"))
     assert "10 commonest of the 500 classes" in markdown
     assert len(markdown.encode()) < 100_000
 

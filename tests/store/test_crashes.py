@@ -18,9 +18,9 @@ BRIEF = 'name = "made-up"\n[data]\nsource = "new.csv"\ntarget = "status"\n[model
 
 
 @pytest.fixture
-def workspace(story_of, loans, tmp_path):
+def workspace(reported, loans, tmp_path):
     """With a champion, and a brief on new rows whose run would replace it."""
-    story_of(loans(), "status", *FAST, workspace=tmp_path / "runs")
+    reported(loans(), "status", *FAST, workspace=tmp_path / "runs")
     loans(seed=1).to_csv(tmp_path / "new.csv", index=False)
     (tmp_path / "brief.toml").write_text(BRIEF)
     return tmp_path / "runs"
@@ -33,7 +33,7 @@ def assert_whole(workspace, batch, before):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
-def test_a_run_killed_at_any_point_leaves_the_workspace_whole(server, workspace, loans, story_of, tmp_path):
+def test_a_run_killed_at_any_point_leaves_the_workspace_whole(server, workspace, loans, reported, tmp_path):
     before, points = load_model(workspace).score(loans(50)), range(1, 27)
     command = [sys.executable, Path(__file__).with_name("dying_run.py"), tmp_path / "brief.toml", workspace, *points]
     statuses = [int(line) for line in subprocess.check_output(list(map(str, command)), text=True).split()]
@@ -45,13 +45,13 @@ def test_a_run_killed_at_any_point_leaves_the_workspace_whole(server, workspace,
     )
     for point in killed:
         assert_whole(f"{workspace}-{point}", loans(50), before)
-        assert story_of(
+        assert reported(
             loans(seed=1), "status", *FAST, "modelling.effort=normal", workspace=f"{workspace}-{point}"
         ).result.promoted
         assert not list(Path(f"{workspace}-{point}").rglob(".unfinished*"))
 
 
-def test_a_full_disk_at_any_write_leaves_the_workspace_whole(workspace, loans, story_of, monkeypatch):
+def test_a_full_disk_at_any_write_leaves_the_workspace_whole(workspace, loans, reported, monkeypatch):
     before, flush = load_model(workspace).score(loans(50)), os.fsync
     for failing in itertools.count():
         writes = itertools.count()
@@ -64,7 +64,7 @@ def test_a_full_disk_at_any_write_leaves_the_workspace_whole(workspace, loans, s
 
         monkeypatch.setattr(os, "fsync", fsync)
         try:
-            result = story_of(loans(seed=1), "status", *FAST, workspace=workspace).result
+            result = reported(loans(seed=1), "status", *FAST, workspace=workspace).result
             break
         except BadInput as error:
             assert "No space left" in str(error)

@@ -71,20 +71,28 @@ def odd_settings(random):
     return [
         f"modelling.models={random.choice(MODELS)}",
         "modelling.folds=3",
-        *(own for own in options if random.random() < 0.15),
+        *(option for option in options if random.random() < 0.15),
     ]
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("seed", range(60))
-def test_an_odd_table_is_modelled_or_refused_clearly(model_of, seed):
-    random = np.random.default_rng(seed)
-    frame, settings = odd_table(random), odd_settings(random)
-    try:
-        model = model_of(frame, "y", *settings)
-    except BadInput as refusal:
-        assert "damaged" not in str(refusal)
-        return
+@pytest.mark.parametrize("seeds", [range(30), range(30, 60)])
+def test_most_odd_tables_are_modelled_and_the_rest_refused_clearly(model_of, seeds):
+    modelled = 0
+    for seed in seeds:
+        random = np.random.default_rng(seed)
+        frame, settings = odd_table(random), odd_settings(random)
+        try:
+            model = model_of(frame, "y", *settings)
+        except BadInput as refusal:
+            assert "damaged" not in str(refusal), seed
+        else:
+            assert_usable(model, frame)
+            modelled += 1
+    assert modelled >= len(seeds) / 2
+
+
+def assert_usable(model, frame):
     scores = model.score(frame, reasons=2, force=True)
     assert scores.filter(regex="^prediction|^probability").notna().all(axis=None)
     assert inspect_batches(model, [conform(frame, model.contract, model.inputs, ["y"])]).rows == len(frame)

@@ -17,8 +17,8 @@ def parts_of_the_target(development: Development) -> Iterator[Exclusion]:
     if development.target.labels:
         return
     study, rows = development.study, needed_sample(development).rows
-    if development.split.groups is not None and development.split.group_column is None:
-        rows = rows[np.unique(development.split.groups[rows], return_index=True)[1]]  # copies are no evidence
+    if (groups := development.split.all_rows.groups) is not None and development.split.group_column is None:
+        rows = rows[np.unique(groups[rows], return_index=True)[1]]  # copies are no evidence
     rows = rows[:: len(rows) // MOST_ROWS + 1]
     names = [column.name for column, _ in study.inputs() if column.type == "number"]
     # A total can be broken down in more ways than one, so search again without the parts already found.

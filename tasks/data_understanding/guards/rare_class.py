@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....schemas.findings import Code
-from ..dealing import FEWEST_TO_TEST
+from ....selection.stratify import FEWEST_TO_TEST
 from ..study import Study
 from .guard import Remark, table_guard
 

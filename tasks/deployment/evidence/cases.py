@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ....measures.outcome import Outcome
 from ....schemas.evidence import CaseAxis, CaseMap, Point
 from ...data_understanding.bands import describe_bands
-from ...evaluation.metrics import Outcome
 
 MOST_CASES = 600
 MOST_LEVELS = 6

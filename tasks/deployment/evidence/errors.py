@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ....measures.outcome import Outcome
 from ....schemas.evidence import Agreement, ClassFigures, Residuals
 from ....schemas.profile import Histogram
-from ...evaluation.metrics import Outcome
 from .cases import is_regression, sample_of
 
 MOST_GROUPS = 10

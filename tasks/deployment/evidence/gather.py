@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from ....learners.features import encode, feature_name, value_name
+from ....measures.objective import Objective
 from ....schemas.evidence import Evidence
 from ....schemas.explanation import Explanation
 from ...data_understanding.profile import PRIVATE
 from ...data_understanding.records import Understanding
 from ...evaluation.holdout import Holdout
-from ...evaluation.objective import Objective
 from .cases import map_cases
 from .errors import agreement, class_figures, residuals
 from .ranking import cost_curve, cut_offs, deciles, roc
@@ -27,11 +27,11 @@ def gather_evidence(
 ) -> Evidence:
     outcome, time = holdout.outcome, understanding.split.time_column
     columns = list(islice(_strongest_inputs(understanding, holdout, explanation), SEGMENTED_INPUTS))
-    dates = [] if time is None else [understanding.frame[time].iloc[understanding.split.holdout]]
-    periods = break_down(dates, outcome, holdout.groups, objective.metric)
+    dates = [] if time is None else [holdout.rows.column(time)]
+    periods = break_down(dates, outcome, holdout.rows.groups, objective.metric)
     return Evidence(
         loss=loss_of(outcome)[0],
-        segments=break_down(columns, outcome, holdout.groups, objective.metric),
+        segments=break_down(columns, outcome, holdout.rows.groups, objective.metric),
         periods=periods[0] if periods else None,
         cases=map_cases(columns[:2], outcome),
         calibration=agreement(outcome),
@@ -41,18 +41,18 @@ def gather_evidence(
 
 def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanation: Explanation) -> Iterator[pd.Series]:
     """Their holdout values: the model's drivers, which may be parts of dates, then the inputs with the most skill."""
-    frame, split = understanding.frame, understanding.split
+    rows, time = holdout.rows, understanding.split.time_column
     parts = {feature_name(own): own for own in holdout.predictor.preparation.features if own["part"]}
     private = {finding.column for finding in understanding.findings if finding.code in PRIVATE}
     ranked = [driver.column for driver in explanation.drivers] + [name for name, _ in understanding.profile.skills]
     for name in dict.fromkeys(ranked):
         if part := parts.get(name):
-            values = pd.Series(encode(frame[[part["column"]]].iloc[split.holdout], [part])[:, 0], name=name)
+            values = pd.Series(encode(rows.columns([part["column"]]), [part])[:, 0], name=name)
             yield (
                 values.astype("category").cat.rename_categories(partial(value_name, part)) if part["levels"] else values
             )
-        elif name in frame and name != split.time_column and name not in private:
-            yield frame[name].iloc[split.holdout]
+        elif name in rows.table and name != time and name not in private:
+            yield rows.column(name)
 
 
 def _by_task(holdout: Holdout, objective: Objective) -> dict[str, Any]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ....measures.outcome import Outcome
+from ....measures.threshold import Cuts
 from ....schemas.evidence import CutOff, Decile, Point
-from ...evaluation.metrics import Outcome
 from ...evaluation.money import CASES
-from ...evaluation.threshold import Cuts
 
 CURVE_POINTS = 200
 ROUND_THRESHOLDS = np.arange(1, 10) / 10

@@ -10,9 +10,10 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from ....measures.metrics import measure
+from ....measures.outcome import Outcome
 from ....schemas.evidence import Breakdown, Slice
 from ...data_understanding.bands import describe_bands
-from ...evaluation.metrics import Outcome, measure
 from .cases import is_regression
 
 MOST_SLICES = 6

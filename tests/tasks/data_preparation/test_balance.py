@@ -43,6 +43,6 @@ def test_no_balance_lifts_random_labels_above_chance(evaluated, balance):
 
 def test_the_training_figure_is_measured_on_real_rows(evaluated):
     run = evaluated(lopsided(3000, 0), "y", "preparation.balance=over", "modelling.models=linear")
-    assert [len(own.training) for own in run.leaderboard.trials["linear"].runs] == [
-        len(own.training) for own in run.understanding.split.folds
+    assert [len(fitted.training) for fitted in run.leaderboard.trials["linear"].runs] == [
+        len(fold.training) for fold in run.understanding.split.folds
     ]

@@ -21,7 +21,7 @@ LINEAR = 'modelling.models=["linear"]'
 def test_auto_deletes_rows_only_where_that_is_sound(evaluated, loans, rows, blank, expected):
     frame = loans(rows)
     frame.loc[blank(frame), "noise"] = np.nan
-    assert evaluated(frame, "status", LINEAR).leaderboard.prepared.plan.missing == expected
+    assert evaluated(frame, "status", LINEAR).prepared.plan.missing == expected
 
 
 def test_listwise_deletion_that_leaves_nothing_is_refused(evaluated, loans):
@@ -33,8 +33,8 @@ def test_listwise_deletion_that_leaves_nothing_is_refused(evaluated, loans):
 
 def test_what_is_learned_from_rows_is_learned_inside_each_fold(evaluated, loans):
     run = evaluated(loans(), "status", LINEAR)
-    for fold, prepared in zip(run.understanding.split.folds, run.leaderboard.prepared.folds, strict=True):
-        assert prepared.training.preparation.features[0]["fill"] == loans().income[fold.training].median()
+    for fold, prepared in zip(run.understanding.split.folds, run.prepared.folds, strict=True):
+        assert prepared.training.preparation.features[0]["fill"] == loans().income[fold.training.rows].median()
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_what_is_learned_from_rows_is_learned_inside_each_fold(evaluated, loans)
     ],
 )
 def test_only_the_parts_of_a_date_that_recur_twice_are_inputs(evaluated, loans, dates, parts):
-    inputs = evaluated(loans(1200).assign(day=dates), "status", LINEAR).leaderboard.prepared.plan.recipe.inputs
+    inputs = evaluated(loans(1200).assign(day=dates), "status", LINEAR).prepared.plan.recipe.inputs
     assert [part for column, part in inputs if column == "day"] == parts
 
 
@@ -55,6 +55,6 @@ def test_a_category_of_50_000_levels_stays_one_bounded_column(evaluated, loans):
     words = np.array([f"shop {chr(97 + number % 26)} {number}" for number in range(50_000)])
     frame = loans(60_000).assign(shop=words[np.minimum(np.arange(60_000), 49_999) % 50_000])
     settings = (LINEAR, "data.keep=shop", "data.group=false", "modelling.folds=2")
-    training = evaluated(frame, "status", *settings).leaderboard.prepared.development
+    training = evaluated(frame, "status", *settings).prepared.development
     assert training.X.shape[1] == 5
     assert max(training.preparation.levels) <= 251

@@ -12,8 +12,8 @@ def wide(shift):
     return pd.DataFrame(values).add_prefix("x").assign(y=random.permutation(y) if not shift else y)
 
 
-def test_auto_finds_the_ten_telling_columns_among_2000(story_of):
-    result = story_of(wide(0.6), "y", LINEAR).result
+def test_auto_finds_the_ten_telling_columns_among_2000(reported):
+    result = reported(wide(0.6), "y", LINEAR).result
     assert len({f"x{number}" for number in range(0, 2000, 200)} & set(result.inputs)) >= 8
     assert len(result.inputs) <= 100
     assert result.holdout["roc_auc"].value > 0.86
@@ -36,26 +36,26 @@ def redundant(loans):
     )
 
 
-def test_a_chain_says_why_each_input_went_and_ranks_the_rest(story_of, redundant):
-    result = story_of(
+def test_a_chain_says_why_each_input_went_and_ranks_the_rest(reported, redundant):
+    result = reported(
         redundant, "status", LINEAR, 'preparation.reduce=["missing_ratio", "correlation", "forest"]'
     ).result
-    actions = {own.column: own.action for own in result.preparation.treatments if not own.used}
+    actions = {done.column: done.action for done in result.preparation.treatments if not done.used}
     assert "blank in" in actions["rare"]
     assert "correlated with debt" in actions["owed"]
     assert sum("forest" in action for action in actions.values()) > 13 / 2, "most of the noise"
-    assert {own.column for own in result.preparation.treatments[:3]} == {"income", "debt", "housing"}
+    assert {done.column for done in result.preparation.treatments[:3]} == {"income", "debt", "housing"}
 
 
 @pytest.mark.parametrize("reduce", ["auto", "tree", "correlation"])
-def test_max_inputs_holds_whatever_the_chain(story_of, redundant, reduce):
-    result = story_of(redundant, "status", LINEAR, f"preparation.reduce={reduce}", "preparation.max_inputs=3").result
+def test_max_inputs_holds_whatever_the_chain(reported, redundant, reduce):
+    result = reported(redundant, "status", LINEAR, f"preparation.reduce={reduce}", "preparation.max_inputs=3").result
     assert len(result.inputs) == 3
     assert "income" in result.inputs
 
 
 @pytest.mark.parametrize("chain", [["pca"], ["factor"], ["pca", "forest"], ["pca", "factor"]])
-def test_components_recover_planted_factors(story_of, chain):
+def test_components_recover_planted_factors(reported, chain):
     random = np.random.default_rng(0)
     factors = random.normal(size=(800, 2)) * [1.5, 1]
     frame = pd.DataFrame(
@@ -63,7 +63,7 @@ def test_components_recover_planted_factors(story_of, chain):
     )
     frame["y"] = random.logistic(size=800) < 3 * factors[:, 0]
     frame.loc[::9, "a"] = np.nan
-    result = story_of(frame, "y", LINEAR, f"preparation.reduce={chain}").result
+    result = reported(frame, "y", LINEAR, f"preparation.reduce={chain}").result
     assert result.holdout["roc_auc"].value > 0.9
     if chain != ["pca", "factor"]:
         assert {name for name, _ in result.preparation.components[0].loadings} == set("abcdef")

@@ -18,7 +18,7 @@ def test_credit_is_described_as_pandas_describes_it(understood, credit):
 def test_figures_against_the_target_cover_the_development_rows(understood, loans):
     frame = loans()
     result = understood(frame)
-    profile, seen = result.profile, frame.iloc[result.split.development]
+    profile, seen = result.profile, frame.iloc[result.split.development.rows]
     assert [(band.label, band.rows) for band in profile.target_bands] == list(seen["y"].value_counts().items())
     region = next(view for view in profile.views if view.name == "region")
     crossed = pd.crosstab(seen["region"], seen["y"])[["good", "bad"]]
@@ -32,7 +32,7 @@ def test_the_pivot_holds_the_mean_target_of_each_cell(understood, rng):
     frame = pd.DataFrame({"a": rng.choice(["p", "q"], 400), "b": rng.choice(["r", "s", "t"], 400)})
     frame["y"] = 3 * frame["a"].eq("p") + 2 * frame["b"].eq("t") + rng.normal(size=400)
     result = understood(frame)
-    pivot, means = result.profile.pivot, frame.iloc[result.split.development].pivot_table("y", "a", "b")
+    pivot, means = result.profile.pivot, frame.iloc[result.split.development.rows].pivot_table("y", "a", "b")
     assert (pivot.down, pivot.across, pivot.label) == ("a", "b", None)
     assert np.allclose(pivot.values, means.loc[list(pivot.down_labels), list(pivot.across_labels)])
 
@@ -44,7 +44,7 @@ def test_skill_is_near_that_of_a_real_tree(understood, rng, shape, share):
     x = {"noise": noise, "weak": noise + y, "strong": noise + 4 * y, "step": noise + 20 * y}
     x["middle"] = np.where(y, noise / 4, noise + 3 * np.sign(noise))
     result = understood(pd.DataFrame({"x": x[shape], "y": y}), keep=["x"])
-    rows, tree = result.split.development, DecisionTreeClassifier(max_leaf_nodes=4, class_weight="balanced")
+    rows, tree = result.split.development.rows, DecisionTreeClassifier(max_leaf_nodes=4, class_weight="balanced")
     accuracy = cross_val_score(tree, x[shape][rows, None], y[rows], scoring="balanced_accuracy").mean()
     tolerance = 0.08 if shape in ("noise", "weak") else 0.02
     assert result.profile.skills[0][1] == pytest.approx(max(0, 2 * accuracy - 1), abs=tolerance)

@@ -11,7 +11,11 @@ START = pd.Timestamp("2022-01-01")
 
 
 def sides(split):
-    return [(split.development, split.holdout), *split.folds]
+    return places([(split.development, split.holdout), *split.folds])
+
+
+def places(pairs):
+    return [(one.rows, other.rows) for one, other in pairs]
 
 
 def days(offsets):
@@ -20,13 +24,13 @@ def days(offsets):
 
 def assert_sound(result):
     split = result.split
-    assert sorted([*split.development, *split.holdout]) == list(range(len(result.frame)))
+    assert sorted([*split.development.rows, *split.holdout.rows]) == list(range(len(result.split.all_rows.table)))
     assert len(split.folds) >= 2
-    for one, other in [*sides(split), *split.in_time_folds]:
+    for one, other in [*sides(split), *places(split.in_time_folds)]:
         assert len(one) and len(other) and not set(one) & set(other)
         assert (np.diff(one) > 0).all() and (np.diff(other) > 0).all()
     for fold in [*split.folds, *split.in_time_folds]:
-        assert {*fold.training, *fold.validation} <= set(split.development)
+        assert {*fold.training.rows, *fold.validation.rows} <= set(split.development.rows)
 
 
 def assert_kept_together(values, pairs):
@@ -39,7 +43,7 @@ def test_credit_and_iris_split_to_the_row_despite_their_copies(understood, credi
     split = understood(credit, "Status").split
     assert (split.kind, len(split.development), len(split.holdout), len(split.folds)) == ("random", 3117, 1337, 5)
     result = understood(iris, modelling={"holdout": 0.5})
-    assert np.bincount(result.y[result.split.holdout]).tolist() == [25, 25, 25]
+    assert np.bincount(result.split.holdout.y).tolist() == [25, 25, 25]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -49,18 +53,18 @@ def test_the_holdout_and_folds_are_stratified(understood, loans, seed):
     frame = loans(rows, seed).assign(y=rng.choice(["a", "b", "c"], rows, p=[0.55, 0.3, 0.15]))
     result = understood(frame, modelling={"holdout": percent / 100, "seed": seed})
     assert_sound(result)
-    split, everywhere = result.split, np.bincount(result.y)
+    split, everywhere = result.split, np.bincount(result.split.all_rows.y)
     assert len(split.holdout) == math.ceil(percent * rows / 100)
-    assert np.abs(np.bincount(result.y[split.holdout], minlength=3) - everywhere * len(split.holdout) / rows).max() < 1
-    assert np.ptp([np.bincount(result.y[fold.validation], minlength=3) for fold in split.folds], axis=0).max() <= 1
-    assert sorted(np.concatenate([fold.validation for fold in split.folds])) == list(split.development)
+    assert np.abs(np.bincount(split.holdout.y, minlength=3) - everywhere * len(split.holdout) / rows).max() < 1
+    assert np.ptp([np.bincount(fold.validation.y, minlength=3) for fold in split.folds], axis=0).max() <= 1
+    assert sorted(np.concatenate([fold.validation.rows for fold in split.folds])) == list(split.development.rows)
 
 
 def test_the_seed_alone_changes_the_split_and_the_callers_frame_is_untouched(understood, loans):
     frame = loans().assign(customer_id=np.arange(ROWS) % 100, zip=np.arange(ROWS) % 7 + 10_000)
     untouched = frame.copy()
     first, again, other = (understood(frame, modelling={"seed": seed}) for seed in (1, 1, 2))
-    assert list(first.split.holdout) == list(again.split.holdout) != list(other.split.holdout)
+    assert list(first.split.holdout.rows) == list(again.split.holdout.rows) != list(other.split.holdout.rows)
     assert (first.profile, first.findings) == (again.profile, again.findings)
     pd.testing.assert_frame_equal(frame, untouched)
 
@@ -76,7 +80,7 @@ def test_a_class_of_under_three_rows_stays_in_training(understood, loans, said):
 
 def test_a_scarce_class_means_fewer_folds(understood, loans):
     result = understood(loans().assign(y=["bad"] * 4 + ["good"] * (ROWS - 4)))
-    assert [result.y[fold.validation].sum() for fold in result.split.folds] == [1, 1, 1]
+    assert [fold.validation.y.sum() for fold in result.split.folds] == [1, 1, 1]
 
 
 def test_fourteen_rows_run_and_four_do_not(understood, checked, loans, said):
@@ -94,20 +98,20 @@ def test_copies_stay_together_even_under_different_row_numbers(understood, loans
     frame = pd.concat([loans(200, seed)] * 3).assign(n=np.arange(ROWS))
     result = understood(frame, modelling={"seed": seed})
     assert_kept_together(frame["income"], sides(result.split))
-    assert (len(result.split.holdout), len(set(result.split.groups))) == (180, 200)
+    assert (len(result.split.holdout), len(set(result.split.all_rows.groups))) == (180, 200)
     assert "400 of 600" in said(result, "duplicate_rows")
 
 
 def test_a_common_set_of_inputs_with_both_outcomes_reaches_the_holdout(understood, loans):
     frame = loans()
     frame.loc[:199, ["income", "debt", "region"]] = [0.0, 0.0, "north"]
-    assert 40 < np.count_nonzero(understood(frame).split.holdout < 200) < 80
+    assert 40 < np.count_nonzero(understood(frame).split.holdout.rows < 200) < 80
 
 
 def test_rows_of_a_coarse_table_stand_alone(understood, loans):
     frame = loans().assign(income=lambda table: table["income"] > 0, debt=lambda table: table["debt"] > 0)
     split = understood(frame).split
-    assert split.groups is None
+    assert split.all_rows.groups is None
     assert len(split.holdout) == 180
 
 
@@ -122,7 +126,7 @@ def test_no_group_is_ever_on_both_sides(understood, loans, seed):
     result = understood(frame, group="branch", modelling={"seed": seed})
     assert_sound(result)
     assert_kept_together(frame["branch"].fillna(-1 - frame.index.to_series()), sides(result.split))
-    assert_kept_together(result.split.groups, sides(result.split))
+    assert_kept_together(result.split.all_rows.groups, sides(result.split))
     assert 0.15 < len(result.split.holdout) / ROWS < 0.45
 
 
@@ -149,10 +153,10 @@ def test_a_key_groups_the_rows_whatever_else_the_brief_does_with_it(understood, 
 
 def test_no_grouping_when_switched_off_or_one_group_is_over_a_fifth(understood, loans, said):
     frame = loans().assign(customer_id=np.arange(ROWS) % 100)
-    assert understood(frame, group=False).split.groups is None
+    assert understood(frame, group=False).split.all_rows.groups is None
     frame.loc[:130, "customer_id"] = 0
     result = understood(frame)
-    assert result.split.groups is None
+    assert result.split.all_rows.groups is None
     assert "over 20%" in said(result, "repeated_entity")
 
 
@@ -193,7 +197,7 @@ def test_the_time_column_is_the_first_date_fit_for_it(understood, loans, rng, ro
 def test_numbers_and_periods_can_be_the_time(understood, loans, spell):
     period = np.arange(ROWS) % 10
     result = understood(loans().assign(period=[spell(n) for n in period]), time="period")
-    assert set(period[result.split.holdout]) == {7, 8, 9}
+    assert set(period[result.split.holdout.rows]) == {7, 8, 9}
     assert result.contract.named("time") == ["period"]
 
 
@@ -220,4 +224,4 @@ def test_time_wins_over_groups_and_the_overlap_is_given(understood, loans):
     customer = np.where(np.arange(ROWS) < 510, np.arange(ROWS) % 60, 100 + np.arange(ROWS) % 30)
     split = understood(loans().assign(day=days(np.arange(ROWS)), customer_id=customer)).split
     assert (split.kind, split.group_column, split.group_overlap) == ("time", "customer_id", 0.5)
-    assert_kept_together(customer, split.in_time_folds)
+    assert_kept_together(customer, places(split.in_time_folds))

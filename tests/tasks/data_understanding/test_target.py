@@ -33,7 +33,7 @@ def test_labels_are_as_typed_with_the_positive_class_last(understood, values, la
 def test_class_codes_point_at_each_rows_label(understood):
     frame = with_target(["good", "bad", "good"])
     result = understood(frame)
-    assert [result.target.labels[code] for code in result.y] == frame["y"].tolist()
+    assert [result.target.labels[code] for code in result.split.all_rows.y] == frame["y"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_more_than_500_classes_are_refused(understood):
 def test_rows_without_a_target_are_left_out_and_counted(understood, checked, said):
     frame = with_target(["a", "b", None, "a"])
     result = understood(frame)
-    assert (result.rows_read, len(result.frame), len(result.y)) == (120, 90, 90)
+    assert (result.rows_read, len(result.split.all_rows.table), len(result.split.all_rows.y)) == (120, 90, 90)
     assert "30 of 120" in said(result, "missing_target")
     summary = checked(frame).columns[0]
     assert (summary.distinct, summary.mean) == (120, pytest.approx(frame["x"].mean()))

@@ -8,12 +8,12 @@ LINEAR = "modelling.models=linear"
 
 
 @pytest.fixture
-def challenge(story_of, loans, tmp_path):
+def challenge(reported, loans, tmp_path):
     """Stores a champion, then runs a challenger against it."""
 
     def run(frame, *settings, target="status", champion=None):
-        story_of(loans(2000) if champion is None else champion, "status", LINEAR, workspace=tmp_path)
-        result = story_of(frame, target, LINEAR, *settings, workspace=tmp_path).result
+        reported(loans(2000) if champion is None else champion, "status", LINEAR, workspace=tmp_path)
+        result = reported(frame, target, LINEAR, *settings, workspace=tmp_path).result
         assert result.decision == "go"
         assert Project.find(tmp_path).registry().champion == (2 if result.promoted else 1)
         return result.promotion

@@ -6,10 +6,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from crispflow.learners.predictor import Rule
+from crispflow.measures.outcome import Outcome
 from crispflow.schemas.contract import Target
 from crispflow.schemas.explanation import Explanation
+from crispflow.selection.dataset import Dataset
 from crispflow.tasks.deployment.evidence import gather_evidence
-from crispflow.tasks.evaluation.metrics import Outcome
 
 # Ten cases, likeliest first. Four are positive.
 PROBABILITIES = [0.95, 0.85, 0.75, 0.65, 0.55, 0.45, 0.35, 0.25, 0.15, 0.05]
@@ -28,14 +29,13 @@ def evidence_of(actual, outputs, inputs=None, threshold=0.5, costs=None, groups=
     frame = pd.DataFrame(inputs or {"x": np.arange(len(actual), dtype=float)})
     frame = frame.astype({name: "category" for name in frame if frame[name].dtype == "str"})
     understanding = SimpleNamespace(
-        frame=frame,
         findings=(),
-        split=SimpleNamespace(holdout=np.arange(len(frame)), time_column=time),
+        split=SimpleNamespace(time_column=time),
         profile=SimpleNamespace(skills=[(name, 0.5) for name in frame]),
     )
     holdout = SimpleNamespace(
         outcome=Outcome(actual, outputs, rule.decide(outputs), costs),
-        groups=groups,
+        rows=Dataset(frame, np.arange(len(frame)), actual, len(labels), groups=groups),
         predictor=SimpleNamespace(rule=rule, preparation=SimpleNamespace(features=[])),
     )
     objective = SimpleNamespace(target=Target(name="y", task=task, labels=labels), metric=metric)
@@ -187,10 +187,10 @@ def test_a_tiny_holdout_of_one_class_gives_undefined_figures_not_zeros():
     assert [(own.caught, own.precision, own.cost) for own in evidence.cut_offs if own.chosen] == [(None, None, 0)]
 
 
-def test_part_of_a_date_that_drives_the_model_is_a_segment(story_of):
+def test_part_of_a_date_that_drives_the_model_is_a_segment(reported):
     days = pd.date_range("2023-01-01", periods=500)
     noise = np.random.default_rng(0).normal(size=(2, 500))
     frame = pd.DataFrame({"day": days, "x": noise[0], "sales": 50 * (days.day_of_week >= 5) + 10 * noise[1]})
-    evidence = story_of(frame, "sales", "modelling.models=linear").evidence
+    evidence = reported(frame, "sales", "modelling.models=linear").evidence
     assert (evidence.segments[0].column, evidence.periods.column) == ("weekday of day", "day")
     assert {own.label for own in evidence.segments[0].slices} & {"Monday", "Tuesday", "Friday", "Saturday", "Sunday"}

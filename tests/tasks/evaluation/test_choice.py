@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from crispflow.measures.business_score import business_score
 from crispflow.schemas import Weights
-from crispflow.schemas.results import Candidate
-from crispflow.tasks.evaluation.business_score import business_score, standing
+from crispflow.schemas.objections import NoBetterThanBaseline
+from crispflow.selection.trial import FoldRun, Trial
 
 VALIDATION_ONLY = "evaluation.weights={stability=0, training=0, validation=1}"
 
@@ -25,10 +26,9 @@ def test_on_validation_alone_the_forest_wins():
 
 
 def test_a_tie_goes_to_the_more_explainable_and_eligibility_comes_first():
-    plain, opaque = (
-        Candidate(model=name, score=0.9, eligible=True, explainability=own) for name, own in (("a", 1), ("b", 0.2))
-    )
-    assert max([opaque, plain, Candidate(model="c", score=0.99)], key=standing) is plain
+    plain, opaque = (Trial("cart", {}, [FoldRun(None, None, ease)], score=0.9) for ease in (1, 0.2))
+    ineligible = Trial("cart", {}, plain.runs, score=0.99, objections=(NoBetterThanBaseline(),))
+    assert max([opaque, plain, ineligible], key=lambda trial: trial.standing) is plain
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +38,9 @@ def with_interaction():
     return frame.assign(y=(random.logistic(size=1200) < 2.5 * frame.a + 1.8 * frame.b * frame.c).astype(int))
 
 
-def test_weights_decide_and_the_report_says_why(story_of, with_interaction):
+def test_weights_decide_and_the_report_says_why(reported, with_interaction):
     rivals = ('modelling.models=["linear", "forest"]', "modelling.params.forest={min_samples_leaf=1, n_estimators=80}")
-    stable, accurate = (story_of(with_interaction, "y", *rivals, *more).result for more in ([], [VALIDATION_ONLY]))
+    stable, accurate = (reported(with_interaction, "y", *rivals, *more).result for more in ([], [VALIDATION_ONLY]))
     assert (stable.chosen, accurate.chosen) == ("linear", "forest")
     assert stable.choice.most_accurate == "forest"
     assert (stable.choice.alternatives[0].weights.stability, stable.choice.alternatives[0].model) == (0, "forest")
@@ -59,7 +59,7 @@ def test_a_candidates_score_does_not_depend_on_which_others_ran(evaluated, loans
         evaluated(loans(), "status", f"modelling.models={names}").leaderboard
         for names in (["vote"], ["cart", "vote", "linear"])
     )
-    assert alone.trials["vote"].candidate == among.trials["vote"].candidate
+    assert alone.trials["vote"].score == among.trials["vote"].score
 
 
 def test_over_and_under_fitting_are_named(evaluated, loans):
@@ -68,14 +68,14 @@ def test_over_and_under_fitting_are_named(evaluated, loans):
         "modelling.params.forest.min_samples_leaf=1",
         "modelling.params.oner.min_rows=60",
     )
-    fits = {own.model: own.fit for own in evaluated(loans(), "status", *settings).leaderboard.candidates}
+    fits = {row.model: row.fit for row in evaluated(loans(), "status", *settings).leaderboard.candidates}
     assert fits == {"forest": "over-fitting", "oner": "under-fitting", "linear": None, "baseline": None}
 
 
 def test_the_holdout_never_steers_a_choice(evaluated, loans):
     frame = loans()
     first = evaluated(frame, "status")
-    spoiled, rows = frame.copy(), first.understanding.split.holdout
+    spoiled, rows = frame.copy(), first.understanding.split.holdout.rows
     spoiled.loc[rows, ["income", "debt"]] = frame.loc[rows[::-1], ["income", "debt"]].to_numpy()
     second = evaluated(spoiled, "status")
     assert second.leaderboard.candidates == first.leaderboard.candidates

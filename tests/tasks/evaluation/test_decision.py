@@ -6,12 +6,12 @@ LINEAR = 'modelling.models=["linear"]'
 
 
 def reasons(run):
-    return " ".join(check.sentence for check in run.evaluation.checks if not check.passed)
+    return " ".join(str(check) for check in run.evaluation.checks if not check.passed)
 
 
 def test_a_perfect_model_on_too_few_rows_is_a_no_go(evaluated):
     frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=60)}).assign(
-        y=lambda own: 3 * own.x + own.x**3, z=np.arange(60) % 7
+        y=lambda rows: 3 * rows.x + rows.x**3, z=np.arange(60) % 7
     )
     assert "60 rows cannot support a go" in reasons(evaluated(frame, "y", "data.keep=x"))
 
@@ -28,12 +28,12 @@ def test_an_unreachable_criterion_is_named(evaluated, loans):
 
 @pytest.mark.parametrize("metric", ["roc_auc", "recall", "f1", "accuracy", "log_loss", "ks"])
 def test_random_labels_are_a_no_go_by_any_metric(evaluated, loans, metric):
-    frame = loans().assign(status=lambda own: np.random.default_rng(1).permutation(own.status))
+    frame = loans().assign(status=lambda rows: np.random.default_rng(1).permutation(rows.status))
     assert "not clearly better than the baseline" in reasons(evaluated(frame, "status", f"evaluation.metric={metric}"))
 
 
 def test_a_loss_enters_the_score_as_one_minus_its_share_of_the_baselines(evaluated, loans):
-    frame = loans().assign(limit=lambda own: own.debt + 5 * np.random.default_rng(9).normal(size=900))
+    frame = loans().assign(limit=lambda rows: rows.debt + 5 * np.random.default_rng(9).normal(size=900))
     run = evaluated(frame, "limit", LINEAR, "evaluation.metric=rmse")
     assert run.leaderboard.leader.validation == pytest.approx(1 - 5 / 125**0.5, abs=0.04)
     assert run.leaderboard.candidates[-1].validation == 0
@@ -63,12 +63,12 @@ def test_copies_of_rows_neither_lift_the_figure_nor_narrow_its_interval(evaluate
     def figures(copies):
         tables = (pd.concat([loans(500, seed)] * copies) for seed in range(10))
         found = [
-            evaluated(own, "status", 'modelling.models=["forest"]', "modelling.folds=2").evaluation.holdout.estimates[
+            evaluated(table, "status", 'modelling.models=["forest"]', "modelling.folds=2").evaluation.holdout.estimates[
                 "roc_auc"
             ]
-            for own in tables
+            for table in tables
         ]
-        return np.mean([(own.value, own.high - own.low) for own in found], axis=0)
+        return np.mean([(auc.value, auc.high - auc.low) for auc in found], axis=0)
 
     (plain, plain_width), (tripled, tripled_width) = figures(1), figures(3)
     assert tripled < plain + 0.035

@@ -12,25 +12,25 @@ COSTS = "evaluation.costs={false_positive=1, false_negative=5}"
 def test_on_the_credit_example_costs_save_a_fifth_and_beat_both_blanket_policies(evaluated):
     run = evaluated(pd.read_csv(examples()["credit"].with_suffix(".csv")), "Status", COSTS)
     money = run.evaluation.money
-    assert run.leaderboard.trials[run.leaderboard.leader.model].rule.threshold == pytest.approx(1 / 6)
-    [at_half] = [own.cost for own in money.policies if own.kind == "half"]
-    blanket = [own for own in money.policies if own.kind == "blanket"]
+    assert run.evaluation.chosen.rule.threshold == pytest.approx(1 / 6)
+    [at_half] = [policy.cost for policy in money.policies if policy.kind == "half"]
+    blanket = [policy for policy in money.policies if policy.kind == "blanket"]
     assert money.cost.value <= 0.8 * at_half
     # Refusing everyone costs 1 for each of the 71.8% good loans; accepting everyone 5 for each bad one.
-    assert [own.cost for own in blanket] == pytest.approx([718, 1408], abs=5)
-    assert all(own.saving.low > 0 for own in blanket)
+    assert [policy.cost for policy in blanket] == pytest.approx([718, 1408], abs=5)
+    assert all(policy.saving.low > 0 for policy in blanket)
 
 
 def test_a_full_matrix_means_the_same_as_the_two_costs(evaluated, loans):
     short, full = (
-        evaluated(loans(), "status", LINEAR, own) for own in (COSTS, "evaluation.costs={good.bad=1, Bad.good=5}")
+        evaluated(loans(), "status", LINEAR, costs) for costs in (COSTS, "evaluation.costs={good.bad=1, Bad.good=5}")
     )
     assert short.evaluation.money == full.evaluation.money
 
 
 def test_with_many_classes_the_costly_class_is_missed_less(evaluated, loans):
     frame = loans().assign(
-        status=lambda own: own.status.where(own.noise < 0.5, "unsure"), noise=lambda own: own.noise + own.debt % 2
+        status=lambda rows: rows.status.where(rows.noise < 0.5, "unsure"), noise=lambda rows: rows.noise + rows.debt % 2
     )
     costs = "evaluation.costs={bad={good=20, unsure=20}, good={bad=1, unsure=1}, unsure={bad=1, good=1}}"
     plain, costed = (
@@ -59,20 +59,23 @@ def test_a_rare_class_gets_the_threshold_of_best_f1(evaluated, loans):
 
 
 @pytest.mark.parametrize("kind", ["score", "decision"])
-def test_the_incumbent_is_compared_with_and_never_an_input(story_of, loans, kind):
+def test_the_incumbent_is_compared_with_and_never_an_input(reported, loans, kind):
     frame = loans(3000)
     today = {"score": (850 - 8 * frame.debt).round(), "decision": np.where(frame.debt > 35, "decline", "approve")}[kind]
-    result = story_of(frame.assign(today=today), "status", LINEAR, COSTS, "evaluation.incumbent=today").result
+    result = reported(frame.assign(today=today), "status", LINEAR, COSTS, "evaluation.incumbent=today").result
     assert "today" not in result.inputs
     assert 0.55 < result.incumbent.figure.value < 0.8
     assert result.incumbent.lead.low > 0
-    assert next(own for own in result.money.policies if own.kind == "incumbent").saving.value > 0
+    assert next(policy for policy in result.money.policies if policy.kind == "incumbent").saving.value > 0
 
 
 @pytest.mark.parametrize(
     ("target", "setting", "message"),
     [
         ("status", "evaluation.metric=rmse", "two classes, so rmse cannot be measured"),
+        ("status", "evaluation.metric=auc", "not a metric"),
+        ("status", "evaluation.criteria=recal > 0.5", "Did you mean 'recall'"),
+        ("status", "evaluation.criteria=accuracy >= 75", "0.75 or 75%"),
         ("status", "evaluation.metric=cost", "needs evaluation.costs"),
         ("status", "evaluation.costs={bad.god=5}", "Did you mean 'good'"),
         ("status", "evaluation.costs={bad.good=5}", "no cost for predicting 'bad'"),

@@ -78,7 +78,7 @@ def test_params_fix_a_setting(model_of, loans):
 
 def test_auto_says_which_families_it_left_out(evaluated, loans):
     board = evaluated(loans(), "debt").leaderboard
-    assert {own.model for own in board.candidates} == {"baseline", "cart", "linear", "forest", "boosting"}
+    assert {row.model for row in board.candidates} == {"baseline", "cart", "linear", "forest", "boosting"}
     assert "classes" in board.left_out["oner"]
     assert "thorough" in board.left_out["svm"]
 

@@ -172,7 +172,7 @@ def test_the_holdout_steers_no_decision(understood, loans, flagged, kind, seed):
     if kind == "time":
         frame["day"] = pd.Timestamp("2022-01-01") + pd.to_timedelta(rng.integers(0, 300, ROWS), "D")
     before = understood(frame, modelling={"seed": seed})
-    held = before.split.holdout
+    held = before.split.holdout.rows
     for name in ("after", "score"):
         frame.loc[held, name] = rng.permutation(frame.loc[held, name])
     frame.loc[held, "income"] = bad[held] + rng.random(len(held)) / 10

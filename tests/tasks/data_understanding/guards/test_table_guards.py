@@ -54,7 +54,7 @@ def test_row_numbers_and_names_are_ids_carried_as_text(understood, loans, name, 
     result = understood(loans().assign(**{name: values}))
     column = result.contract.by_name()[name]
     assert (column.role, column.type, column.levels) == ("id", "id", ())
-    assert result.frame[name].tolist() == [str(value) for value in values]
+    assert result.split.all_rows.table[name].tolist() == [str(value) for value in values]
 
 
 @pytest.mark.parametrize(
@@ -101,9 +101,9 @@ def test_a_postcode_is_a_category_and_no_quantity(understood, loans, rng):
     result = understood(loans().assign(**{"Postal Code": codes}))
     column = result.contract.by_name()["Postal Code"]
     assert (column.type, column.role) == ("category", "input")
-    assert result.frame["Postal Code"].tolist() == [str(code) for code in codes]
+    assert result.split.all_rows.table["Postal Code"].tolist() == [str(code) for code in codes]
     batch = conform(pd.DataFrame({"Postal Code": codes.astype(float)}), result.contract, ["Postal Code"])
-    pd.testing.assert_series_equal(batch.frame["Postal Code"], result.frame["Postal Code"])
+    pd.testing.assert_series_equal(batch.frame["Postal Code"], result.split.all_rows.table["Postal Code"])
 
 
 def test_long_keys_and_leading_zeros_are_kept_exactly(understood, loans, tmp_path):
@@ -111,7 +111,7 @@ def test_long_keys_and_leading_zeros_are_kept_exactly(understood, loans, tmp_pat
     loans().assign(**keys).to_csv(tmp_path / "keys.csv", index=False)
     result = understood(tmp_path / "keys.csv")
     assert result.contract.named("id") == ["card", "ref"]
-    assert result.frame[["card", "ref"]].to_dict("list") == keys
+    assert result.split.all_rows.table[["card", "ref"]].to_dict("list") == keys
 
 
 def test_a_category_with_50000_levels_stays_an_input(understood, loans, rng):

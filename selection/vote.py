@@ -5,9 +5,9 @@ from itertools import combinations, product
 
 import numpy as np
 
-from ...learners.calibration import calibrated
-from ..data_preparation.folds import PreparedFold
-from ..evaluation.objective import Objective
+from ..learners.calibration import calibrated
+from ..measures.objective import Objective
+from .folds import PreparedFold
 from .trial import FoldRun, Judge, Trial
 from .tuning import Tuned, settle
 
@@ -39,27 +39,29 @@ def _blends(members: Sequence[Tuned]) -> Iterator[Blend]:
 
 def _second_voice(member: Tuned) -> Trial | None:
     """Boosting's recipes differ far more from each other than any other family's do."""
-    return member.runner_up if member.best.candidate.model == "boosting" else None
+    return member.runner_up if member.best.model == "boosting" else None
 
 
 def _finalists(member: Tuned) -> list[Trial]:
-    same = member.best.candidate.settings == member.most_accurate.candidate.settings
+    same = member.best.settings == member.most_accurate.settings
     return [member.best] if same else [member.best, member.most_accurate]
 
 
 def _trial(judge: Judge, blend: Blend) -> Trial:
     members = [
         {
-            "model": own.candidate.model,
+            "model": member.model,
             "weight": share,
-            "settings": own.candidate.settings,
-            "calibration": own.calibration,
+            "settings": member.settings,
+            "calibration": member.calibration,
         }
-        for own, share in blend
+        for member, share in blend
     ]
 
     def mixed(fold: int, side: str) -> np.ndarray:
-        return np.sum([share * calibrated(getattr(own.runs[fold], side), own.calibration) for own, share in blend], 0)
+        return np.sum(
+            [share * calibrated(getattr(member.runs[fold], side), member.calibration) for member, share in blend], 0
+        )
 
     runs = [FoldRun(mixed(fold, "training"), mixed(fold, "validation"), 0.0) for fold in range(len(judge.folds))]
     return judge.trial("vote", {"members": members}, runs)

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
-from ...learners.families import families
-from ...learners.learner import MANY_CLASSES, Settings, Shape
-from ...schemas.brief import Effort
-from ..compute import single_threaded_algebra
-from ..data_preparation.folds import PreparedFold
-from ..evaluation.business_score import standing
-from ..evaluation.objective import Objective
-from .trial import FoldRun, Judge, Trial, run_fold
+from ..learners.families import families
+from ..learners.learner import MANY_CLASSES, Settings, Shape
+from ..measures.objective import Objective
+from ..schemas.brief import Effort
+from .folds import PreparedFold
+from .threads import single_threaded_algebra
+from .trial import FoldRun, Judge, Standing, Trial, run_fold
 
 SHARE_THAT_GOES_ON = 0.4
 ROWS_FOR_ONE_FOLD = 2000  # validation rows from which the first fold alone ranks the settings
@@ -20,8 +19,8 @@ LEAST_ROWS_TO_DROP_ON = 300  # validation rows; on fewer, the order of settings 
 
 
 @dataclass(frozen=True)
-class Order:
-    """What one candidate's task is told."""
+class Search:
+    """What to tune, and for what."""
 
     model: str
     objective: Objective
@@ -38,36 +37,40 @@ class Tuned:
     runner_up: Trial | None = None  # the best of the other recipes, which gives a vote variety
 
 
-def tune(folds: Sequence[PreparedFold], order: Order) -> Tuned:
+def tune(folds: Sequence[PreparedFold], search: Search) -> Tuned:
     with single_threaded_algebra():
-        judge, recipes = Judge(folds, order.objective), _recipes(order)
-        tried = sum(len(_stages(order.model, recipe)) for recipe in recipes)
+        judge, recipes = Judge(folds, search.objective), _recipes(search)
+        tried = sum(len(_stages(search.model, recipe)) for recipe in recipes)
         entries: list[tuple[Settings, list[list[FoldRun]]]] = [(recipe, []) for recipe in recipes]
         heat = 1 if len(folds[0].y) >= ROWS_FOR_ONE_FOLD else 2
         for number, fold in enumerate(folds):
-            if number == heat and len(entries) > 1 and sum(len(own.y) for own in folds[:heat]) >= LEAST_ROWS_TO_DROP_ON:
-                entries.sort(key=lambda entry: _promise(_trials(judge, order.model, *entry)), reverse=True)
+            if (
+                number == heat
+                and len(entries) > 1
+                and sum(len(early.y) for early in folds[:heat]) >= LEAST_ROWS_TO_DROP_ON
+            ):
+                entries.sort(key=lambda entry: _promise(_trials(judge, search.model, *entry)), reverse=True)
                 entries = entries[: ceil(SHARE_THAT_GOES_ON * len(entries))]
             for recipe, runs in entries:
-                runs.append(run_fold(order.model, recipe, fold, order.threads))
-        by_recipe = sorted((_trials(judge, order.model, *entry) for entry in entries), key=_promise, reverse=True)
+                runs.append(run_fold(search.model, recipe, fold, search.threads))
+        by_recipe = sorted((_trials(judge, search.model, *entry) for entry in entries), key=_promise, reverse=True)
         runner_up = judge.finalised(_best(by_recipe[1])) if len(by_recipe) > 1 else None
         return replace(settle(judge, [trial for trials in by_recipe for trial in trials], tried), runner_up=runner_up)
 
 
 def settle(judge: Judge, trials: list[Trial], tried: int) -> Tuned:
     best = judge.finalised(_best(trials))
-    accurate = judge.finalised(max(trials, key=lambda trial: trial.candidate.validation or 0.0))
-    return Tuned(replace(best, candidate=best.candidate.model_copy(update={"settings_tried": tried})), accurate)
+    accurate = judge.finalised(max(trials, key=lambda trial: trial.validation or 0.0))
+    return Tuned(replace(best, settings_tried=tried), accurate)
 
 
-def _recipes(order: Order) -> list[Settings]:
-    family, recipes = families()[order.model], []
-    narrowed = order.shape.classes > MANY_CLASSES and order.effort != "thorough"
-    for proposed in family.recipes(order.shape, order.effort)[: 1 if narrowed else None]:
+def _recipes(search: Search) -> list[Settings]:
+    family, recipes = families()[search.model], []
+    narrowed = search.shape.classes > MANY_CLASSES and search.effort != "thorough"
+    for proposed in family.recipes(search.shape, search.effort)[: 1 if narrowed else None]:
         if narrowed and family.staged:
             proposed[family.staged] = proposed[family.staged][::-4][::-1]
-        if (recipe := {**proposed, **order.fixed}) not in recipes:
+        if (recipe := {**proposed, **search.fixed}) not in recipes:
             recipes.append(recipe)
     return recipes
 
@@ -81,15 +84,15 @@ def _stages(model: str, recipe: Settings) -> list[Settings]:
 
 def _trials(judge: Judge, model: str, recipe: Settings, runs: list[list[FoldRun]]) -> list[Trial]:
     by_stage = zip(_stages(model, recipe), zip(*runs, strict=True), strict=True)
-    return [judge.trial(model, settings, own) for settings, own in by_stage]
+    return [judge.trial(model, settings, stage) for settings, stage in by_stage]
 
 
 def _best(trials: list[Trial]) -> Trial:
-    return max(trials, key=lambda trial: standing(trial.candidate))
+    return max(trials, key=lambda trial: trial.standing)
 
 
-def _promise(trials: list[Trial]) -> tuple[bool, float, float]:
-    return standing(_best(trials).candidate)
+def _promise(trials: list[Trial]) -> Standing:
+    return _best(trials).standing
 
 
 # A fixed amount of work is the point, so a network that could have gone on is no news.

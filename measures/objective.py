@@ -1,19 +1,18 @@
 """The goals, applied to this table's target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...learners.predictor import Rule
-from ...schemas.brief import Weights
-from ...schemas.contract import Target
-from ...schemas.criteria import Criterion
-from ...schemas.errors import BadInput, did_you_mean
-from ..business_understanding.goals import Goals
-from .metrics import METRICS, Outcome, metrics_for
+from ..schemas.brief import EvaluationSettings, Weights
+from ..schemas.contract import Target
+from ..schemas.criteria import Criterion
+from ..schemas.errors import BadInput, did_you_mean
+from .metrics import METRICS, default_metric, metrics_for
+from .outcome import Outcome
 
-DEFAULT_METRIC = {"binary": "roc_auc", "multiclass": "balanced_accuracy", "regression": "r2"}
 TARGET_KIND = {"binary": "has two classes", "multiclass": "has many classes", "regression": "is a number"}
 
 
@@ -32,8 +31,8 @@ class Objective:
     def classes(self) -> int:
         return len(self.target.labels)
 
-    def outcome(self, actual: np.ndarray, outputs: np.ndarray, rule: Rule) -> Outcome:
-        return Outcome(actual, outputs, rule.decide(outputs), self.costs)
+    def outcome(self, actual: np.ndarray, outputs: np.ndarray, decide: Callable[[np.ndarray], np.ndarray]) -> Outcome:
+        return Outcome(actual, outputs, decide(outputs), self.costs)
 
     def figure(self, value: float | None, baseline: float | None) -> float | None:
         """The metric on the business score's scale, where 1 is perfect."""
@@ -42,12 +41,12 @@ class Objective:
         return 1 - value / baseline if baseline else None
 
 
-def aim_at(goals: Goals, target: Target, holdout_rows: int) -> Objective:
-    settings = goals.evaluation
-    metric = DEFAULT_METRIC[target.task] if settings.metric == "auto" else settings.metric
+def aim_at(settings: EvaluationSettings, target: Target, holdout_rows: int) -> Objective:
+    criteria = tuple(map(Criterion.parse, settings.criteria))
+    metric = default_metric(target.task) if settings.metric == "auto" else settings.metric
     kind = f"{target.name} {TARGET_KIND[target.task]}"
     suitable = metrics_for(target.task, with_costs=True)
-    for name in (metric, *(criterion.metric for criterion in goals.criteria)):
+    for name in (metric, *(criterion.metric for criterion in criteria)):
         if name not in suitable:
             raise BadInput(f"{kind}, so {name} cannot be measured. Use one of {', '.join(suitable)}.")
     if settings.capacity is not None and target.task != "binary":
@@ -56,7 +55,7 @@ def aim_at(goals: Goals, target: Target, holdout_rows: int) -> Objective:
         raise BadInput(f"{kind}, and evaluation.costs needs classes. Remove it.")
     costs = None if settings.costs is None else _cost_matrix(settings.costs, target)
     return Objective(
-        target, metric, settings.weights, goals.criteria, settings.max_gap, costs, settings.capacity, holdout_rows
+        target, metric, settings.weights, criteria, settings.max_gap, costs, settings.capacity, holdout_rows
     )
 
 
@@ -80,7 +79,7 @@ def _cost_matrix(costs: dict[str, Any], target: Target) -> np.ndarray:
 
 
 def _code(label: str, target: Target) -> int:
-    folded = [own.casefold() for own in target.labels]
+    folded = [known.casefold() for known in target.labels]
     if label.strip().casefold() not in folded:
         hint = did_you_mean(label, target.labels) or " Use its labels as costs.ACTUAL.PREDICTED."
         raise BadInput(f"evaluation.costs names '{label}', which is not a class of {target.name}.{hint}")

@@ -15,7 +15,7 @@ SLIGHT = 0.05  # of the strongest driver's effect
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Story:
+class ReportData:
     brief: Brief
     result: RunResult
     profile: Profile

@@ -1,13 +1,12 @@
 """What preparation did to each column, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...learners.features import Feature, input_name
-from ...schemas.contract import Column
+from ...schemas.contract import Column, Contract, Target
 from ...schemas.findings import Code, Finding
-from ...schemas.results import PreparationAccount, Treatment
-from ..data_understanding.records import Understanding
-from .folds import Training
+from ...schemas.results import PreparationSummary, Treatment
+from ...selection.folds import Training
 from .missing import contrast
 from .plan import Plan
 
@@ -21,11 +20,13 @@ NOT_AN_INPUT = {
 DROPPING = {Code.LEAK, Code.CONSTANT, Code.DUPLICATE_COLUMN, Code.MOSTLY_MISSING, Code.FREE_TEXT}
 
 
-def account_for(plan: Plan, training: Training, understanding: Understanding) -> PreparationAccount:
+def summarise_preparation(
+    plan: Plan, training: Training, contract: Contract, findings: Sequence[Finding]
+) -> PreparationSummary:
     treatments = sorted(
-        _treatments(plan, training, understanding), key=lambda own: (not own.used, -(own.importance or 0))
+        _treatments(plan, training, contract, findings), key=lambda done: (not done.used, -(done.importance or 0))
     )
-    return PreparationAccount(
+    return PreparationSummary(
         missing=plan.missing,
         balance=plan.balance,
         reduce=plan.recipe.reduce,
@@ -38,17 +39,17 @@ def account_for(plan: Plan, training: Training, understanding: Understanding) ->
     )
 
 
-def deletion_findings(plan: Plan, understanding: Understanding) -> Iterator[Finding]:
+def deletion_findings(plan: Plan, target: Target) -> Iterator[Finding]:
     if plan.missing == "listwise" and plan.deletion is not None and plan.deletion.biased:
         yield Finding(
             code=Code.DELETION_BIAS,
             severity="warning",
             message=f"Listwise deletion left {plan.deletion.rows:,} rows out of training, which biases the model: "
-            f"{contrast(plan.deletion, understanding.target)}.",
+            f"{contrast(plan.deletion, target)}.",
         )
 
 
-def _treatments(plan: Plan, training: Training, understanding: Understanding) -> Iterator[Treatment]:
+def _treatments(plan: Plan, training: Training, contract: Contract, findings: Sequence[Finding]) -> Iterator[Treatment]:
     preparation, notes = training.preparation, training.notes
     used: dict[str, list[Feature]] = {}
     for feature in preparation.features:
@@ -57,8 +58,8 @@ def _treatments(plan: Plan, training: Training, understanding: Understanding) ->
     planned: dict[str, list[str]] = {}
     for column, part in plan.recipe.inputs:
         planned.setdefault(column, []).append(input_name(column, part))
-    guarded = {finding.column: finding.message for finding in understanding.findings if finding.code in DROPPING}
-    for column in understanding.contract.columns:
+    guarded = {finding.column: finding for finding in findings if finding.code in DROPPING}
+    for column in contract.columns:
         name = column.name
         if column.role == "target":
             continue
@@ -69,11 +70,15 @@ def _treatments(plan: Plan, training: Training, understanding: Understanding) ->
         elif name in planned:
             action = f"Left out: {notes.dropped.get(planned[name][0], 'no kept component needs it')}."
         else:
-            action = guarded.get(name, NOT_AN_INPUT[column.role])
+            action = guarded[name].message if name in guarded else NOT_AN_INPUT[column.role]
         renamed = f"Renamed from {column.source_name}. " if column.source_name != name and not column.unnamed else ""
-        weights = [notes.importance[own] for own in planned.get(name, ()) if own in notes.importance]
+        weights = [notes.importance[part] for part in planned.get(name, ()) if part in notes.importance]
         yield Treatment(
-            column=name, used=name in used, action=renamed + action, importance=sum(weights) if weights else None
+            column=name,
+            used=name in used,
+            action=renamed + action,
+            importance=sum(weights) if weights else None,
+            guard=guarded[name].code if name in guarded and name not in planned else None,
         )
 
 

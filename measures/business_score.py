@@ -1,7 +1,6 @@
 """The business score, by which settings are tuned and candidates are chosen."""
 
-from ...schemas.brief import Weights
-from ...schemas.results import Candidate
+from ..schemas.brief import Weights
 
 
 def stability(training: float, validation: float) -> float:
@@ -15,9 +14,3 @@ def business_score(training: float, validation: float, weights: Weights, explain
         + weights.validation * validation
         + weights.explainability * explainability
     ) / weights.total
-
-
-def standing(candidate: Candidate) -> tuple[bool, float, float]:
-    """Orders candidates: the eligible first, then by score, and a tie to the more explainable."""
-    score = float("-inf") if candidate.score is None else round(candidate.score, 9)
-    return candidate.eligible, score, candidate.explainability or 0.0

@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from crispflow.tasks.evaluation.intervals import estimates, leads
-from crispflow.tasks.evaluation.metrics import Outcome, measure
+from crispflow.measures.intervals import estimates, leads
+from crispflow.measures.metrics import measure
+from crispflow.measures.outcome import Outcome
 
 
 def from_counts(tp, fn, fp, tn):

@@ -1,12 +1,12 @@
-"""The rule that turns probabilities into decisions, chosen on out-of-fold predictions."""
+"""What turns probabilities into decisions, chosen on out-of-fold predictions."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from ...learners.predictor import Rule
-from ...schemas.criteria import COMPARISONS, Criterion
+from ..schemas.criteria import COMPARISONS, Criterion
+from .metrics import METRICS
 from .objective import Objective
 
 LEAST_RECALL = 0.30
@@ -49,34 +49,9 @@ class Cuts:
     def cost(self, costs: np.ndarray) -> np.ndarray:
         return costs.ravel() @ np.array([self.tn, self.fp, self.fn, self.tp]) / self.rows
 
-    def share(self, metric: str) -> tuple[np.ndarray, np.ndarray] | None:
-        """A metric that the threshold moves, with the number of rows behind it."""
-        tp, fn, fp, tn = self.tp, self.fn, self.fp, self.tn
-        positives, negatives = np.maximum(tp + fn, 1), np.maximum(tn + fp, 1)
-        if metric == "balanced_accuracy":
-            return (tp / positives + tn / negatives) / 2, 4 / (1 / positives + 1 / negatives)
-        parts = {
-            "accuracy": (tp + tn, self.rows),
-            "misclassification": (fp + fn, self.rows),
-            "precision": (tp, tp + fp),
-            "recall": (tp, tp + fn),
-            "specificity": (tn, tn + fp),
-            "npv": (tn, tn + fn),
-            "f1": (tp, tp + (fp + fn) / 2),
-        }
-        if metric not in parts:
-            return None
-        part, whole = parts[metric]
-        return np.where(whole > 0, part / np.maximum(whole, 0.5), np.nan), whole
 
-
-def choose_rule(probabilities: np.ndarray, y: np.ndarray, objective: Objective) -> tuple[Rule, str]:
-    """The rule, and a sentence on why."""
-    if objective.classes == 0:
-        return Rule(), ""
-    if objective.classes > 2:
-        return _rule_for_many(probabilities, y, objective)
-    probability = probabilities[:, 1]
+def choose_threshold(probability: np.ndarray, y: np.ndarray, objective: Objective) -> tuple[float, str]:
+    """For two classes, with a sentence on why."""
     cuts = Cuts.across(probability, y)
     threshold, why = _preferred(cuts, probability, y, objective)
     allowed = _within_capacity(cuts, objective)
@@ -89,14 +64,7 @@ def choose_rule(probabilities: np.ndarray, y: np.ndarray, objective: Objective) 
             best = cuts.thresholds[room == room.max()]
             threshold = best[np.abs(best - threshold).argmin()]
             why = "It was moved so that the criteria hold on out-of-fold predictions, with room for chance."
-    return Rule(threshold=float(threshold)), why
-
-
-def blanket_rule(objective: Objective) -> Rule:
-    """The baseline's rule: the commonest class, or with costs the cheapest, unless that flags more than allowed."""
-    if objective.capacity is not None and objective.capacity < 1:
-        return Rule(threshold=NOBODY)
-    return Rule(costs=None if objective.costs is None else objective.costs.tolist())
+    return float(threshold), why
 
 
 def _preferred(cuts: Cuts, probability: np.ndarray, y: np.ndarray, objective: Objective) -> tuple[float, str]:
@@ -140,11 +108,12 @@ def _room(cuts: Cuts, objective: Objective) -> np.ndarray:
 
 
 def _room_in(criterion: Criterion, cuts: Cuts, objective: Objective) -> np.ndarray:
-    if criterion.metric == "cost" and objective.costs is not None:
+    if METRICS[criterion.metric].needs_costs and objective.costs is not None:
         value, rows = cuts.cost(objective.costs), cuts.rows
         variance = cuts.cost(objective.costs**2) - value**2
-    elif (share := cuts.share(criterion.metric)) is not None:
-        value, rows = share
+    elif counted := METRICS[criterion.metric].counted:
+        part, rows = counted(cuts.tp, cuts.fn, cuts.fp, cuts.tn)
+        value = np.where(rows > 0, part / np.maximum(rows, 0.5), np.nan)
         variance = criterion.bound * (1 - criterion.bound)
     else:
         return np.full(len(cuts.thresholds), np.inf)
@@ -153,16 +122,19 @@ def _room_in(criterion: Criterion, cuts: Cuts, objective: Objective) -> np.ndarr
     return np.where(holds, np.abs(value - criterion.bound) / error, -1.0)
 
 
-def _rule_for_many(probabilities: np.ndarray, y: np.ndarray, objective: Objective) -> tuple[Rule, str]:
+def choose_class_costs(
+    probabilities: np.ndarray, y: np.ndarray, objective: Objective
+) -> tuple[list[list[float]] | None, str]:
+    """For many classes: the costs whose expectation a decision minimises, if any, with a sentence on why."""
     if objective.costs is not None:
-        return Rule(costs=objective.costs.tolist()), "A case gets the class with the least expected cost."
+        return objective.costs.tolist(), "A case gets the class with the least expected cost."
     rows = np.bincount(y, minlength=objective.classes)
     caught = np.bincount(y, probabilities.argmax(axis=1) == y, objective.classes)
     missed = (rows >= LEAST_CLASS_ROWS) & (caught < LEAST_RECALL * rows)
-    if objective.metric in ("balanced_accuracy", "recall") and missed.any():
+    if METRICS[objective.metric].is_class_recall and missed.any():
         costs = (1 - np.eye(len(rows))) * len(y) / np.maximum(rows, LEAST_CLASS_ROWS)[:, None]
-        return Rule(costs=costs.tolist()), (
+        return costs.tolist(), (
             f"The most likely class would miss over {1 - LEAST_RECALL:.0%} of a rare class, "
             "so a case gets the class that is most likely relative to how common it is."
         )
-    return Rule(), "A case gets its most likely class."
+    return None, "A case gets its most likely class."

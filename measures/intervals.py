@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ...schemas.results import Estimate
-from .metrics import METRICS, Outcome, measure
+from ..schemas.results import Estimate
+from .metrics import METRICS, measure
+from .outcome import Outcome
 
 RESAMPLES = (100, 600)  # the fewest and the most
 CELLS_TO_RESAMPLE = 20_000_000
-SHARES = {"accuracy", "misclassification", "balanced_accuracy", "precision", "recall", "specificity", "npv", "f1"}
 
 
 def estimates(
     names: Sequence[str], outcome: Outcome, groups: np.ndarray | None, seed: int, level: float = 0.95
 ) -> dict[str, Estimate]:
     found = _bootstrap(lambda drawn: [measure(name, drawn[0]) for name in names], [outcome], groups, seed, level)
-    return {name: _widened(name, own, outcome, groups, level) for name, own in zip(names, found, strict=True)}
+    return {name: _widened(name, each, outcome, groups, level) for name, each in zip(names, found, strict=True)}
 
 
 def leads(name: str, model: Outcome, rivals: Sequence[Outcome], groups: np.ndarray | None, seed: int) -> list[Estimate]:
@@ -24,8 +24,8 @@ def leads(name: str, model: Outcome, rivals: Sequence[Outcome], groups: np.ndarr
     sign = -1 if METRICS[name].is_loss else 1
 
     def differences(drawn: list[Outcome]) -> list[float | None]:
-        own, *others = (measure(name, outcome) for outcome in drawn)
-        return [None if own is None or other is None else sign * (own - other) for other in others]
+        ours, *others = (measure(name, outcome) for outcome in drawn)
+        return [None if ours is None or other is None else sign * (ours - other) for other in others]
 
     return _bootstrap(differences, [model, *rivals], groups, seed, 0.95)
 
@@ -60,12 +60,13 @@ def _weights(outcome: Outcome, groups: np.ndarray | None, seed: int) -> Iterator
 
 def _widened(name: str, estimate: Estimate, outcome: Outcome, groups: np.ndarray | None, level: float) -> Estimate:
     """Rows with no error resample to no error. Such a share gets the exact binomial bound instead."""
-    if estimate.value not in (0, 1) or estimate.low != estimate.high or name not in {*SHARES, "roc_auc"}:
+    metric = METRICS[name]
+    if estimate.value not in (0, 1) or estimate.low != estimate.high or not (metric.counted or metric.over_classes):
         return estimate
     by_class = np.bincount(outcome.actual)
-    rows = by_class.sum() if name in ("accuracy", "misclassification") else by_class[by_class > 0].min()
+    rows = by_class[by_class > 0].min() if metric.over_classes or metric.of_one_class else by_class.sum()
     independent = rows if groups is None else max(1, rows * len(np.unique(groups)) / len(groups))
     doubt = 1 - ((1 - level) / 2) ** (1 / independent)
-    if name in ("roc_auc", "balanced_accuracy"):
-        doubt /= np.count_nonzero(by_class)  # an unseen error in one class moves these by its share only
+    if metric.over_classes:
+        doubt /= np.count_nonzero(by_class)
     return Estimate(value=estimate.value, low=max(0, estimate.value - doubt), high=min(1, estimate.value + doubt))

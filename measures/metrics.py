@@ -1,0 +1,256 @@
+"""Every metric, with all that is known of it. One whose denominator is empty is None, not 0."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from ..schemas.contract import Task
+from .outcome import Outcome, ratio
+
+CLASSES: tuple[Task, ...] = ("binary", "multiclass")
+Counted = Callable[[Any, Any, Any, Any], tuple[Any, Any]]  # from tp, fn, fp and tn: a part, and the whole behind it
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    compute: Callable[[Outcome], float | None]
+    meaning: str  # a sentence, to be filled with {share}, {amount}, {target}, and the classes {yes} and {no}
+    meaning_of_many: str = ""  # with many classes, where it differs
+    tasks: tuple[Task, ...] = CLASSES
+    default_for: Task | None = None
+    unit: Literal["share", "index", "amount"] = "index"  # shown as a percentage, to three places, or as it is
+    is_loss: bool = False
+    at_most_one: bool = True
+    by_rank: bool = False  # neither calibration nor the threshold changes it, with two classes
+    counted: Counted | None = None  # of a share that the threshold moves
+    over_classes: bool = False  # an error in one class moves it by that class's share only
+    of_one_class: bool = False  # with many classes, the mean of each against the rest
+    needs_probabilities: bool = False
+    needs_costs: bool = False
+    beaten_by_chance: bool = False  # flagging cases at random beats the baseline on it
+    helped_by_balance: bool = False
+    is_class_recall: bool = False  # with many classes, the mean share of a class that is found
+    is_name: bool = False  # its title keeps its capital inside a sentence
+
+    @property
+    def in_text(self) -> str:
+        return self.title if self.is_name or not self.title[1].islower() else self.title[0].lower() + self.title[1:]
+
+
+def measure(name: str, outcome: Outcome) -> float | None:
+    value = METRICS[name].compute(outcome)
+    return float(value) if value is not None and np.isfinite(value) else None
+
+
+def metrics_for(task: Task, with_costs: bool) -> list[str]:
+    return [name for name, metric in METRICS.items() if task in metric.tasks and (with_costs or not metric.needs_costs)]
+
+
+def default_metric(task: Task) -> str:
+    return next(name for name, metric in METRICS.items() if metric.default_for == task)
+
+
+def mean_of_defined(values: Sequence[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return sum(defined) / len(defined) if defined else None
+
+
+def _one_against_rest(counted: Counted, outcome: Outcome) -> float | None:
+    """The positive class's share, or its mean over many classes."""
+    rows = outcome.confusion
+    tp = np.diag(rows)
+    fn, fp = rows.sum(axis=1) - tp, rows.sum(axis=0) - tp
+    parts, wholes = counted(tp, fn, fp, rows.sum() - tp - fn - fp)
+    if len(rows) == 2:
+        return ratio(parts[1], wholes[1])
+    return ratio((parts[wholes > 0] / wholes[wholes > 0]).sum(), int(np.count_nonzero(wholes)))
+
+
+def _of_a_class(title: str, counted: Counted, meaning: str, meaning_of_many: str, **facts: Any) -> Metric:
+    meaning_of_many += ", on average over the classes."
+    facts = {"unit": "share", "counted": counted, "of_one_class": True, "beaten_by_chance": True, **facts}
+    return Metric(title, partial(_one_against_rest, counted), meaning, meaning_of_many, **facts)
+
+
+def _ranked(figure: Callable[[np.ndarray, np.ndarray], float]) -> Callable[[Outcome], float | None]:
+    """A figure of a class's rows and the others' at each probability, or its mean over many classes."""
+    return lambda outcome: mean_of_defined([figure(*ranking) for ranking in outcome.rankings])
+
+
+def _balanced_accuracy(outcome: Outcome) -> float | None:
+    rows = outcome.confusion.sum(axis=1)
+    present = rows > 0
+    return (np.diag(outcome.confusion)[present] / rows[present]).mean() if present.sum() > 1 else None
+
+
+def _balanced_counts(tp: Any, fn: Any, fp: Any, tn: Any) -> tuple[Any, Any]:
+    positives, negatives = np.maximum(tp + fn, 1), np.maximum(tn + fp, 1)
+    rows = 4 / (1 / positives + 1 / negatives)
+    return rows * (tp / positives + tn / negatives) / 2, rows
+
+
+def _given_to_actual(outcome: Outcome) -> np.ndarray:
+    return outcome.outputs[np.arange(len(outcome.actual)), outcome.actual]
+
+
+def _brier(outcome: Outcome) -> float | None:
+    if outcome.outputs.shape[1] == 2:
+        return outcome.mean((outcome.outputs[:, 1] - outcome.actual) ** 2)
+    return outcome.mean(np.einsum("ij,ij->i", outcome.outputs, outcome.outputs) - 2 * _given_to_actual(outcome) + 1)
+
+
+def _cost(outcome: Outcome) -> float | None:
+    return None if outcome.costs is None else ratio((outcome.confusion * outcome.costs).sum(), outcome.confusion.sum())
+
+
+def _r2(outcome: Outcome) -> float | None:
+    spread = outcome.mean((outcome.actual - (outcome.mean(outcome.actual) or 0)) ** 2)
+    if not spread or not np.ptp(outcome.actual):
+        return None
+    return 1 - (outcome.mean((outcome.actual - outcome.predicted) ** 2) or 0) / spread
+
+
+def _rmse(outcome: Outcome) -> float | None:
+    squared = outcome.mean((outcome.actual - outcome.predicted) ** 2)
+    return None if squared is None else squared**0.5
+
+
+OPEN_LOSS: dict[str, Any] = {"is_loss": True, "at_most_one": False}
+METRICS: dict[str, Metric] = {
+    "roc_auc": Metric(
+        "ROC AUC",
+        _ranked(lambda hits, others: others @ (hits.cumsum() - hits / 2) / (hits.sum() * others.sum())),
+        "It ranks {yes} cases above {no} ones {share} of the time.",
+        "It ranks a case of a class above a case of another {share} of the time.",
+        default_for="binary",
+        by_rank=True,
+        over_classes=True,
+    ),
+    "accuracy": Metric(
+        "Accuracy",
+        lambda outcome: ratio(np.trace(outcome.confusion), outcome.confusion.sum()),
+        "{share} of all cases got the right class.",
+        unit="share",
+        counted=lambda tp, fn, fp, tn: (tp + tn, tp + fn + fp + tn),
+    ),
+    "misclassification": Metric(
+        "Misclassification",
+        lambda outcome: ratio(outcome.confusion.sum() - np.trace(outcome.confusion), outcome.confusion.sum()),
+        "{share} of all cases got the wrong class.",
+        unit="share",
+        is_loss=True,
+        counted=lambda tp, fn, fp, tn: (fp + fn, tp + fn + fp + tn),
+    ),
+    "balanced_accuracy": Metric(
+        "Balanced accuracy",
+        _balanced_accuracy,
+        "The mean of the shares of {yes} and of {no} cases that it got right.",
+        "It got {share} of a class's cases right, on average over the classes.",
+        default_for="multiclass",
+        unit="share",
+        counted=_balanced_counts,
+        over_classes=True,
+        helped_by_balance=True,
+        is_class_recall=True,
+    ),
+    "precision": _of_a_class(
+        "Precision",
+        lambda tp, fn, fp, tn: (tp, tp + fp),
+        "{share} of the cases that it called {yes} were {yes}.",
+        "When it named a class it was right {share} of the time",
+    ),
+    "recall": _of_a_class(
+        "Recall",
+        lambda tp, fn, fp, tn: (tp, tp + fn),
+        "It caught {share} of the {yes} cases. Also called sensitivity.",
+        "It found {share} of a class's cases",
+        helped_by_balance=True,
+        is_class_recall=True,
+    ),
+    "specificity": _of_a_class(
+        "Specificity",
+        lambda tp, fn, fp, tn: (tn, tn + fp),
+        "It cleared {share} of the {no} cases.",
+        "It kept {share} of the other cases out of a class",
+    ),
+    "npv": _of_a_class(
+        "Inverse precision (NPV)",
+        lambda tp, fn, fp, tn: (tn, tn + fn),
+        "{share} of the cases that it called {no} were {no}.",
+        "When it ruled a class out it was right {share} of the time",
+    ),
+    "f1": _of_a_class(
+        "F1",
+        lambda tp, fn, fp, tn: (tp, tp + (fp + fn) / 2),
+        "Precision and recall for {yes} in one figure, from 0 to 1.",
+        "Precision and recall in one figure from 0 to 1",
+        unit="index",
+        helped_by_balance=True,
+    ),
+    "average_precision": Metric(
+        "Average precision",
+        _ranked(lambda hits, others: hits @ (hits.cumsum() / (hits + others).cumsum().clip(1e-12)) / hits.sum()),
+        "The precision for {yes}, averaged over all thresholds.",
+        tasks=("binary",),
+        by_rank=True,
+        beaten_by_chance=True,
+    ),
+    "ks": Metric(
+        "KS",
+        _ranked(lambda hits, others: (hits.cumsum() / hits.sum() - others.cumsum() / others.sum()).max()),
+        "At the best threshold, the share of {yes} cases flagged less the share of {no} cases flagged.",
+        tasks=("binary",),
+        by_rank=True,
+        beaten_by_chance=True,
+    ),
+    "brier": Metric(
+        "Brier score",
+        _brier,
+        "The mean squared error of the probabilities. Lower is better, and 0 is perfect.",
+        needs_probabilities=True,
+        is_name=True,
+        **OPEN_LOSS,
+    ),
+    "log_loss": Metric(
+        "Log loss",
+        lambda outcome: outcome.mean(-np.log(_given_to_actual(outcome).clip(1e-15))),
+        "The penalty for being sure and wrong. Lower is better, and 0 is perfect.",
+        needs_probabilities=True,
+        **OPEN_LOSS,
+    ),
+    "cost": Metric(
+        "Cost per case",
+        _cost,
+        "What a case costs on average, at the brief's costs. Lower is better.",
+        unit="amount",
+        needs_costs=True,
+        **OPEN_LOSS,
+    ),
+    "r2": Metric(
+        "R²",
+        _r2,
+        "The model accounts for {share} of the variation in {target}.",
+        tasks=("regression",),
+        default_for="regression",
+    ),
+    "rmse": Metric(
+        "RMSE",
+        _rmse,
+        "The typical error in {target}, with large errors counting more. Lower is better.",
+        tasks=("regression",),
+        unit="amount",
+        **OPEN_LOSS,
+    ),
+    "mae": Metric(
+        "Mean absolute error",
+        lambda outcome: outcome.mean(np.abs(outcome.actual - outcome.predicted)),
+        "On average a prediction of {target} is off by {amount}.",
+        tasks=("regression",),
+        unit="amount",
+        **OPEN_LOSS,
+    ),
+}

@@ -1,0 +1,55 @@
+"""What a model said beside what happened: all that a metric may look at."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Outcome:
+    """A model's outputs and decisions beside what happened. `weight` says how often each row counts."""
+
+    actual: np.ndarray
+    outputs: np.ndarray
+    predicted: np.ndarray
+    costs: np.ndarray | None = None
+    weight: np.ndarray | None = None
+    _ranks: dict[int, np.ndarray] = field(default_factory=dict)  # shared by every reweighting
+
+    def weighted(self, weight: np.ndarray) -> Self:
+        return type(self)(self.actual, self.outputs, self.predicted, self.costs, weight, self._ranks)
+
+    def on(self, rows: np.ndarray) -> Self:
+        return type(self)(self.actual[rows], self.outputs[rows], self.predicted[rows], self.costs)
+
+    def mean(self, values: np.ndarray) -> float | None:
+        if self.weight is None:
+            return ratio(values.sum(), len(values))
+        return ratio(float(values @ self.weight), self.weight.sum())
+
+    @cached_property
+    def confusion(self) -> np.ndarray:
+        """Actual classes in rows, predicted ones in columns."""
+        classes = self.outputs.shape[1]
+        return np.bincount(self.actual * classes + self.predicted, self.weight, classes**2).reshape(classes, classes)
+
+    @cached_property
+    def rankings(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For the positive class, or each of many: its rows and the others' at each probability, highest first."""
+        classes = self.outputs.shape[1]
+        rankings = []
+        for code in [1] if classes == 2 else range(classes):
+            if code not in self._ranks:
+                places = np.unique(-self.outputs[:, code], return_inverse=True)[1]
+                self._ranks[code] = 2 * places + (self.actual == code)
+            ranks = self._ranks[code]
+            rows = np.bincount(ranks, self.weight, (ranks.max(initial=0) | 1) + 1).astype(float)
+            if rows[0::2].any() and rows[1::2].any():
+                rankings.append((rows[1::2], rows[0::2]))
+        return rankings
+
+
+def ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole > 0 else None

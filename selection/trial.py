@@ -1,0 +1,187 @@
+"""One family at one setting, judged by cross-validation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..learners.calibration import calibrated, fit_calibration, shifted_to
+from ..learners.learner import Settings
+from ..learners.predictor import Predictor, Rule
+from ..measures.business_score import business_score
+from ..measures.metrics import METRICS, mean_of_defined, measure
+from ..measures.objective import Objective
+from ..measures.outcome import Outcome
+from ..measures.threshold import NOBODY, choose_class_costs, choose_threshold
+from ..schemas.brief import Weights
+from ..schemas.objections import IsBaseline, MissedCriterion, NoBetterThanBaseline, Objection, Unmeasurable, WideGap
+from .folds import TUNING_ROWS, PreparedFold, Training
+
+TOLERANCE = 1e-9
+LEAST_ROWS_TO_CALIBRATE = 30  # a sigmoid fitted to fewer is mostly noise
+Standing = tuple[bool, float, float]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FoldRun:
+    """Uncalibrated outputs on a fold's real training rows and on its validation rows."""
+
+    training: np.ndarray
+    validation: np.ndarray
+    explainability: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Trial:
+    """Its figures are means over the folds, on a scale where 1 is perfect."""
+
+    model: str
+    settings: Settings
+    runs: Sequence[FoldRun]
+    calibration: list[float] = field(default_factory=list)
+    rule: Rule = field(default_factory=Rule)
+    rule_reason: str = ""
+    training: float | None = None
+    validation: float | None = None
+    by_fold: Sequence[float | None] = ()  # validation figures
+    score: float | None = None
+    objections: tuple[Objection, ...] = ()
+    settings_tried: int = 0
+    inflation: np.ndarray | None = None  # on training rows, each class's mean probability over its real share
+
+    @property
+    def explainability(self) -> float:
+        return float(np.mean([run.explainability for run in self.runs]))
+
+    @property
+    def gap(self) -> float:
+        return (self.training or 0.0) - (self.validation or 0.0)
+
+    @property
+    def standing(self) -> Standing:
+        """Orders trials: the eligible first, then by score, and a tie to the more explainable."""
+        return not self.objections, -np.inf if self.score is None else round(self.score, 9), self.explainability
+
+    def weighed(self, weights: Weights, max_gap: float) -> "Trial":
+        """With the score and the objections that these weights give it."""
+        if self.training is None or self.validation is None:
+            return replace(self, objections=(Unmeasurable(),))
+        objections: list[Objection] = [objection for objection in self.objections if not isinstance(objection, WideGap)]
+        if weights.stability > 0 and self.gap > max_gap + TOLERANCE and self.model != "baseline":
+            objections.append(WideGap(self.gap, max_gap))
+        score = business_score(self.training, self.validation, weights, self.explainability)
+        return replace(self, score=score, objections=tuple(objections))
+
+    def fit(self, training: Training, threads: int = 1) -> Predictor:
+        learner, calibration = training.fit(self.model, self.settings, threads), self.calibration
+        if self.inflation is not None:
+            # Each fit on rebalanced rows has an offset of its own: make this one stand to its rows as the folds' did.
+            sample = slice(None, None, 1 + len(training.y) // TUNING_ROWS)
+            mix = self.inflation * np.bincount(training.y[sample], minlength=training.classes)
+            calibration = shifted_to(mix / mix.sum(), learner.predict(training.X[sample]), calibration)
+        return Predictor(training.preparation, learner, calibration, self.rule)
+
+
+def run_fold(model: str, recipe: Settings, fold: PreparedFold, threads: int = 1) -> list[FoldRun]:
+    """Fit once, and read every stage."""
+    learner = fold.training.fit(model, recipe, threads)
+    training = fold.training.X[fold.measured]
+    runs = []
+    for stage, outputs in enumerate(learner.predict_stages(np.vstack([training, fold.X]))):
+        if not np.isfinite(outputs).all():
+            raise ArithmeticError("its predictions are not all finite")
+        runs.append(FoldRun(outputs[: len(training)], outputs[len(training) :], learner.explainability(stage)))
+    return runs
+
+
+class Judge:
+    """Turns the runs of one setting into its figures. Runs may cover only the first folds."""
+
+    def __init__(self, folds: Sequence[PreparedFold], objective: Objective) -> None:
+        self.folds, self.objective = folds, objective
+        metrics = [objective.metric, *(criterion.metric for criterion in objective.criteria)]
+        self.by_rank_alone = objective.classes == 2 and all(METRICS[name].by_rank for name in metrics)
+
+    @cached_property
+    def baseline(self) -> Trial:
+        return self._measured(replace(self._blanket, objections=(IsBaseline(),)), self._baseline_values)
+
+    def cross_validate(self, model: str, settings: Settings, threads: int = 1) -> Trial:
+        return self.trial(model, settings, [run_fold(model, settings, fold, threads)[0] for fold in self.folds])
+
+    def trial(self, model: str, settings: Settings, runs: Sequence[FoldRun], final: bool = False) -> Trial:
+        """Calibration is skipped where it cannot change the figures, unless this is the `final` word on a setting."""
+        trial = Trial(model, settings, runs)
+        if self.objective.classes and (final or not self.by_rank_alone):
+            trial = self._with_rule(trial)
+        training, validation = self._outcomes(replace(trial, calibration=[]) if self.by_rank_alone else trial)
+        values = self._values(training), self._values(validation)
+        trial = self._measured(trial, values)
+        if trial.score is None:
+            return trial
+        return replace(trial, objections=(*self._objections(trial, validation), *trial.objections))
+
+    def finalised(self, trial: Trial) -> Trial:
+        trial = self.trial(trial.model, trial.settings, trial.runs, final=True)
+        if not self.folds[0].training.is_rebalanced:
+            return trial
+        claimed = sum(calibrated(run.training, trial.calibration).sum(axis=0) for run in trial.runs)
+        real = sum(np.bincount(fold.training.y[fold.measured], minlength=self.objective.classes) for fold in self.folds)
+        return replace(trial, inflation=claimed / np.maximum(real, 1))
+
+    @cached_property
+    def _blanket(self) -> Trial:
+        """The commonest class, or with costs the cheapest, unless that flags more than allowed."""
+        costs, capacity = self.objective.costs, self.objective.capacity or 1
+        rule = Rule(threshold=NOBODY) if capacity < 1 else Rule(costs=None if costs is None else costs.tolist())
+        return Trial("baseline", {}, [run_fold("baseline", {}, fold)[0] for fold in self.folds], rule=rule)
+
+    @cached_property
+    def _baseline_values(self) -> tuple[list[float | None], ...]:
+        return tuple(map(self._values, self._outcomes(self._blanket)))
+
+    def _with_rule(self, trial: Trial) -> Trial:
+        outputs = np.vstack([run.validation for run in trial.runs])
+        y = np.concatenate([fold.y for fold in self.folds[: len(trial.runs)]])
+        enough = len(y) >= LEAST_ROWS_TO_CALIBRATE or self.folds[0].training.is_rebalanced
+        calibration = fit_calibration(outputs, y) if enough else []
+        outputs = calibrated(outputs, calibration)
+        if self.objective.classes == 2:
+            threshold, why = choose_threshold(outputs[:, 1], y, self.objective)
+            return replace(trial, calibration=calibration, rule=Rule(threshold=threshold), rule_reason=why)
+        costs, why = choose_class_costs(outputs, y, self.objective)
+        return replace(trial, calibration=calibration, rule=Rule(costs=costs), rule_reason=why)
+
+    def _outcomes(self, trial: Trial) -> tuple[list[Outcome], list[Outcome]]:
+        """In each fold: on its training rows, and on its validation rows."""
+
+        def outcome(y: np.ndarray, outputs: np.ndarray) -> Outcome:
+            return self.objective.outcome(y, calibrated(outputs, trial.calibration), trial.rule.decide)
+
+        pairs = list(zip(self.folds, trial.runs, strict=False))
+        return (
+            [outcome(fold.training.y[fold.measured], run.training) for fold, run in pairs],
+            [outcome(fold.y, run.validation) for fold, run in pairs],
+        )
+
+    def _values(self, outcomes: list[Outcome]) -> list[float | None]:
+        return [measure(self.objective.metric, outcome) for outcome in outcomes]
+
+    def _measured(self, trial: Trial, values: tuple[list[float | None], ...]) -> Trial:
+        training, validation = (
+            list(map(self.objective.figure, side, baseline))
+            for side, baseline in zip(values, self._baseline_values, strict=True)
+        )
+        trial = replace(
+            trial, training=mean_of_defined(training), validation=mean_of_defined(validation), by_fold=validation
+        )
+        return trial.weighed(self.objective.weights, self.objective.max_gap)
+
+    def _objections(self, trial: Trial, outcomes: list[Outcome]) -> Iterator[Objection]:
+        if (trial.validation or 0.0) <= (mean_of_defined(self.baseline.by_fold[: len(outcomes)]) or 0.0) + TOLERANCE:
+            yield NoBetterThanBaseline()
+        for criterion in self.objective.criteria:
+            value = mean_of_defined([measure(criterion.metric, outcome) for outcome in outcomes])
+            if not criterion.holds(value):
+                yield MissedCriterion(criterion, value)

@@ -1,0 +1,147 @@
+"""The checks of a go. Each is a record of figures; its sentence, where it fails, says what to try next."""
+
+from dataclasses import dataclass
+
+from ...measures.metrics import METRICS
+from ...report.figures import format_figure, model_title
+from ...schemas.criteria import Criterion
+from ...schemas.objections import Objection
+from ...schemas.results import Estimate
+
+LEAST_ROWS = 30
+LEAST_ROWS_A_CLASS = 10
+
+
+@dataclass(frozen=True)
+class EnoughRows:
+    table_rows: int
+    rows: int
+    scarcer_class: tuple[int, str] | None  # of two: its rows and its label
+
+    @property
+    def passed(self) -> bool:
+        return self.rows >= LEAST_ROWS and (self.scarcer_class is None or self.scarcer_class[0] >= LEAST_ROWS_A_CLASS)
+
+    def __str__(self) -> str:
+        if self.passed:
+            return f"The holdout's {self.rows:,} rows are enough to judge by."
+        if self.rows >= LEAST_ROWS and self.scarcer_class:
+            rows, label = self.scarcer_class
+            return (
+                f"The holdout has {rows} rows of '{label}', and a go needs {LEAST_ROWS_A_CLASS} of each class. "
+                "Collect more such cases."
+            )
+        return (
+            f"{self.table_rows} rows cannot support a go: the holdout has {self.rows}, "
+            f"and on fewer than {LEAST_ROWS} a random model passes too often. Collect more rows."
+        )
+
+
+@dataclass(frozen=True)
+class Eligible:
+    model: str
+    objections: tuple[Objection, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not self.objections
+
+    def __str__(self) -> str:
+        if self.passed:
+            return "In cross-validation the model beat the baseline and met the brief."
+        return (
+            f"No candidate was eligible in cross-validation; the best was {model_title(self.model)}. "
+            f"{' '.join(map(str, self.objections))} Add rows or more telling inputs, or review the criteria."
+        )
+
+
+@dataclass(frozen=True)
+class AboveBaseline:
+    metric: str
+    estimate: Estimate
+    baseline: float
+
+    @property
+    def passed(self) -> bool:
+        low, high = self.estimate.low, self.estimate.high
+        if low is None or high is None:
+            return False
+        return high < self.baseline if METRICS[self.metric].is_loss else low > self.baseline
+
+    def __str__(self) -> str:
+        found, title = self.estimate, METRICS[self.metric].in_text
+        if found.low is None:
+            return f"On the holdout {title} is undefined. Collect more rows of every class."
+        value, low, high, floor = (
+            format_figure(self.metric, figure) for figure in (found.value, found.low, found.high, self.baseline)
+        )
+        figures = f"On the holdout {title} is {value} (95% interval {low} to {high})"
+        if self.passed:
+            return f"{figures}, clearly better than the baseline's {floor}."
+        return (
+            f"{figures}, not clearly better than the baseline's {floor}. "
+            "The inputs may say too little about the target: add more telling ones, or more rows."
+        )
+
+
+@dataclass(frozen=True)
+class HoldsUp:
+    validation: float | None
+    holdout: float | None
+    max_gap: float
+
+    @property
+    def passed(self) -> bool:
+        return (
+            self.validation is not None and self.holdout is not None and self.validation - self.holdout <= self.max_gap
+        )
+
+    def __str__(self) -> str:
+        if self.validation is None or self.holdout is None:
+            return "The holdout cannot be compared with cross-validation. Collect more rows."
+        figures = f"{self.validation:.3f} in cross-validation, {self.holdout:.3f} on the holdout"
+        if self.passed:
+            return f"The figure holds up on unseen rows: {figures}."
+        return (
+            f"The figure falls by more than the max_gap of {self.max_gap:g} on unseen rows: {figures}. "
+            "Try fewer inputs or more rows."
+        )
+
+
+@dataclass(frozen=True)
+class MeetsCriterion:
+    criterion: Criterion
+    value: float | None
+
+    @property
+    def passed(self) -> bool:
+        return self.criterion.holds(self.value)
+
+    def __str__(self) -> str:
+        shown = "undefined" if self.value is None else f"{self.value:,.3f}"
+        if self.passed:
+            return f"The criterion {self.criterion} holds on the holdout, with {shown}."
+        return (
+            f"The criterion {self.criterion} fails on the holdout, where it is {shown}. "
+            "Add more telling inputs, or relax it."
+        )
+
+
+@dataclass(frozen=True)
+class ChangesOverTime:
+    """Given only as the cause of another check's failure."""
+
+    column: str | None
+    in_time: float
+    later: float
+    passed = False
+
+    def __str__(self) -> str:
+        return (
+            f"The pattern changes over time ({self.column}): the model reaches {self.in_time:.3f} "
+            f"within the period it learned from, but {self.later:.3f} on later rows. "
+            "Find out what changed, and train on the rows since then."
+        )
+
+
+GoCheck = EnoughRows | Eligible | AboveBaseline | HoldsUp | MeetsCriterion | ChangesOverTime
