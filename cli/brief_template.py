@@ -7,7 +7,7 @@ from tomlkit.items import Array, Table
 
 from ..schemas.brief import Brief, DataSettings
 from ..schemas.findings import Code
-from ..tables.names import name_key
+from ..tables import name_key
 from ..tasks.data_understanding import TableCheck
 
 MOST_TYPES_LISTED = 200
@@ -85,8 +85,8 @@ def _found(brief: Brief, check: TableCheck) -> dict[str, Any]:
     reasons = {finding.column: WHY_LEFT_OUT[finding.code] for finding in check.findings if finding.code in WHY_LEFT_OUT}
     guarded = [column for column in check.columns if column.name in reasons]
     found: dict[str, Any] = {
-        key: _names(own, {column.name: reasons[column.name] for column in guarded if column.role == role})
-        for key, role, own in (("id", "id", data.id), ("drop", "dropped", data.drop))
+        key: _names(given, {column.name: reasons[column.name] for column in guarded if column.role == role})
+        for key, role, given in (("id", "id", data.id), ("drop", "dropped", data.drop))
     }
     if check.target:
         found["target"] = check.target.name
@@ -98,12 +98,12 @@ def _found(brief: Brief, check: TableCheck) -> dict[str, Any]:
     return {key: value for key, value in found.items() if value is not None}
 
 
-def _names(own: tuple[str, ...], reasons: dict[str, str]) -> Array:
+def _names(given: tuple[str, ...], reasons: dict[str, str]) -> Array:
     names = tomlkit.array()
     if not reasons:
-        names.extend(own)
+        names.extend(given)
         return names
-    for name in own:
+    for name in given:
         names.add_line(name)
     for name, reason in reasons.items():
         names.add_line(name, comment=reason)
@@ -128,7 +128,7 @@ def _section(values: dict[str, Any], shown: dict[str, tuple[Any, str]]) -> Table
 
 
 def _column_rules(data: DataSettings, check: TableCheck) -> Table:
-    rules = {name: own.model_dump(mode="json", exclude_defaults=True) for name, own in data.columns.items()}
+    rules = {name: given.model_dump(mode="json", exclude_defaults=True) for name, given in data.columns.items()}
     # The brief's own rules may spell a name in another case, or as it was before data.rename.
     ruled = {name_key(spelling) for name in rules for spelling in (name, data.rename.get(name, name))}
     inputs = [column for column in check.columns if column.role == "input" and name_key(column.name) not in ruled]

@@ -52,8 +52,8 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
     say(f"{found.rows:,} rows, {len(found.columns):,} columns\n", "bold")
     numbers = ("missing", "distinct", "min", "max", "mean")
     rows = (
-        [own.name, own.type, own.role, *(figure(getattr(own, key)) for key in numbers)]
-        for own in found.columns[:COLUMNS_SHOWN]
+        [each.name, each.type, each.role, *(figure(getattr(each, key)) for key in numbers)]
+        for each in found.columns[:COLUMNS_SHOWN]
     )
     show_table(("column", "type", "role", *numbers), rows, numbers)
     if len(found.columns) > COLUMNS_SHOWN:
@@ -124,23 +124,23 @@ def _show_result(result: "RunResult") -> None:
     numbers = ("training", "validation", "stability", "score")
     rows = (
         [
-            own.model,
-            *("" if (value := getattr(own, key)) is None else f"{value:.4f}" for key in numbers),
+            each.model,
+            *("" if (value := getattr(each, key)) is None else f"{value:.4f}" for key in numbers),
             "chosen"
-            if own.model == result.chosen
+            if each.model == result.chosen
             else "failed"
-            if own.error
+            if each.error
             else ""
-            if own.eligible
+            if each.eligible
             else "not eligible",
         ]
-        for own in result.candidates
+        for each in result.candidates
     )
     show_table(("model", *numbers, ""), rows, numbers)
     say(f"\n{result.choice.summary}")
     for name in [result.metric, *(["cost"] if result.money and result.metric != "cost" else [])]:
         found = result.holdout[name]
-        value, low, high = (format_figure(name, own) for own in (found.value, found.low, found.high))
+        value, low, high = (format_figure(name, each) for each in (found.value, found.low, found.high))
         baseline = format_figure(name, result.baseline[name])
         say(f"Holdout {metric_title(name)}: {value} (95% interval {low} to {high}); baseline {baseline}.")
     if result.positive is not None:

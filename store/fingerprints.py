@@ -27,5 +27,5 @@ def table_fingerprint(frame: pd.DataFrame) -> str:
 def brief_digest(brief: Brief) -> str:
     settings = brief.model_dump(mode="json", exclude=INCIDENTAL, exclude_defaults=True)  # pyright: ignore[reportArgumentType]
     return hashlib.sha256(
-        json.dumps({key: own for key, own in settings.items() if own}, sort_keys=True).encode()
+        json.dumps({key: value for key, value in settings.items() if value}, sort_keys=True).encode()
     ).hexdigest()

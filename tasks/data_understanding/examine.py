@@ -3,7 +3,7 @@
 from ...schemas.brief import Brief
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
-from ...tables.records import Table
+from ...tables import Table
 from .development import Development
 from .facts import facts_of
 from .guards import run_development_guards, run_table_guards

@@ -6,8 +6,7 @@ from itertools import product
 from ...schemas.brief import Brief
 from ...schemas.contract import Role
 from ...schemas.errors import BadInput
-from ...tables import find_column
-from ...tables.records import Table
+from ...tables import Table, find_column
 
 
 @dataclass(frozen=True)

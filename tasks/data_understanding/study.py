@@ -9,8 +9,7 @@ from ...schemas.brief import Brief, ColumnType
 from ...schemas.contract import Column, Role, Target
 from ...schemas.findings import Code, Finding, Severity
 from ...selection.dataset import Dataset
-from ...tables.blocks import number_text
-from ...tables.records import Table
+from ...tables import Table, number_text
 from .facts import Facts, facts_of
 from .keys import can_be_code, named_as_postcode
 from .named import Named, find_named

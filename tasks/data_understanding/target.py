@@ -7,7 +7,7 @@ import numpy as np
 from ...schemas.brief import DataSettings
 from ...schemas.contract import Column, Target
 from ...schemas.errors import BadInput, did_you_mean
-from ...tables.blocks import number_text
+from ...tables import number_text
 from .facts import Facts
 
 MOST_CLASSES = 500

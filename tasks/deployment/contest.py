@@ -99,7 +99,8 @@ def _against_stored_interval(champion: StoredModel, challenger: Challenger, fres
     worse = newer > stored.high if METRICS[metric].is_loss else newer < stored.low
     reason = (
         f"{opening} This version's {METRICS[metric].in_text}, {newer:,.4g}, is "
-        f"{'worse' if worse else 'no worse'} than the champion's stored interval, {stored.low:,.4g} to {stored.high:,.4g}."
+        f"{'worse' if worse else 'no worse'} than the champion's stored interval, "
+        f"{stored.low:,.4g} to {stored.high:,.4g}."
     )
     if worse and set(champion.inputs) - set(challenger.holdout.predictor.preparation.columns):
         reason += " If an input was dropped because it leaked, the lower figure is the honest one."
