@@ -18,16 +18,8 @@ from ..tasks.data_understanding import Understanding
 from ..tasks.data_understanding.steps import publish_description, understand
 from ..tasks.deployment.release import Run
 from ..tasks.deployment.steps import explain_model, gather_evidence, publish_report, refit_on_all_rows, store_version
+from ..tasks.evaluation import steps as evaluate
 from ..tasks.evaluation.decision import Evaluation
-from ..tasks.evaluation.steps import (
-    compare_with_in_time,
-    compare_with_incumbent,
-    explain_choice,
-    measure_on_holdout,
-    price_policies,
-    publish_scorecard,
-    run_checks,
-)
 from ..tasks.modelling.leaderboard import Leaderboard
 from ..tasks.modelling.step_back import aim_step_back, better_pass
 from ..tasks.modelling.steps import publish_leaderboard, tune_candidates
@@ -82,20 +74,20 @@ def evaluation(
 ) -> Evaluation:
     """Choose by the business weights, then test the choice on the holdout."""
     split = understanding.split
-    chosen, choice = explain_choice(board, objective)
-    held = measure_on_holdout(
+    chosen, choice = evaluate.explain_choice(board, objective)
+    held = evaluate.measure_on_holdout(
         chosen, board.baseline, prepared.development, split.holdout, objective, workers_for(brief)
     )
     over_time = rival = money = None
     if split.in_time_folds:
-        over_time = compare_with_in_time(brief, chosen, prepared.plan, split, objective, held.figure)
+        over_time = evaluate.compare_with_in_time(brief, chosen, prepared.plan, split, objective, held.figure)
     if brief.evaluation.incumbent:
-        rival = compare_with_incumbent(brief, understanding.contract, split.development, objective, held)
+        rival = evaluate.compare_with_incumbent(brief, understanding.contract, split.development, objective, held)
     if objective.costs is not None:
-        money = price_policies(objective, held, rival, brief.modelling.seed)
-    checks = run_checks(chosen, held, objective, split, over_time)
+        money = evaluate.price_policies(objective, held, rival, brief.modelling.seed)
+    checks = evaluate.run_checks(chosen, held, objective, split, over_time)
     verdict = Evaluation(chosen, choice, held, over_time, money, rival and rival.comparison, checks)
-    publish_scorecard(brief.project, board.candidates, objective.metric, verdict)
+    evaluate.publish_scorecard(brief.project, board.candidates, objective.metric, verdict)
     return verdict
 
 
