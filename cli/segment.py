@@ -49,8 +49,8 @@ def segment(
         return print_json(result)
     headers = ["segment", "rows", "share", "description", *([result.target] if result.target else [])]
     rows = (
-        [str(own.segment), f"{own.rows:,}", percent(own.rows / result.rows), own.description, own.outcome or ""]
-        for own in result.segments
+        [str(part.segment), f"{part.rows:,}", percent(part.rows / result.rows), part.description, part.outcome or ""]
+        for part in result.segments
     )
     show_table(headers, (row[: len(headers)] for row in rows), headers[:3])
     show_findings(result.findings)

@@ -1,16 +1,17 @@
 """Results as HTML and Markdown. Nothing here computes a statistic."""
 
-from .deliverables import (
+from .figures import format_figure, metric_title
+from .monitoring import monitor_html, monitor_markdown
+from .report_data import ReportData
+from .run import (
     data_markdown,
     leaderboard_markdown,
     objectives_markdown,
     preparation_markdown,
+    render_html,
+    render_markdown,
     scorecard_markdown,
 )
-from .figures import format_figure, metric_title
-from .monitoring import monitor_html, monitor_markdown
-from .report_data import ReportData
-from .run import render_html, render_markdown
 
 __all__ = [
     "ReportData",

@@ -30,12 +30,12 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Code:
+class CodeBlock:
     text: str
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     text: str
     note: str = ""  # in small print
     tone: Tone = ""
@@ -44,11 +44,11 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     """`align` has a letter a column: l for a label, r for a number, b for a bar, p for prose."""
 
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Cell]]
+    rows: Sequence[Sequence[str | TableCell]]
     align: str = ""  # by default a label, then numbers
     marked: int | None = None  # the row to highlight
     note: str = ""
@@ -65,8 +65,8 @@ class Table:
         return max((len(cell.text) for row in self.cells for cell in row if cell.bar is not None), default=0)
 
     @property
-    def cells(self) -> list[list[Cell]]:
-        return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+    def cells(self) -> list[list[TableCell]]:
+        return [[TableCell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Tile:
     title: str
     figure: str
     text: str = ""
-    beside: Sequence[Cell] = ()  # the figures that it compares, each named by its note
+    beside: Sequence[TableCell] = ()  # the figures that it compares, each named by its note
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Fold:
+class Details:
     summary: str
     blocks: Sequence["Block"]
 
@@ -147,7 +147,7 @@ class Local:
 
 
 Block: TypeAlias = (
-    Text | Heading | Bullets | Code | Table | Chart | Branch | Verdict | Tiles | Card | Grid | Fold | Local
+    Text | Heading | Bullets | CodeBlock | TableBlock | Chart | Branch | Verdict | Tiles | Card | Grid | Details | Local
 )
 
 
@@ -166,7 +166,7 @@ class Document:
     sections: Sequence[Section] = ()
 
 
-def folded(table: Table, noun: str, total: int | None = None) -> Iterator[Block]:
+def folded(table: TableBlock, noun: str, total: int | None = None) -> Iterator[Block]:
     """The first rows, then a fold with up to MOST_ROWS in all. `total` counts the rows that were never built too."""
     total = len(table.rows) if total is None else total
     if total <= FIRST_ROWS + FIRST_ROWS // 2:
@@ -176,4 +176,4 @@ def folded(table: Table, noun: str, total: int | None = None) -> Iterator[Block]
     hidden = total - FIRST_ROWS - len(rest)
     note = f"Not shown: the other {hidden:,}." if hidden else ""
     yield replace(table, rows=table.rows[:FIRST_ROWS])
-    yield Fold(f"{len(rest):,} more of the {total:,} {noun}", [replace(table, rows=rest, marked=None, note=note)])
+    yield Details(f"{len(rest):,} more of the {total:,} {noun}", [replace(table, rows=rest, marked=None, note=note)])

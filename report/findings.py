@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..schemas.findings import Code, Finding
-from .blocks import Block, Bullets, Fold, Text
+from .blocks import Block, Bullets, Details, Text
 from .figures import listed, short
 
 FIRST_OF_A_KIND = 3
@@ -61,8 +61,8 @@ def list_findings(findings: Sequence[Finding]) -> Iterator[Block]:
     yield Bullets([finding_text(finding) for finding in first])
     if rest:
         kinds = Counter(finding.code for finding in rest).most_common()
-        summary = f"{len(rest):,} more: " + listed([f"{title_of(code).lower()} ({own:,})" for code, own in kinds])
+        summary = f"{len(rest):,} more: " + listed([f"{title_of(code).lower()} ({times:,})" for code, times in kinds])
         blocks: list[Block] = [Bullets([finding_text(finding) for finding in rest[:MOST_FOLDED]])]
         if len(rest) > MOST_FOLDED:
             blocks.append(Text(f"Not shown: the other {len(rest) - MOST_FOLDED:,}.", tone="quiet"))
-        yield Fold(summary, blocks)
+        yield Details(summary, blocks)

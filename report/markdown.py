@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator
 
 from . import blocks
-from .blocks import Block, Branch, Cell, Document, Table, Text, Tile
+from .blocks import Block, Branch, Document, TableBlock, TableCell, Text, Tile
 
 MARKUP = re.compile(
     r"[\\`*\[\]<>|$~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no emphasis
@@ -36,10 +36,10 @@ def _write(parts: Iterable[Block]) -> Iterator[str]:
                 yield f"### {escape(block.text)}"
             case blocks.Bullets():
                 yield "\n".join(f"- {MARKS.get(item.tone, '')}{_text(item)}" for item in block.items)
-            case blocks.Code():
+            case blocks.CodeBlock():
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
                 yield f"{fence}\n{block.text.rstrip()}\n{fence}"
-            case blocks.Table():
+            case blocks.TableBlock():
                 yield from (_table(block), escape(block.note))
             case blocks.Chart():
                 image = b64encode(block.svg.encode()).decode()
@@ -54,7 +54,7 @@ def _write(parts: Iterable[Block]) -> Iterator[str]:
                 yield from (_bold(block.title), *_write(block.blocks), escape(block.caption))
             case blocks.Grid():
                 yield from _write(block.cards)
-            case blocks.Fold():
+            case blocks.Details():
                 yield from (_bold(block.summary), *_write(block.blocks))
             case blocks.Local():
                 pass
@@ -69,11 +69,11 @@ def _text(text: Text) -> str:
 
 
 def _tile(tile: Tile) -> str:
-    beside = "; ".join(f"{own.note}: {own.text}" for own in tile.beside)
+    beside = "; ".join(f"{cell.note}: {cell.text}" for cell in tile.beside)
     return f"- {_text(Text(f'{tile.text} {beside}', f'{tile.title}: {tile.figure}.'))}"
 
 
-def _table(table: Table) -> str:
+def _table(table: TableBlock) -> str:
     if table.kinds == "lp":  # the UI never wraps a cell, so prose reads better as a list
         return "\n".join(f"- {_text(Text(prose.text, f'{label.text}:'))}" for label, prose in table.cells)
     lines = [[escape(title) for title in table.header], ["---:" if kind in "rb" else "---" for kind in table.kinds]]
@@ -81,7 +81,7 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(line[: len(table.header) - table.local])} |" for line in lines)
 
 
-def _cell(cell: Cell, marked: bool) -> str:
+def _cell(cell: TableCell, marked: bool) -> str:
     text = _bold(cell.text) if marked else escape(cell.text)
     return f"{text} ({escape(cell.note)})" if cell.note else text
 

@@ -9,11 +9,11 @@ from .blocks import (
     Block,
     Bullets,
     Card,
-    Cell,
     Document,
     Grid,
     Section,
-    Table,
+    TableBlock,
+    TableCell,
     Text,
     Tile,
     Tiles,
@@ -90,9 +90,9 @@ def _tiles(result: MonitorResult) -> Iterator[Tile]:
             "The model's scores",
             "Shifted" if score.drifted else "Steady",
             text,
-            [Cell(decimal(score.psi), "PSI"), Cell(decimal(score.limit), "Limit")],
+            [TableCell(decimal(score.psi), "PSI"), TableCell(decimal(score.limit), "Limit")],
         )
-    tested = [Cell(format_figure(name, performance.holdout.value), "When tested")]
+    tested = [TableCell(format_figure(name, performance.holdout.value), "When tested")]
     if performance.estimated is not None:
         text = "Expected from the model's own probabilities."
         yield Tile(f"{metric_title(name)}, estimated", format_figure(name, performance.estimated), text, tested)
@@ -119,13 +119,13 @@ def _drift(result: MonitorResult) -> Iterator[Block]:
     rows = [
         [
             short(own.column),
-            Cell(decimal(own.psi), tone=_state(own).tone, bar=own.psi / top),
+            TableCell(decimal(own.psi), tone=_state(own).tone, bar=own.psi / top),
             decimal(own.limit),
             _state(own),
         ]
         for own in shown
     ]
-    yield from folded(Table(["Input", "PSI", "Limit", "State"], rows, "lbrl"), "inputs", len(result.drift))
+    yield from folded(TableBlock(["Input", "PSI", "Limit", "State"], rows, "lbrl"), "inputs", len(result.drift))
     moved = [own for own in result.drift if own.drifted and own.alerts][:MOST_COMPARED] or result.drift[:1]
     cards = [_comparison(short(own.column), own) for own in moved if own.bins]
     if result.score_drift and result.score_drift.bins:
@@ -133,10 +133,10 @@ def _drift(result: MonitorResult) -> Iterator[Block]:
     yield Grid(cards)
 
 
-def _state(drift: Drift) -> Cell:
+def _state(drift: Drift) -> TableCell:
     if drift.drifted and not drift.alerts:
-        return Cell("moved", "dates never alert", "quiet")
-    return Cell("drifted", tone="bad") if drift.drifted else Cell("steady")
+        return TableCell("moved", "dates never alert", "quiet")
+    return TableCell("drifted", tone="bad") if drift.drifted else TableCell("steady")
 
 
 def _comparison(title: str, drift: Drift) -> Card:
@@ -146,14 +146,14 @@ def _comparison(title: str, drift: Drift) -> Card:
     rows = [
         [
             short(own.label, 40),
-            Cell(percent(own.training), tone="quiet", bar=own.training / top),
-            Cell(percent(own.batch), tone=_state(drift).tone, bar=own.batch / top),
+            TableCell(percent(own.training), tone="quiet", bar=own.training / top),
+            TableCell(percent(own.batch), tone=_state(drift).tone, bar=own.batch / top),
         ]
         for own in bins
         if own in largest
     ]
     caption = f"The {MOST_BINS} of {len(bins):,} bins that changed most." if len(bins) > MOST_BINS else ""
-    return Card(title, [Table(["", "In training", "In this batch"], rows, "lbb")], caption)
+    return Card(title, [TableBlock(["", "In training", "In this batch"], rows, "lbb")], caption)
 
 
 def _performance(result: MonitorResult) -> Iterator[Block]:
@@ -161,23 +161,29 @@ def _performance(result: MonitorResult) -> Iterator[Block]:
     yield Text(performance.note)
     rows = [
         [
-            Cell("When tested", "on the holdout, with its 95% interval"),
+            TableCell("When tested", "on the holdout, with its 95% interval"),
             format_figure(name, performance.holdout.value),
             interval(name, performance.holdout),
         ]
     ]
     if performance.estimated is not None:
-        rows.append([Cell("Estimated", "from the probabilities alone"), format_figure(name, performance.estimated), ""])
+        rows.append(
+            [TableCell("Estimated", "from the probabilities alone"), format_figure(name, performance.estimated), ""]
+        )
     if performance.realised is not None:
         span = " to ".join(format_figure(name, own) for own in (performance.low, performance.high) if own is not None)
         rows.append(
-            [Cell("Realised", "in this batch, with its 99% interval"), format_figure(name, performance.realised), span]
+            [
+                TableCell("Realised", "in this batch, with its 99% interval"),
+                format_figure(name, performance.realised),
+                span,
+            ]
         )
-    cards = [Card("Against the test", [Table(["", metric_title(name), "Interval"], rows)])]
+    cards = [Card("Against the test", [TableBlock(["", metric_title(name), "Interval"], rows)])]
     if performance.figures:
         figures = [
             [metric_title(key), format_figure(key, own.value), interval(key, own)]
             for key, own in performance.figures.items()
         ]
-        cards.append(Card("Every figure in this batch", [Table(["Metric", "Realised", "Interval"], figures)]))
+        cards.append(Card("Every figure in this batch", [TableBlock(["Metric", "Realised", "Interval"], figures)]))
     yield Grid(cards)

@@ -31,17 +31,19 @@ class ReportData:
     def rivals(self) -> list[Policy]:
         """What the model's cost has to beat: the cheapest blanket policy that is allowed, then today's way."""
         policies = self.result.money.policies if self.result.money else ()
-        blankets = [own for own in policies if own.kind == "blanket" and not own.over_capacity]
-        return [*blankets[:1], *(own for own in policies if own.kind == "incumbent")]
+        blankets = [policy for policy in policies if policy.kind == "blanket" and not policy.over_capacity]
+        return [*blankets[:1], *(policy for policy in policies if policy.kind == "incumbent")]
 
     @property
     def reads_keys(self) -> bool:
         """Whether data.keep made a key or free text an input. The model's rules may then quote its values."""
-        private = {own.column for own in self.result.findings if own.code in (Code.IDENTIFIER, Code.FREE_TEXT)}
+        private = {
+            finding.column for finding in self.result.findings if finding.code in (Code.IDENTIFIER, Code.FREE_TEXT)
+        }
         return not private.isdisjoint(self.result.inputs)
 
     @property
     def strongest(self) -> list[Driver]:
         """The drivers worth naming."""
         drivers = self.explanation.drivers
-        return [own for own in drivers if own.share >= SLIGHT * drivers[0].share]
+        return [driver for driver in drivers if driver.share >= SLIGHT * drivers[0].share]

@@ -3,7 +3,21 @@
 from collections.abc import Iterator
 
 from ..schemas.segments import Segmentation, Trait
-from .blocks import Block, Bullets, Card, Cell, Chart, Document, Grid, Local, Section, Table, Text, Tone, Verdict
+from .blocks import (
+    Block,
+    Bullets,
+    Card,
+    Chart,
+    Document,
+    Grid,
+    Local,
+    Section,
+    TableBlock,
+    TableCell,
+    Text,
+    Tone,
+    Verdict,
+)
 from .charts import GREY, ORANGE, PALETTE, Axis, Bars, Dots, Line, plot
 from .figures import count, decimal, listed, percent, short
 from .html import to_html
@@ -23,7 +37,6 @@ SHAPES = ("dot", "ring", "cross")
 FEWEST_ROWS_SHARED = 5  # the description of a smaller segment would all but quote its rows
 SEGMENTS_A_TABLE = 6
 TINT = 0.55  # light enough for small print to be read on it
-NO_BREAK = "\N{NO-BREAK SPACE}"
 MOST_NAMES = 20
 MOST_FINDINGS = 20
 
@@ -55,21 +68,21 @@ def _shared(result: Segmentation, blocks: list[Block]) -> list[Block]:
     return blocks if result.segments[-1].rows >= FEWEST_ROWS_SHARED else [Local(blocks)]
 
 
-def _overview(result: Segmentation) -> Table:
+def _overview(result: Segmentation) -> TableBlock:
     header = ["Segment", "Rows", "What sets it apart", *([short(result.target)] if result.target else [])]
     rows = [
         [
             str(segment.segment),
-            Cell(f"{segment.rows:,}", percent(segment.rows / result.rows)),
+            TableCell(f"{segment.rows:,}", percent(segment.rows / result.rows)),
             segment.description,
-            ", ".join(part.replace(" ", NO_BREAK) for part in (segment.outcome or "").split(", ")),
+            segment.outcome or "",
         ][: len(header)]
         for segment in result.segments
     ]
     note = "“Mostly” gives the range of 8 rows in 10; a percentage, the share of the segment with that level."
     if result.target:
         note += f" {short(result.target)} played no part in the grouping. In the whole table: {result.outcome}."
-    return Table(header, rows, align="lrpl"[: len(header)], note=note, style="stack")
+    return TableBlock(header, rows, align="lrpl"[: len(header)], note=note, style="stack")
 
 
 def _charts(result: Segmentation) -> Iterator[Block]:
@@ -121,8 +134,8 @@ def _sizes(result: Segmentation) -> Chart:
 
 
 def _portraits(result: Segmentation) -> Iterator[Block]:
-    def cell(trait: Trait) -> Cell:
-        return Cell(trait.typical, trait.detail, heat=TINT * trait.lean)
+    def cell(trait: Trait) -> TableCell:
+        return TableCell(trait.typical, trait.detail, heat=TINT * trait.lean)
 
     yield Text(
         "A number shows its median and the range of 8 rows in 10; a category, its commonest level. Blue is higher "
@@ -133,13 +146,13 @@ def _portraits(result: Segmentation) -> Iterator[Block]:
         header = ["Column", *(f"Segment {segment.segment}" for segment in result.segments[shown]), "All rows"]
         rows = [
             [
-                Cell(short(portrait.column), "" if portrait.column in result.inputs else "not used"),
+                TableCell(short(portrait.column), "" if portrait.column in result.inputs else "not used"),
                 *map(cell, portrait.traits[shown]),
                 cell(portrait.overall),
             ]
             for portrait in result.portraits
         ]
-        yield Table(header, rows, style="stack")
+        yield TableBlock(header, rows, style="stack")
 
 
 def _method(result: Segmentation) -> Iterator[Block]:

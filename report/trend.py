@@ -6,7 +6,7 @@ from itertools import groupby
 from ..measures.metrics import METRICS
 from ..schemas.monitoring import Drift, MonitorResult
 from ..schemas.secrets import hide_password
-from .blocks import Block, Card, Cell, Chart, Grid, Table, Text, folded
+from .blocks import Block, Card, Chart, Grid, TableBlock, TableCell, Text, folded
 from .charts import BLUE, GREY, ORANGE, Axis, Dots, Line, plot
 from .charts.marks import Shape
 from .figures import decimal, format_figure, metric_title, short
@@ -31,20 +31,20 @@ def describe_trend(history: Sequence[MonitorResult]) -> Iterator[Block]:
     yield Grid([Card("Performance", [_performance(recent)]), Card("Drift", [_drift(recent)])])
     header = ["Check", "Batch", "Version", "Rows", "Drifted inputs", "Worst PSI", "Estimated", "Realised", "Status"]
     rows = [_row(own) for own in reversed(recent)]
-    yield from folded(Table(header, rows, "llrrrrrrl", marked=0, style="stack"), "checks", len(history))
+    yield from folded(TableBlock(header, rows, "llrrrrrrl", marked=0, style="stack"), "checks", len(history))
 
 
-def _row(check: MonitorResult) -> list[str | Cell]:
+def _row(check: MonitorResult) -> list[str | TableCell]:
     performance = check.performance
     return [
-        Cell(str(check.number), moment(check)),
+        TableCell(str(check.number), moment(check)),
         short(hide_password(check.batch), 40),
         str(check.version),
         f"{check.rows:,}",
         f"{sum(own.drifted and own.alerts for own in check.drift):,}",
         decimal(_psi(_worst(check))),
         *(format_figure(performance.metric, own) for own in (performance.estimated, performance.realised)),
-        Cell(check.status, tone="bad" if check.status == "alert" else "good"),
+        TableCell(check.status, tone="bad" if check.status == "alert" else "good"),
     ]
 
 

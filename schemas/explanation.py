@@ -15,6 +15,7 @@ class Driver(Record):
     points: tuple[str, ...]
     outputs: tuple[float, ...]  # the probability of the class `label`, or the predicted number
     label: str | None
+    positions: tuple[float, ...] = ()  # of a number: the value behind each point, but for a last one that is blank
 
 
 class TreeNode(Record):

@@ -75,6 +75,6 @@ class Segmentation(Record):
 
     def left_out_by_reason(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
-        for own in self.left_out:
-            names.setdefault(own.reason, []).append(own.column)
+        for entry in self.left_out:
+            names.setdefault(entry.reason, []).append(entry.column)
         return names

@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_distances, silhouette_score
 from ...schemas.segments import Distance
 from .axes import Axis, CategoryAxis, blocks, most_strays
 from .centres import means, medoids, nearest
-from .evidence import has_valley, unround
+from .signs import has_valley, unround
 
 NEARLY_BEST = 0.7  # of the best silhouette
 OTHER_LEVELS = 0.75  # the share of two segments' rows whose levels must differ for a category to part them
@@ -19,7 +19,7 @@ OVERLAP = 0.1  # the share of a segment's rows that may lie among those of anoth
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Clustering:
     centres: np.ndarray
     silhouette: float
     has_strays: bool  # a centre went to a handful of rows
@@ -30,7 +30,7 @@ class Trial:
         return len(self.centres)
 
 
-def choose(trials: Sequence[Trial]) -> Trial:
+def choose(trials: Sequence[Clustering]) -> Clustering:
     """The best silhouette. As that favours lumping near groups together, more segments win if all are apart."""
     sound = [trial for trial in trials if not trial.has_strays] or trials
     best = max(sound, key=lambda trial: trial.silhouette)
@@ -57,14 +57,14 @@ class Search:
         for values in self.numbers.T:
             values[:] = unround(values, random)
 
-    def attempt(self, k: int) -> Trial:
+    def attempt(self, k: int) -> Clustering:
         if self.distance == "gower":
             centres = medoids(self.points, self.pairs, k, self.seed)
         else:
             centres = means(self.points, k, self.seed)
         labels = nearest(self.points, centres, self.distance)
         members = [np.flatnonzero(labels == segment) for segment in range(k)]
-        return Trial(
+        return Clustering(
             centres,
             silhouette=float(silhouette_score(self.pairs, labels, metric="precomputed")),
             has_strays=min(map(len, members)) <= max(most_strays(len(labels)), 1),

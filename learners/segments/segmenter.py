@@ -13,8 +13,8 @@ from ...schemas.errors import BadInput
 from ...schemas.segments import Distance, Structure
 from .axes import Axis, CategoryAxis, NumberAxis, blocks, learn_axis, place
 from .centres import directions, fill_gaps, means_from, nearest
-from .evidence import has_valley, related, unround
-from .search import Search, Trial, choose
+from .search import Clustering, Search, choose
+from .signs import has_valley, related, unround
 
 SAMPLE_ROWS = 3000  # the most rows whose pairs are ever held
 CELLS_AT_ONCE = 10_000_000
@@ -132,7 +132,7 @@ def _odd_rows(axes: list[Axis], table: pd.DataFrame) -> tuple[np.ndarray, np.nda
     return outliers & (outliers.mean() <= MAX_OUTLIER_SHARE), blank
 
 
-def _structure(chosen: Trial, telling: list[Axis]) -> Structure:
+def _structure(chosen: Clustering, telling: list[Axis]) -> Structure:
     if not telling:
         return "none"
     if chosen.parted >= CLEAR and chosen.silhouette >= WEAK_SILHOUETTE:

@@ -32,13 +32,13 @@ class Axis:
         elif high - low <= 1e-6 * abs(high):
             low, high = low - abs(high) / 10, high + abs(high) / 10
         power = 10 ** math.floor(math.log10((high - low) / MOST_STEPS))
-        step = next(own * power for own in (1, 2, 5, 10) if (high - low) / (own * power) <= MOST_STEPS + 1e-9)
+        step = next(digit * power for digit in (1, 2, 5, 10) if (high - low) / (digit * power) <= MOST_STEPS + 1e-9)
         # Only a round number within half a step is worth reaching out to.
-        places = [own * step for own in range(math.ceil(low / step - 0.5), math.floor(high / step + 0.5) + 1)]
+        places = [tick * step for tick in range(math.ceil(low / step - 0.5), math.floor(high / step + 0.5) + 1)]
         margin = MARGIN * (high - low)
         low = places[0] if places[0] <= low + 1e-9 * step else low - margin
         high = places[-1] if places[-1] >= high - 1e-9 * step else high + margin
-        labels = [f"{number(100 * own, 10)}%" for own in places] if shares else _labels(places, step)
+        labels = [f"{number(100 * place, 10)}%" for place in places] if shares else _labels(places, step)
         return cls(title, low, high, tuple(zip(places, labels, strict=True)))
 
     @classmethod
@@ -52,7 +52,7 @@ class Axis:
 
 def _labels(places: list[float], step: float) -> list[str]:
     largest = max(map(abs, places))
-    unit, suffix = next((own for own in UNITS if largest >= own[0] and step >= own[0] / 10), (1, ""))
+    unit, suffix = next((pair for pair in UNITS if largest >= pair[0] and step >= pair[0] / 10), (1, ""))
     if not LEAST_ABBREVIATED <= largest < 1e15:
         # Without separators, so that a year reads as one.
         return [number(place, 12).replace(",", "") for place in places]

@@ -1,10 +1,11 @@
-"""What can be drawn on a plot. A mark with a label appears in the legend."""
+"""What can be drawn on a plot. A mark with a label appears in the legend. SVG text neither wraps nor clips."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Literal, TypeAlias
-
-from .text import text_at
+from unicodedata import east_asian_width
 
 BLUE, ORANGE, GREEN, GREY, INK = "#2563a8", "#d2601a", "#1f8a5b", "#98a2b0", "#1c2633"
 PALETTE = (BLUE, ORANGE, GREEN, "#9b4f9f", "#c9a100", "#3fb0d0", "#c43d5b", "#6b5b45", "#7f9a2e", "#5b54c7")
@@ -12,6 +13,8 @@ PALETTE = (BLUE, ORANGE, GREEN, "#9b4f9f", "#c9a100", "#3fb0d0", "#c43d5b", "#6b
 Point = tuple[float, float]
 Shape = Literal["dot", "ring", "cross"]
 Place = Callable[[Point], Point]
+FONT_SIZE = 12
+NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -90,15 +93,37 @@ class Note:
 
     def draw(self, place: Place) -> str:
         x, y = place(self.point)
-        return text_at(
-            x,
-            y - 4,
-            self.text,
-            more=f' fill="{INK}" font-size="11" stroke="#fff" stroke-width="3" paint-order="stroke"',
-        )
+        halo = f' fill="{INK}" font-size="11" stroke="#fff" stroke-width="3" paint-order="stroke"'
+        return text_at(x, y - 4, self.text, more=halo)
 
     def key(self, x: float, y: float) -> str:
         return ""
 
 
 Mark: TypeAlias = Line | Dots | Bars | Note
+
+
+def width_of(text: str) -> float:
+    """An estimate on the wide side, since the font is the reader's."""
+    return FONT_SIZE * sum(_ems(letter) for letter in text)
+
+
+def fitted(text: str, room: float) -> str:
+    text = text[: int(room)]
+    if width_of(text) <= room:
+        return text
+    while text and width_of(f"{text}…") > room:
+        text = text[:-1]
+    return f"{text.rstrip()}…"
+
+
+def text_at(x: float, y: float, text: str, anchor: str = "middle", more: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{more}>{escape(NOT_XML.sub(" ", text))}</text>'
+
+
+def _ems(letter: str) -> float:
+    if east_asian_width(letter) in "WF" or letter in "mwMW%…":
+        return 1.0
+    if letter in " .,:;'|!iljtfr()":
+        return 0.36
+    return 0.72 if letter.isupper() else 0.62

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from ..blocks import Chart
 from .axis import Axis
-from .marks import INK, Mark, Point
-from .text import FONT_SIZE, fitted, text_at, width_of
+from .marks import FONT_SIZE, INK, Mark, Point, fitted, text_at, width_of
 
 NORMAL, SMALL = (390, 200), (300, 110)  # the whole width, and the height between the axes
 LINE = 18

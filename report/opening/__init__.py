@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..blocks import Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
 from ..figures import count, listed, quoted, short
 from ..report_data import ReportData
-from ..sections.decision import check_list
+from ..sections.choice import check_list
 from .risks import cautions, no_gain, risks
 from .worth import worth
 

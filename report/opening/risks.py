@@ -9,8 +9,8 @@ from ...schemas.results import RunResult
 from ..blocks import Text
 from ..figures import count, decimal, listed, metric_in_text, model_title, number, percent, quoted, short
 from ..findings import finding_text, gravest_first, title_of
-from ..losses import weak_slices, weakness
 from ..report_data import ReportData
+from ..sections.weak_spots import weak_slices, weakness
 from .worth import way_of
 
 MUCH_GIVEN_UP = 0.03
@@ -78,7 +78,7 @@ def _limits(report: ReportData) -> Iterator[Text]:
         figures = f"{decimal(time.in_time)} in the period that it learned from, and {decimal(time.holdout)} later"
         if time.in_time - time.holdout > MUCH_LOST_OVER_TIME and result.decision == "go":
             yield Text(f"It scores {figures}. Monitor it and retrain often.", "It ages.", "warn")
-    flagged = next((own.flagged for own in report.evidence.cut_offs if own.chosen), 0.0)
+    flagged = next((cut.flagged for cut in report.evidence.cut_offs if cut.chosen), 0.0)
     if capacity is not None and flagged > capacity:
         text = f"It flagged {percent(flagged, 1)} of the cases, and the capacity is {percent(capacity, 1)}."
         yield Text(text, "Over capacity.", "warn")
@@ -87,7 +87,7 @@ def _limits(report: ReportData) -> Iterator[Text]:
 def _mistakes(report: ReportData) -> Iterator[Text]:
     result, evidence = report.result, report.evidence
     if result.task == "binary" and result.confusion:
-        (_, alarms), (missed, _) = ([1000 * rows / result.rows.holdout for rows in own] for own in result.confusion)
+        (_, alarms), (missed, _) = ([1000 * rows / result.rows.holdout for rows in line] for line in result.confusion)
         no, yes = (quoted(short(label, 30)) for label in result.labels)
         if alarms or missed:
             text = f"In 1,000 cases it misses {_about(missed)} that are {yes} and flags {_about(alarms)} that are {no}."
@@ -98,12 +98,12 @@ def _mistakes(report: ReportData) -> Iterator[Text]:
         )
     elif wrong := result.holdout["misclassification"].value:
         yield Text(f"In 1,000 cases it gets {_about(1000 * wrong)} wrong.", "It makes mistakes.")
-    weak = [own for own in evidence.classes if own.rows >= LEAST_CLASS_ROWS and (own.recall or 0) < WEAK_RECALL]
+    weak = [kind for kind in evidence.classes if kind.rows >= LEAST_CLASS_ROWS and (kind.recall or 0) < WEAK_RECALL]
     if weak:
-        names = listed([quoted(short(own.label, 30)) for own in weak], 3)
+        names = listed([quoted(short(kind.label, 30)) for kind in weak], 3)
         yield Text(f"It finds under half of the cases of {names}.", "Some classes escape it.", "warn")
-    for breakdown, own in weak_slices(evidence)[:1]:
-        yield Text(weakness(evidence, breakdown, own), "It has weak spots.", "warn")
+    for breakdown, part in weak_slices(evidence)[:1]:
+        yield Text(weakness(evidence, breakdown, part), "It has weak spots.", "warn")
 
 
 def _about(cases: float) -> str:
@@ -111,7 +111,11 @@ def _about(cases: float) -> str:
 
 
 def _warnings(result: RunResult) -> Iterator[Text]:
-    grave = [own for own in gravest_first(result.findings) if own.severity != "info" and own.code != Code.SUSPICIOUS]
+    grave = [
+        finding
+        for finding in gravest_first(result.findings)
+        if finding.severity != "info" and finding.code != Code.SUSPICIOUS
+    ]
     told, rest = set(), Counter[Code]()
     for finding in grave:
         if finding.code not in told and len(told) < MOST_WARNINGS:
@@ -120,5 +124,5 @@ def _warnings(result: RunResult) -> Iterator[Text]:
         else:
             rest[finding.code] += 1
     if rest:
-        kinds = listed([f"{title_of(code).lower()} ({own:,})" for code, own in rest.items()], 4)
+        kinds = listed([f"{title_of(code).lower()} ({times:,})" for code, times in rest.items()], 4)
         yield Text(f"{kinds}. See the findings in part 2.", f"{count(rest.total(), 'other warning')}:")

@@ -5,20 +5,10 @@ from itertools import islice
 
 from ...measures.metrics import METRICS
 from ...schemas.results import Incumbent, Money, Policy, RunResult
-from ..blocks import Cell, Tile
-from ..figures import (
-    count,
-    format_figure,
-    interval,
-    metric_in_text,
-    metric_title,
-    number,
-    percent,
-    quoted,
-    short,
-)
-from ..meanings import meaning
+from ..blocks import TableCell, Tile
+from ..figures import count, format_figure, interval, metric_in_text, metric_title, number, percent, quoted, short
 from ..report_data import ReportData
+from ..sections.holdout import meaning
 
 MOST_TILES = 4
 
@@ -46,11 +36,11 @@ def _tiles(report: ReportData) -> Iterator[Tile]:
         )
 
 
-def _beside(name: str, own: float | None, rival: str, theirs: float | None) -> list[Cell]:
-    top = max(own or 0, theirs or 0, 0 if METRICS[name].unit == "amount" else 1) or 1
+def _beside(name: str, ours: float | None, rival: str, theirs: float | None) -> list[TableCell]:
+    top = max(ours or 0, theirs or 0, 0 if METRICS[name].unit == "amount" else 1) or 1
     return [
-        Cell(format_figure(name, value), who, bar=max(0, value or 0) / top)
-        for who, value in (("Model", own), (rival, theirs))
+        TableCell(format_figure(name, value), who, bar=max(0, value or 0) / top)
+        for who, value in (("Model", ours), (rival, theirs))
     ]
 
 
@@ -83,7 +73,7 @@ def _against_today(today: Incumbent, result: RunResult) -> Tile:
 
 def _catch(report: ReportData, room_for_precision: bool) -> Iterator[Tile]:
     result = report.result
-    chosen = next((own for own in report.evidence.cut_offs if own.chosen), None)
+    chosen = next((cut for cut in report.evidence.cut_offs if cut.chosen), None)
     if chosen is None or chosen.caught is None or result.confusion is None:
         return
     (_, alarms), (missed, caught) = result.confusion

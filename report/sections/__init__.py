@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Callable, Iterable
 from enum import IntEnum
 from importlib import import_module
+from operator import itemgetter
 
 from ..blocks import Block
 from ..report_data import ReportData
@@ -20,14 +21,14 @@ class Phase(IntEnum):
     DEPLOYMENT = 6
 
 
-_SECTIONS: list[tuple[Phase, int, Writer]] = []
+_SECTIONS: dict[Phase, list[tuple[int, Writer]]] = {phase: [] for phase in Phase}
 
 
 def section(phase: Phase, place: int) -> Callable[[Writer], Writer]:
     """Within a phase, sections stand in the order of their places."""
 
     def register(writer: Writer) -> Writer:
-        _SECTIONS.append((phase, place, writer))
+        _SECTIONS[phase].append((place, writer))
         return writer
 
     return register
@@ -36,5 +37,4 @@ def section(phase: Phase, place: int) -> Callable[[Writer], Writer]:
 def blocks_of(phase: Phase, report: ReportData) -> list[Block]:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
-    ordered = sorted(_SECTIONS, key=lambda own: own[1])
-    return [block for own, _, writer in ordered if own == phase for block in writer(report)]
+    return [block for _, writer in sorted(_SECTIONS[phase], key=itemgetter(0)) for block in writer(report)]

@@ -1,9 +1,9 @@
-"""The scorecard: why this candidate, what that gave up, and which weights would change it."""
+"""The scorecard and the decision: why this candidate, which weights would change it, and the checks of a go."""
 
 from collections.abc import Iterator, Sequence
 
-from ...schemas.results import Candidate, Choice
-from ..blocks import Block, Bullets, Cell, Heading, Table, Text
+from ...schemas.results import Candidate, Check, Choice
+from ..blocks import Block, Bullets, Heading, TableBlock, TableCell, Text
 from ..figures import decimal, listed, model_title, percent
 from ..report_data import ReportData
 from . import Phase, section
@@ -22,22 +22,24 @@ def describe_choice(candidates: Sequence[Candidate], choice: Choice) -> Iterator
     header = [f"{name.capitalize()} × {percent(weight / weights.total)}" for name, weight in weights]
     rows = [
         [
-            name_cell(own),
-            *(decimal(getattr(own, name)) for name, _ in weights),
-            decimal(own.score),
-            _standing(own, place),
+            name_cell(candidate),
+            *(decimal(getattr(candidate, name)) for name, _ in weights),
+            decimal(candidate.score),
+            _standing(candidate, place),
         ]
-        for place, own in enumerate(candidates)
+        for place, candidate in enumerate(candidates)
     ]
     note = "Stability is 1 less the fall from training to validation. The best eligible business score wins."
-    yield Table(["Candidate", *header, "Business score", "Result"], rows, "lrrrrrl", marked=0, note=note, style="stack")
+    yield TableBlock(
+        ["Candidate", *header, "Business score", "Result"], rows, "lrrrrrl", marked=0, note=note, style="stack"
+    )
     if not choice.alternatives:
         yield Text("No single change of a weight would choose another candidate.")
         return
     yield Text("Other weights, set as evaluation.weights in the brief, would choose another of these candidates:")
     changes = []
     for alternative in choice.alternatives:
-        changed = [f"{name} at {own:g}" for name, own in alternative.weights if own != getattr(weights, name)]
+        changed = [f"{name} at {weight:g}" for name, weight in alternative.weights if weight != getattr(weights, name)]
         alone = alternative.weights.validation == alternative.weights.total
         changes.append(
             Text(f"with {'validation alone' if alone else listed(changed)}.", model_title(alternative.model))
@@ -45,11 +47,27 @@ def describe_choice(candidates: Sequence[Candidate], choice: Choice) -> Iterator
     yield Bullets(changes)
 
 
-def _standing(candidate: Candidate, place: int) -> Cell:
+def _standing(candidate: Candidate, place: int) -> TableCell:
     if candidate.error:
-        return Cell("failed", tone="bad")
+        return TableCell("failed", tone="bad")
     if place == 0:
-        return Cell("chosen", tone="good") if candidate.eligible else Cell("best, but not eligible", tone="bad")
+        return (
+            TableCell("chosen", tone="good") if candidate.eligible else TableCell("best, but not eligible", tone="bad")
+        )
     if candidate.model == "baseline":
-        return Cell("for comparison", tone="quiet")
-    return Cell("eligible") if candidate.eligible else Cell("not eligible", tone="quiet")
+        return TableCell("for comparison", tone="quiet")
+    return TableCell("eligible") if candidate.eligible else TableCell("not eligible", tone="quiet")
+
+
+@section(Phase.EVALUATION, 90)
+def decision(report: ReportData) -> Iterator[Block]:
+    return describe_decision(report.result.checks)
+
+
+def describe_decision(checks: Sequence[Check]) -> Iterator[Block]:
+    yield Heading(f"The decision: {'go' if all(check.passed for check in checks) else 'no-go'}")
+    yield check_list(checks)
+
+
+def check_list(checks: Sequence[Check]) -> Bullets:
+    return Bullets([Text(check.sentence, tone="good" if check.passed else "bad") for check in checks])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...schemas.evidence import ClassFigures
-from ..blocks import MOST_ROWS, Block, Cell, Heading, Table, Text, folded
+from ..blocks import MOST_ROWS, Block, Heading, TableBlock, TableCell, Text, folded
 from ..figures import count, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
@@ -27,7 +27,7 @@ def confusion(report: ReportData) -> Iterator[Block]:
         yield from _classes(report.evidence.classes)
 
 
-def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> Table:
+def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> TableBlock:
     codes, note = [1, 0] if len(labels) == 2 else list(range(len(labels))), ""
     if len(codes) > MOST_CLASSES:
         codes = sorted(sorted(codes, key=lambda code: -sum(matrix[code]))[:MOST_CLASSES])
@@ -35,15 +35,17 @@ def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> Table:
             f"Shown are the {MOST_CLASSES} commonest of the {len(labels):,} classes. result.json has the whole matrix."
         )
 
-    def cell(actual: int, rows: int, predicted: int | None) -> Cell:
+    def cell(actual: int, rows: int, predicted: int | None) -> TableCell:
         name = TWO_CLASS_NAMES[actual][predicted] if len(labels) == 2 and predicted is not None else ""
         share = (0.15 + 0.85 * rows / sum(matrix[actual])) if rows else 0
-        return Cell(f"{rows:,}", name, "" if rows else "quiet", heat=share if actual == predicted else -share)
+        return TableCell(f"{rows:,}", name, "" if rows else "quiet", heat=share if actual == predicted else -share)
 
     if len(labels) == 2:
         names = {code: quoted(short(labels[code], 24)) for code in codes}
-        rows = [[f"Actually {names[own]}", *(cell(own, matrix[own][said], said) for said in codes)] for own in codes]
-        return Table(["", *(f"Predicted {name}" for name in names.values())], rows, style="matrix")
+        rows = [
+            [f"Actually {names[code]}", *(cell(code, matrix[code][said], said) for said in codes)] for code in codes
+        ]
+        return TableBlock(["", *(f"Predicted {name}" for name in names.values())], rows, style="matrix")
     names, header = [short(labels[code], 30) for code in codes], [short(labels[code], 14) for code in codes]
     if len(codes) > MOST_NAMED_COLUMNS:
         header = [f"({place})" for place in range(1, len(codes) + 1)]
@@ -53,19 +55,19 @@ def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> Table:
         line = [cell(actual, matrix[actual][predicted], predicted) for predicted in codes]
         elsewhere = sum(matrix[actual]) - sum(matrix[actual][predicted] for predicted in codes)
         rows.append([name, *line, *([cell(actual, elsewhere, None)] if note else [])])
-    return Table(["Actual ↓ Predicted →", *header, *(["other"] if note else [])], rows, note=note, style="matrix")
+    return TableBlock(["Actual ↓ Predicted →", *header, *(["other"] if note else [])], rows, note=note, style="matrix")
 
 
 def _classes(classes: Sequence[ClassFigures]) -> Iterator[Block]:
     rows = [
         [
-            short(own.label),
-            f"{own.rows:,}",
-            Cell(percent(own.recall), bar=own.recall),
-            percent(own.precision),
-            short(own.mistaken_for or ""),
+            short(figures.label),
+            f"{figures.rows:,}",
+            TableCell(percent(figures.recall), bar=figures.recall),
+            percent(figures.precision),
+            short(figures.mistaken_for or ""),
         ]
-        for own in classes[:MOST_ROWS]
+        for figures in classes[:MOST_ROWS]
     ]
     header = ["Class", "Cases", "Found (recall)", "Right when named (precision)", "Most often taken for"]
-    return folded(Table(header, rows, "lrbrl", style="stack"), "classes", len(classes))
+    return folded(TableBlock(header, rows, "lrbrl", style="stack"), "classes", len(classes))

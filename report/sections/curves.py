@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...schemas.evidence import Decile
-from ..blocks import Block, Card, Cell, Fold, Grid, Heading, Table
+from ..blocks import Block, Card, Details, Grid, Heading, TableBlock, TableCell
 from ..charts import BLUE, GREY, ORANGE, Axis, Bars, Dots, Line, Mark, Note, plot
 from ..figures import decimal, format_figure, percent, quoted, short
 from ..report_data import ReportData
@@ -25,11 +25,16 @@ def curves(report: ReportData) -> Iterator[Block]:
         yield Grid(cards)
     if evidence.deciles:
         rows = [
-            [str(place), Cell(percent(own.rate, 1), bar=own.rate), decimal(own.lift, 2), percent(own.caught, 1)]
-            for place, own in enumerate(evidence.deciles, 1)
+            [
+                str(place),
+                TableCell(percent(decile.rate, 1), bar=decile.rate),
+                decimal(decile.lift, 2),
+                percent(decile.caught, 1),
+            ]
+            for place, decile in enumerate(evidence.deciles, 1)
         ]
-        yield Fold(
-            "Gains and lift by decile", [Table(["Decile", f"Share of {yes}", "Lift", "Caught so far"], rows, "lb")]
+        yield Details(
+            "Gains and lift by decile", [TableBlock(["Decile", f"Share of {yes}", "Lift", "Caught so far"], rows, "lb")]
         )
 
 
@@ -38,7 +43,7 @@ def _shares(title: str, top: float = 1.0) -> Axis:
 
 
 def _gains(deciles: Sequence[Decile], yes: str) -> Card:
-    points = [(0.0, 0.0), *((own.reached, own.caught) for own in deciles)]
+    points = [(0.0, 0.0), *((decile.reached, decile.caught) for decile in deciles)]
     marks = [Line(points, BLUE, "This model"), BY_CHANCE, Dots(points[1:], radius=3)]
     chart = plot("Gains by decile", _shares("Cases looked at, likeliest first"), _shares(f"{yes} cases caught"), marks)
     third = deciles[2]
@@ -50,7 +55,7 @@ def _gains(deciles: Sequence[Decile], yes: str) -> Card:
 
 
 def _lift(deciles: Sequence[Decile], yes: str) -> Card:
-    lifts = [own.lift for own in deciles]
+    lifts = [decile.lift for decile in deciles]
     marks: list[Mark] = [
         Bars([place - 0.5 for place in range(len(lifts) + 1)], lifts, BLUE, "This model", gap=8),
         Line([(-0.5, 1), (len(lifts) - 0.5, 1)], GREY, "At random", dashed=True),
@@ -75,7 +80,7 @@ def _roc(report: ReportData, yes: str) -> Card:
 
 
 def _calibration(report: ReportData, yes: str) -> Card:
-    points = [(own.predicted, own.actual) for own in report.evidence.calibration]
+    points = [(group.predicted, group.actual) for group in report.evidence.calibration]
     said, happened = ("Predicted probability", f"Actually {yes}")
     if report.result.task == "multiclass":
         said, happened = "Probability of the likeliest class", "Actually that class"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...schemas.explanation import Driver
-from ..blocks import MOST_ROWS, Block, Card, Cell, Grid, Heading, Local, Table, Text, folded
+from ..blocks import MOST_ROWS, Block, Card, Grid, Heading, Local, TableBlock, TableCell, Text, folded
 from ..charts import SMALL, Axis, Dots, Line, plot
 from ..figures import listed, number, percent, quoted, short
 from ..report_data import ReportData
@@ -27,16 +27,16 @@ def drivers(report: ReportData) -> Iterator[Block]:
         return
     rows = [
         [
-            short(own.column),
-            Cell(percent(own.share), bar=own.share / (found[0].share or 1)),
-            short(own.sentence, LONGEST_SENTENCE),
+            short(driver.column),
+            TableCell(percent(driver.share), bar=driver.share / (found[0].share or 1)),
+            short(driver.sentence, LONGEST_SENTENCE),
         ]
-        for own in found[:MOST_ROWS]
+        for driver in found[:MOST_ROWS]
     ]
     header = ["Input", "Share of the effect", "Direction"]
-    table = Table(header, rows, "lbp", style="stack", local=int(report.reads_keys))
+    table = TableBlock(header, rows, "lbp", style="stack", local=int(report.reads_keys))
     yield from folded(table, "inputs", len(found))
-    strongest = listed([short(own.column) for own in report.strongest[:INPUTS_ASKED_ABOUT]])
+    strongest = listed([short(driver.column) for driver in report.strongest[:INPUTS_ASKED_ABOUT]])
     yield Text(
         f"The strongest: {strongest}. One that is recorded "
         "or changed afterwards makes a model look better than it will be, and no test can tell. If there is one, "
@@ -44,29 +44,29 @@ def drivers(report: ReportData) -> Iterator[Block]:
         "Is each of these inputs known before the outcome?",
         "warn",
     )
-    if drawn := [own for own in report.strongest[:MOST_DRAWN] if own.points]:
+    if drawn := [driver for driver in report.strongest[:MOST_DRAWN] if driver.points]:
         reading = "The model's mean answer when every case is given that value. It shows a pattern, not a cause."
         yield Local(
             [
                 Heading("The strongest, one at a time"),
                 Text(reading),
-                Grid([_effect(own, drawn, report.result.target) for own in drawn], 3),
+                Grid([_effect(other, drawn, report.result.target) for other in drawn], 3),
             ]
         )
 
 
 def _effect(driver: Driver, drawn: Sequence[Driver], target: str) -> Card:
     """All share one scale, so that a steeper line is a stronger effect."""
-    outputs = [output for own in drawn for output in own.outputs]
+    outputs = [output for other in drawn for output in other.outputs]
     is_share = driver.label is not None
     title = f"Probability of {quoted(short(driver.label or '', 24))}" if is_share else f"Predicted {short(target, 24)}"
     scale = Axis.over(title, [0, *outputs] if is_share else outputs, shares=is_share)
     if driver.direction == "levels":
         rows = [
-            [short(level, 40), Cell(percent(output) if is_share else number(output), bar=scale.share(output))]
+            [short(level, 40), TableCell(percent(output) if is_share else number(output), bar=scale.share(output))]
             for level, output in zip(driver.points, driver.outputs, strict=True)
         ]
-        return Card(short(driver.column), [Table([title, ""], rows, "lb")])
+        return Card(short(driver.column), [TableBlock([title, ""], rows, "lb")])
     points = list(enumerate(driver.outputs))
     marks = [Line(points[:-1] if driver.points[-1] == "blank" else points), Dots(points, radius=2.5)]
     chart = plot(f"The effect of {short(driver.column)}", Axis.of_levels("", driver.points), scale, marks, SMALL)

@@ -1,11 +1,22 @@
-"""Every metric on the holdout, and beside it the baseline, earlier periods and today's way of deciding."""
+"""Every metric on the holdout, in the table's labels, beside the baseline, earlier periods and today's way."""
 
 from collections.abc import Iterator, Mapping
 
+from ...measures.metrics import METRICS
 from ...schemas.results import Estimate, Incumbent, RunResult, TimeComparison
-from ..blocks import Block, Cell, Heading, Table, Text
-from ..figures import count, decimal, format_figure, interval, metric_in_text, metric_title, percent, short
-from ..meanings import baseline_meaning, meaning
+from ..blocks import Block, Heading, TableBlock, TableCell, Text
+from ..figures import (
+    count,
+    decimal,
+    format_figure,
+    interval,
+    metric_in_text,
+    metric_title,
+    number,
+    percent,
+    quoted,
+    short,
+)
 from ..report_data import ReportData
 from . import Phase, section
 from .leaderboard import scale_of
@@ -17,7 +28,7 @@ def holdout(report: ReportData) -> Iterator[Block]:
     yield Heading("The figures, and what they mean")
     yield Text(
         f"All come from the holdout: {count(result.rows.holdout, 'case')} that played no part in building or choosing "
-        f"the model. The true figure is likely to lie within the 95% interval. {baseline_meaning(result)}"
+        f"the model. The true figure is likely to lie within the 95% interval. {_baseline_meaning(result)}"
     )
     meanings = {name: meaning(name, result) for name in result.holdout}
     yield metric_table(result.metric, result.holdout, result.baseline, meanings)
@@ -29,7 +40,7 @@ def holdout(report: ReportData) -> Iterator[Block]:
 
 def metric_table(
     metric: str, estimates: Mapping[str, Estimate], baseline: Mapping[str, float | None], meanings: Mapping[str, str]
-) -> Table:
+) -> TableBlock:
     rows = [
         [
             metric_title(name),
@@ -41,7 +52,7 @@ def metric_table(
         for name in sorted(estimates, key=lambda name: name != metric)
     ]
     header = ["Metric", "Model", "95% interval", "Baseline", *(["Meaning"] if meanings else [])]
-    return Table(header, rows, "lrrrp"[: len(header)], marked=0, style="stack")
+    return TableBlock(header, rows, "lrrrp"[: len(header)], marked=0, style="stack")
 
 
 def _over_time(time: TimeComparison, result: RunResult) -> Iterator[Block]:
@@ -54,8 +65,8 @@ def _over_time(time: TimeComparison, result: RunResult) -> Iterator[Block]:
         ("Out of time", "each stretch predicted from the ones before it", time.out_of_time),
         ("Holdout", f"the latest rows by {short(result.split.time_column or '')}", time.holdout),
     ]
-    rows = [[Cell(name, how), Cell(decimal(own), bar=max(0, own or 0))] for name, how, own in tests]
-    yield Table(["Test", "Figure"], rows, "lb")
+    rows = [[TableCell(name, how), TableCell(decimal(figure), bar=max(0, figure or 0))] for name, how, figure in tests]
+    yield TableBlock(["Test", "Figure"], rows, "lb")
     if overlap := result.split.group_overlap:
         yield Text(
             f"{percent(overlap)} of the holdout's rows share their {short(result.split.group_column or 'group')} with "
@@ -76,5 +87,28 @@ def _against_today(today: Incumbent, result: RunResult) -> Iterator[Block]:
     yield Heading(f"Against {short(today.column)}")
     yield Text(f"{today.reading} On the same cases, the model's {metric_in_text(name)} is {verdict}.")
     figures = [("This model", result.holdout[name]), (short(today.column), today.figure), ("The model's lead", lead)]
-    rows = [[who, format_figure(name, own.value), interval(name, own)] for who, own in figures]
-    yield Table(["", metric_title(name), "95% interval"], rows, marked=2)
+    rows = [[who, format_figure(name, figure.value), interval(name, figure)] for who, figure in figures]
+    yield TableBlock(["", metric_title(name), "95% interval"], rows, marked=2)
+
+
+def meaning(name: str, result: RunResult) -> str:
+    value = result.holdout[name].value
+    if value is None:
+        return "It cannot be measured on these cases."
+    if name == "r2" and value <= 0:
+        return f"The model accounts for none of the variation in {short(result.target)}."
+    sentence = (result.task == "multiclass" and METRICS[name].meaning_of_many) or METRICS[name].meaning
+    no, yes = map(quoted, result.labels if result.task == "binary" else ("", ""))
+    words = {"share": percent(value), "amount": number(value), "target": short(result.target), "yes": yes, "no": no}
+    return sentence.format(**words)
+
+
+def _baseline_meaning(result: RunResult) -> str:
+    if result.confusion is None:
+        return f"The baseline ignores the inputs and predicts the mean of {short(result.target)} for every case."
+    same = "The baseline ignores the inputs and gives every case the same answer"
+    if result.money is None:
+        return f"{same}."
+    # The cheapest answer is often the rare class, against which any accuracy looks good.
+    commonest = percent(max(map(sum, result.confusion)) / result.rows.holdout, 1)
+    return f"{same}, the cheapest allowed. Always naming the commonest class would be right {commonest} of the time."

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...measures.metrics import METRICS
 from ...schemas.results import Candidate, StepBack
-from ..blocks import Block, Bullets, Card, Cell, Chart, Fold, Grid, Heading, Table, Text
+from ..blocks import Block, Bullets, Card, Chart, Details, Grid, Heading, TableBlock, TableCell, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
 from ..figures import decimal, listed, metric_in_text, metric_title, model_title, number, short
 from ..report_data import ReportData
@@ -34,7 +34,7 @@ def leaderboard(report: ReportData) -> Iterator[Block]:
 def describe_leaderboard(
     candidates: Sequence[Candidate], metric: str, left_out: Mapping[str, str], step_back: StepBack | None
 ) -> Iterator[Block]:
-    by_fit = {fit: [model_title(own.model) for own in candidates if own.fit == fit] for fit in FITS}
+    by_fit = {fit: [model_title(candidate.model) for candidate in candidates if candidate.fit == fit] for fit in FITS}
     fits = [
         Text(f"{listed(names, len(names))} {FITS[fit]}.", f"{fit.capitalize()}.", "warn")
         for fit, names in by_fit.items()
@@ -46,10 +46,15 @@ def describe_leaderboard(
         [Card("Training against validation", [_gaps(candidates, metric)]), Card("How to read it", [reading, verdicts])]
     )
     yield _figures(candidates)
-    settings = [[name_cell(own), f"{own.settings_tried:,}", _settings(own)] for own in candidates if own.settings]
+    settings = [
+        [name_cell(candidate), f"{candidate.settings_tried:,}", _settings(candidate)]
+        for candidate in candidates
+        if candidate.settings
+    ]
     if settings:
-        yield Fold(
-            "The settings that tuning chose", [Table(["Candidate", "Tried", "Best"], settings, "lrp", style="stack")]
+        yield Details(
+            "The settings that tuning chose",
+            [TableBlock(["Candidate", "Tried", "Best"], settings, "lrp", style="stack")],
         )
     if left_out:
         yield Heading("Families left out")
@@ -67,16 +72,16 @@ def scale_of(metric: str) -> str:
     return f"The figures are {metric_in_text(metric)}, where 1 is perfect."
 
 
-def name_cell(candidate: Candidate) -> Cell:
+def name_cell(candidate: Candidate) -> TableCell:
     title = model_title(candidate.model)
-    return Cell(title if title.lower() == candidate.model else f"{title} ({candidate.model})")
+    return TableCell(title if title.lower() == candidate.model else f"{title} ({candidate.model})")
 
 
 def _gaps(candidates: Sequence[Candidate], metric: str) -> Chart:
     measured = [
-        (model_title(own.model), max(LOWEST_DRAWN, own.training), max(LOWEST_DRAWN, own.validation))
-        for own in reversed(candidates)
-        if own.training is not None and own.validation is not None
+        (model_title(candidate.model), max(LOWEST_DRAWN, candidate.training), max(LOWEST_DRAWN, candidate.validation))
+        for candidate in reversed(candidates)
+        if candidate.training is not None and candidate.validation is not None
     ]
     training = [(figure, place) for place, (_, figure, _) in enumerate(measured)]
     validation = [(figure, place) for place, (_, _, figure) in enumerate(measured)]
@@ -92,20 +97,25 @@ def _gaps(candidates: Sequence[Candidate], metric: str) -> Chart:
     )
 
 
-def _figures(candidates: Sequence[Candidate]) -> Table:
-    rows = [[name_cell(own), decimal(own.training), decimal(own.validation), _remark(own)] for own in candidates]
-    return Table(["Candidate", "Training", "Validation", "Remarks"], rows, "lrrp", style="stack")
+def _figures(candidates: Sequence[Candidate]) -> TableBlock:
+    rows = [
+        [name_cell(candidate), decimal(candidate.training), decimal(candidate.validation), _remark(candidate)]
+        for candidate in candidates
+    ]
+    return TableBlock(["Candidate", "Training", "Validation", "Remarks"], rows, "lrrp", style="stack")
 
 
-def _remark(candidate: Candidate) -> Cell:
+def _remark(candidate: Candidate) -> TableCell:
     if candidate.error:
-        return Cell("Failed.", short(candidate.error, LONGEST_REMARK), "bad")
+        return TableCell("Failed.", short(candidate.error, LONGEST_REMARK), "bad")
     fit = f"{candidate.fit.capitalize()}. " if candidate.fit else ""
-    return Cell(fit + (" ".join(candidate.objections) or "Eligible."))
+    return TableCell(fit + (" ".join(candidate.objections) or "Eligible."))
 
 
 def _settings(candidate: Candidate) -> str:
-    texts = (f"{name} = {number(own) if isinstance(own, float) else own}" for name, own in candidate.settings.items())
+    texts = (
+        f"{name} = {number(value) if isinstance(value, float) else value}" for name, value in candidate.settings.items()
+    )
     return short(", ".join(texts), LONGEST_REMARK)
 
 
@@ -114,4 +124,4 @@ def _step_back(step_back: StepBack) -> Iterator[Block]:
     yield Heading("A step back to preparation")
     yield Text(f"{step_back.cause} {step_back.change} The second pass {kept}.")
     if step_back.kept:
-        yield Fold("The first pass", [_figures(step_back.first_pass)])
+        yield Details("The first pass", [_figures(step_back.first_pass)])

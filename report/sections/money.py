@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...schemas.evidence import CutOff
-from ..blocks import Block, Card, Cell, Chart, Grid, Heading, Table, Text
+from ..blocks import Block, Card, Chart, Grid, Heading, TableBlock, TableCell, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
 from ..figures import interval, number, percent, quoted, short
 from ..report_data import ReportData
@@ -15,15 +15,15 @@ def money(report: ReportData) -> Iterator[Block]:
     if (priced := report.result.money) is None:
         return
     top = max(priced.cost.value or 0, *(policy.cost for policy in priced.policies)) or 1
-    rows = [["This model", Cell(number(priced.cost.value), bar=(priced.cost.value or 0) / top), "", ""]]
+    rows = [["This model", TableCell(number(priced.cost.value), bar=(priced.cost.value or 0) / top), "", ""]]
     rows += [
         [
-            Cell(short(own.name, 120), "over the capacity" if own.over_capacity else ""),
-            Cell(number(own.cost), tone="quiet", bar=own.cost / top),
-            number(own.saving.value),
-            interval("cost", own.saving),
+            TableCell(short(policy.name, 120), "over the capacity" if policy.over_capacity else ""),
+            TableCell(number(policy.cost), tone="quiet", bar=policy.cost / top),
+            number(policy.saving.value),
+            interval("cost", policy.saving),
         ]
-        for own in priced.policies
+        for policy in priced.policies
     ]
     yield Heading("What it costs, and what it saves")
     yield Text(
@@ -31,7 +31,7 @@ def money(report: ReportData) -> Iterator[Block]:
         f"cost is likely to lie in the range {interval('cost', priced.cost)}."
     )
     header = ["Way to decide", "Cost per 1,000 cases", "The model saves", "95% interval"]
-    yield Table(header, rows, "lbrr", marked=0, style="stack")
+    yield TableBlock(header, rows, "lbrr", marked=0, style="stack")
 
 
 @section(Phase.EVALUATION, 45)
@@ -41,16 +41,16 @@ def threshold(report: ReportData) -> Iterator[Block]:
         if result.threshold_reason:
             yield Text(result.threshold_reason, "How a class is picked.")
         return
-    yes, chosen = quoted(result.positive), next(own for own in cut_offs if own.chosen)
+    yes, chosen = quoted(result.positive), next(cut for cut in cut_offs if cut.chosen)
     yield Heading("Where to draw the line")
     yield Text(
         f"A case is flagged when its probability of being {yes} is at least the threshold, {number(chosen.threshold)}. "
         f"{result.threshold_reason} A lower threshold catches more, and raises more false alarms."
     )
     header = ["Threshold", "Cases flagged", "Caught", "Rate among flagged", "Rate among the rest"]
-    table = Table(
+    table = TableBlock(
         [*header, *(["Cost per 1,000"] if result.money else [])],
-        [_row(own) for own in cut_offs],
+        [_row(cut) for cut in cut_offs],
         marked=cut_offs.index(chosen),
         note=f"Caught and the rates count {yes} cases. The marked threshold was fixed before the holdout was opened; "
         "another may look better here by chance.",
@@ -63,7 +63,7 @@ def threshold(report: ReportData) -> Iterator[Block]:
 
 
 def _row(cut: CutOff) -> list[str]:
-    shares = [percent(own, 1) for own in (cut.flagged, cut.caught, cut.precision, cut.rate_in_rest)]
+    shares = [percent(share, 1) for share in (cut.flagged, cut.caught, cut.precision, cut.rate_in_rest)]
     return [number(cut.threshold), *shares, *([] if cut.cost is None else [number(cut.cost)])]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...schemas.brief import Brief, EvaluationSettings, Weights
-from ..blocks import Block, Cell, Heading, Table, Text
+from ..blocks import Block, Heading, TableBlock, TableCell, Text
 from ..figures import listed, metric_title, number, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
@@ -33,7 +33,7 @@ def describe_objectives(brief: Brief, target: str, metric: str) -> Iterator[Bloc
     settings = brief.evaluation
     if brief.objective:
         yield Text(short(brief.objective, LONGEST_OBJECTIVE), "Objective.")
-    yield Table(
+    yield TableBlock(
         ["Question", "The brief's answer"],
         [("Predict", target), ("Measure by", metric), *_terms(settings)],
         "lp",
@@ -55,7 +55,9 @@ def _terms(settings: EvaluationSettings) -> Iterator[tuple[str, str]]:
         costs = []
         for kind, cost in settings.costs.items():
             if isinstance(cost, dict):
-                costs += [f"{number(own, 6)} for calling {quoted(kind)} {quoted(said)}" for said, own in cost.items()]
+                costs += [
+                    f"{number(amount, 6)} for calling {quoted(kind)} {quoted(said)}" for said, amount in cost.items()
+                ]
             else:
                 costs.append(f"{number(cost, 6)} for a {'false alarm' if kind == 'false_positive' else 'missed case'}")
         yield "Mistakes cost", f"{listed(costs, MOST_COSTS)}."
@@ -65,14 +67,14 @@ def _terms(settings: EvaluationSettings) -> Iterator[tuple[str, str]]:
         yield "Compare with", f"{short(settings.incumbent)}, today's score or decision."
 
 
-def _weights(weights: Weights) -> Table:
+def _weights(weights: Weights) -> TableBlock:
     rows = [
         [
             name.capitalize(),
             f"{weight:g}",
-            Cell(percent(weight / weights.total), bar=weight / weights.total),
+            TableCell(percent(weight / weights.total), bar=weight / weights.total),
             WEIGHT_MEANINGS[name],
         ]
         for name, weight in weights
     ]
-    return Table(["Quality", "Weight", "Share", "Meaning"], rows, "lrbp", style="stack")
+    return TableBlock(["Quality", "Weight", "Share", "Meaning"], rows, "lrbp", style="stack")

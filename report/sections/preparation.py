@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ...schemas.results import Component, Deletion, PreparationSummary, Treatment
-from ..blocks import MOST_ROWS, Block, Bullets, Card, Cell, Fold, Grid, Heading, Table, Text, folded
+from ..blocks import MOST_ROWS, Block, Bullets, Card, Details, Grid, Heading, TableBlock, TableCell, Text, folded
 from ..figures import count, decimal, listed, number, percent, quoted, short
+from ..findings import title_of
 from ..report_data import ReportData
 from . import Phase, section
 from .relations import LEAST_ROWS
@@ -28,7 +29,7 @@ def preparation(report: ReportData) -> Iterator[Block]:
 
 def describe_preparation(summary: PreparationSummary, has_classes: bool = True) -> Iterator[Block]:
     gaps = "none" if summary.deletion is None else "rows deleted" if summary.missing == "listwise" else "rows kept"
-    reduction = ", then ".join(own.replace("_", " ").replace("pca", "PCA") for own in summary.reduce) or "none"
+    reduction = ", then ".join(step.replace("_", " ").replace("pca", "PCA") for step in summary.reduce) or "none"
     steps = [Text(summary.missing_reason, f"Gaps: {gaps}."), Text(summary.reduce_reason, f"Reduction: {reduction}.")]
     if has_classes:
         steps.insert(1, Text(summary.balance_reason, f"Classes: {BALANCES[summary.balance]}."))
@@ -36,15 +37,15 @@ def describe_preparation(summary: PreparationSummary, has_classes: bool = True) 
     yield Bullets(steps)
     if summary.deletion:
         yield from _deletion(summary.deletion, deleted=summary.missing == "listwise")
-    if used := [own for own in summary.treatments if own.used]:
+    if used := [treatment for treatment in summary.treatments if treatment.used]:
         yield Heading(f"{count(len(used), 'column')} used")
         yield from _ranking(used)
-        yield from _by_action([own for own in used if own.importance is None])
-    if unused := [own for own in summary.treatments if not own.used]:
+        yield from _by_action([treatment for treatment in used if treatment.importance is None])
+    if unused := [treatment for treatment in summary.treatments if not treatment.used]:
         yield Heading(f"{count(len(unused), 'column')} not used")
         yield from _by_action(unused)
         if ranking := list(_ranking(unused)):
-            yield Fold("How they ranked", ranking)
+            yield Details("How they ranked", ranking)
     if len(summary.treatments) > MOST_ALIKE:
         yield Text("result.json, beside the final report, gives the treatment of every column.", tone="quiet")
     if summary.components:
@@ -63,15 +64,17 @@ def _deletion(deletion: Deletion, deleted: bool) -> Iterator[Block]:
     figures = [("With a gap", deletion.with_gaps), ("Complete", deletion.without_gaps)]
     top = 1.0 if deletion.label else max(abs(value or 0) for _, value in figures) or 1.0
     texts = [
-        [name, Cell(percent(own, 1) if deletion.label else number(own, 4), bar=abs(own or 0) / top)]
-        for name, own in figures
+        [name, TableCell(percent(figure, 1) if deletion.label else number(figure, 4), bar=abs(figure or 0) / top)]
+        for name, figure in figures
     ]
-    outcome = Table(["Rows", f"Share of {quoted(deletion.label)}" if deletion.label else "Mean outcome"], texts, "lb")
+    outcome = TableBlock(
+        ["Rows", f"Share of {quoted(deletion.label)}" if deletion.label else "Mean outcome"], texts, "lb"
+    )
     bias = (
         "larger than chance explains, so deletion biases a model" if deletion.biased else "within what chance explains"
     )
-    by_column = [[short(name), Cell(f"{rows:,}", bar=rows / deletion.rows)] for name, rows in deletion.by_column]
-    gaps = Table(["Column", "Rows with a gap"], by_column[:MOST_GAP_COLUMNS], "lb")
+    by_column = [[short(name), TableCell(f"{rows:,}", bar=rows / deletion.rows)] for name, rows in deletion.by_column]
+    gaps = TableBlock(["Column", "Rows with a gap"], by_column[:MOST_GAP_COLUMNS], "lb")
     more = f"The {MOST_GAP_COLUMNS} columns with the most gaps." if len(by_column) > MOST_GAP_COLUMNS else ""
     yield Grid(
         [
@@ -82,28 +85,31 @@ def _deletion(deletion: Deletion, deleted: bool) -> Iterator[Block]:
 
 
 def _ranking(treatments: Sequence[Treatment]) -> Iterator[Block]:
-    ranked = [(own, own.importance) for own in treatments if own.importance is not None]
+    ranked = [(treatment, treatment.importance) for treatment in treatments if treatment.importance is not None]
     if not ranked:
         return
     top = max(importance for _, importance in ranked) or 1
     rows = [
-        [short(own.column), Cell(decimal(importance, 4), bar=importance / top), short(own.action, LONGEST_ACTION)]
-        for own, importance in ranked[:MOST_ROWS]
+        [
+            short(treatment.column),
+            TableCell(decimal(importance, 4), bar=importance / top),
+            short(treatment.action, LONGEST_ACTION),
+        ]
+        for treatment, importance in ranked[:MOST_ROWS]
     ]
     yield from folded(
-        Table(["Column", "Importance", "What was done"], rows, "lbp", style="stack"), "columns", len(ranked)
+        TableBlock(["Column", "Importance", "What was done"], rows, "lbp", style="stack"), "columns", len(ranked)
     )
 
 
 def _by_action(treatments: Sequence[Treatment]) -> Iterator[Block]:
     alike: dict[str, list[str]] = {}
-    for own in treatments:
-        # A guard's sentence opens with the column's name, which would keep like cases apart.
-        rest = own.action.removeprefix(f"{own.column} ")
-        alike.setdefault(own.action if rest == own.action else f"It {rest}", []).append(short(own.column))
-    largest_first = sorted(alike.items(), key=lambda own: -len(own[1]))
+    for treatment in treatments:
+        action = f"{title_of(treatment.guard)}: see the findings." if treatment.guard else treatment.action
+        alike.setdefault(action, []).append(short(treatment.column))
+    largest_first = sorted(alike.items(), key=lambda pair: -len(pair[1]))
     if rows := [[listed(names, MOST_ALIKE), short(action, LONGEST_ACTION)] for action, names in largest_first]:
-        yield from folded(Table(["Columns", "What was done"], rows, "lp", style="stack"), "treatments")
+        yield from folded(TableBlock(["Columns", "What was done"], rows, "lp", style="stack"), "treatments")
 
 
 def _components(components: Sequence[Component]) -> Iterator[Block]:
@@ -111,11 +117,11 @@ def _components(components: Sequence[Component]) -> Iterator[Block]:
     yield Text("Each is a weighted blend of inputs. A loading says how much an input counts in it, and which way.")
     rows = [
         [
-            own.name,
-            percent(own.variance, 1),
-            ", ".join(f"{short(name, 30)} {weight:+.2f}" for name, weight in own.loadings),
+            component.name,
+            percent(component.variance, 1),
+            ", ".join(f"{short(name, 30)} {weight:+.2f}" for name, weight in component.loadings),
         ]
-        for own in components[:MOST_ROWS]
+        for component in components[:MOST_ROWS]
     ]
     header = ["Component", "Variance", "Largest loadings"]
-    yield from folded(Table(header, rows, "lrp", style="stack"), "components", len(components))
+    yield from folded(TableBlock(header, rows, "lrp", style="stack"), "components", len(components))

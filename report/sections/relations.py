@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...schemas.contract import Target
 from ...schemas.profile import Band, Correlations, Histogram, InputView, Pivot, Profile
-from ..blocks import Block, Card, Cell, Chart, Fold, Grid, Heading, Local, Table, Text
+from ..blocks import Block, Card, Chart, Details, Grid, Heading, Local, TableBlock, TableCell, Text
 from ..charts import GREY, SMALL, Axis, Bars, plot
 from ..figures import count, decimal, number, percent, quoted, short
 from ..report_data import ReportData
@@ -31,9 +31,11 @@ def describe_relations(profile: Profile, target: Target) -> Iterator[Block]:
         cards = [_view(view, target, profile) for view in profile.views]
         yield Grid(cards[:FIRST_VIEWS], 3)
         if more := cards[FIRST_VIEWS:]:
-            yield Fold(f"The next {len(more)} of the {count(len(profile.skills), 'input')}", [Grid(more, 3)])
+            yield Details(f"The next {len(more)} of the {count(len(profile.skills), 'input')}", [Grid(more, 3)])
         if drawn := [
-            Card(short(own.name), [_histogram(own.name, own.histogram)]) for own in profile.views if own.histogram
+            Card(short(other.name), [_histogram(other.name, other.histogram)])
+            for other in profile.views
+            if other.histogram
         ]:
             yield Local([Heading("How the strongest numbers are distributed"), Grid(drawn[:FIRST_VIEWS], 3)])
     if profile.pivot:
@@ -44,33 +46,33 @@ def describe_relations(profile: Profile, target: Target) -> Iterator[Block]:
 
 def _view(view: InputView, target: Target, profile: Profile) -> Card:
     if target.task == "regression":
-        means = [band.mean or 0.0 for own in profile.views for band in own.bands if band.rows >= LEAST_ROWS]
+        means = [band.mean or 0.0 for other in profile.views for band in other.bands if band.rows >= LEAST_ROWS]
         low, high = min([0.0, *means]), max([0.0, *means])
         header, align = [f"Mean {short(target.name, 24)}"], "lrb"
         cells = [[_mean(band, low, high)] for band in view.bands]
     elif target.task == "binary":
         # One scale for all inputs, on which a rare class still shows.
         rates = [
-            band.class_rows[1] / band.rows for own in profile.views for band in own.bands if band.rows >= LEAST_ROWS
+            band.class_rows[1] / band.rows for other in profile.views for band in other.bands if band.rows >= LEAST_ROWS
         ]
         top = max(rates, default=0) or 1
         header, align = [quoted(short(target.labels[1], 24)), "Share"], "lrrb"
         shares = [(band.class_rows[1], band.class_rows[1] / band.rows) for band in view.bands]
-        cells = [[f"{rows:,}", Cell(percent(share), bar=min(1, share / top))] for rows, share in shares]
+        cells = [[f"{rows:,}", TableCell(percent(share), bar=min(1, share / top))] for rows, share in shares]
     elif len(target.labels) <= MOST_CLASS_COLUMNS:
         header, align = [short(label, 12) for label in target.labels], "l"
-        cells = [[Cell(f"{own:,}", heat=own / band.rows) for own in band.class_rows] for band in view.bands]
+        cells = [[TableCell(f"{rows:,}", heat=rows / band.rows) for rows in band.class_rows] for band in view.bands]
     else:
         header, align = ["Commonest", "Share"], "lrl"
         cells = [_commonest(band, target) for band in view.bands]
-    rows = [[short(band.label, 40), f"{band.rows:,}", *own] for band, own in zip(view.bands, cells, strict=True)]
-    return Card(short(view.name), [Table([f"Skill {decimal(view.skill, 2)}", "Rows", *header], rows, align)])
+    rows = [[short(band.label, 40), f"{band.rows:,}", *line] for band, line in zip(view.bands, cells, strict=True)]
+    return Card(short(view.name), [TableBlock([f"Skill {decimal(view.skill, 2)}", "Rows", *header], rows, align)])
 
 
-def _mean(band: Band, low: float, high: float) -> Cell:
+def _mean(band: Band, low: float, high: float) -> TableCell:
     if band.mean is None or band.rows < LEAST_ROWS:
-        return Cell("few rows", tone="quiet")
-    return Cell(number(band.mean), bar=(band.mean - low) / (high - low or 1))
+        return TableCell("few rows", tone="quiet")
+    return TableCell(number(band.mean), bar=(band.mean - low) / (high - low or 1))
 
 
 def _commonest(band: Band, target: Target) -> list[str]:
@@ -90,18 +92,18 @@ def _pivot(pivot: Pivot, target: Target) -> Iterator[Block]:
         return
     low, text = (min(shown), number) if pivot.label is None else (0.0, percent)
 
-    def cell(value: float | None, rows: int) -> Cell:
+    def cell(value: float | None, rows: int) -> TableCell:
         if value is None or rows < LEAST_ROWS:
-            return Cell("·", tone="quiet")
-        return Cell(text(value), f"of {rows:,}", heat=(value - low) / (max(shown) - low or 1))
+            return TableCell("·", tone="quiet")
+        return TableCell(text(value), f"of {rows:,}", heat=(value - low) / (max(shown) - low or 1))
 
     what = f"The mean of {short(target.name)}" if pivot.label is None else f"The share of {quoted(pivot.label)} cases"
     yield Heading("The two strongest inputs together")
     yield Text(f"{what}, by {short(pivot.down)} (down) and {short(pivot.across)} (across).")
-    yield Table(
+    yield TableBlock(
         ["", *(short(label, 30) for label in pivot.across_labels)],
         [
-            [short(label, 30), *(cell(*own) for own in line)]
+            [short(label, 30), *(cell(*value) for value in line)]
             for label, line in zip(pivot.down_labels, lines, strict=True)
         ],
         note=f"A dot stands for fewer than {LEAST_ROWS} rows." if len(shown) < sum(map(len, lines)) else "",
@@ -127,9 +129,9 @@ def _correlations(correlations: Correlations) -> Iterator[Block]:
     rows = [
         [
             f"{place + 1}. {names[place]}",
-            *(Cell(decimal(own, 2), heat=own) for own in line),
+            *(TableCell(decimal(value, 2), heat=value) for value in line),
             *[""] * (len(names) - 1 - place),
         ]
         for place, line in enumerate(lower)
     ]
-    yield Table(["", *map(str, range(1, len(names)))], rows, style="matrix")
+    yield TableBlock(["", *map(str, range(1, len(names)))], rows, style="matrix")

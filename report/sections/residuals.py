@@ -29,7 +29,7 @@ def residuals(report: ReportData) -> Iterator[Block]:
     values = [value for point in sample for value in point]
     across, up = Axis.over("Predicted", values), Axis.over(f"Actual {target}", values)
     perfect = Line([(across.low, across.low), (across.high, across.high)], GREY, "Perfect", dashed=True)
-    groups = [(own.predicted, own.actual) for own in report.evidence.calibration]
+    groups = [(group.predicted, group.actual) for group in report.evidence.calibration]
     means = [Line(groups, ORANGE, "Mean")] if groups else []
     fit = plot(
         "Actual against predicted",

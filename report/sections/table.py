@@ -7,7 +7,7 @@ from ...schemas.contract import Target
 from ...schemas.findings import Finding
 from ...schemas.profile import ColumnSummary, Profile
 from ...schemas.results import RunResult
-from ..blocks import MOST_ROWS, Block, Card, Cell, Grid, Heading, Table, Text, folded
+from ..blocks import MOST_ROWS, Block, Card, Grid, Heading, TableBlock, TableCell, Text, folded
 from ..figures import count, listed, number, percent, short
 from ..findings import list_findings
 from ..report_data import ReportData
@@ -27,7 +27,7 @@ def describe_table(profile: Profile, target: Target, findings: Sequence[Finding]
     gaps = f"{profile.incomplete_rows:,} ({percent(profile.incomplete_rows / profile.rows)})"
     yield Text(
         f"The table has {count(profile.rows, 'row')} and {count(len(profile.columns), 'column')} "
-        f"({listed([f'{own:,} {kind}' for kind, own in types], len(types))}). "
+        f"({listed([f'{times:,} {kind}' for kind, times in types], len(types))}). "
         f"Rows with a gap in an input: {gaps if profile.incomplete_rows else 'none'}."
     )
     yield Grid([_target(profile, target), *cards])
@@ -44,9 +44,10 @@ def _target(profile: Profile, target: Target) -> Card:
         bands = sorted(bands, key=lambda band: -band.rows)[:MOST_CLASSES]
         note = f" Shown are the {MOST_CLASSES} largest groups of the {len(target.labels):,} classes."
     rows = [
-        [short(band.label), f"{band.rows:,}", Cell(percent(band.rows / total), bar=band.rows / total)] for band in bands
+        [short(band.label), f"{band.rows:,}", TableCell(percent(band.rows / total), bar=band.rows / total)]
+        for band in bands
     ]
-    shares = Table([short(target.name), "Rows", "Share"], rows, "lrb")
+    shares = TableBlock([short(target.name), "Rows", "Share"], rows, "lrb")
     return Card("What is predicted", [shares], f"Among the development rows.{note}")
 
 
@@ -68,24 +69,27 @@ def _split(result: RunResult) -> Card:
             "with a development row."
         )
     cells = [
-        [Cell(name, use), f"{own:,}", Cell(percent(own / rows.read), bar=own / rows.read)] for name, own, use in parts
+        [TableCell(name, use), f"{size:,}", TableCell(percent(size / rows.read), bar=size / rows.read)]
+        for name, size, use in parts
     ]
     return Card(
-        "How the rows were used", [Table(["Part", "Rows", "Share"], cells, "lrb")], f"{how} It steered no choice."
+        "How the rows were used", [TableBlock(["Part", "Rows", "Share"], cells, "lrb")], f"{how} It steered no choice."
     )
 
 
 def _columns(profile: Profile) -> Iterator[Block]:
     places = {name: place for place, (name, _) in enumerate(profile.skills)}
-    ordered = sorted(profile.columns, key=lambda own: (ROLES.index(own.role), places.get(own.name, len(places))))
+    ordered = sorted(
+        profile.columns, key=lambda column: (ROLES.index(column.role), places.get(column.name, len(places)))
+    )
     header = ["Column", "Type", "Role", "Blank", "Distinct", "Mean", "Median", "Lowest", "Highest"]
     rows = [_column(column, profile.rows) for column in ordered[:MOST_ROWS]]
     # A mean can be a row's value too, when a column has few values.
-    yield from folded(Table(header, rows, "lll", style="stack", local=4), "columns", len(ordered))
+    yield from folded(TableBlock(header, rows, "lll", style="stack", local=4), "columns", len(ordered))
 
 
 def _column(column: ColumnSummary, rows: int) -> list[str]:
     blank = f"{column.missing:,} ({percent(column.missing / rows)})" if column.missing else "0"
     values = (None,) * 4 if column.role in ("id", "group") else (column.mean, column.median, column.min, column.max)
-    texts = ["" if own is None else own[:10] if isinstance(own, str) else number(own, 4) for own in values]
+    texts = ["" if value is None else value[:10] if isinstance(value, str) else number(value, 4) for value in values]
     return [short(column.name), column.type, column.role, blank, f"{column.distinct:,}", *texts]

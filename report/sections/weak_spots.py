@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...schemas.evidence import Breakdown, CaseAxis, CaseMap
-from ..blocks import Block, Bullets, Card, Cell, Grid, Heading, Local, Table, Text
+from ...schemas.evidence import Breakdown, CaseAxis, CaseMap, Evidence, Slice
+from ..blocks import Block, Bullets, Card, Grid, Heading, Local, TableBlock, TableCell, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, plot
-from ..figures import count, format_figure, metric_title, quoted, short
-from ..losses import TITLES, loss_text, weak_slices, weakness
+from ..figures import count, format_figure, metric_title, number, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
 
 MOST_NAMED = 6
 FEW_CASES = 100
+CASES = 1000
+TITLES = {"misclassification": "Wrong", "cost": "Cost per 1,000", "mae": "Mean error"}
 
 
 @section(Phase.EVALUATION, 60)
@@ -19,7 +20,7 @@ def weak_spots(report: ReportData) -> Iterator[Block]:
     evidence = report.evidence
     cards: list[Card | Local] = [Local([_case_map(evidence.cases, report)])] if evidence.cases else []
     breakdowns = [*filter(None, [evidence.periods]), *evidence.segments]
-    weak = [Text(weakness(evidence, *own), tone="warn") for own in weak_slices(evidence)]
+    weak = [Text(weakness(evidence, *pair), tone="warn") for pair in weak_slices(evidence)]
     if not breakdowns:
         weak = [Text("The holdout is too small, or too uniform, to compare its segments.")]
     elif not weak:
@@ -29,10 +30,10 @@ def weak_spots(report: ReportData) -> Iterator[Block]:
     yield Heading("Where it goes wrong")
     yield Grid([*cards, Card("Weak spots", [Bullets(weak[:MOST_NAMED])], caption)])
     if breakdowns:
-        top = max(own.loss for breakdown in breakdowns for own in breakdown.slices) or 1
+        top = max(part.loss for breakdown in breakdowns for part in breakdown.slices) or 1
         if evidence.periods:
             yield _breakdown(evidence.periods, report, top)
-        yield Grid([_breakdown(own, report, top) for own in evidence.segments], 3)
+        yield Grid([_breakdown(breakdown, report, top) for breakdown in evidence.segments], 3)
 
 
 def _breakdown(breakdown: Breakdown, report: ReportData, top: float) -> Card:
@@ -42,16 +43,16 @@ def _breakdown(breakdown: Breakdown, report: ReportData, top: float) -> Card:
     with_figure = by_period and metric != evidence.loss
     rows = [
         [
-            Cell(short(own.label, 50), "weak" if own.weak else "", "warn" if own.weak else ""),
-            f"{own.rows:,}",
-            Cell(loss_text(evidence, own.loss), tone="warn" if own.weak else "", bar=own.loss / top),
-            *([format_figure(metric, own.figure)] if with_figure else []),
+            TableCell(short(part.label, 50), "weak" if part.weak else "", "warn" if part.weak else ""),
+            f"{part.rows:,}",
+            TableCell(_loss_text(evidence, part.loss), tone="warn" if part.weak else "", bar=part.loss / top),
+            *([format_figure(metric, part.figure)] if with_figure else []),
         ]
-        for own in breakdown.slices
+        for part in breakdown.slices
     ]
     header = ["", "Cases", TITLES[evidence.loss], *([metric_title(metric)] if with_figure else [])]
     title = f"By period ({short(breakdown.column)})" if by_period else f"By {short(breakdown.column)}"
-    return Card(title, [Table(header, rows, "lrb")])
+    return Card(title, [TableBlock(header, rows, "lrb")])
 
 
 def _case_map(cases: CaseMap, report: ReportData) -> Card:
@@ -79,3 +80,27 @@ def _case_map(cases: CaseMap, report: ReportData) -> Card:
 
 def _axis(axis: CaseAxis, values: Sequence[float]) -> Axis:
     return Axis.of_levels(axis.column, axis.levels) if axis.levels else Axis.over(axis.column, values)
+
+
+def _loss_text(evidence: Evidence, loss: float | None) -> str:
+    if evidence.loss == "misclassification":
+        return percent(loss)
+    return number(CASES * loss if evidence.loss == "cost" and loss is not None else loss)
+
+
+def weak_slices(evidence: Evidence) -> list[tuple[Breakdown, Slice]]:
+    """The one with the most excess loss first."""
+    breakdowns = [*filter(None, [evidence.periods]), *evidence.segments]
+    weak = [(breakdown, part) for breakdown in breakdowns for part in breakdown.slices if part.weak]
+    return sorted(weak, key=lambda pair: -pair[1].rows * (pair[1].loss - (pair[1].loss_in_rest or 0)))
+
+
+def weakness(evidence: Evidence, breakdown: Breakdown, weak: Slice) -> str:
+    loss, rest = _loss_text(evidence, weak.loss), _loss_text(evidence, weak.loss_in_rest)
+    effect = {
+        "misclassification": f"it is wrong {loss} of the time",
+        "cost": f"its decisions cost {loss} per 1,000",
+        "mae": f"it is off by {loss} on average",
+    }[evidence.loss]
+    where = f"{short(breakdown.column)} is {short(weak.label)} ({count(weak.rows, 'case')})"
+    return f"Where {where}, {effect}, against {rest} elsewhere."

@@ -20,7 +20,7 @@ MOST_CLASSES = 4
 BLANK = "blank"
 
 
-class Remark(NamedTuple):
+class Contrast(NamedTuple):
     """One column in one segment."""
 
     trait: Trait
@@ -38,46 +38,48 @@ def portray(inputs: pd.DataFrame, used: Collection[str], labels: np.ndarray) -> 
     descriptions = [_sentence([remarks[name][segment] for name in used]) for segment in range(len(groups) - 1)]
     ranked = sorted(remarks, key=lambda name: -sum(remark.strength for remark in remarks[name][:-1]))
     return descriptions, [
-        Portrait(column=name, overall=remarks[name][-1].trait, traits=tuple(own.trait for own in remarks[name][:-1]))
+        Portrait(
+            column=name, overall=remarks[name][-1].trait, traits=tuple(remark.trait for remark in remarks[name][:-1])
+        )
         for name in ranked[:MOST_PORTRAITS]
     ]
 
 
 def outcome(target: pd.Series, among: np.ndarray) -> str:
     """The mean of a number, or the shares of the table's commonest classes."""
-    own = target.loc[among].dropna()
-    if own.empty:
+    values = target.loc[among].dropna()
+    if values.empty:
         return BLANK
     if is_number(target):
-        return f"mean {number(float(own.mean()), _digits(target.dropna().to_numpy()))}"
-    shares = own.value_counts(normalize=True)
+        return f"mean {number(float(values.mean()), _digits(target.dropna().to_numpy()))}"
+    shares = values.value_counts(normalize=True)
     classes = target.value_counts().index if target.nunique() <= MOST_CLASSES else shares.index[shares > 0]
     return ", ".join(f"{short(str(label))} {percent(shares.get(label, 0))}" for label in classes[:MOST_CLASSES])
 
 
-def _sentence(remarks: list[Remark]) -> str:
+def _sentence(remarks: list[Contrast]) -> str:
     strongest = sorted(remarks, key=lambda remark: -remark.strength)[:MOST_PHRASES]
     phrases = [remark.phrase for remark in strongest if remark.strength >= STRIKING]
     return f"{'; '.join(phrases)}." if phrases else "No single column sets it apart from the other rows."
 
 
-def _of_number(name: str, column: pd.Series, groups: list[np.ndarray]) -> list[Remark]:
+def _of_number(name: str, column: pd.Series, groups: list[np.ndarray]) -> list[Contrast]:
     values = column.to_numpy()
     known = ~np.isnan(values)
     digits = _digits(values[known])
     return [_number_remark(name, values[group & known], values[~group & known], digits) for group in groups]
 
 
-def _number_remark(name: str, own: np.ndarray, others: np.ndarray, digits: int) -> Remark:
-    if not len(own):
-        return Remark(Trait(typical=BLANK, detail=""), f"{name} is {BLANK}", 1)
-    low, median, high = np.quantile(own, MOSTLY, method="nearest").tolist()
+def _number_remark(name: str, values: np.ndarray, others: np.ndarray, digits: int) -> Contrast:
+    if not len(values):
+        return Contrast(Trait(typical=BLANK, detail=""), f"{name} is {BLANK}", 1)
+    low, median, high = np.quantile(values, MOSTLY, method="nearest").tolist()
     span = number(low, digits) if low == high else f"{number(low, digits)} to {number(high, digits)}"
     below, above = (float(side.sum()) / max(len(others), 1) for side in (others < low, others > high))
-    fits = float(((own >= low) & (own <= high)).mean())
+    fits = float(((values >= low) & (values <= high)).mean())
     word = "high" if below > ONE_SIDED * above else "low" if above > ONE_SIDED * below else "middling"
     trait = Trait(typical=number(median, digits), detail=span if low < high else "", lean=below - above)
-    return Remark(trait, f"{name} is {word} (mostly {span})", 1 - (1 - below - above) / fits)
+    return Contrast(trait, f"{name} is {word} (mostly {span})", 1 - (1 - below - above) / fits)
 
 
 def _digits(values: np.ndarray) -> int:
@@ -86,21 +88,23 @@ def _digits(values: np.ndarray) -> int:
     return 3 + (max(0, math.floor(math.log10(abs(median) / (high - low)))) if median and low < high else 0)
 
 
-def _of_category(name: str, column: pd.Series, groups: list[np.ndarray]) -> list[Remark]:
+def _of_category(name: str, column: pd.Series, groups: list[np.ndarray]) -> list[Contrast]:
     codes, seen = pd.factorize(column, use_na_sentinel=False)
     levels = [BLANK if pd.isna(level) else short(str(level)) for level in seen]
     remarks = []
     for group in groups:
-        own, others = (np.bincount(codes[rows], minlength=len(levels)) / max(rows.sum(), 1) for rows in (group, ~group))
-        excess = own - others
-        commonest = int(own.argmax())
+        shares, others = (
+            np.bincount(codes[rows], minlength=len(levels)) / max(rows.sum(), 1) for rows in (group, ~group)
+        )
+        excess = shares - others
+        commonest = int(shares.argmax())
         trait = Trait(
-            typical=levels[commonest], detail=percent(own[commonest]), lean=excess[commonest] * (not group.all())
+            typical=levels[commonest], detail=percent(shares[commonest]), lean=excess[commonest] * (not group.all())
         )
         first, *rest = np.argsort(-excess, kind="stable")[:2].tolist()
         named = [first, *(level for level in rest if excess[level] >= STRIKING)]
-        share = min(float(own[named].sum()), 1)
+        share = min(float(shares[named].sum()), 1)
         verb = "is" if share > 0.5 else "is often"
         phrase = f"{name} {verb} {' or '.join(levels[level] for level in named)} ({percent(round(share, 9))})"
-        remarks.append(Remark(trait, phrase, float(excess[named].sum())))
+        remarks.append(Contrast(trait, phrase, float(excess[named].sum())))
     return remarks

@@ -26,7 +26,7 @@ def test_json_names_the_segments_and_the_files(cli, server, shoppers):
     ran = cli("segment", "shoppers.csv", "--target", "left", "--json")
     found = ran.json
     assert (ran.status, found["k"], found["method"]) == (0, 3, "kmeans")
-    assert [(own["segment"], own["rows"]) for own in found["segments"]] == [(1, 120), (2, 80), (3, 40)]
+    assert [(segment["segment"], segment["rows"]) for segment in found["segments"]] == [(1, 120), (2, 80), (3, 40)]
     assert "visits is high" in found["segments"][2]["description"]
     assert pd.read_csv(found["assignments"])["segment"].tolist() == [1] * 120 + [2] * 80 + [3] * 40
     assert found["report"].endswith("report.html")

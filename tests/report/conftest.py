@@ -27,7 +27,7 @@ def stories(reported, loans):
     """The story of a real run of each kind, made when it is first asked for."""
 
     def costs(random):
-        frame = loans(2000).assign(customer_id=[f"CU{own:05}" for own in range(2000)]).astype({"debt": object})
+        frame = loans(2000).assign(customer_id=[f"CU{place:05}" for place in range(2000)]).astype({"debt": object})
         frame.loc[3, "debt"], frame.loc[5, "income"] = "secret-cell", 987_654.0
         frame.loc[(frame.status == "bad") & (random.random(2000) < 0.3), "noise"] = np.nan
         prices = "evaluation.costs={false_positive=1, false_negative=5}"
@@ -36,7 +36,7 @@ def stories(reported, loans):
     def many(random):
         kind = random.integers(30, size=1500)
         inputs = {"a": kind + random.normal(0, 0.5, 1500), "b": kind % 3 + random.normal(0, 0.5, 1500)}
-        frame = pd.DataFrame({**inputs, "kind": [f"product line {own}" for own in kind]})
+        frame = pd.DataFrame({**inputs, "kind": [f"product line {line}" for line in kind]})
         return reported(frame, "kind", 'modelling.models=["naive_bayes", "cart"]')
 
     def regression(random):
@@ -44,7 +44,7 @@ def stories(reported, loans):
         price = area * (3000 + random.normal(0, 600, 900))
         frame = pd.DataFrame({"sold": pd.date_range("2021-01-01", periods=900), "area": area, "price": price.round()})
         frame["valuation"] = price + random.normal(0, 120_000, 900)
-        frame["agent_id"] = [f"AG{own:05}" for own in random.integers(100, size=900)]
+        frame["agent_id"] = [f"AG{agent:05}" for agent in random.integers(100, size=900)]
         return reported(
             frame, "price", "modelling.models=linear", "evaluation.incumbent=valuation", "data.group=agent_id"
         )

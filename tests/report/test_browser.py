@@ -8,8 +8,8 @@ from crispflow.report import monitor_html, render_html
 KINDS = ["costs", "many", "regression", "no_go", "wide", "awkward", "weather", "monitoring"]
 PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 CLIPPED_LABELS = """[...document.querySelectorAll('svg text')].filter(text => {
-    const own = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect();
-    return own.left < frame.left - 2 || own.right > frame.right + 2;
+    const box = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect();
+    return box.left < frame.left - 2 || box.right > frame.right + 2;
 }).map(text => text.textContent)"""
 
 

@@ -4,7 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from crispflow.report.blocks import Bullets, Code, Document, Heading, Table, Text
+from crispflow.report.blocks import Bullets, CodeBlock, Document, Heading, TableBlock, Text
 from crispflow.report.markdown import to_markdown
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -16,7 +16,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).f
 @given(TEXTS)
 @example("<script>alert(1)</script> ![x](http://e.invalid) $a|b$")
 def test_text_stays_text_wherever_it_stands(text):
-    blocks = [Text(text), Text("", text), Heading(text), Bullets([Text(text)]), Table([text, "b"], [[text, "1"]])]
+    blocks = [Text(text), Text("", text), Heading(text), Bullets([Text(text)]), TableBlock([text, "b"], [[text, "1"]])]
     html = PARSER.render(to_markdown(Document("t", "", blocks)))
     shown = " ".join(text.split())
     expected = (
@@ -30,5 +30,5 @@ def test_text_stays_text_wherever_it_stands(text):
 
 def test_code_cannot_close_its_own_fence():
     code = 'objective = """\n```\n<script>\n"""'
-    (fence,) = PARSER.parse(to_markdown(Document("t", "", [Code(code)])))[3:]
+    (fence,) = PARSER.parse(to_markdown(Document("t", "", [CodeBlock(code)])))[3:]
     assert fence.content == f"{code}\n"

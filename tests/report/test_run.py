@@ -61,9 +61,9 @@ def test_the_six_phases_come_in_order(stories):
 def test_first_screen_prices_the_model_against_the_cheapest_blanket_policy(stories):
     story = stories("costs")
     (cleared, alarms), (missed, caught) = story.result.confusion
-    own, blanket = alarms + 5 * missed, min(cleared + alarms, 5 * (missed + caught))
+    cost, blanket = alarms + 5 * missed, min(cleared + alarms, 5 * (missed + caught))
     assert (
-        f"Cost saved {1 - own / blanket:.0%} {1000 * (blanket - own) / story.result.rows.holdout:.0f} per 1,000"
+        f"Cost saved {1 - cost / blanket:.0%} {1000 * (blanket - cost) / story.result.rows.holdout:.0f} per 1,000"
         in first_screen(story)
     )
 
@@ -84,10 +84,10 @@ def test_no_go_opens_with_its_reasons_and_promises_no_worth(stories):
 
 
 def test_suspicious_findings_reach_the_first_screen_past_any_number_of_warnings(altered):
-    noise = [Finding(code=Code.LEAK, severity="warning", message=f"c{own} leaks.") for own in range(50)]
+    noise = [Finding(code=Code.LEAK, severity="warning", message=f"c{place} leaks.") for place in range(50)]
     columns = [
-        Finding(code=Code.SUSPICIOUS, severity="info", column=f"s{own}", message=f"s{own} is strong.")
-        for own in range(5)
+        Finding(code=Code.SUSPICIOUS, severity="info", column=f"s{place}", message=f"s{place} is strong.")
+        for place in range(5)
     ]
     model = Finding(code=Code.SUSPICIOUS, severity="warning", message="The model is nearly perfect.")
     text = first_screen(altered(findings=(*noise, *columns, model)))
@@ -159,7 +159,7 @@ def test_failures_misfits_omissions_and_the_step_back_are_told(stories, altered)
         ),
         ("regression", ["Residuals", "Out of time", "By period (sold)", "share their agent_id", "Lead over valuation"]),
         ("many", ["10 commonest of the 30 classes", "the weakest first"]),
-        ("wide", ["of the 2,001 columns", "It has one value", "Importance"]),
+        ("wide", ["of the 2,001 columns", "Constant: see the findings", "Importance"]),
         (
             "weather",
             ["14 rows cannot support a go", "outlook is overcast yes 4 rows", "humidity is high no 3 rows", "OneR"],
@@ -183,7 +183,7 @@ def test_cells_and_extremes_stay_out_of_everything_that_is_published(stories):
 
 
 def test_a_key_kept_as_an_input_is_quoted_in_the_local_report_only(reported, loans):
-    frame = loans(1200).assign(shop_id=[f"SH{own % 60:05}" for own in range(1200)])
+    frame = loans(1200).assign(shop_id=[f"SH{place % 60:05}" for place in range(1200)])
     frame.loc[frame.shop_id < "SH00020", "status"] = "bad"
     story = reported(frame, "status", "data.keep=shop_id", "data.group=false", "modelling.models=cart")
     assert "SH000" in render_html(story)
@@ -223,7 +223,7 @@ def test_thousands_of_findings_and_leaves_give_a_bounded_report_that_says_what_i
 
 
 def test_five_hundred_classes_give_a_bounded_report(reported, loans):
-    frame = loans(2000).assign(kind=[f"kind {own % 500}" for own in range(2000)])
+    frame = loans(2000).assign(kind=[f"kind {place % 500}" for place in range(2000)])
     markdown = render_markdown(reported(frame, "kind", "modelling.models=naive_bayes", "data.task=classification"))
     assert "10 commonest of the 500 classes" in markdown
     assert len(markdown.encode()) < 100_000

@@ -1,5 +1,79 @@
 """The statistics of the report, all from the holdout. They describe the choice and never steer it."""
 
-from .gather import gather_evidence
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
 
-__all__ = ["gather_evidence"]
+import pandas as pd
+
+from ....learners.features import encode, feature_name, value_name
+from ....measures.objective import Objective
+from ....measures.slices import break_down, loss_of
+from ....schemas.evidence import Breakdown, Evidence
+from ....schemas.explanation import Explanation
+from ...data_understanding.bands import describe_bands
+from ...data_understanding.profile import PRIVATE
+from ...data_understanding.records import Understanding
+from ...evaluation.holdout import Holdout
+from .cases import map_cases
+from .errors import agreement, class_figures, residuals
+from .ranking import cost_curve, cut_offs, deciles, roc
+
+SEGMENTED_INPUTS = 6
+MOST_SLICES = 6
+ROWS_A_SLICE = 40  # a small holdout gets fewer slices
+
+
+def gather_evidence(
+    understanding: Understanding, holdout: Holdout, objective: Objective, explanation: Explanation
+) -> Evidence:
+    outcome, time = holdout.outcome, understanding.split.time_column
+    columns = list(islice(_strongest_inputs(understanding, holdout, explanation), SEGMENTED_INPUTS))
+    most = min(max(len(holdout.rows) // ROWS_A_SLICE, 3), MOST_SLICES)
+
+    def sliced(by: list[pd.Series]) -> tuple[Breakdown, ...]:
+        banded = [(str(values.name), *describe_bands(values, most)) for values in by]
+        return break_down(banded, outcome, holdout.rows.groups, objective.metric)
+
+    periods = sliced([] if time is None else [holdout.rows.column(time)])
+    return Evidence(
+        loss=loss_of(outcome)[0],
+        segments=sliced(columns),
+        periods=periods[0] if periods else None,
+        cases=map_cases(columns[:2], outcome),
+        calibration=agreement(outcome),
+        **_by_task(holdout, objective),
+    )
+
+
+def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanation: Explanation) -> Iterator[pd.Series]:
+    """Their holdout values: the model's drivers, which may be parts of dates, then the inputs with the most skill."""
+    rows, time = holdout.rows, understanding.split.time_column
+    parts = {feature_name(feature): feature for feature in holdout.predictor.preparation.features if feature["part"]}
+    private = {finding.column for finding in understanding.findings if finding.code in PRIVATE}
+    ranked = [driver.column for driver in explanation.drivers] + [name for name, _ in understanding.profile.skills]
+    for name in dict.fromkeys(ranked):
+        if part := parts.get(name):
+            values = pd.Series(encode(rows.columns([part["column"]]), [part])[:, 0], name=name)
+            yield (
+                values.astype("category").cat.rename_categories(partial(value_name, part)) if part["levels"] else values
+            )
+        elif name in rows.table and name != time and name not in private:
+            yield rows.column(name)
+
+
+def _by_task(holdout: Holdout, objective: Objective) -> dict[str, Any]:
+    outcome, target = holdout.outcome, objective.target
+    if target.task == "regression":
+        return {"residuals": residuals(outcome)}
+    if target.task == "multiclass":
+        return {"classes": class_figures(outcome, target.labels)}
+    threshold = holdout.predictor.rule.threshold
+    threshold = 0.5 if threshold is None else threshold
+    return {
+        "roc": roc(outcome),
+        "deciles": deciles(outcome),
+        "cut_offs": cut_offs(outcome, threshold),
+        "cost_curve": cost_curve(outcome, threshold),
+    }

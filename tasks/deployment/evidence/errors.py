@@ -28,8 +28,8 @@ def agreement(outcome: Outcome) -> tuple[Agreement, ...]:
     group = ((ties.cumsum() - ties / 2) * count // len(said)).astype(int)[place]
     rows, predicted, actual = (np.bincount(group, weights) for weights in (None, said, happened))
     return tuple(
-        Agreement(rows=rows[own], predicted=predicted[own] / rows[own], actual=actual[own] / rows[own])
-        for own in np.flatnonzero(rows)
+        Agreement(rows=rows[code], predicted=predicted[code] / rows[code], actual=actual[code] / rows[code])
+        for code in np.flatnonzero(rows)
     )
 
 
@@ -47,7 +47,7 @@ def class_figures(outcome: Outcome, labels: tuple[str, ...]) -> tuple[ClassFigur
         )
         for code, label in enumerate(labels)
     ]
-    return tuple(sorted(figures, key=lambda own: (own.recall is None, own.recall or 0, -own.rows)))
+    return tuple(sorted(figures, key=lambda kind: (kind.recall is None, kind.recall or 0, -kind.rows)))
 
 
 def residuals(outcome: Outcome) -> Residuals:

@@ -48,27 +48,27 @@ def with_mistakes(wrong, **options):
 
 
 def weak_labels(evidence):
-    return [own.label for breakdown in evidence.segments for own in breakdown.slices if own.weak]
+    return [part.label for breakdown in evidence.segments for part in breakdown.slices if part.weak]
 
 
 def test_cut_off_table_gives_the_worked_values_at_the_chosen_threshold():
     cut_offs = evidence_of(ACTUAL, PROBABILITIES, threshold=0.62, costs=COSTS).cut_offs
-    (chosen,) = (own for own in cut_offs if own.chosen)
+    (chosen,) = (cut for cut in cut_offs if cut.chosen)
     # Four are flagged: three positives and a false alarm. One positive is among the other six.
     assert (chosen.threshold, chosen.flagged, chosen.caught, chosen.precision) == (0.62, 0.4, 0.75, 0.75)
     assert (chosen.rate_in_rest, chosen.cost) == pytest.approx((1 / 6, 600))
-    assert [own.threshold for own in cut_offs] == [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.62, 0.7, 0.8, 0.9]
+    assert [cut.threshold for cut in cut_offs] == [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.62, 0.7, 0.8, 0.9]
 
 
 def test_a_round_threshold_is_listed_once_and_has_no_cost_without_costs():
     evidence = evidence_of(ACTUAL, PROBABILITIES)
-    assert [(own.chosen, own.cost) for own in evidence.cut_offs if own.threshold == 0.5] == [(True, None)]
+    assert [(cut.chosen, cut.cost) for cut in evidence.cut_offs if cut.threshold == 0.5] == [(True, None)]
     assert evidence.cost_curve == ()
 
 
 def test_a_rare_class_gets_thresholds_where_its_probabilities_lie():
     cut_offs = evidence_of([1] + [0] * 99, [0.08] + [0.015] * 9 + [0.003] * 90).cut_offs
-    assert [(own.threshold, own.flagged) for own in cut_offs[:4]] == [
+    assert [(cut.threshold, cut.flagged) for cut in cut_offs[:4]] == [
         (0.005, 0.1),
         (0.01, 0.1),
         (0.02, 0.01),
@@ -83,14 +83,14 @@ def test_cost_curve_runs_between_the_two_blanket_policies():
 
 def test_gains_and_lift_by_decile():
     deciles = evidence_of(ACTUAL, PROBABILITIES).deciles
-    assert [own.caught for own in deciles] == pytest.approx([0.25, 0.5, 0.5, 0.75, 0.75, 0.75, 1, 1, 1, 1])
-    assert [own.lift for own in deciles] == pytest.approx([2.5 * actual for actual in ACTUAL])
-    assert [own.rate for own in deciles] == pytest.approx(ACTUAL)
+    assert [decile.caught for decile in deciles] == pytest.approx([0.25, 0.5, 0.5, 0.75, 0.75, 0.75, 1, 1, 1, 1])
+    assert [decile.lift for decile in deciles] == pytest.approx([2.5 * actual for actual in ACTUAL])
+    assert [decile.rate for decile in deciles] == pytest.approx(ACTUAL)
 
 
 def test_a_sorted_file_gives_a_useless_model_no_lift():
     deciles = evidence_of([1] * 30 + [0] * 70, [0.3] * 100).deciles
-    assert [own.lift for own in deciles] == pytest.approx([1] * 10)
+    assert [decile.lift for decile in deciles] == pytest.approx([1] * 10)
 
 
 @pytest.mark.parametrize("rows", [12, 300, 20_000])
@@ -106,7 +106,7 @@ def test_area_under_the_drawn_roc_curve_is_the_auc(rows):
 
 def test_calibration_keeps_equal_probabilities_together():
     groups = evidence_of([1] * 4 + [0] * 36 + [1] * 15 + [0] * 5, [0.2] * 40 + [0.7] * 20).calibration
-    assert np.array([(own.rows, own.predicted, own.actual) for own in groups]) == pytest.approx(
+    assert np.array([(group.rows, group.predicted, group.actual) for group in groups]) == pytest.approx(
         np.array([(40, 0.2, 0.1), (20, 0.7, 0.75)])
     )
 
@@ -120,7 +120,7 @@ def test_residuals_are_actual_less_predicted():
 
 def test_classes_come_weakest_first_with_their_commonest_mistake():
     classes = evidence_of([0, 0, 1, 1, 1, 1, 2], np.eye(4)[[0, 0, 1, 2, 2, 0, 2]]).classes
-    assert [(own.label, own.recall, own.precision, own.mistaken_for) for own in classes] == [
+    assert [(kind.label, kind.recall, kind.precision, kind.mistaken_for) for kind in classes] == [
         ("class 1", 0.25, 1, "class 2"),
         ("class 0", 1, 2 / 3, None),
         ("class 2", 1, 1 / 3, None),
@@ -151,7 +151,7 @@ def test_a_single_input_is_drawn_against_the_output_and_the_sample_is_bounded():
 def test_a_segment_with_many_more_mistakes_is_weak():
     wrong = np.concatenate([np.arange(100) < mistakes for mistakes in (10, 10, 40)])
     evidence = with_mistakes(wrong, inputs={"region": np.repeat(["north", "south", "west"], 100)})
-    assert [(own.label, own.loss, own.loss_in_rest, own.weak) for own in evidence.segments[0].slices] == [
+    assert [(part.label, part.loss, part.loss_in_rest, part.weak) for part in evidence.segments[0].slices] == [
         ("north", 0.1, 0.25, False),
         ("south", 0.1, 0.25, False),
         ("west", 0.4, 0.1, True),
@@ -177,14 +177,14 @@ def test_the_mistakes_of_one_customer_do_not_make_a_segment_weak():
 def test_a_period_in_which_the_model_fails_is_weak():
     days = pd.date_range("2024-01-01", "2024-06-30").repeat(3)
     evidence = with_mistakes(days.month == 6, inputs={"day": days, "x": np.arange(len(days)) % 2.0}, time="day")
-    assert [own.label for own in evidence.periods.slices if own.weak] == ["2024-06-01 or later"]
-    assert [own.column for own in evidence.segments] == ["x"]
+    assert [part.label for part in evidence.periods.slices if part.weak] == ["2024-06-01 or later"]
+    assert [breakdown.column for breakdown in evidence.segments] == ["x"]
 
 
 def test_a_tiny_holdout_of_one_class_gives_undefined_figures_not_zeros():
     evidence = evidence_of([0] * 5, [0.1, 0.2, 0.2, 0.3, 0.4], costs=COSTS)
     assert (evidence.roc, evidence.deciles, evidence.calibration, evidence.segments) == ((), (), (), ())
-    assert [(own.caught, own.precision, own.cost) for own in evidence.cut_offs if own.chosen] == [(None, None, 0)]
+    assert [(cut.caught, cut.precision, cut.cost) for cut in evidence.cut_offs if cut.chosen] == [(None, None, 0)]
 
 
 def test_part_of_a_date_that_drives_the_model_is_a_segment(reported):
@@ -193,4 +193,4 @@ def test_part_of_a_date_that_drives_the_model_is_a_segment(reported):
     frame = pd.DataFrame({"day": days, "x": noise[0], "sales": 50 * (days.day_of_week >= 5) + 10 * noise[1]})
     evidence = reported(frame, "sales", "modelling.models=linear").evidence
     assert (evidence.segments[0].column, evidence.periods.column) == ("weekday of day", "day")
-    assert {own.label for own in evidence.segments[0].slices} & {"Monday", "Tuesday", "Friday", "Saturday", "Sunday"}
+    assert {part.label for part in evidence.segments[0].slices} & {"Monday", "Tuesday", "Friday", "Saturday", "Sunday"}

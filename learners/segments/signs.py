@@ -47,7 +47,7 @@ def related(columns: list[np.ndarray], is_number: list[bool]) -> np.ndarray:
     partners = np.unique(np.linspace(0, len(marks) - 1, MAX_PARTNERS).round().astype(int))
     others = np.hstack([marks[partner] for partner in partners], dtype=np.float32)
     widths = np.array([marks[partner].shape[1] for partner in partners])
-    tests = [_cross_tabulate(own, others, widths, partners != column) for column, own in enumerate(marks)]
+    tests = [_cross_tabulate(bands, others, widths, partners != column) for column, bands in enumerate(marks)]
     # Partners that go together repeat each other's chance findings, which widens the spread of a sum over them.
     overlap = sum(max(tests[partner].pearson - tests[partner].freedom, 0) for partner in partners) / len(others)
     spread = 1 + overlap / max((widths - 1).sum(), 1)
@@ -65,20 +65,20 @@ class _Test(NamedTuple):
     pearson: float
 
 
-def _cross_tabulate(own: np.ndarray, others: np.ndarray, widths: np.ndarray, usable: np.ndarray) -> _Test:
-    freedom = (own.shape[1] - 1) * (widths - 1)
+def _cross_tabulate(bands: np.ndarray, others: np.ndarray, widths: np.ndarray, usable: np.ndarray) -> _Test:
+    freedom = (bands.shape[1] - 1) * (widths - 1)
     usable = usable & (freedom > 0)
     if not usable.any():
         return _Test(1, 1, 0, 0)
     starts = widths.cumsum() - widths
-    seen = (own.T.astype(np.float32) @ others).astype(np.float64)
-    own_totals = np.add.reduceat(seen, starts, axis=1)
-    shares = own_totals / np.maximum(own_totals.sum(axis=0), 1)
+    seen = (bands.T.astype(np.float32) @ others).astype(np.float64)
+    totals = np.add.reduceat(seen, starts, axis=1)
+    shares = totals / np.maximum(totals.sum(axis=0), 1)
     expected = np.maximum(shares.repeat(widths, axis=1) * seen.sum(axis=0), 1e-12)
     ratio = 2 * np.add.reduceat(xlogy(seen, seen / expected).sum(axis=0), starts)[usable].clip(0)
     pearson = np.add.reduceat(((seen - expected) ** 2 / expected).sum(axis=0), starts)[usable]
     with_one = chdtrc(freedom[usable], ratio).min() * usable.sum()
-    return _Test(with_one, freedom[usable].sum(), ratio.sum(), pearson.sum() * (1 - 1 / len(own)))
+    return _Test(with_one, freedom[usable].sum(), ratio.sum(), pearson.sum() * (1 - 1 / len(bands)))
 
 
 def _bands(values: np.ndarray, is_number: bool) -> np.ndarray:

@@ -8,16 +8,11 @@ from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
-import pandas as pd
 
-from ....measures.metrics import measure
-from ....measures.outcome import Outcome
-from ....schemas.evidence import Breakdown, Slice
-from ...data_understanding.bands import describe_bands
-from .cases import is_regression
+from ..schemas.evidence import Breakdown, Slice
+from .metrics import measure
+from .outcome import Outcome
 
-MOST_SLICES = 6
-ROWS_A_SLICE = 40  # a small holdout gets fewer slices
 LEAST_ROWS = 5  # a smaller slice would all but show a single row's outcome
 FALSE_ALARMS = 0.05  # the chance of naming any slice weak when none is
 WORTH_NAMING = 1.25  # times the rest's loss: on many rows, a trifling difference is beyond sampling error too
@@ -25,7 +20,7 @@ WORTH_NAMING = 1.25  # times the rest's loss: on many rows, a trifling differenc
 
 def loss_of(outcome: Outcome) -> tuple[str, np.ndarray]:
     """The metric that is a mean over cases, and each case's part in it."""
-    if is_regression(outcome):
+    if outcome.outputs.shape[1] == 1:
         return "mae", np.abs(outcome.actual - outcome.predicted)
     if outcome.costs is not None:
         return "cost", outcome.costs[outcome.actual, outcome.predicted]
@@ -33,26 +28,25 @@ def loss_of(outcome: Outcome) -> tuple[str, np.ndarray]:
 
 
 def break_down(
-    columns: Sequence[pd.Series], outcome: Outcome, groups: np.ndarray | None, metric: str
+    banded: Sequence[tuple[str, np.ndarray, Sequence[str]]], outcome: Outcome, groups: np.ndarray | None, metric: str
 ) -> tuple[Breakdown, ...]:
+    """`banded` has each column's name, each row's band, and the bands' labels."""
     loss = loss_of(outcome)[1]
-    most = int(np.clip(len(loss) // ROWS_A_SLICE, 3, MOST_SLICES))
-    banded = [(str(values.name), *describe_bands(values, most)) for values in columns]
     bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(1, sum(len(labels) for *_, labels in banded)))
-    members = None if groups is None else pd.factorize(groups)[0]
+    members = None if groups is None else np.unique(groups, return_inverse=True)[1]
 
     def slice_of(label: str, inside: np.ndarray) -> Slice:
-        own, rest = loss[inside].mean(), None if inside.all() else loss[~inside].mean()
-        weak = rest is not None and own > WORTH_NAMING * rest and _errors_above(loss, inside, members) > bar
+        mean, rest = loss[inside].mean(), None if inside.all() else loss[~inside].mean()
+        weak = rest is not None and mean > WORTH_NAMING * rest and _errors_above(loss, inside, members) > bar
         figure = measure(metric, outcome.on(inside))
-        return Slice(label=label, rows=inside.sum(), figure=figure, loss=own, loss_in_rest=rest, weak=bool(weak))
+        return Slice(label=label, rows=inside.sum(), figure=figure, loss=mean, loss_in_rest=rest, weak=bool(weak))
 
     breakdowns = []
     for name, codes, labels in banded:
-        large = np.flatnonzero(np.bincount(codes) >= LEAST_ROWS)
+        large = np.flatnonzero(np.bincount(codes) >= LEAST_ROWS).tolist()
         if len(large) > 1:
             breakdowns.append(
-                Breakdown(column=name, slices=tuple(slice_of(labels[own], codes == own) for own in large))
+                Breakdown(column=name, slices=tuple(slice_of(labels[code], codes == code) for code in large))
             )
     return tuple(breakdowns)
 

@@ -1,0 +1,54 @@
+"""The stored version: whether it became the champion, and how to repeat the run."""
+
+from collections.abc import Iterator
+
+from ...schemas.brief_file import to_toml
+from ...schemas.secrets import hide_password
+from ..blocks import Block, CodeBlock, Details, Heading, TableBlock, Text
+from ..figures import count, format_figure, interval, metric_title, short
+from ..report_data import ReportData
+from . import Phase, section
+
+LONGEST_BRIEF = 6000
+
+
+@section(Phase.DEPLOYMENT, 30)
+def promotion(report: ReportData) -> Iterator[Block]:
+    result, contest = report.result, report.result.promotion.contest
+    yield Heading(f"Version {result.version} {'became' if result.promoted else 'did not become'} the champion")
+    yield Text(f"{result.promotion.reason} The champion is the version that scores new cases.")
+    if contest is None or contest.champion_figure is None:
+        return
+    name, theirs, lead = contest.metric, contest.champion_figure, contest.champion_lead
+    rows = [
+        [f"Challenger, version {result.version}", format_figure(name, contest.challenger_figure), ""],
+        [
+            f"Champion, version {contest.champion}",
+            format_figure(name, theirs.value),
+            "" if theirs.low is None else interval(name, theirs),
+        ],
+    ]
+    fresh = count(contest.fresh_rows, "holdout row")
+    note = f"With only {fresh} new to the champion, each version's own holdout figure is compared."
+    if lead:
+        rows.append(["The champion's lead", format_figure(name, lead.value), interval(name, lead)])
+        note = f"Both were tested on the {fresh} that the champion had never seen."
+    yield TableBlock(["", metric_title(name), "95% interval"], rows, note=note)
+
+
+@section(Phase.DEPLOYMENT, 40)
+def repeat(report: ReportData) -> Iterator[Block]:
+    result, brief = report.result, to_toml(report.brief)
+    if len(brief) > LONGEST_BRIEF:
+        brief = f"{brief[:LONGEST_BRIEF]}\n# Cut short here. brief.toml has the rest."
+    yield Heading("How to repeat this run")
+    yield Text("The same data, brief and seed give the same result. The brief is stored beside this report:")
+    yield CodeBlock("crispflow run brief.toml")
+    facts = [
+        ("Data", short(hide_password(report.brief.data.source), 200)),
+        ("Fingerprint", result.fingerprint),
+        ("Seed", str(report.brief.modelling.seed)),
+        ("Versions", ", ".join(f"{name} {version}" for name, version in result.libraries.items())),
+    ]
+    yield TableBlock(["Item", "This run"], facts, "lp", style="stack")
+    yield Details("The brief", [CodeBlock(brief)])
