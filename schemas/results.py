@@ -5,15 +5,7 @@ from typing import Any, Literal
 from .brief import Balance, Missing, Reducer, Weights
 from .contract import Task
 from .findings import Code, Finding
-from .record import Record
-
-
-class Estimate(Record):
-    """A figure with its 95% interval. None means undefined."""
-
-    value: float | None
-    low: float | None = None
-    high: float | None = None
+from .record import Estimate, Record
 
 
 class Rows(Record):
