@@ -19,6 +19,7 @@ from pydantic import (
 from .criteria import Criterion
 from .errors import did_you_mean
 from .secrets import hide_password, is_url
+from .spans import SpanText
 
 ColumnType = Literal["number", "category", "boolean", "date", "text", "id"]
 Missing = Literal["listwise", "impute"]
@@ -103,6 +104,8 @@ class DataSettings(Reading):
     id: Texts = ()
     drop: Texts = ()
     keep: Texts = ()
+    known: Texts = ()
+    horizon: SpanText | None = None
     rename: dict[str, str] = {}
     na_values: Texts = ()
     columns: dict[str, ColumnRules] = {}

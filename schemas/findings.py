@@ -34,6 +34,8 @@ class Code(StrEnum):
     DELETION_BIAS = "deletion_bias"
     CANDIDATE_FAILED = "candidate_failed"
     NOT_CHECKED = "not_checked"
+    IMMATURE = "immature"
+    OUTLIER = "outlier"
 
 
 class Cell(Record):
@@ -51,3 +53,12 @@ class Finding(Record):
     column: str | None = None
     message: str
     cells: tuple[Cell, ...] = Field(default=(), exclude=True, repr=False)
+
+
+class Question(Record):
+    """What the data cannot settle. While one is open, the decision is at best `review`."""
+
+    code: Code
+    column: str | None
+    message: str
+    answers: tuple[str, ...]  # each one setting as KEY=VALUE, which a brief and --set both take

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from .brief import Balance, Missing, Reducer, Weights
 from .contract import Task
-from .findings import Code, Finding
-from .record import Estimate, Record
+
+Decision = Literal["go", "review", "no-go"]
 
 
 class Rows(Record):
@@ -166,9 +166,10 @@ class Seconds(Record):
 class RunResult(Record):
     name: str
     version: int
-    decision: Literal["go", "no-go"]
+    decision: Decision
     promoted: bool
     reasons: tuple[str, ...]  # the failed checks
+    questions: tuple[Question, ...] = ()
     task: Task
     target: str
     positive: str | None

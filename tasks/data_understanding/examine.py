@@ -30,6 +30,7 @@ def understand(table: Table, brief: Brief) -> Understanding:
         contract=table.contract.model_copy(update={"columns": tuple(study.columns.values()), "target": study.target}),
         split=development.split,
         findings=tuple(study.findings),
+        questions=tuple(study.questions),
         profile=build_profile(development),
         rows_read=len(table.frame),
     )
@@ -52,6 +53,7 @@ def check_table(table: Table, brief: Brief) -> TableCheck:
             for name, column in study.columns.items()
         ),
         findings=tuple(study.findings),
+        questions=tuple(study.questions),
         target=study.target,
         time_column=parts.time_column,
         group_column=parts.group_column,

@@ -16,6 +16,7 @@ class Named:
     group: str | None
     ids: tuple[str, ...]
     keep: frozenset[str]
+    known: frozenset[str]  # said to be known when the model is used, by data.known or data.keep
     roles: dict[str, Role]  # of every column that the brief says is no input
 
 
@@ -28,6 +29,7 @@ def find_named(table: Table, brief: Brief) -> Named:
         "data.id": data.id,
         "data.drop": data.drop,
         "data.keep": data.keep,
+        "data.known": data.known,
         "evaluation.incumbent": (brief.evaluation.incumbent,),
     }
     found = {
@@ -43,7 +45,7 @@ def find_named(table: Table, brief: Brief) -> Named:
     roles.update(dict.fromkeys(found["data.id"], "id"))
     roles.update(dict.fromkeys(found["data.target"], "target"))
     target, time, group = (next(iter(found[f"data.{key}"]), None) for key in ("target", "time", "group"))
-    return Named(target, time, group, found["data.id"], keep, roles)
+    return Named(target, time, group, found["data.id"], keep, keep | set(found["data.known"]), roles)
 
 
 def _refuse_conflicts(found: dict[str, tuple[str, ...]]) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...schemas.contract import Contract, Target
-from ...schemas.findings import Finding
+from ...schemas.findings import Finding, Question
 from ...schemas.profile import ColumnSummary, Profile
 from ...schemas.record import Record
 from ...selection.splits import Split
@@ -15,6 +15,7 @@ class Understanding:
     contract: Contract  # with roles and target settled
     split: Split  # of the rows that have a target, with every column whatever its role
     findings: tuple[Finding, ...]
+    questions: tuple[Question, ...]
     profile: Profile
     rows_read: int
 
@@ -25,6 +26,7 @@ class TableCheck(Record):
     rows: int
     columns: tuple[ColumnSummary, ...]
     findings: tuple[Finding, ...]
+    questions: tuple[Question, ...]
     target: Target | None
     time_column: str | None
     group_column: str | None

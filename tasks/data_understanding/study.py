@@ -1,13 +1,16 @@
 """A table under examination: its columns' facts, and the roles and findings settled so far."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from ...schemas.brief import Brief, ColumnType
 from ...schemas.contract import Column, Role, Target
-from ...schemas.findings import Code, Finding, Severity
+from ...schemas.findings import Code, Finding, Question, Severity
 from ...selection.dataset import Dataset
 from ...tables import Table, number_text
 from .facts import Facts, facts_of
@@ -27,6 +30,7 @@ class Study:
     target: Target | None = None
     y: np.ndarray = field(default_factory=lambda: np.empty(0))
     excluded: dict[str, Code] = field(default_factory=dict)  # by the guards
+    questions: list[Question] = field(default_factory=list)
 
     @property
     def rows(self) -> int:
@@ -44,6 +48,14 @@ class Study:
 
     def note(self, code: Code, severity: Severity, column: str | None, message: str) -> None:
         self.findings.append(Finding(code=code, severity=severity, column=column, message=message))
+
+    def ask(self, code: Code, column: str | None, message: str, answers: Iterable[str]) -> None:
+        self.questions.append(Question(code=code, column=column, message=message, answers=tuple(answers)))
+
+    def naming(self, setting: Literal["known", "drop"], name: str) -> str:
+        """The setting with one more column in its list, ready to paste."""
+        names = [*getattr(self.brief.data, setting), name]
+        return f"data.{setting} = {json.dumps(names, ensure_ascii=False)}"
 
     def give_role(self, name: str, role: Role) -> None:
         self.columns[name] = self.columns[name].model_copy(update={"role": role})
