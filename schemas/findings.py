@@ -62,3 +62,5 @@ class Question(Record):
     column: str | None
     message: str
     answers: tuple[str, ...]  # each one setting as KEY=VALUE, which a brief and --set both take
+    with_it: float | None = None  # of a suspicious column, after a run: cross-validated, on the scorecard's scale
+    without_it: float | None = None

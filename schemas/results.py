@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from .brief import Balance, Missing, Reducer, Weights
 from .contract import Task
+from .findings import Code, Finding, Question
+from .record import Estimate, Record
 
 Decision = Literal["go", "review", "no-go"]
 
