@@ -1,7 +1,8 @@
 """A model as one query: preparation, the model, calibration and the decision, a step each."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Spellings:
     yes: Collection[str]
     no: Collection[str]
     missing: Collection[str]
+    matcher: Callable[[Column], Any] | None = None  # what finds a column's level for a spelling
 
 
 def to_sql(
