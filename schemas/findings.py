@@ -36,6 +36,12 @@ class Code(StrEnum):
     NOT_CHECKED = "not_checked"
     IMMATURE = "immature"
     OUTLIER = "outlier"
+    BUILT = "built"
+    UNMATCHED_KEY = "unmatched_key"
+    REPEATED_KEY = "repeated_key"
+    UNTIMED_EVENTS = "untimed_events"
+    STALE_EVENTS = "stale_events"
+    ODD_CELLS = "odd_cells"
 
 
 class Cell(Record):
