@@ -17,19 +17,19 @@ def calibrated(outputs: np.ndarray, calibration: list[float]) -> np.ndarray:
     return softmax(calibration[0] * np.log(outputs + FLOOR).T + np.array(calibration[1:])[:, None], axis=0).T
 
 
-def fit_calibration(probabilities: np.ndarray, y: np.ndarray) -> list[float]:
+def fit_calibration(probabilities: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None) -> list[float]:
     """Fit to out-of-fold probabilities."""
+    weight = np.ones(len(y)) if weight is None else weight / weight.mean()
     logs, rows = np.ascontiguousarray(np.log(probabilities + FLOOR).T), np.arange(len(y))
-    counts, of_actual = np.bincount(y, minlength=len(logs)), logs[y, rows].sum()
+    counts, of_actual = np.bincount(y, weight, len(logs)), logs[y, rows] @ weight
 
     def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
         slope, shifts = point[0], point[1:]
         shares = softmax(slope * logs + shifts[:, None], axis=0)  # classes first: sums then run along whole rows
-        loss = (
-            -np.log(shares[y, rows] + 1e-300).sum() + (SLOPE_PULL * (slope - 1) ** 2 + SHIFT_PULL * shifts @ shifts) / 2
-        )
-        by_slope = (shares * logs).sum() - of_actual + SLOPE_PULL * (slope - 1)
-        return loss / len(y), np.array([by_slope, *(shares.sum(axis=1) - counts + SHIFT_PULL * shifts)]) / len(y)
+        pull = (SLOPE_PULL * (slope - 1) ** 2 + SHIFT_PULL * shifts @ shifts) / 2
+        by_slope = (shares * logs).sum(axis=0) @ weight - of_actual + SLOPE_PULL * (slope - 1)
+        gradient = np.array([by_slope, *(shares @ weight - counts + SHIFT_PULL * shifts)])
+        return (pull - np.log(shares[y, rows] + 1e-300) @ weight) / len(y), gradient / len(y)
 
     start, bounds = np.array([1.0, *np.zeros(len(logs))]), [SLOPE_RANGE, *[(-30, 30)] * len(logs)]
     return minimize(
@@ -37,9 +37,12 @@ def fit_calibration(probabilities: np.ndarray, y: np.ndarray) -> list[float]:
     ).x.tolist()
 
 
-def shifted_to(mix: np.ndarray, probabilities: np.ndarray, calibration: list[float]) -> list[float]:
+def shifted_to(
+    mix: np.ndarray, probabilities: np.ndarray, calibration: list[float], weight: np.ndarray | None = None
+) -> list[float]:
     """The calibration, shifted until these probabilities average `mix`."""
     slope, shifts = calibration[0], np.array(calibration[1:])
     for _ in range(MOST_STEPS):
-        shifts += np.log((mix + 1e-9) / (calibrated(probabilities, [slope, *shifts]).mean(axis=0) + 1e-9))
+        found = np.average(calibrated(probabilities, [slope, *shifts]), axis=0, weights=weight)
+        shifts += np.log((mix + 1e-9) / (found + 1e-9))
     return [slope, *shifts.tolist()]

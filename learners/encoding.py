@@ -21,7 +21,9 @@ def median(column: np.ndarray) -> float:
     return float(np.median(known)) if len(known) else 0.0
 
 
-def rank_levels(X: np.ndarray, y: np.ndarray, levels: Sequence[int], classes: int) -> list[list[float]]:
+def rank_levels(
+    X: np.ndarray, y: np.ndarray, levels: Sequence[int], classes: int, weight: np.ndarray | None = None
+) -> list[list[float]]:
     """Order each category's levels by the target, so that a binary tree can split it like a number."""
     ranks: list[list[float]] = []
     for column, count in zip(X.T, levels, strict=True):
@@ -29,12 +31,12 @@ def rank_levels(X: np.ndarray, y: np.ndarray, levels: Sequence[int], classes: in
             ranks.append([])
             continue
         codes = codes_with_blank(column, count)
-        rows = np.bincount(codes, minlength=count + 1)[:, None]
+        rows = np.bincount(codes, weight, count + 1)[:, None]
         if classes:
-            totals = np.bincount(codes * classes + y, minlength=(count + 1) * classes).reshape(-1, classes)
+            totals = np.bincount(codes * classes + y, weight, (count + 1) * classes).reshape(-1, classes)
         else:
-            totals = np.bincount(codes, weights=y, minlength=count + 1)[:, None]
-        shifts = (totals - rows * totals.sum(axis=0) / len(y)) / (rows + PRIOR_ROWS)
+            totals = np.bincount(codes, y if weight is None else y * weight, count + 1)[:, None]
+        shifts = (totals - rows * totals.sum(axis=0) / rows.sum()) / (rows + PRIOR_ROWS)
         # With many classes there is no one order: take the direction in which the levels differ most.
         direction = np.linalg.svd(shifts * np.sqrt(rows), full_matrices=False)[2][0]
         ranks.append(np.argsort(np.argsort(shifts @ direction, kind="stable")).astype(float).tolist())

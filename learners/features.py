@@ -2,7 +2,7 @@
 
 import calendar
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ class Feature(TypedDict):
     levels: list[str] | None  # None for a number; the code after the last level pools all others
     pooled: bool  # whether training rows had that last code
     fill: float | None  # what a gap becomes, where training had none to learn from
+    monotone: NotRequired[int]  # of a number: 1 if the output may only rise with it, -1 if only fall
 
 
 def number_feature(column: str, fill: float | None) -> Feature:

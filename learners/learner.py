@@ -3,15 +3,19 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from math import log2
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from ..schemas.brief import Effort
+from .features import Feature
 from .formula import Formula, Link, link_for
 
 Settings = dict[str, Any]
 State = dict[str, Any]  # JSON values and NumPy arrays, nested at will
+Loss = Literal["squared", "poisson", "gamma", "tweedie"]
+# A number's variance is taken to grow as this power of its mean.
+VARIANCE_POWERS: dict[Loss, float] = {"squared": 0, "poisson": 1, "tweedie": 1.5, "gamma": 2}
 STORED_ARGUMENTS = ("settings", "levels", "classes")
 READABLE_LEAVES = 16
 LEAST_TREE_EXPLAINABILITY = 0.2
@@ -28,18 +32,18 @@ class Shape:
     features: int
     classes: int  # 0 for regression
     multiplicative: bool  # the target is never negative and has a long right tail
+    loss: Loss = "squared"
 
     @property
     def link(self) -> str:
         """The `link` setting that suits the target."""
-        return "log" if self.multiplicative else "identity"
+        return "log" if self.multiplicative or self.loss != "squared" else "identity"
 
     @property
     def large(self) -> bool:
         return self.rows > LARGE_ROWS
 
 
-@dataclass(repr=False, eq=False)
 class Learner:
     """A model on a prepared matrix, in which NaN is a gap.
 
@@ -54,6 +58,8 @@ class Learner:
     base_explainability: ClassVar[float]
     setting_names: ClassVar[Collection[str]] = ()  # that a brief may fix
     regression: ClassVar[bool] = True
+    losses: ClassVar[Collection[Loss]] = ("squared",)  # that it can fit a number by
+    honours_monotone: ClassVar[bool] = False
     exportable: ClassVar[bool] = False
     is_tree: ClassVar[bool] = False
     staged: ClassVar[str | None] = None  # a setting whose every value can be read from one fit
@@ -61,11 +67,17 @@ class Learner:
     most_cells: ClassVar[float] = np.inf  # rows times features, past which `auto` leaves it out
     work: ClassVar[int] = 1  # the slowest families are started first
 
-    settings: Settings
-    levels: Sequence[int]
-    classes: int
-    seed: int = 0
-    threads: int = 1
+    def __init__(
+        self,
+        settings: Settings,
+        levels: Sequence[int],
+        classes: int,
+        seed: int = 0,
+        threads: int = 1,
+        features: Sequence[Feature] = (),
+    ) -> None:
+        self.settings, self.levels, self.classes, self.seed, self.threads = settings, levels, classes, seed, threads
+        self.features = features  # of the columns, for what a brief says of them by name. Only fitting reads them
 
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
@@ -73,12 +85,35 @@ class Learner:
         return [{}]
 
     @classmethod
+    def _loss_setting(cls, shape: Shape) -> Settings:
+        return {"loss": shape.loss} if shape.loss != "squared" and shape.loss in cls.losses else {}
+
+    @classmethod
     def known_settings(cls) -> Collection[str]:
         return cls.setting_names
 
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
-        self._fit(X, y, sample_weight)
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None, exposure: np.ndarray | None = None
+    ) -> Self:
+        """With `exposure`, which must be above 0, it learns and predicts the target for one unit of that."""
+        weight = sample_weight
+        if exposure is not None:
+            y, weight = y / exposure, exposure if weight is None else weight * exposure
+        if weight is not None:
+            if not weight.all():
+                X, y, weight = X[weight > 0], y[weight > 0], weight[weight > 0]
+            weight = (
+                weight / weight.mean()
+            )  # penalties and leaf sizes go by the rows seen, not the cases they stand for
+        self._fit(X, y, weight)
         return self
+
+    def count_rows(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
+        """A family whose rules show rows counts them here: those that it was fitted on may be repeated or weighted."""
+
+    def absorb(self, calibration: list[float], X: np.ndarray, weight: np.ndarray | None) -> list[float]:
+        """A family may take a calibration into itself. Returns what is left to apply."""
+        return calibration
 
     def state(self) -> State:
         fitted = {name[:-1]: value for name, value in vars(self).items() if name.endswith("_")}
@@ -113,7 +148,18 @@ class Learner:
         raise NotImplementedError
 
     def _link(self) -> Link:
-        return link_for(self.classes, self.settings.get("link") == "log")
+        return link_for(self.classes, self.settings.get("link") == "log" or self._loss() != "squared")
+
+    def _loss(self) -> Loss:
+        return self.settings.get("loss", "squared")
+
+    def _directions(self) -> list[int]:
+        """For each column: 1 if the output may only rise with it, -1 if only fall, else 0."""
+        return [feature.get("monotone", 0) for feature in self.features] or [0] * len(self.levels)
+
+    def _shortfall(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> float:
+        """What a model of the target's logarithm must add, for its predictions to have the target's mean."""
+        return np.log(np.average(y, weights=weight) / np.average(self.predict(X)[:, 0], weights=weight))
 
     def _stages(self) -> list[Any]:
         values = self.settings[self.staged or ""]

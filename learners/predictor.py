@@ -1,6 +1,6 @@
 """A whole model: preparation, learner, calibration and the rule that turns probabilities into a decision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -35,6 +35,12 @@ class Predictor:
     calibration: list[float]
     rule: Rule
 
+    def finished(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None) -> Self:
+        """Ready to be shown or stored, given the real training rows, prepared, and the cases that each stands for."""
+        calibration = self.learner.absorb(self.calibration, X, weight)
+        self.learner.count_rows(X, y, weight)
+        return replace(self, calibration=calibration)
+
     def state(self) -> State:
         parts = {"preparation": vars(self.preparation), "learner": self.learner.state(), "rule": vars(self.rule)}
         return vars(self) | parts
@@ -46,7 +52,8 @@ class Predictor:
 
     def outputs(self, frame: pd.DataFrame) -> np.ndarray:
         """Calibrated probabilities, one column a class; or a single column of predicted numbers."""
-        return self.outputs_of_matrix(self.preparation.transform(frame))
+        return self.outputs_of_matrix(self.preparation.transform(frame)) * self.preparation.exposure_of(frame)
 
     def outputs_of_matrix(self, matrix: np.ndarray) -> np.ndarray:
+        """For one unit of exposure."""
         return calibrated(self.learner.predict(matrix), self.calibration)

@@ -1,13 +1,14 @@
 """The fitted preparation: which features a model reads, and the components made from them."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from ..schemas.brief import Reducer
 from ..schemas.results import Component
+from .encoding import median
 from .features import DatePart, Feature, code_count, encode, feature_name, learn_feature, number_feature
 from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, TrainingSample
 
@@ -18,13 +19,21 @@ LEAST_SAMPLE_ROWS = 5000
 class Preparation:
     """The first `direct` features reach the model as they are. The rest are numbers that feed the components."""
 
-    def __init__(self, features: list[Feature], direct: int, weights: np.ndarray, offsets: np.ndarray) -> None:
+    def __init__(
+        self,
+        features: list[Feature],
+        direct: int,
+        weights: np.ndarray,
+        offsets: np.ndarray,
+        exposure: Feature | None = None,
+    ) -> None:
         self.features, self.direct, self.weights, self.offsets = features, direct, weights, offsets
+        self.exposure = exposure  # no input of the learner: its output is multiplied by this
 
     @property
     def columns(self) -> list[str]:
         """The source columns, each of which gives one feature or several."""
-        return list(dict.fromkeys(feature["column"] for feature in self.features))
+        return list(dict.fromkeys(feature["column"] for feature in (*self.features, self.exposure) if feature))
 
     @property
     def outputs(self) -> list[Feature]:
@@ -44,6 +53,10 @@ class Preparation:
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         return self.project(encode(frame, self.features))
 
+    def exposure_of(self, frame: pd.DataFrame) -> np.ndarray:
+        """A single column, of ones where the model has no exposure."""
+        return encode(frame, [self.exposure]).clip(0) if self.exposure else np.ones((len(frame), 1))
+
     def keeping(self, columns: np.ndarray) -> Self:
         """Only these columns of the model's matrix."""
         direct, components = columns[columns < self.direct], columns[columns >= self.direct] - self.direct
@@ -52,15 +65,19 @@ class Preparation:
         return type(self)(features, len(direct), self.weights[: len(feeding), components], self.offsets[components])
 
     def projected(self, projection: Projection) -> Self:
-        """With every number replaced by the projection's components."""
+        """With every number that is not monotone replaced by the projection's components."""
         direct = self.features[: self.direct]
-        categories = [feature for feature in direct if feature["levels"] is not None]
+        kept = [feature for feature in direct if not _may_be_projected(feature)]
         if len(self.offsets):
             weights, offsets = self.weights @ projection.weights, self.offsets @ projection.weights + projection.offsets
             return type(self)(self.features, self.direct, weights, offsets)
-        numbers = [feature for feature in direct if feature["levels"] is None]
+        numbers = [feature for feature in direct if _may_be_projected(feature)]
         filled = map(number_feature, (feature["column"] for feature in numbers), projection.fill.tolist())
-        return type(self)([*categories, *filled], len(categories), projection.weights, projection.offsets)
+        return type(self)([*kept, *filled], len(kept), projection.weights, projection.offsets)
+
+
+def _may_be_projected(feature: Feature) -> bool:
+    return feature["levels"] is None and "monotone" not in feature
 
 
 @dataclass
@@ -79,6 +96,12 @@ class Recipe:
     inputs: tuple[tuple[str, DatePart | None], ...]  # a source column, and the part of it: a column may give several
     reduce: tuple[Reducer, ...] = ()
     max_inputs: int | None = None
+    monotone: tuple[tuple[str, Literal["up", "down"]], ...] = ()  # of numbers, by column
+    exposure: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([*(column for column, _ in self.inputs), *filter(None, [self.exposure])]))
 
 
 def fit_preparation(
@@ -86,9 +109,30 @@ def fit_preparation(
 ) -> tuple[Preparation, ReductionNotes]:
     features = [learn_feature(frame, column, part) for column, part in recipe.inputs]
     preparation, notes = Preparation(features, len(features), np.empty((0, 0)), np.empty(0)), ReductionNotes()
-    if not recipe.reduce:
-        return preparation, notes
-    sample = np.random.default_rng(seed).permutation(len(y))[: max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // len(features))]
+    directions = dict(recipe.monotone)
+    for feature in features:
+        if feature["levels"] is None and feature["column"] in directions:
+            feature["monotone"] = 1 if directions[feature["column"]] == "up" else -1
+    if recipe.reduce:
+        preparation = _reduced(preparation, recipe, frame, y, classes, seed, threads, notes)
+    if recipe.exposure:
+        preparation.exposure = number_feature(recipe.exposure, median(frame[recipe.exposure].to_numpy(float)))
+    return preparation, notes
+
+
+def _reduced(
+    preparation: Preparation,
+    recipe: Recipe,
+    frame: pd.DataFrame,
+    y: np.ndarray,
+    classes: int,
+    seed: int,
+    threads: int,
+    notes: ReductionNotes,
+) -> Preparation:
+    sample = np.random.default_rng(seed).permutation(len(y))[
+        : max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // preparation.direct)
+    ]
     frame = frame.iloc[sample]
     rows = TrainingSample(preparation.transform(frame), y[sample], [], [], classes, recipe.max_inputs, seed, threads)
     for reducer in recipe.reduce:
@@ -100,12 +144,14 @@ def fit_preparation(
                 notes.importance |= dict(zip(rows.names, selection.importance.tolist(), strict=True))
             kept = np.setdiff1d(np.arange(len(rows.names)), list(selection.dropped))
             preparation, rows = preparation.keeping(kept), replace(rows, X=rows.X[:, kept])
-        elif any(np.fmin.reduce(column) < np.fmax.reduce(column) for column in rows.X.T[rows.numbers]):
+            continue
+        rows = replace(rows, levels=[int(not _may_be_projected(feature)) for feature in preparation.outputs])
+        if any(np.fmin.reduce(column) < np.fmax.reduce(column) for column in rows.X.T[rows.numbers]):
             preparation = preparation.projected(PROJECTORS[reducer](rows))
             rows = replace(rows, X=preparation.transform(frame))
     if len(preparation.offsets):
         notes.components = _components(preparation, encode(frame, preparation.features))
-    return preparation, notes
+    return preparation
 
 
 def _components(preparation: Preparation, encoded: np.ndarray) -> list[Component]:

@@ -17,6 +17,7 @@ QUANTILES, SLICES = (0.025, 0.175, 0.5, 0.825, 0.975), np.array([0.05, 0.25, 0.4
 MOST_TYPICAL_LEVELS = 8
 MOST_FEATURES = 40  # that reasons are sought among
 MOST_DRIVERS = 12
+TYPICAL_ROWS = 20_000
 SAMPLE_ROWS = (20, 600)
 SAMPLE_CELLS = 50_000_000
 BLOCK_CELLS = 4_000_000
@@ -24,11 +25,17 @@ STEADY = 0.85  # the share of a curve's movement that must go one way for it to 
 
 
 def find_drivers(
-    predictor: Predictor, frame: pd.DataFrame, target: Target, seed: int
+    predictor: Predictor, frame: pd.DataFrame, target: Target, seed: int, weight: np.ndarray | None = None
 ) -> tuple[tuple[Typical, ...], tuple[Driver, ...]]:
     """The features that matter, strongest first, and the strongest of them in words."""
     features = predictor.preparation.features
-    rows = np.random.default_rng(seed).permutation(len(frame))[:20_000]
+    random = np.random.default_rng(seed)
+    if weight is None:
+        rows = random.permutation(len(frame))[:TYPICAL_ROWS]
+    else:
+        rows = random.choice(len(frame), TYPICAL_ROWS, p=weight / weight.sum())
+    if exposure := predictor.preparation.exposure:
+        target = target.model_copy(update={"name": f"{target.name} per unit of {exposure['column']}"})
     encoded = encode(frame[predictor.preparation.columns].iloc[rows], features)
     sample = encoded[: np.clip(SAMPLE_CELLS // len(features) ** 2, *SAMPLE_ROWS)]
     actual = _outputs(predictor, sample)
@@ -62,6 +69,7 @@ def row_reasons(
         effects[:, place] = (outputs - expected)[rows, about]
     # Rounded, so that a row alone and the same row in a batch break ties alike.
     sizes = (np.abs(effects) / (1 if target.labels else np.abs(outputs) + 1e-9)).round(9)
+    effects *= predictor.preparation.exposure_of(frame)
     strongest = np.argsort(-sizes, axis=1, kind="stable")[:, :count]
     sentences = np.full(strongest.shape, "", dtype=object)
     for place, usual in enumerate(typical):

@@ -30,9 +30,10 @@ class Basis:
     shapes: sparse.csr_array  # cells by coefficients
     term: np.ndarray  # of each coefficient; a term's coefficients share one penalty
     kind: np.ndarray  # of each term
+    rising: list[np.ndarray]  # for each monotone input, its knots' cells in the order in which effects may not fall
 
 
-def build_basis(X: np.ndarray, levels: Sequence[int], curves: bool) -> Basis:
+def build_basis(X: np.ndarray, levels: Sequence[int], curves: bool, directions: Sequence[int]) -> Basis:
     knots: list[list[float]] = []
     terms_by_input: list[list[tuple[Kind, np.ndarray]]] = []
     for column, count in zip(X.T, levels, strict=True):
@@ -47,7 +48,9 @@ def build_basis(X: np.ndarray, levels: Sequence[int], curves: bool) -> Basis:
     blocks = [sparse.coo_array(np.hstack([shape for _, shape in terms])) for terms in terms_by_input]
     kinds, widths = zip(*((kind, shape.shape[1]) for terms in terms_by_input for kind, shape in terms), strict=True)
     shapes = sparse.csr_array(sparse.block_diag(blocks))
-    return Basis(knots, shapes, np.repeat(np.arange(len(kinds)), widths), np.array(kinds))
+    inputs = zip(cell_starts(levels, knots), knots, directions, strict=False)
+    rising = [start + np.arange(len(points))[::direction] for start, points, direction in inputs if direction]
+    return Basis(knots, shapes, np.repeat(np.arange(len(kinds)), widths), np.array(kinds), rising)
 
 
 def _number_terms(column: np.ndarray, curves: bool) -> tuple[list[float], list[tuple[Kind, np.ndarray]]]:

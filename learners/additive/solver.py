@@ -6,6 +6,7 @@ keeps the training figure close to the validation figure.
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.optimize import isotonic_regression, nnls
 from scipy.sparse.linalg import cg
 from scipy.special import expit
 
@@ -25,13 +26,23 @@ MOST_FACTORED = 1500  # with more coefficients than this, steps come from conjug
 
 class Solver:
     def __init__(
-        self, cells: sparse.csr_array, basis: Basis, y: np.ndarray, weight: np.ndarray | None, link: Link, classes: int
+        self,
+        cells: sparse.csr_array,
+        basis: Basis,
+        y: np.ndarray,
+        weight: np.ndarray | None,
+        link: Link,
+        classes: int,
+        power: float = 1,
     ) -> None:
+        """With the log link, the target's variance is taken to grow as this `power` of its mean."""
+        self.power = power if link == "log" else 1
         self.cells, self.basis, self.link = cells, basis, link
         self.weight = np.ones(len(y)) if weight is None else weight
         self.y, self.outputs = y, classes if link == "softmax" else 1
-        self.centre = y.mean() if link == "identity" else 0.0
-        self.scale = 1.0 if classes else (y.mean() if link == "log" else y.std()) or 1.0
+        mean = np.average(y, weights=weight)
+        self.centre = mean if link == "identity" else 0.0
+        self.scale = 1.0 if classes else (mean if link == "log" else y.std()) or 1.0
         self.sample = np.sort(np.random.default_rng(0).permutation(len(y))[:CURVATURE_ROWS])
         self.design = (cells[self.sample] @ basis.shapes).toarray()
         self.coefficients = np.zeros((self.outputs, len(basis.term)))
@@ -40,6 +51,8 @@ class Solver:
         self.dispersion = 1.0
         self.curvatures: list[np.ndarray | None] = [None] * self.outputs
         self.factored = len(basis.term) <= MOST_FACTORED and len(basis.term) ** 2 * self.outputs < 5e7
+        steps = [np.diff(basis.shapes[cells].toarray(), axis=0) for cells in basis.rising]
+        self.steps = np.vstack(steps) if steps else None  # times the coefficients, none may be negative
 
     def learn_penalties(self, pooling: float) -> None:
         """`pooling` is how far each term's penalty is pulled towards that of its kind."""
@@ -52,9 +65,9 @@ class Solver:
             learned = (freedom + pooling) / (size + pooling * usual[kind])
             self.penalties = np.where(kind == Kind.INTERCEPT, self.penalties, learned.clip(*PENALTY_RANGE))
             if self.link in ("identity", "log"):
-                mean, variance = self._mean_and_variance(self.sums[0])
+                slopes, curvatures = self._derivatives(self.sums[0], self._target(0))
                 spare_rows = max(len(self.y) - freedom.sum(), len(self.y) / 10)
-                self.dispersion = max(1e-8, np.sum((self._target(0) - mean) ** 2 / variance) / spare_rows)
+                self.dispersion = max(1e-8, np.sum(self.weight * slopes**2 / curvatures) / spare_rows)
 
     def effects(self, shrinkage: float) -> np.ndarray:
         """Cells by outputs, in the target's own units, with the learned penalties times `shrinkage`."""
@@ -63,6 +76,8 @@ class Solver:
             if self._sweep(penalties, refresh=step % 4 == 3) < SETTLED_GAIN:
                 break
         effects = self.basis.shapes @ self.coefficients.T
+        for cells in self.basis.rising:  # mends rounding, and holds the order where steps were not factored
+            effects[cells, 0] = isotonic_regression(effects[cells, 0]).x
         if self.link == "log":
             effects[-1] += np.log(self.scale)
         else:
@@ -73,18 +88,25 @@ class Solver:
     def _target(self, output: int) -> np.ndarray:
         return (self.y == output) * 1.0 if self.link == "softmax" else (self.y - self.centre) / self.scale
 
-    def _mean_and_variance(self, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _derivatives(self, sums: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The slope of each row's log-likelihood in its sum, and its expected curvature."""
         if self.link == "identity":
-            return sums, np.ones(len(sums))
-        mean = np.exp(sums) if self.link == "log" else expit(sums)
-        return mean, np.maximum(mean if self.link == "log" else mean * (1 - mean), 1e-9)
+            return target - sums, np.ones(len(sums))
+        if self.link == "log":
+            mean = np.maximum(np.exp(sums), 1e-9)
+            return (target - mean) * mean ** (1 - self.power), mean ** (2 - self.power)
+        mean = expit(sums)
+        return target - mean, np.maximum(mean * (1 - mean), 1e-9)
 
     def _loss(self, sums: np.ndarray, target: np.ndarray) -> float:
-        if self.link == "identity":
-            cumulant = sums**2 / 2
+        if self.link == "log":
+            sums = sums.clip(-50, 50)
+            natural, cumulant = (
+                np.exp(rate * sums) / rate if rate else sums for rate in (1 - self.power, 2 - self.power)
+            )
         else:
-            cumulant = np.exp(np.minimum(sums, 50)) if self.link == "log" else np.logaddexp(0, sums)
-        return float(self.weight @ (cumulant - target * sums)) / self.dispersion
+            natural, cumulant = sums, sums**2 / 2 if self.link == "identity" else np.logaddexp(0, sums)
+        return float(self.weight @ (cumulant - target * natural)) / self.dispersion
 
     def _freedom(self, output: int) -> np.ndarray:
         """How far each coefficient is set by the rows rather than by its penalty, from 0 to 1."""
@@ -112,10 +134,10 @@ class Solver:
 
     def _step(self, output: int, sums: np.ndarray, penalties: np.ndarray, refresh: bool) -> float:
         target, current = self._target(output), self.coefficients[output]
-        mean, variance = self._mean_and_variance(sums)
-        residuals = self.weight * (target - mean) / self.dispersion
+        slopes, curvatures = self._derivatives(sums, target)
+        residuals = self.weight * slopes / self.dispersion
         slope = self.basis.shapes.T @ (self.cells.T @ residuals) - penalties * current
-        row_weights = (self.weight * variance)[self.sample] * len(sums) / len(self.sample)
+        row_weights = (self.weight * curvatures)[self.sample] * len(sums) / len(self.sample)
         move = self._direction(output, slope, row_weights, penalties, refresh)
         shift = self.cells @ (self.basis.shapes @ move)
         before = self._loss(sums, target) + penalties @ current**2 / 2
@@ -137,4 +159,11 @@ class Solver:
         if self.curvatures[output] is None or (refresh and self.link != "identity"):
             scaled = self.design * np.sqrt(row_weights)[:, None]
             self.curvatures[output] = scaled.T @ scaled
-        return linalg.cho_solve((self._factor(output, penalties), True), slope, check_finite=False)
+        factor = self._factor(output, penalties)
+        move = linalg.cho_solve((factor, True), slope, check_finite=False)
+        if self.steps is None:
+            return move
+        # The best move that keeps the order, by its dual: least squares in multipliers that are not negative.
+        pushes = linalg.solve_triangular(factor, self.steps.T, lower=True)
+        multipliers = nnls(pushes, -factor.T @ (self.coefficients[output] + move), maxiter=50 * len(self.steps))[0]
+        return move + linalg.solve_triangular(factor.T, pushes @ multipliers)

@@ -110,7 +110,10 @@ def _calibration(predictor: Predictor, target: Target) -> Iterator[str]:
 
 def _decision(predictor: Predictor, target: Target) -> Iterator[str]:
     rule = predictor.rule
-    if rule.threshold is not None:
+    if exposure := predictor.preparation.exposure:
+        name, blank = exposure["column"], value_name(exposure, exposure["fill"] or 0)
+        yield f"That is for one unit of {name}: multiply it by {name}, in which a blank counts as {blank}."
+    elif rule.threshold is not None:
         other, positive = target.labels
         yield f"Predict {positive} when its probability is at least the threshold {rule.threshold:.6g}, else {other}."
     elif rule.costs is not None:

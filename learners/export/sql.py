@@ -36,6 +36,11 @@ def to_sql(
     sources = {name: f"source.{dialect.identifier(column.source_name)}" for name, column in columns.items()}
     carried = {name: title for name, title in contract.carried().items() if not columns[name].unnamed}
     keys = {f"k{place}": sources[name] for place, name in enumerate(carried)}
+    prediction = _decision(predictor.rule, target, dialect)
+    if exposure := preparation.exposure:
+        cell = _cell(exposure, columns[exposure["column"]], sources[exposure["column"]], dialect)
+        keys["exposure"] = _feature(exposure, columns[exposure["column"]], cell, spellings, dialect)
+        prediction += f" * {case([('exposure > 0', 'exposure')], '0')}"
     cells, features = {}, {}
     for at, feature in enumerate(preparation.features):
         cells[f"c{at}"] = _cell(feature, columns[feature["column"]], sources[feature["column"]], dialect)
@@ -54,8 +59,8 @@ def to_sql(
         lines.append(f"crispflow_{name} AS {dialect.materialized}(\n  SELECT\n    {selected}\n  FROM {previous}\n)")
         keys, previous = {key: key for key in keys}, f"crispflow_{name}"
     result = {
-        **dict(zip(carried.values(), keys, strict=True)),
-        "prediction": _decision(predictor.rule, target, dialect),
+        **dict(zip(carried.values(), keys, strict=False)),
+        "prediction": prediction,
         **{f"probability_{label}": f"s{code}" for code, label in enumerate(target.labels)},
     }
     selected = ",\n  ".join(f"{sql} AS {dialect.identifier(name)}" for name, sql in result.items())

@@ -29,7 +29,7 @@ class AdaBoost(Learner):
         return [{"max_depth": depth, "n_estimators": 25 if effort == "quick" else 50, "learning_rate": 0.5}]
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        self.ranks_ = rank_levels(X, y, self.levels, self.classes)
+        self.ranks_ = rank_levels(X, y, self.levels, self.classes, weight)
         values = ranked(X, self.ranks_)
         self.medians_ = np.array([median(column) for column in values.T])
         self.with_gaps_ = np.flatnonzero(np.isnan(values).any(axis=0))

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from ..learner import Learner
+from ..learner import VARIANCE_POWERS, Learner
 
 
 class Baseline(Learner):
     name = "baseline"
     base_explainability = 1.0
+    losses = tuple(VARIANCE_POWERS)
+    honours_monotone = True
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        self.value_ = np.bincount(y, minlength=self.classes) / len(y) if self.classes else np.array([y.mean()])
+        totals = np.bincount(y, weight, self.classes) if self.classes else None
+        self.value_ = np.array([np.average(y, weights=weight)]) if totals is None else totals / totals.sum()
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return np.tile(self.value_, (len(X), 1))

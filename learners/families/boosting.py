@@ -9,7 +9,7 @@ import numpy as np
 
 from ...schemas.brief import Effort
 from ..formula import Formula, Node, Test, apply_link
-from ..learner import Learner, Settings, Shape, by_effort
+from ..learner import VARIANCE_POWERS, Learner, Settings, Shape, by_effort
 
 ROUNDS = [10, 20, 40, 70, 110, 160, 230, 320]
 RANDOM_CUTS = {"extra_trees": True}  # smoother and steadier than the best cuts
@@ -45,6 +45,8 @@ class Boosting(Learner):
 
     name = "boosting"
     base_explainability = 0.2
+    losses = tuple(VARIANCE_POWERS)
+    honours_monotone = True
     setting_names = (
         "n_estimators", "num_leaves", "max_depth", "learning_rate", "min_child_samples", "extra_trees", "link",
         "subsample", "colsample_bytree", "reg_alpha", "reg_lambda", "min_split_gain", "max_bin", "path_smooth",
@@ -60,13 +62,16 @@ class Boosting(Learner):
             "learning_rate": 0.1,
             "min_child_samples": int(np.clip(shape.rows // 30, 2, 20)),
             "link": shape.link,
+            **cls._loss_setting(shape),
         }
         recipes = by_effort(effort, *(LARGE_TABLE if shape.large else SMALL_TABLE))
         return [{**common, **recipe, "n_estimators": _rounds(recipe, shape)} for recipe in recipes]
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         options = {
-            "objective": OBJECTIVES[self._link()],
+            "objective": OBJECTIVES[self._link()] if self._loss() == "squared" else self._loss(),
+            "tweedie_variance_power": VARIANCE_POWERS["tweedie"],
+            "monotone_constraints": self._directions() if any(self._directions()) else None,
             "num_class": self.classes if self.classes > 2 else 1,
             "num_threads": self.threads,
             "seed": self.seed,
@@ -75,12 +80,13 @@ class Boosting(Learner):
             "verbosity": -1,
             "min_data_in_bin": 1 if len(y) < 100 else 3,
             "subsample_freq": 1,
-            **self._other_settings(self.staged, "link"),
+            **self._other_settings(self.staged, "link", "loss"),
         }
         categories = np.flatnonzero(self.levels).tolist()
         # LightGBM holds the target in single precision, and its penalties assume a target of about unit size.
-        self.centre_ = float(y.mean()) if self._link() == "identity" else 0.0
-        self.scale_ = 1.0 if self.classes else float((y.mean() if self._link() == "log" else y.std()) or 1)
+        mean = float(np.average(y, weights=weight))
+        self.centre_ = mean if self._link() == "identity" else 0.0
+        self.scale_ = 1.0 if self.classes else float((mean if self._link() == "log" else y.std()) or 1)
         rows = lightgbm.Dataset(X, (y - self.centre_) / self.scale_, weight=weight, categorical_feature=categories)
         booster = lightgbm.train(options, rows, max(self._stages()), keep_training_booster=True)
         self.text_ = booster.model_to_string()

@@ -8,6 +8,7 @@ from ..c45.tree import LEAF, MultiwayTree
 from ..encoding import as_frame, as_labels, known_levels, only_known
 from ..formula import Formula, Node, Test
 from ..learner import Learner, Settings, Shape, by_effort, leaves_in_words, tree_explainability
+from ..table_classifier import TrainingRows
 
 CLASSIC_MIN_ROWS = 2
 CLASSIC_UP_TO_ROWS = 1000  # on more rows the classic setting grows a tree that no one can read
@@ -38,8 +39,14 @@ class C45(Learner):
         self.weight_, self.share_ = tree.weight_, tree.share_
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        tree = MultiwayTree(self.feature_, self.threshold_, self.first_child_, self.n_children_)
-        return tree.class_shares(only_known(X, self.known_).T.copy(), self.share_, self.probabilities_)
+        return self._tree().class_shares(only_known(X, self.known_).T.copy(), self.share_, self.probabilities_)
+
+    def count_rows(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
+        rows = TrainingRows(only_known(X, self.known_).T.copy(), y, np.ones(len(y)))
+        self.weight_ = self._tree().class_weights(rows, self.classes).sum(axis=1)
+
+    def _tree(self) -> MultiwayTree:
+        return MultiwayTree(self.feature_, self.threshold_, self.first_child_, self.n_children_)
 
     def explainability(self, stage: int = 0) -> float:
         return tree_explainability(np.sum(self.feature_ == LEAF))

@@ -22,6 +22,8 @@ class Cart(Learner):
 
     name = "cart"
     base_explainability = 1.0
+    losses = ("squared", "poisson")
+    honours_monotone = True
     setting_names = ("complexity", *DecisionTreeClassifier().get_params())
     exportable = True
     is_tree = True
@@ -31,11 +33,13 @@ class Cart(Learner):
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
         shares = [0.002] if shape.large else by_effort(effort, [0.01], [0.003], [0.03])
         sizes = sorted({max(1, int(share * shape.rows / max(1, shape.classes / 10))) for share in shares}, reverse=True)
-        return [{"min_samples_leaf": size, "complexity": COMPLEXITIES} for size in sizes]
+        return [{"min_samples_leaf": size, "complexity": COMPLEXITIES, **cls._loss_setting(shape)} for size in sizes]
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        self.ranks_ = rank_levels(X, y, self.levels, self.classes)
-        options = {"random_state": self.seed, "max_depth": DEEPEST, **self._other_settings(self.staged)}
+        self.ranks_ = rank_levels(X, y, self.levels, self.classes, weight)
+        options = {"random_state": self.seed, "max_depth": DEEPEST, **self._other_settings(self.staged, "loss")}
+        options |= {"criterion": "poisson"} if self._loss() == "poisson" else {}
+        options |= {"monotonic_cst": self._directions()} if any(self._directions()) else {}
         grower: Any = (DecisionTreeClassifier if self.classes else DecisionTreeRegressor)(**options)
         tree = grower.fit(ranked(X, self.ranks_), y, sample_weight=weight).tree_
         self.rows_ = tree.weighted_n_node_samples.copy()
@@ -44,13 +48,32 @@ class Cart(Learner):
         if self.classes:  # one more row of the overall mix in each node, so that a small pure leaf claims no certainty
             shares, rows = self.tree_["value"], self.rows_[:, None]
             self.tree_["value"] = self._over_all_classes((shares * rows + shares[0]) / (rows + 1), grower.classes_)
+        if any(self._directions()):
+            self._keep_in_order()
         impurity = tree.impurity * self.rows_
         self.splits_ = np.array([self._pruned(impurity, share * impurity[0]) for share in self._stages()])
+
+    def _keep_in_order(self) -> None:
+        """Smoothing may undo the order of the leaves. Bound each side of a monotone split by its middle."""
+        values, directions = self.tree_["value"][:, -1], self._directions()
+        low, high = np.full(len(values), -np.inf), np.full(len(values), np.inf)
+        for node, pair in self._inner_nodes():
+            low[pair], high[pair] = low[node], high[node]
+            if direction := directions[self.tree_["feature"][node]]:
+                lower, higher = pair[::direction]
+                high[lower] = low[higher] = values[pair].clip(low[node], high[node]).mean()
+        np.clip(values, low, high, out=values)
+        if self.classes:
+            self.tree_["value"][:, 0] = 1 - values
+
+    def _inner_nodes(self) -> list[tuple[int, list[int]]]:
+        """Each with its two children. Parents come first."""
+        return [(node, pair) for node, pair in enumerate(self.tree_["children"].tolist()) if node not in pair]
 
     def _pruned(self, impurity: np.ndarray, price: float) -> np.ndarray:
         """Which nodes still split when each leaf costs `price`."""
         cost, splits = (impurity + price).tolist(), np.zeros(len(impurity), dtype=bool)
-        inner = [(node, pair) for node, pair in enumerate(self.tree_["children"].tolist()) if node not in pair]
+        inner = self._inner_nodes()
         for node, (left, right) in reversed(inner):
             if cost[left] + cost[right] < cost[node]:
                 cost[node], splits[node] = cost[left] + cost[right], True
@@ -62,6 +85,13 @@ class Cart(Learner):
         values = ranked(X, self.ranks_)
         for splits in self.splits_:
             yield np.hstack(list(leaf_values(cut_back(self.tree_, splits), values)))[0]
+
+    def count_rows(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
+        nodes = np.arange(len(self.rows_))
+        leaves = np.hstack(list(leaf_values({**self.tree_, "value": nodes}, ranked(X, self.ranks_))))[0]
+        self.rows_ = np.bincount(leaves, minlength=len(nodes))
+        for node, pair in reversed(self._inner_nodes()):
+            self.rows_[node] = self.rows_[pair].sum()
 
     def explainability(self, stage: int = 0) -> float:
         return tree_explainability(int(self.splits_[stage].sum()) + 1)

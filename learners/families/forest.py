@@ -16,6 +16,7 @@ TREES = {"quick": 30, "normal": 50, "thorough": 120}
 class Forest(Learner):
     name = "forest"
     base_explainability = 0.2
+    losses = ("squared", "poisson")
     setting_names = RandomForestClassifier().get_params()
     most_cells = 6e5
     work = 3
@@ -25,13 +26,16 @@ class Forest(Learner):
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
         # Large leaves are what let a forest compete on stability.
         sizes = {max(1, round(share * shape.rows)) for share in by_effort(effort, [0.015], [0.002], [0])}
-        return [{"n_estimators": TREES[effort], "min_samples_leaf": size} for size in sorted(sizes, reverse=True)]
+        common = {"n_estimators": TREES[effort], **cls._loss_setting(shape)}
+        return [{**common, "min_samples_leaf": size} for size in sorted(sizes, reverse=True)]
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        self.ranks_ = rank_levels(X, y, self.levels, self.classes)
+        self.ranks_ = rank_levels(X, y, self.levels, self.classes, weight)
         options = {"max_features": self.columns_at_a_node, "random_state": self.seed, "n_jobs": self.threads}
+        options |= {"criterion": "poisson"} if self._loss() == "poisson" else {}
         kind = RandomForestClassifier if self.classes else RandomForestRegressor
-        forest: Any = kind(**{**options, **self.settings}).fit(ranked(X, self.ranks_), y, sample_weight=weight)
+        forest: Any = kind(**options | self._other_settings("loss"))
+        forest.fit(ranked(X, self.ranks_), y, sample_weight=weight)
         self.trees_ = as_arrays([member.tree_ for member in forest.estimators_])
         self.present_ = forest.classes_ if self.classes else None
 

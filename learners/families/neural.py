@@ -20,6 +20,7 @@ class Neural(Learner):
 
     name = "neural"
     base_explainability = 0.1
+    losses = ("squared", "poisson")
     setting_names = {"link", *MLPClassifier().get_params()} - {"activation"}
     least_effort = "thorough"
     most_cells = 1e6
@@ -28,7 +29,7 @@ class Neural(Learner):
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
         return [
-            {"hidden_layer_sizes": [48], "alpha": alpha, "link": shape.link}
+            {"hidden_layer_sizes": [48], "alpha": alpha, "link": shape.link, **cls._loss_setting(shape)}
             for alpha in by_effort(effort, [0.3], [2.0], [0.02])
         ]
 
@@ -41,13 +42,16 @@ class Neural(Learner):
             "random_state": self.seed,
         }
         network: Any = (MLPClassifier if self.classes else MLPRegressor)(**{**options, **self._other_settings("link")})
-        target, centre, scale = (y, 0, 1) if self.classes else scaled_target(y, self._link() == "log")
+        if self._loss() == "poisson":  # the last layer then gives a logarithm
+            target, centre, scale = y / (np.average(y, weights=weight) or 1), 0, 1
+        else:
+            target, centre, scale = (y, 0, 1) if self.classes else scaled_target(y, self._link() == "log")
         network.fit(dense(X, self.encoding_), target, sample_weight=weight)
         self.present_ = np.unique(y) if self.classes else np.empty(0)
         self.weights_ = [*network.coefs_[:-1], network.coefs_[-1] * scale]
         self.biases_ = [*network.intercepts_[:-1], network.intercepts_[-1] * scale + centre]
-        if self._link() == "log":  # the exponential of a mean logarithm falls short of the mean
-            self.biases_[-1] += np.log(y.sum() / self.predict(X).sum())
+        if self._link() == "log":
+            self.biases_[-1] += self._shortfall(X, y, weight)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         signal = dense(X, self.encoding_) @ self.weights_[0] + self.biases_[0]

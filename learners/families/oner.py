@@ -35,9 +35,14 @@ class OneR(Learner):
         self.probabilities_, self.weight_ = rule.probabilities_, rule.weight_
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.probabilities_[self._buckets(X)]
+
+    def count_rows(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
+        self.weight_ = np.bincount(self._buckets(X), minlength=len(self.weight_))
+
+    def _buckets(self, X: np.ndarray) -> np.ndarray:
         known = self.known_[self.feature_]
-        values = only_known(X[:, self.feature_], known)
-        return self.probabilities_[buckets_of(values, range(known) or None, self.boundaries_)]
+        return buckets_of(only_known(X[:, self.feature_], known), range(known) or None, self.boundaries_)
 
     def describe(self) -> str:
         return "one rule on a single input"

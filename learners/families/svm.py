@@ -45,8 +45,8 @@ class Svm(Learner):
         solve = self._exact if len(y) <= EXACT_UP_TO_ROWS else self._on_landmarks
         self.points_, coefficients, intercepts = solve(X, targets, weight)
         self.coefficients_, self.intercepts_ = coefficients * scale, intercepts * scale + centre
-        if self._link() == "log":  # the exponential of a mean logarithm falls short of the mean
-            self.intercepts_ += np.log(y[:BLOCK_ROWS].sum() / self.predict(X[:BLOCK_ROWS]).sum())
+        if self._link() == "log":
+            self.intercepts_ += self._shortfall(X[:BLOCK_ROWS], y[:BLOCK_ROWS], weight[:BLOCK_ROWS])
 
     def _exact(self, X: np.ndarray, targets: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
         points = dense(X, self.encoding_)

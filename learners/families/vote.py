@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from ..calibration import calibrated
-from ..learner import Learner, State
+from ..learner import VARIANCE_POWERS, Learner, State
 from . import families
 
 
@@ -14,12 +14,17 @@ class Vote(Learner):
 
     name = "vote"
     base_explainability = 0.0
+    # Given members that do: the line-up leaves out the others.
+    losses = tuple(VARIANCE_POWERS)
+    honours_monotone = True
     setting_names = ("members",)
     least_effort = "normal"
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
         self.members_ = [
-            families()[member["model"]](member["settings"], self.levels, self.classes, self.seed, self.threads)
+            families()[member["model"]](
+                member["settings"], self.levels, self.classes, self.seed, self.threads, self.features
+            )
             for member in self.settings["members"]
         ]
         for learner in self.members_:
