@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from ..schemas.brief import Effort
+from ..schemas.contract import Contract
 from .features import Feature
 from .formula import Formula, Link, link_for
 
@@ -58,6 +59,7 @@ class Learner:
     base_explainability: ClassVar[float]
     setting_names: ClassVar[Collection[str]] = ()  # that a brief may fix
     regression: ClassVar[bool] = True
+    two_classes_only: ClassVar[bool] = False
     losses: ClassVar[Collection[Loss]] = ("squared",)  # that it can fit a number by
     honours_monotone: ClassVar[bool] = False
     exportable: ClassVar[bool] = False
@@ -91,6 +93,10 @@ class Learner:
     @classmethod
     def known_settings(cls) -> Collection[str]:
         return cls.setting_names
+
+    @classmethod
+    def check(cls, settings: Settings, contract: Contract) -> None:
+        """Raises BadInput if what a brief fixes does not suit the table."""
 
     def fit(
         self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None, exposure: np.ndarray | None = None

@@ -133,16 +133,21 @@ def _driver(feature: Feature, typical: Typical, curves: np.ndarray, share: float
         direction=direction,
         sentence=sentence,
         points=tuple(points),
+        positions=tuple(_rounded(value) for value in typical.values if value is not None and feature["levels"] is None),
         outputs=tuple(curve),
         label=label,
     )
 
 
 def _point(feature: Feature, value: float | None) -> str:
-    """Numbers are rounded, as these are published and must not repeat a cell."""
     if value is not None and feature["levels"] is None:
-        value = float(f"{value:.4g}")
+        value = _rounded(value)
     return value_name(feature, np.nan if value is None else value)
+
+
+def _rounded(value: float) -> float:
+    """As usual values are published, they must not repeat a cell."""
+    return float(f"{value:.4g}")
 
 
 def _amount(value: float) -> str:
