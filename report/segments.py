@@ -1,8 +1,9 @@
 """The report of a segmentation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ..schemas.segments import Segmentation, Trait
+from ..schemas.profile import Histogram
+from ..schemas.segments import Segmentation, SegmentMap, Trait
 from .blocks import (
     Block,
     Bullets,
@@ -86,10 +87,8 @@ def _overview(result: Segmentation) -> TableBlock:
 
 
 def _charts(result: Segmentation) -> Iterator[Block]:
-    caption = "Each mark is a row, from a sample without the outliers."
-    if result.map.is_projection:
-        caption += " The columns are flattened to two blends, so segments that overlap here may still be apart."
-    cards: list[Card | Local] = [Local([Card("The rows, by segment", [_map(result)], caption)])]
+    drawn = _map(result.map) if isinstance(result.map, SegmentMap) else _histograms(result.inputs[0], result.map)
+    cards: list[Card | Local] = [Local([drawn])]
     if len(result.silhouettes) > 1:
         caption = "The silhouette is near 1 when rows are much closer to their own segment than to the next."
         if result.silhouette < max(silhouette for _, silhouette in result.silhouettes):
@@ -100,15 +99,26 @@ def _charts(result: Segmentation) -> Iterator[Block]:
     yield Grid(cards)
 
 
-def _map(result: Segmentation) -> Chart:
-    drawn = result.map
+def _histograms(column: str, histograms: Sequence[Histogram]) -> Card:
+    edges, heights, marks = histograms[0].edges, [0] * len(histograms[0].counts), []
+    for place, histogram in reversed(list(enumerate(histograms))):  # stacked, so the tallest is drawn first
+        heights = [below + rows for below, rows in zip(heights, histogram.counts, strict=True)]
+        marks.insert(0, Bars(edges, heights, PALETTE[place % len(PALETTE)], f"Segment {place + 1}"))
+    chart = plot(f"{short(column)} by segment", Axis.over(column, edges), Axis.over("Rows", [0, 5, *heights]), marks)
+    return Card("The rows, by segment", [chart], "From a sample without the outliers.")
+
+
+def _map(drawn: SegmentMap) -> Card:
+    caption = "Each mark is a row, from a sample without the outliers."
+    if drawn.is_projection:
+        caption += " The columns are flattened to two blends, so segments that overlap here may still be apart."
     marks = [
         Dots(points, PALETTE[place % len(PALETTE)], f"Segment {place + 1}", SHAPES[place % len(SHAPES)], 1.8, 0.65)
         for place, points in enumerate(drawn.points)
     ]
     across = Axis.over(drawn.across, (x for points in drawn.points for x, _ in points))
     up = Axis.over(drawn.up, (y for points in drawn.points for _, y in points))
-    return plot("A sample of the rows, coloured by segment", across, up, marks)
+    return Card("The rows, by segment", [plot("A sample of the rows, coloured by segment", across, up, marks)], caption)
 
 
 def _silhouettes(result: Segmentation) -> Chart:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from .findings import Finding
+from .profile import Histogram
 from .record import Record
 
 Distance = Literal["euclidean", "cosine", "gower"]
@@ -69,7 +70,8 @@ class Segmentation(Record):
     outcome: str | None  # how the target falls in the whole table
     portraits: tuple[Portrait, ...]  # of the columns that differ most between segments
     findings: tuple[Finding, ...]
-    map: SegmentMap = Field(exclude=True, repr=False)  # single rows: for the local report only
+    # Single rows, for the local report only. With one number column it is each segment's histogram.
+    map: SegmentMap | tuple[Histogram, ...] = Field(exclude=True, repr=False)
     assignments: str = ""
     report: str = ""
 

@@ -14,7 +14,7 @@ from ...schemas.segments import Distance, Structure
 from .axes import Axis, CategoryAxis, NumberAxis, blocks, learn_axis, place
 from .centres import directions, fill_gaps, means_from, nearest
 from .search import Clustering, Search, choose
-from .signs import has_valley, related, unround
+from .signs import has_two_peaks, related
 
 SAMPLE_ROWS = 3000  # the most rows whose pairs are ever held
 CELLS_AT_ONCE = 10_000_000
@@ -118,7 +118,7 @@ def _telling(axes: list[Axis], sample: pd.DataFrame, random: np.random.Generator
     return [
         axis
         for axis, values, number, is_related in zip(axes, columns, is_number, related(columns, is_number), strict=True)
-        if is_related or (number and has_valley(unround(values[~np.isnan(values)], random), VALLEY_CAUTION * len(axes)))
+        if is_related or (number and has_two_peaks(values, VALLEY_CAUTION * len(axes), random))
     ]
 
 
@@ -133,9 +133,6 @@ def _odd_rows(axes: list[Axis], table: pd.DataFrame) -> tuple[np.ndarray, np.nda
 
 
 def _structure(chosen: Clustering, telling: list[Axis]) -> Structure:
-    if not telling:
+    if not telling or chosen.unbroken:
         return "none"
-    if chosen.parted >= CLEAR and chosen.silhouette >= WEAK_SILHOUETTE:
-        return "clear"
-    by_categories = any(isinstance(axis, CategoryAxis) for axis in telling) and chosen.silhouette >= WEAK_SILHOUETTE
-    return "weak" if chosen.parted > 0 or by_categories else "none"
+    return "clear" if chosen.parted >= CLEAR and chosen.silhouette >= WEAK_SILHOUETTE else "weak"

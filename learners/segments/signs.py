@@ -9,6 +9,8 @@ VALLEY_BINS = 48
 VALLEY_WIDTHS = (2, 4, 8)  # in bins
 VALLEY_DEPTH = 0.6  # a valley holds at most this share of the lower peak's rows
 VALLEY_Z = 3.5  # and is this many standard errors below it
+PILE_HEIGHT = 1.5  # times the rows of the values on either side; a lower pile cannot make a valley that deep
+PILE_ROWS = 5
 BANDS = 6  # of a number, when it is cross-tabulated
 MIN_BAND = 0.02  # of the rows
 MIN_BAND_ROWS = 8
@@ -33,6 +35,25 @@ def has_valley(values: np.ndarray, searches: int = 1) -> bool:
         if ((z >= needed) & (rows <= VALLEY_DEPTH * peak)).any():
             return True
     return False
+
+
+def find_piles(values: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The rows on a pile, and those of them without which it would be level with the values beside it.
+
+    A pile is one value that far more rows share than its neighbours: a cap, a zero, a default or a round number.
+    It looks like a second peak, but comes of how the column was recorded.
+    """
+    _, codes, rows = np.unique(values, return_inverse=True, return_counts=True)
+    beside = np.maximum(np.append(0, rows[:-1]), np.append(rows[1:], 0))
+    piled = ((rows >= PILE_ROWS) & (rows > PILE_HEIGHT * beside))[codes]
+    # Taking out the whole of a pile would leave a hole, which is a valley too.
+    return piled, piled & (random.random(len(values)) > (beside / rows)[codes])
+
+
+def has_two_peaks(values: np.ndarray, searches: int, random: np.random.Generator) -> bool:
+    """Whether a column's values have a valley that neither rounding nor a pile explains."""
+    values = values[~np.isnan(values)]
+    return bool(len(values)) and has_valley(unround(values, random)[~find_piles(values, random)[1]], searches)
 
 
 def unround(values: np.ndarray, random: np.random.Generator) -> np.ndarray:

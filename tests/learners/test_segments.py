@@ -92,6 +92,34 @@ def test_noise_is_said_to_have_no_structure(shape):
     assert Segmenter().fit(pd.DataFrame(values)).structure_ == "none"
 
 
+def piled_tables(rows=400):
+    random = np.random.default_rng(3)
+    noise, active, group = random.normal(size=(4, rows)), random.random(rows) < 0.6, random.integers(3, size=rows)
+    alike, amount = noise + 2 * random.normal(size=rows), random.lognormal(4, 0.4, rows)
+    return {
+        "a cap": [np.minimum(random.exponential(20, rows).round(), 40), noise[0]],
+        "a floor and a cap on columns that go together": list(alike.clip(-2, 2)),
+        "zeros far from the other values": [active * (120 + 12 * noise[0]), noise[1]],
+        "zeros among columns that go together": [active * (alike[0] + 12), alike[1], alike[2]],
+        "zeros in a count": [active * random.poisson(6, rows), noise[0]],
+        "a default value": [np.where(active, random.exponential(10, rows), 25), noise[0]],
+        "round numbers": [np.where(active, amount, amount.round(-1)), noise[0]],
+        "groups that touch a floor and a cap": [(8 * group + noise[0]).clip(0, 16), noise[1]],
+        "groups beside a column of zeros": [active * amount, 7 * group + noise[0], 7 * group + noise[1]],
+        "a group at zero that differs elsewhere too": [active * amount, 7 * active + noise[0]],
+        "a group at zero in two columns": [active * (50 + 10 * noise[0]), active * (20 + 4 * noise[1])],
+    }
+
+
+@pytest.mark.parametrize("kind", piled_tables())
+def test_a_pile_neither_fakes_groups_nor_hides_them(kind):
+    found = Segmenter().fit(pd.DataFrame(np.column_stack(piled_tables()[kind])))
+    if "group" in kind:
+        assert (found.structure_, len(found.centres_)) == ("clear", 3 if "groups" in kind else 2)
+    else:
+        assert found.structure_ == "none"
+
+
 def test_cosine_groups_by_mix_where_euclidean_groups_by_size():
     random = np.random.default_rng(0)
     mix, size = random.integers(2, size=(2, 400))

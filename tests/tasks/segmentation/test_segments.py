@@ -101,6 +101,20 @@ def test_noise_is_reported_as_no_structure(segmented):
     assert "No natural segments" in segments_html(result)
 
 
+def test_one_number_is_drawn_as_a_histogram_of_its_rows(segmented):
+    result = segmented(customers()[["income"]], 3)
+    assert [sum(histogram.counts) for histogram in result.map] == [150, 100, 50]
+    assert ">Rows</text>" in segments_html(result)
+    assert ">Segment</text>" not in segments_html(result).split("The rows, by segment")[1].split("</svg>")[0]
+
+
+@pytest.mark.parametrize("target", [None, "Left"])
+def test_the_tutorials_customers_have_no_natural_segments(target):
+    source = Path(__file__).parents[3] / "docs/tutorial/customers.csv"
+    brief = Brief.model_validate({"data": {"source": source, "target": target}})
+    assert find_segments(choose_columns(read_table(brief.data), brief)).structure_ == "none"
+
+
 def test_names_stay_text(segmented):
     result = segmented(customers().rename(columns={"income": "<script>x</script>"}).replace("gold", "<img src=x>"))
     assert "&lt;script&gt;x" in segments_html(result)
