@@ -111,6 +111,7 @@ class Tile:
     figure: str
     text: str = ""
     beside: Sequence[TableCell] = ()  # the figures that it compares, each named by its note
+    tone: Tone = ""
 
 
 @dataclass(frozen=True)

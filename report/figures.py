@@ -1,6 +1,7 @@
 """Numbers and the names of metrics and models, as a reader sees them."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from ..measures.metrics import METRICS
@@ -8,6 +9,9 @@ from ..schemas.results import Estimate
 
 UNDEFINED = "n/a"
 LONGEST_NAME = 80
+LONGEST_CLASS = 40
+BARE_CLASS = re.compile(r"[-+\d.]+|[a-z]|yes|no|true|false|ja|nein|oui|non|s[iíì]", re.IGNORECASE)
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 MODEL_TITLES = {
     "oner": "One rule",
     "cart": "Decision tree",
@@ -73,6 +77,11 @@ def number(value: float | None, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def cell_value(value: float, digits: int = 4) -> str:
+    """A value of a column. Four digits get no separator, so that a year reads as one."""
+    return number(value, digits).replace(",", "" if abs(value) < 10_000 else ",")
+
+
 def count(amount: float, noun: str, plural: str = "") -> str:
     return f"{amount:,.0f} {noun if round(amount) == 1 else plural or f'{noun}s'}"
 
@@ -87,6 +96,17 @@ def short(name: str, longest: int = LONGEST_NAME) -> str:
 
 def quoted(label: str | None) -> str:
     return f"'{short(label or '')}'"
+
+
+def class_name(target: str, label: str | None) -> str:
+    """A class such as 1 or Yes says nothing without its column."""
+    name = short(label or "", LONGEST_CLASS)
+    return f"'{short(target, LONGEST_CLASS)} = {name}'" if BARE_CLASS.fullmatch(name) else f"'{name}'"
+
+
+def printable(text: str) -> str:
+    """Control characters written out, as \\x1b, so that they cannot steer a terminal or turn the text round."""
+    return UNPRINTABLE.sub(lambda match: ascii(match[0]).strip("'"), text)
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

@@ -1,15 +1,16 @@
-"""Findings as a list of bounded length, the gravest first."""
+"""Findings and questions as lists of bounded length, the gravest first."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..schemas.findings import Code, Finding
-from .blocks import Block, Bullets, Details, Text
-from .figures import listed, short
+from ..schemas.findings import Code, Finding, Question
+from .blocks import Block, Bullets, CodeBlock, Details, Text
+from .figures import count, decimal, listed, short
 
 FIRST_OF_A_KIND = 3
 MOST_FOLDED = 20
 MOST_CELLS = 5
+FIRST_QUESTIONS = 3
 LONGEST_MESSAGE = 400
 SEVERITIES = ("error", "warning", "info")
 # Within a severity these come first, since they say that the figures may mislead.
@@ -25,6 +26,8 @@ TITLES = {
     Code.SENTINEL: "Code for missing",
     Code.UNPARSED: "Unreadable cells",
     Code.IMBALANCE: "Uneven classes",
+    Code.IMMATURE: "Unripe outcomes",
+    Code.OUTLIER: "Wild value",
     Code.TIME_COLUMN: "Time",
     Code.MERGED_LEVELS: "Merged spellings",
 }
@@ -66,3 +69,23 @@ def list_findings(findings: Sequence[Finding]) -> Iterator[Block]:
         if len(rest) > MOST_FOLDED:
             blocks.append(Text(f"Not shown: the other {len(rest) - MOST_FOLDED:,}.", tone="quiet"))
         yield Details(summary, blocks)
+
+
+def list_questions(questions: Sequence[Question]) -> Iterator[Block]:
+    first, rest = questions[:FIRST_QUESTIONS], questions[FIRST_QUESTIONS:]
+    yield Text("To answer one, give one of its lines to --set, or put that setting in the brief, and run again.")
+    yield from (block for question in first for block in _question(question))
+    if rest:
+        blocks = [block for question in rest[:MOST_FOLDED] for block in _question(question)]
+        if len(rest) > MOST_FOLDED:
+            blocks.append(Text(f"Not shown: the other {len(rest) - MOST_FOLDED:,}.", tone="quiet"))
+        yield Details(count(len(rest), "more question"), blocks)
+
+
+def _question(question: Question) -> Iterator[Block]:
+    text = short(question.message, 2 * LONGEST_MESSAGE)
+    if question.without_it is not None:
+        figures = f"{decimal(question.with_it)} with it and {decimal(question.without_it)} without it"
+        text += f" In cross-validation the model scores {figures}, where 1 is perfect."
+    yield Bullets([Text(text, f"{title_of(question.code)}.", "warn")])
+    yield CodeBlock("\n".join(question.answers))

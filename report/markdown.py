@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from . import blocks
 from .blocks import Block, Branch, Document, TableBlock, TableCell, Text, Tile
+from .figures import printable
 
 MARKUP = re.compile(
     r"[\\`*\[\]<>|$~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no emphasis
@@ -24,7 +25,7 @@ def to_markdown(document: Document) -> str:
 
 
 def escape(text: str) -> str:
-    return NUMBERED.sub(r"\1\\\2", MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
+    return NUMBERED.sub(r"\1\\\2", MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split()))))
 
 
 def _write(parts: Iterable[Block]) -> Iterator[str]:
@@ -38,7 +39,7 @@ def _write(parts: Iterable[Block]) -> Iterator[str]:
                 yield "\n".join(f"- {MARKS.get(item.tone, '')}{_text(item)}" for item in block.items)
             case blocks.CodeBlock():
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
-                yield f"{fence}\n{block.text.rstrip()}\n{fence}"
+                yield f"{fence}\n{printable(block.text.rstrip())}\n{fence}"
             case blocks.TableBlock():
                 yield from (_table(block), escape(block.note))
             case blocks.Chart():
@@ -70,7 +71,7 @@ def _text(text: Text) -> str:
 
 def _tile(tile: Tile) -> str:
     beside = "; ".join(f"{cell.note}: {cell.text}" for cell in tile.beside)
-    return f"- {_text(Text(f'{tile.text} {beside}', f'{tile.title}: {tile.figure}.'))}"
+    return f"- {MARKS.get(tile.tone, '')}{_text(Text(f'{tile.text} {beside}', f'{tile.title}: {tile.figure}.'))}"
 
 
 def _table(table: TableBlock) -> str:

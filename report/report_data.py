@@ -10,6 +10,7 @@ from ..schemas.explanation import Driver, Explanation
 from ..schemas.findings import Code
 from ..schemas.profile import Profile
 from ..schemas.results import Policy, RunResult
+from .figures import class_name
 
 SLIGHT = 0.05  # of the strongest driver's effect
 
@@ -26,6 +27,15 @@ class ReportData:
     @property
     def target(self) -> Target:
         return Target(name=self.result.target, task=self.result.task, labels=self.result.labels)
+
+    @property
+    def yes(self) -> str:
+        """The positive class, as it is named in a sentence."""
+        return class_name(self.result.target, self.result.positive)
+
+    @property
+    def no(self) -> str:
+        return class_name(self.result.target, self.result.labels[0])
 
     @property
     def rivals(self) -> list[Policy]:

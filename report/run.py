@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..schemas.brief import Brief
 from ..schemas.contract import Target
-from ..schemas.findings import Finding
+from ..schemas.findings import Finding, Question
 from ..schemas.profile import Profile
 from ..schemas.results import Candidate, Check, Choice, Estimate, PreparationSummary, StepBack
 from .blocks import Block, Document, Heading, Section, Text
@@ -14,7 +14,7 @@ from .markdown import to_markdown
 from .opening import first_screen
 from .report_data import ReportData
 from .sections import Phase, blocks_of
-from .sections.choice import describe_choice, describe_decision
+from .sections.choice import describe_choice, describe_decision, describe_questions
 from .sections.holdout import metric_table
 from .sections.leaderboard import describe_leaderboard, scale_of
 from .sections.objectives import describe_objectives
@@ -61,13 +61,19 @@ def _document(report: ReportData) -> Document:
 
 def objectives_markdown(brief: Brief) -> str:
     data, metric = brief.data, brief.evaluation.metric
-    target = short(data.target or "") + (f": whether a case is {quoted(data.positive)}." if data.positive else "")
+    target = short(data.target or "") + (f": whether it is {quoted(data.positive)}." if data.positive else "")
     measure = "The usual metric for this kind of target." if metric == "auto" else metric_title(metric)
     return _deliverable(brief.project, "Objectives and criteria", describe_objectives(brief, target, measure))
 
 
-def data_markdown(name: str, profile: Profile, target: Target, findings: Sequence[Finding]) -> str:
-    blocks = [*describe_table(profile, target, findings), *describe_relations(profile, target)]
+def data_markdown(
+    name: str, profile: Profile, target: Target, findings: Sequence[Finding], questions: Sequence[Question] = ()
+) -> str:
+    blocks = [
+        *describe_questions(questions),
+        *describe_table(profile, target, findings),
+        *describe_relations(profile, target),
+    ]
     return _deliverable(name, "Data description and quality", blocks)
 
 
@@ -89,8 +95,9 @@ def scorecard_markdown(
     holdout: Mapping[str, Estimate],
     baseline: Mapping[str, float | None],
     checks: Sequence[Check],
+    questions: Sequence[Question] = (),
 ) -> str:
-    blocks = [*describe_decision(checks), *describe_choice(candidates, choice), Text(scale_of(metric))]
+    blocks = [*describe_decision(checks, questions), *describe_choice(candidates, choice), Text(scale_of(metric))]
     blocks += [Heading("On the holdout"), metric_table(metric, holdout, baseline, meanings={})]
     return _deliverable(name, "Scorecard and decision", blocks)
 

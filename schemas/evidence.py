@@ -23,6 +23,14 @@ class Agreement(Record):
     actual: float
 
 
+class Level(Record):
+    """The mean output over all cases, and the mean outcome."""
+
+    predicted: float
+    actual: float
+    biased: bool  # they differ by more than chance explains, and by enough to matter
+
+
 class CutOff(Record):
     threshold: float
     flagged: float
@@ -88,6 +96,8 @@ class Evidence(Record):
     loss: str  # the metric by which slices are compared: cost, misclassification or mae
     segments: tuple[Breakdown, ...] = ()
     periods: Breakdown | None = None
+    keys: Breakdown | None = None  # those that the model learned from, and new ones
+    level: Level | None = None  # not with many classes
     cases: CaseMap | None = None
     calibration: tuple[Agreement, ...] = ()  # with many classes: of the likeliest class, against being right
     roc: tuple[Point, ...] = ()  # share of negatives flagged, share of positives caught

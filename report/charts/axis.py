@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from ..figures import number
+from ..figures import cell_value, number
 
 MOST_STEPS = 6
 MARGIN = 0.03
@@ -54,6 +54,5 @@ def _labels(places: list[float], step: float) -> list[str]:
     largest = max(map(abs, places))
     unit, suffix = next((pair for pair in UNITS if largest >= pair[0] and step >= pair[0] / 10), (1, ""))
     if not LEAST_ABBREVIATED <= largest < 1e15:
-        # Without separators, so that a year reads as one.
-        return [number(place, 12).replace(",", "") for place in places]
+        return [cell_value(place, 12) for place in places]
     return [f"{number(place / unit, 12)}{suffix if place else ''}" for place in places]

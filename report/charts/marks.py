@@ -1,11 +1,12 @@
 """What can be drawn on a plot. A mark with a label appears in the legend. SVG text neither wraps nor clips."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Literal, TypeAlias
 from unicodedata import east_asian_width
+
+from ..figures import printable
 
 BLUE, ORANGE, GREEN, GREY, INK = "#2563a8", "#d2601a", "#1f8a5b", "#98a2b0", "#1c2633"
 PALETTE = (BLUE, ORANGE, GREEN, "#9b4f9f", "#c9a100", "#3fb0d0", "#c43d5b", "#6b5b45", "#7f9a2e", "#5b54c7")
@@ -14,7 +15,6 @@ Point = tuple[float, float]
 Shape = Literal["dot", "ring", "cross"]
 Place = Callable[[Point], Point]
 FONT_SIZE = 12
-NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def width_of(text: str) -> float:
 
 
 def fitted(text: str, room: float) -> str:
-    text = text[: int(room)]
+    text = printable(text[: int(room)])
     if width_of(text) <= room:
         return text
     while text and width_of(f"{text}…") > room:
@@ -118,7 +118,7 @@ def fitted(text: str, room: float) -> str:
 
 
 def text_at(x: float, y: float, text: str, anchor: str = "middle", more: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{more}>{escape(NOT_XML.sub(" ", text))}</text>'
+    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{more}>{escape(printable(text))}</text>'
 
 
 def _ems(letter: str) -> float:

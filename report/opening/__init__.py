@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from ..blocks import Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
 from ..figures import count, listed, quoted, short
+from ..findings import list_questions
 from ..report_data import ReportData
-from ..sections.choice import check_list
-from .risks import cautions, no_gain, risks
+from ..sections.choice import check_list, describe_questions
+from .risks import MUCH_GIVEN_UP, cautions, given_up, no_gain, risks
 from .worth import worth
 
 LONGEST_DESCRIPTION = 400
 INPUTS_NAMED = 3
+LITTLE_GIVEN_UP = 0.001
 TERMS = (
     "The holdout is the cases kept back for the final test. Cross-validation is the trial runs before it. "
     "The baseline gives every case the same answer."
@@ -26,10 +28,16 @@ def first_screen(report: ReportData) -> Iterator[Block]:
         checks = Card("Why it is a go", [check_list(result.checks)], TERMS)
         yield Grid([Card("What could go wrong", [Bullets(dangers)]), checks])
         return
-    failed = [check for check in result.checks if not check.passed]
-    outcome = f"It failed {len(failed)} of its {len(result.checks)} checks, so it was not put into use."
-    yield Verdict("No-go", "Do not use this model", outcome, "bad")
-    yield from (Heading("Why not, and what to try next"), check_list(failed), Text(TERMS, tone="quiet"))
+    if result.decision == "review":
+        text = f"It passed all {len(result.checks)} checks, but its figures may not hold, so it was not put into use."
+        yield Verdict("Review", f"Answer {count(len(result.questions), 'question')} before you use it", text, "warn")
+        yield from list_questions(result.questions)
+    else:
+        failed = [check for check in result.checks if not check.passed]
+        outcome = f"It failed {len(failed)} of its {len(result.checks)} checks, so it was not put into use."
+        yield Verdict("No-go", "Do not use this model", outcome, "bad")
+        yield from (Heading("Why not, and what to try next"), check_list(failed), Text(TERMS, tone="quiet"))
+        yield from describe_questions(result.questions)
     yield from (Heading(f"How it did {tested}"), model, tiles)
     if urgent or dangers:
         yield from (Heading("What else to know"), Bullets([*urgent, *dangers]))
@@ -43,7 +51,10 @@ def _model(report: ReportData) -> Text:
     if strongest:
         inputs = listed(strongest) if len(strongest) >= len(result.inputs) else f"{inputs}, chiefly {listed(strongest)}"
     description = short(result.description.rstrip("."), LONGEST_DESCRIPTION)
-    return Text(f"predicts {aim} from {inputs}. It is {description[:1].lower()}{description[1:]}.", "The model")
+    text = f"predicts {aim} from {inputs}. It is {description[:1].lower()}{description[1:]}."
+    if LITTLE_GIVEN_UP <= result.choice.given_up <= MUCH_GIVEN_UP:  # more than that is a caution
+        text += f" {given_up(result)}"
+    return Text(text, "The model")
 
 
 def _go(report: ReportData, tested: str, with_caution: bool) -> Verdict:
@@ -53,4 +64,6 @@ def _go(report: ReportData, tested: str, with_caution: bool) -> Verdict:
     text = f"It was tested {tested} and passed all {len(result.checks)} checks. {use}"
     if any(no_gain(report)):
         return Verdict("Go", "This model works, but may gain you nothing", text, "warn")
-    return Verdict("Go", f"This model is fit for use{', with a caution' if with_caution else ''}", text, "good")
+    if with_caution:
+        return Verdict("Go", "This model is fit for use, with a caution", text, "warn")
+    return Verdict("Go", "This model is fit for use", text, "good")

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...measures.metrics import METRICS
-from ...schemas.findings import Code
+from ...schemas.findings import Code, Finding
 from ...schemas.results import RunResult
 from ..blocks import Text
-from ..figures import count, decimal, listed, metric_in_text, model_title, number, percent, quoted, short
+from ..figures import class_name, count, decimal, listed, metric_in_text, model_title, number, percent, short
 from ..findings import finding_text, gravest_first, title_of
 from ..report_data import ReportData
 from ..sections.weak_spots import weak_slices, weakness
-from .worth import way_of
+from .worth import way_of, worth
 
 MUCH_GIVEN_UP = 0.03
 MUCH_LOST_OVER_TIME = 0.05
@@ -27,15 +27,47 @@ def cautions(report: ReportData) -> Iterator[Text]:
     result = report.result
     yield from _suspicious(result)
     yield from no_gain(report)
-    if (given_up := result.choice.given_up) > MUCH_GIVEN_UP:
-        name = metric_in_text(result.metric)
-        lead = (
-            f"{percent(given_up, 1)} of the baseline's {name}"
-            if METRICS[result.metric].is_loss
-            else f"{decimal(given_up)} in {name}"
+    yield from _worse_than_none(report)
+    yield from _bias(report)
+    if (chosen := result.candidates[0]).fit == "over-fitting":
+        figures = f"{decimal(chosen.training)} on its training rows and {decimal(chosen.validation)} on others"
+        text = f"{model_title(chosen.model)} scores {figures}. The figures here come from rows that it never saw."
+        yield Text(text, "It is over-fitted.", "warn")
+    if result.choice.given_up > MUCH_GIVEN_UP:
+        yield Text(given_up(result), "Accuracy was given up.", "warn")
+
+
+def given_up(result: RunResult) -> str:
+    choice, name = result.choice, metric_in_text(result.metric)
+    lead = f"{decimal(choice.given_up)} in {name}"
+    if METRICS[result.metric].is_loss:
+        lead = f"{percent(choice.given_up, 1)} of the baseline's {name}"
+    rival = "Another setting of it" if choice.most_accurate == result.chosen else model_title(choice.most_accurate)
+    return f"{rival} did better by {lead}, but lost on the brief's terms."
+
+
+def _worse_than_none(report: ReportData) -> Iterator[Text]:
+    for tile in worth(report):
+        if tile.tone == "warn":
+            ours, theirs = tile.beside
+            text = f"{tile.title} is {ours.text}, against {theirs.text} for giving every case the same answer."
+            yield Text(text, "Worse than no model.", "warn")
+
+
+def _bias(report: ReportData) -> Iterator[Text]:
+    if (level := report.evidence.level) is None or not level.biased:
+        return
+    if report.result.task == "binary":
+        said, happened = f"{percent(level.predicted, 1)} of cases to be {report.yes}", percent(level.actual, 1)
+    else:
+        said, happened = (
+            f"a mean {short(report.result.target, 40)} of {number(level.predicted, 4)}",
+            number(level.actual, 4),
         )
-        text = f"{model_title(result.choice.most_accurate)} did better by {lead}, but lost on the brief's terms."
-        yield Text(text, "Accuracy was given up.", "warn")
+    way = "low" if level.predicted < level.actual else "high"
+    share = f"{percent(abs(level.predicted / level.actual - 1))} " if min(level.predicted, level.actual) > 0 else ""
+    text = f"On the holdout it predicted {said}, and it was {happened}. Expect the same of new cases."
+    yield Text(text, f"It predicts {share}too {way}.", "warn")
 
 
 def risks(report: ReportData) -> Iterator[Text]:
@@ -51,8 +83,14 @@ def risks(report: ReportData) -> Iterator[Text]:
         yield Text("New cases may not stay like these, so monitor them.", "Things change.")
 
 
+def _unasked(result: RunResult) -> list[Finding]:
+    """The findings that no question repeats."""
+    asked = {(question.code, question.column) for question in result.questions}
+    return [finding for finding in result.findings if (finding.code, finding.column) not in asked]
+
+
 def _suspicious(result: RunResult) -> Iterator[Text]:
-    found = [finding for finding in result.findings if finding.code == Code.SUSPICIOUS]
+    found = [finding for finding in _unasked(result) if finding.code == Code.SUSPICIOUS]
     # The one about the model itself has no column, and must not be crowded out.
     found.sort(key=lambda finding: finding.column is not None)
     yield from map(finding_text, found[:MOST_SUSPICIOUS])
@@ -79,7 +117,7 @@ def _limits(report: ReportData) -> Iterator[Text]:
         if time.in_time - time.holdout > MUCH_LOST_OVER_TIME and result.decision == "go":
             yield Text(f"It scores {figures}. Monitor it and retrain often.", "It ages.", "warn")
     flagged = next((cut.flagged for cut in report.evidence.cut_offs if cut.chosen), 0.0)
-    if capacity is not None and flagged > capacity:
+    if capacity is not None and flagged - capacity >= max(0.001, 1 / result.rows.holdout):  # beyond rounding
         text = f"It flagged {percent(flagged, 1)} of the cases, and the capacity is {percent(capacity, 1)}."
         yield Text(text, "Over capacity.", "warn")
 
@@ -88,7 +126,7 @@ def _mistakes(report: ReportData) -> Iterator[Text]:
     result, evidence = report.result, report.evidence
     if result.task == "binary" and result.confusion:
         (_, alarms), (missed, _) = ([1000 * rows / result.rows.holdout for rows in line] for line in result.confusion)
-        no, yes = (quoted(short(label, 30)) for label in result.labels)
+        no, yes = report.no, report.yes
         if alarms or missed:
             text = f"In 1,000 cases it misses {_about(missed)} that are {yes} and flags {_about(alarms)} that are {no}."
             yield Text(text, "It makes mistakes.")
@@ -100,7 +138,7 @@ def _mistakes(report: ReportData) -> Iterator[Text]:
         yield Text(f"In 1,000 cases it gets {_about(1000 * wrong)} wrong.", "It makes mistakes.")
     weak = [kind for kind in evidence.classes if kind.rows >= LEAST_CLASS_ROWS and (kind.recall or 0) < WEAK_RECALL]
     if weak:
-        names = listed([quoted(short(kind.label, 30)) for kind in weak], 3)
+        names = listed([class_name(result.target, kind.label) for kind in weak], 3)
         yield Text(f"It finds under half of the cases of {names}.", "Some classes escape it.", "warn")
     for breakdown, part in weak_slices(evidence)[:1]:
         yield Text(weakness(evidence, breakdown, part), "It has weak spots.", "warn")
@@ -113,7 +151,7 @@ def _about(cases: float) -> str:
 def _warnings(result: RunResult) -> Iterator[Text]:
     grave = [
         finding
-        for finding in gravest_first(result.findings)
+        for finding in gravest_first(_unasked(result))
         if finding.severity != "info" and finding.code != Code.SUSPICIOUS
     ]
     told, rest = set(), Counter[Code]()

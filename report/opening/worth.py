@@ -6,7 +6,7 @@ from itertools import islice
 from ...measures.metrics import METRICS
 from ...schemas.results import Incumbent, Money, Policy, RunResult
 from ..blocks import TableCell, Tile
-from ..figures import count, format_figure, interval, metric_in_text, metric_title, number, percent, quoted, short
+from ..figures import count, format_figure, interval, metric_in_text, number, percent, short
 from ..report_data import ReportData
 from ..sections.holdout import meaning
 
@@ -77,7 +77,7 @@ def _catch(report: ReportData, room_for_precision: bool) -> Iterator[Tile]:
     if chosen is None or chosen.caught is None or result.confusion is None:
         return
     (_, alarms), (missed, caught) = result.confusion
-    yes = quoted(short(result.positive or "", 30))
+    yes = report.yes
     text = f"It caught {caught:,} of the {caught + missed:,} by flagging {percent(chosen.flagged)} of all cases."
     yield Tile(
         f"{yes} cases caught",
@@ -92,8 +92,9 @@ def _catch(report: ReportData, room_for_precision: bool) -> Iterator[Tile]:
 
 
 def _metric(name: str, result: RunResult) -> Tile:
-    value = result.holdout[name].value
-    figure = percent(value) if METRICS[name].unit == "share" else format_figure(name, value)
-    return Tile(
-        metric_title(name), figure, meaning(name, result), _beside(name, value, "No model", result.baseline.get(name))
-    )
+    value, baseline, metric = result.holdout[name].value, result.baseline.get(name), METRICS[name]
+    figure = percent(value) if metric.unit == "share" else format_figure(name, value)
+    beside = _beside(name, value, "No model", baseline)
+    differs = value is not None and baseline is not None and beside[0].text != beside[1].text
+    worse = differs and ((value or 0) > (baseline or 0)) == metric.is_loss
+    return Tile(metric.title, figure, meaning(name, result), beside, "warn" if worse else "")

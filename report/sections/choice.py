@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...schemas.findings import Question
 from ...schemas.results import Candidate, Check, Choice
 from ..blocks import Block, Bullets, Heading, TableBlock, TableCell, Text
-from ..figures import decimal, listed, model_title, percent
+from ..figures import count, decimal, listed, model_title, percent
+from ..findings import list_questions
 from ..report_data import ReportData
 from . import Phase, section
 from .leaderboard import name_cell
@@ -61,12 +63,20 @@ def _standing(candidate: Candidate, place: int) -> TableCell:
 
 @section(Phase.EVALUATION, 90)
 def decision(report: ReportData) -> Iterator[Block]:
-    return describe_decision(report.result.checks)
+    return describe_decision(report.result.checks, report.result.questions)
 
 
-def describe_decision(checks: Sequence[Check]) -> Iterator[Block]:
-    yield Heading(f"The decision: {'go' if all(check.passed for check in checks) else 'no-go'}")
+def describe_decision(checks: Sequence[Check], questions: Sequence[Question]) -> Iterator[Block]:
+    passed = "review" if questions else "go"
+    yield Heading(f"The decision: {passed if all(check.passed for check in checks) else 'no-go'}")
     yield check_list(checks)
+    yield from describe_questions(questions)
+
+
+def describe_questions(questions: Sequence[Question]) -> Iterator[Block]:
+    if questions:
+        yield Heading(count(len(questions), "open question"))
+        yield from list_questions(questions)
 
 
 def check_list(checks: Sequence[Check]) -> Bullets:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...schemas.evidence import ClassFigures
 from ..blocks import MOST_ROWS, Block, Heading, TableBlock, TableCell, Text, folded
-from ..figures import count, percent, quoted, short
+from ..figures import LONGEST_CLASS, count, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -41,12 +41,12 @@ def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> TableBloc
         return TableCell(f"{rows:,}", name, "" if rows else "quiet", heat=share if actual == predicted else -share)
 
     if len(labels) == 2:
-        names = {code: quoted(short(labels[code], 24)) for code in codes}
+        names = {code: quoted(short(labels[code], LONGEST_CLASS)) for code in codes}
         rows = [
             [f"Actually {names[code]}", *(cell(code, matrix[code][said], said) for said in codes)] for code in codes
         ]
         return TableBlock(["", *(f"Predicted {name}" for name in names.values())], rows, style="matrix")
-    names, header = [short(labels[code], 30) for code in codes], [short(labels[code], 14) for code in codes]
+    names = header = [short(labels[code], LONGEST_CLASS) for code in codes]
     if len(codes) > MOST_NAMED_COLUMNS:
         header = [f"({place})" for place in range(1, len(codes) + 1)]
         names = [f"{place} {name}" for place, name in zip(header, names, strict=True)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...schemas.evidence import Decile
 from ..blocks import Block, Card, Details, Grid, Heading, TableBlock, TableCell
 from ..charts import BLUE, GREY, ORANGE, Axis, Bars, Dots, Line, Mark, Note, plot
-from ..figures import decimal, format_figure, percent, quoted, short
+from ..figures import decimal, format_figure, percent
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -14,7 +14,7 @@ BY_CHANCE = Line([(0, 0), (1, 1)], GREY, "At random", dashed=True)
 
 @section(Phase.EVALUATION, 50)
 def curves(report: ReportData) -> Iterator[Block]:
-    evidence, yes = report.evidence, quoted(short(report.result.positive or "", 24))
+    evidence, yes = report.evidence, report.yes
     cards = [_gains(evidence.deciles, yes), _lift(evidence.deciles, yes)] if evidence.deciles else []
     if evidence.roc:
         cards.append(_roc(report, yes))
@@ -71,7 +71,7 @@ def _lift(deciles: Sequence[Decile], yes: str) -> Card:
 
 
 def _roc(report: ReportData, yes: str) -> Card:
-    figures, no = report.result.holdout, quoted(short(report.result.labels[0], 24))
+    figures, no = report.result.holdout, report.no
     chosen = (1 - (figures["specificity"].value or 0), figures["recall"].value or 0)
     marks = [Line(report.evidence.roc, BLUE, "This model"), BY_CHANCE, Dots([chosen], ORANGE, "Threshold", radius=5)]
     chart = plot("ROC curve", _shares(f"{no} cases wrongly flagged"), _shares(f"{yes} cases caught"), marks)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ...schemas.explanation import Driver
 from ..blocks import MOST_ROWS, Block, Card, Grid, Heading, Local, TableBlock, TableCell, Text, folded
-from ..charts import SMALL, Axis, Dots, Line, plot
-from ..figures import listed, number, percent, quoted, short
+from ..charts import GREY, SMALL, Axis, Dots, Line, plot
+from ..figures import class_name, listed, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -59,7 +59,7 @@ def _effect(driver: Driver, drawn: Sequence[Driver], target: str) -> Card:
     """All share one scale, so that a steeper line is a stronger effect."""
     outputs = [output for other in drawn for output in other.outputs]
     is_share = driver.label is not None
-    title = f"Probability of {quoted(short(driver.label or '', 24))}" if is_share else f"Predicted {short(target, 24)}"
+    title = f"Probability of {class_name(target, driver.label)}" if is_share else f"Predicted {short(target, 40)}"
     scale = Axis.over(title, [0, *outputs] if is_share else outputs, shares=is_share)
     if driver.direction == "levels":
         rows = [
@@ -67,7 +67,8 @@ def _effect(driver: Driver, drawn: Sequence[Driver], target: str) -> Card:
             for level, output in zip(driver.points, driver.outputs, strict=True)
         ]
         return Card(short(driver.column), [TableBlock([title, ""], rows, "lb")])
-    points = list(enumerate(driver.outputs))
-    marks = [Line(points[:-1] if driver.points[-1] == "blank" else points), Dots(points, radius=2.5)]
-    chart = plot(f"The effect of {short(driver.column)}", Axis.of_levels("", driver.points), scale, marks, SMALL)
-    return Card(short(driver.column), [chart])
+    points = list(zip(driver.positions, driver.outputs, strict=False))
+    across, marks = Axis.over("", driver.positions), [Line(points), Dots(points, radius=2.5)]
+    for blank in driver.outputs[len(points) :]:  # it has no place among the values
+        marks.insert(0, Line([(across.low, blank), (across.high, blank)], GREY, "When blank", dashed=True))
+    return Card(short(driver.column), [plot(f"The effect of {short(driver.column)}", across, scale, marks, SMALL)])

@@ -6,6 +6,7 @@ from ...measures.metrics import METRICS
 from ...schemas.results import Estimate, Incumbent, RunResult, TimeComparison
 from ..blocks import Block, Heading, TableBlock, TableCell, Text
 from ..figures import (
+    class_name,
     count,
     decimal,
     format_figure,
@@ -14,7 +15,6 @@ from ..figures import (
     metric_title,
     number,
     percent,
-    quoted,
     short,
 )
 from ..report_data import ReportData
@@ -98,7 +98,7 @@ def meaning(name: str, result: RunResult) -> str:
     if name == "r2" and value <= 0:
         return f"The model accounts for none of the variation in {short(result.target)}."
     sentence = (result.task == "multiclass" and METRICS[name].meaning_of_many) or METRICS[name].meaning
-    no, yes = map(quoted, result.labels if result.task == "binary" else ("", ""))
+    no, yes = (class_name(result.target, label) for label in (result.labels if result.positive else ("", "")))
     words = {"share": percent(value), "amount": number(value), "target": short(result.target), "yes": yes, "no": no}
     return sentence.format(**words)
 

@@ -1,12 +1,13 @@
 """Every candidate in training and in validation."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ...measures.metrics import METRICS
 from ...schemas.results import Candidate, StepBack
 from ..blocks import Block, Bullets, Card, Chart, Details, Grid, Heading, TableBlock, TableCell, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
-from ..figures import decimal, listed, metric_in_text, metric_title, model_title, number, short
+from ..figures import decimal, listed, metric_in_text, metric_title, model_title, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -47,7 +48,7 @@ def describe_leaderboard(
     )
     yield _figures(candidates)
     settings = [
-        [name_cell(candidate), f"{candidate.settings_tried:,}", _settings(candidate)]
+        [name_cell(candidate), f"{candidate.settings_tried:,}", _settings(candidate.settings)]
         for candidate in candidates
         if candidate.settings
     ]
@@ -112,11 +113,18 @@ def _remark(candidate: Candidate) -> TableCell:
     return TableCell(fit + (" ".join(candidate.objections) or "Eligible."))
 
 
-def _settings(candidate: Candidate) -> str:
-    texts = (
-        f"{name} = {number(value) if isinstance(value, float) else value}" for name, value in candidate.settings.items()
-    )
-    return short(", ".join(texts), LONGEST_REMARK)
+def _settings(settings: Mapping[str, Any]) -> str:
+    if members := settings.get("members"):
+        return listed([f"{model_title(member['model'])} ({percent(member['weight'])})" for member in members], 12)
+    return short(", ".join(f"{name} = {_setting(value)}" for name, value in settings.items()), LONGEST_REMARK)
+
+
+def _setting(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{name}: {_setting(inner)}" for name, inner in value.items()) or "none"
+    if isinstance(value, list | tuple):
+        return " / ".join(map(_setting, value)) or "none"
+    return number(value) if isinstance(value, float) else "none" if value is None else str(value)
 
 
 def _step_back(step_back: StepBack) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...schemas.evidence import CutOff
 from ..blocks import Block, Card, Chart, Grid, Heading, TableBlock, TableCell, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
-from ..figures import interval, number, percent, quoted, short
+from ..figures import interval, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -41,7 +41,7 @@ def threshold(report: ReportData) -> Iterator[Block]:
         if result.threshold_reason:
             yield Text(result.threshold_reason, "How a class is picked.")
         return
-    yes, chosen = quoted(result.positive), next(cut for cut in cut_offs if cut.chosen)
+    yes, chosen = report.yes, next(cut for cut in cut_offs if cut.chosen)
     yield Heading("Where to draw the line")
     yield Text(
         f"A case is flagged when its probability of being {yes} is at least the threshold, {number(chosen.threshold)}. "

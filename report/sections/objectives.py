@@ -22,7 +22,7 @@ WEIGHT_MEANINGS = {
 def objectives(report: ReportData) -> Iterator[Block]:
     result = report.result
     kind = {
-        "binary": f"whether a case is {quoted(result.positive)}. A case that the model calls so is “flagged”",
+        "binary": f"whether it is {quoted(result.positive)}. A case that the model calls so is “flagged”",
         "multiclass": f"one of {len(result.labels):,} classes",
         "regression": "a number",
     }[result.task]

@@ -6,7 +6,7 @@ from ...schemas.contract import Target
 from ...schemas.profile import Band, Correlations, Histogram, InputView, Pivot, Profile
 from ..blocks import Block, Card, Chart, Details, Grid, Heading, Local, TableBlock, TableCell, Text
 from ..charts import GREY, SMALL, Axis, Bars, plot
-from ..figures import count, decimal, number, percent, quoted, short
+from ..figures import LONGEST_CLASS, class_name, count, decimal, number, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -29,9 +29,10 @@ def describe_relations(profile: Profile, target: Target) -> Iterator[Block]:
             "own: 0 is chance and 1 is perfect."
         )
         cards = [_view(view, target, profile) for view in profile.views]
-        yield Grid(cards[:FIRST_VIEWS], 3)
+        across = 2 if target.task == "multiclass" else 3
+        yield Grid(cards[:FIRST_VIEWS], across)
         if more := cards[FIRST_VIEWS:]:
-            yield Details(f"The next {len(more)} of the {count(len(profile.skills), 'input')}", [Grid(more, 3)])
+            yield Details(f"The next {len(more)} of the {count(len(profile.skills), 'input')}", [Grid(more, across)])
         if drawn := [
             Card(short(other.name), [_histogram(other.name, other.histogram)])
             for other in profile.views
@@ -56,11 +57,11 @@ def _view(view: InputView, target: Target, profile: Profile) -> Card:
             band.class_rows[1] / band.rows for other in profile.views for band in other.bands if band.rows >= LEAST_ROWS
         ]
         top = max(rates, default=0) or 1
-        header, align = [quoted(short(target.labels[1], 24)), "Share"], "lrrb"
+        header, align = [quoted(short(target.labels[1], LONGEST_CLASS)), "Share"], "lrrb"
         shares = [(band.class_rows[1], band.class_rows[1] / band.rows) for band in view.bands]
         cells = [[f"{rows:,}", TableCell(percent(share), bar=min(1, share / top))] for rows, share in shares]
     elif len(target.labels) <= MOST_CLASS_COLUMNS:
-        header, align = [short(label, 12) for label in target.labels], "l"
+        header, align = [short(label, LONGEST_CLASS) for label in target.labels], "l"
         cells = [[TableCell(f"{rows:,}", heat=rows / band.rows) for rows in band.class_rows] for band in view.bands]
     else:
         header, align = ["Commonest", "Share"], "lrl"
@@ -77,7 +78,7 @@ def _mean(band: Band, low: float, high: float) -> TableCell:
 
 def _commonest(band: Band, target: Target) -> list[str]:
     most = max(band.class_rows)
-    return [short(target.labels[band.class_rows.index(most)], 24), percent(most / band.rows)]
+    return [short(target.labels[band.class_rows.index(most)], LONGEST_CLASS), percent(most / band.rows)]
 
 
 def _histogram(name: str, histogram: Histogram) -> Chart:
@@ -97,7 +98,11 @@ def _pivot(pivot: Pivot, target: Target) -> Iterator[Block]:
             return TableCell("·", tone="quiet")
         return TableCell(text(value), f"of {rows:,}", heat=(value - low) / (max(shown) - low or 1))
 
-    what = f"The mean of {short(target.name)}" if pivot.label is None else f"The share of {quoted(pivot.label)} cases"
+    what = (
+        f"The mean of {short(target.name)}"
+        if pivot.label is None
+        else f"The share of {class_name(target.name, pivot.label)} cases"
+    )
     yield Heading("The two strongest inputs together")
     yield Text(f"{what}, by {short(pivot.down)} (down) and {short(pivot.across)} (across).")
     yield TableBlock(

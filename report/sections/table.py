@@ -8,7 +8,7 @@ from ...schemas.findings import Finding
 from ...schemas.profile import ColumnSummary, Profile
 from ...schemas.results import RunResult
 from ..blocks import MOST_ROWS, Block, Card, Grid, Heading, TableBlock, TableCell, Text, folded
-from ..figures import count, listed, number, percent, short
+from ..figures import cell_value, count, listed, percent, short
 from ..findings import list_findings
 from ..report_data import ReportData
 from . import Phase, section
@@ -91,5 +91,5 @@ def _columns(profile: Profile) -> Iterator[Block]:
 def _column(column: ColumnSummary, rows: int) -> list[str]:
     blank = f"{column.missing:,} ({percent(column.missing / rows)})" if column.missing else "0"
     values = (None,) * 4 if column.role in ("id", "group") else (column.mean, column.median, column.min, column.max)
-    texts = ["" if value is None else value[:10] if isinstance(value, str) else number(value, 4) for value in values]
+    texts = ["" if value is None else value[:10] if isinstance(value, str) else cell_value(value) for value in values]
     return [short(column.name), column.type, column.role, blank, f"{column.distinct:,}", *texts]

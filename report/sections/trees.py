@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...schemas.explanation import Tree, TreeNode
 from ...schemas.results import RunResult
 from ..blocks import Block, Branch, Heading, Local, Text
-from ..figures import count, decimal, percent, quoted, short
+from ..figures import LONGEST_CLASS, class_name, count, decimal, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -32,7 +32,7 @@ def trees(report: ReportData) -> Iterator[Block]:
 def _drawn(tree: Tree, result: RunResult, reading: str) -> Iterator[Block]:
     root = _branch(tree.root, _opened(tree.root), result)
     if result.positive is not None:
-        reading += f" The bars show the chance of {quoted(result.positive)}."
+        reading += f" The bars show the chance of {class_name(result.target, result.positive)}."
         if _flags_the_unlikely(root):
             reading += " The threshold is low, so a leaf can flag cases at a chance under 50%."
     if not tree.chosen:
@@ -74,7 +74,7 @@ def _branch(node: TreeNode, opened: set[int], result: RunResult) -> Branch:
     children = [_branch(child, opened, result) for child in _largest(node)] if id(node) in opened else []
     details = [count(node.rows, "row")]
     if node.probability is not None:
-        of_class = f" of {quoted(short(node.outcome, 24))}" if children and result.positive is None else ""
+        of_class = f" of {quoted(short(node.outcome, LONGEST_CLASS))}" if children and result.positive is None else ""
         details.append(f"{percent(node.probability)} chance{of_class}")
     if hidden := len(node.children) - len(children):
         details.append(f"{count(hidden, 'branch', 'branches')} not drawn")

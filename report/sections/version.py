@@ -42,10 +42,18 @@ def repeat(report: ReportData) -> Iterator[Block]:
     if len(brief) > LONGEST_BRIEF:
         brief = f"{brief[:LONGEST_BRIEF]}\n# Cut short here. brief.toml has the rest."
     yield Heading("How to repeat this run")
-    yield Text("The same data, brief and seed give the same result. The brief is stored beside this report:")
-    yield CodeBlock("crispflow run brief.toml")
+    source = report.brief.data.source
+    if source:
+        yield Text("The same data, brief and seed give the same result. The brief is stored beside this report:")
+        yield CodeBlock("crispflow run brief.toml")
+    else:
+        yield Text(
+            "The data was a DataFrame, which is not stored. The brief beside this report gives the same result "
+            "only with the same DataFrame:"
+        )
+        yield CodeBlock('from crispflow.flows import crisp_dm\ncrisp_dm("brief.toml", table=frame)')
     facts = [
-        ("Data", short(hide_password(report.brief.data.source), 200)),
+        ("Data", short(hide_password(source), 200) if source else "A DataFrame given in Python"),
         ("Fingerprint", result.fingerprint),
         ("Seed", str(report.brief.modelling.seed)),
         ("Versions", ", ".join(f"{name} {version}" for name, version in result.libraries.items())),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...schemas.evidence import Breakdown, CaseAxis, CaseMap, Evidence, Slice
 from ..blocks import Block, Bullets, Card, Grid, Heading, Local, TableBlock, TableCell, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, plot
-from ..figures import count, format_figure, metric_title, number, percent, quoted, short
+from ..figures import count, format_figure, metric_title, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -19,7 +19,7 @@ TITLES = {"misclassification": "Wrong", "cost": "Cost per 1,000", "mae": "Mean e
 def weak_spots(report: ReportData) -> Iterator[Block]:
     evidence = report.evidence
     cards: list[Card | Local] = [Local([_case_map(evidence.cases, report)])] if evidence.cases else []
-    breakdowns = [*filter(None, [evidence.periods]), *evidence.segments]
+    breakdowns = [*filter(None, [evidence.keys, evidence.periods]), *evidence.segments]
     weak = [Text(weakness(evidence, *pair), tone="warn") for pair in weak_slices(evidence)]
     if not breakdowns:
         weak = [Text("The holdout is too small, or too uniform, to compare its segments.")]
@@ -31,16 +31,15 @@ def weak_spots(report: ReportData) -> Iterator[Block]:
     yield Grid([*cards, Card("Weak spots", [Bullets(weak[:MOST_NAMED])], caption)])
     if breakdowns:
         top = max(part.loss for breakdown in breakdowns for part in breakdown.slices) or 1
-        if evidence.periods:
-            yield _breakdown(evidence.periods, report, top)
+        yield from (_breakdown(breakdown, report, top) for breakdown in (evidence.keys, evidence.periods) if breakdown)
         yield Grid([_breakdown(breakdown, report, top) for breakdown in evidence.segments], 3)
 
 
 def _breakdown(breakdown: Breakdown, report: ReportData, top: float) -> Card:
     evidence, metric = report.evidence, report.result.metric
     by_period = breakdown is evidence.periods
-    # Within a band of a strong input the run's metric misleads, but periods can be compared by it.
-    with_figure = by_period and metric != evidence.loss
+    # Within a band of a strong input the run's metric misleads, but periods and keys can be compared by it.
+    with_figure = (by_period or breakdown is evidence.keys) and metric != evidence.loss
     rows = [
         [
             TableCell(short(part.label, 50), "weak" if part.weak else "", "warn" if part.weak else ""),
@@ -57,7 +56,7 @@ def _breakdown(breakdown: Breakdown, report: ReportData, top: float) -> Card:
 
 def _case_map(cases: CaseMap, report: ReportData) -> Card:
     right, missed, alarm = {
-        "binary": ("Right", f"Missed {quoted(short(report.result.positive or '', 16))}", "False alarm"),
+        "binary": ("Right", f"Missed {report.yes}", "False alarm"),
         "multiclass": ("Right", "Wrong", ""),
         "regression": ("The closest nine in ten", "Far too low", "Far too high"),
     }[report.result.task]
@@ -90,7 +89,7 @@ def _loss_text(evidence: Evidence, loss: float | None) -> str:
 
 def weak_slices(evidence: Evidence) -> list[tuple[Breakdown, Slice]]:
     """The one with the most excess loss first."""
-    breakdowns = [*filter(None, [evidence.periods]), *evidence.segments]
+    breakdowns = [*filter(None, [evidence.keys, evidence.periods]), *evidence.segments]
     weak = [(breakdown, part) for breakdown in breakdowns for part in breakdown.slices if part.weak]
     return sorted(weak, key=lambda pair: -pair[1].rows * (pair[1].loss - (pair[1].loss_in_rest or 0)))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...learners.segments.axes import is_number
-from ...report.figures import number, percent, short
+from ...report.figures import cell_value, percent, short
 from ...schemas.segments import Portrait, Trait
 
 MOSTLY = (0.1, 0.5, 0.9)
@@ -51,7 +51,7 @@ def outcome(target: pd.Series, among: np.ndarray) -> str:
     if values.empty:
         return BLANK
     if is_number(target):
-        return f"mean {number(float(values.mean()), _digits(target.dropna().to_numpy()))}"
+        return f"mean {cell_value(float(values.mean()), _digits(target.dropna().to_numpy()))}"
     shares = values.value_counts(normalize=True)
     classes = target.value_counts().index if target.nunique() <= MOST_CLASSES else shares.index[shares > 0]
     return ", ".join(f"{short(str(label))} {percent(shares.get(label, 0))}" for label in classes[:MOST_CLASSES])
@@ -74,11 +74,11 @@ def _number_remark(name: str, values: np.ndarray, others: np.ndarray, digits: in
     if not len(values):
         return Contrast(Trait(typical=BLANK, detail=""), f"{name} is {BLANK}", 1)
     low, median, high = np.quantile(values, MOSTLY, method="nearest").tolist()
-    span = number(low, digits) if low == high else f"{number(low, digits)} to {number(high, digits)}"
+    span = cell_value(low, digits) if low == high else f"{cell_value(low, digits)} to {cell_value(high, digits)}"
     below, above = (float(side.sum()) / max(len(others), 1) for side in (others < low, others > high))
     fits = float(((values >= low) & (values <= high)).mean())
     word = "high" if below > ONE_SIDED * above else "low" if above > ONE_SIDED * below else "middling"
-    trait = Trait(typical=number(median, digits), detail=span if low < high else "", lean=below - above)
+    trait = Trait(typical=cell_value(median, digits), detail=span if low < high else "", lean=below - above)
     return Contrast(trait, f"{name} is {word} (mostly {span})", 1 - (1 - below - above) / fits)
 
 

@@ -23,8 +23,8 @@ def awkward_names():
 
 
 @pytest.fixture(scope="session")
-def stories(reported, loans):
-    """The story of a real run of each kind, made when it is first asked for."""
+def reports(reported, loans):
+    """The report data of a real run of each kind, made when it is first asked for."""
 
     def costs(random):
         frame = loans(2000).assign(customer_id=[f"CU{place:05}" for place in range(2000)]).astype({"debt": object})
@@ -69,21 +69,27 @@ def stories(reported, loans):
         frame = pd.read_csv(str(files("crispflow.data") / "weather.csv"))
         return reported(frame, "play", 'modelling.models=["c45", "oner"]')
 
-    makers = {make.__name__: make for make in (costs, many, regression, no_go, wide, awkward, weather)}
+    def three(random):
+        kind = random.integers(3, size=240)
+        frame = pd.DataFrame(2 * kind[:, None] + random.normal(0, 1.5, (240, 4))).add_prefix("measurement_")
+        names = np.array(["stays_with_the_company", "moves_to_a_competitor", "leaves_the_market_for_good"])
+        return reported(frame.assign(fate=names[kind]), "fate", "modelling.models=linear")
+
+    makers = {make.__name__: make for make in (costs, three, many, regression, no_go, wide, awkward, weather)}
     return cache(lambda kind: makers[kind](np.random.default_rng(0)))
 
 
 @pytest.fixture
-def altered(stories):
-    """The story of the run with costs, with some fields of its result changed."""
-    story = stories("costs")
-    return lambda **fields: replace(story, result=story.result.model_copy(update=fields))
+def altered(reports):
+    """The report data of the run with costs, with some fields of its result changed."""
+    data = reports("costs")
+    return lambda **fields: replace(data, result=data.result.model_copy(update=fields))
 
 
 @pytest.fixture(scope="session")
-def history(stories, loans, tmp_path_factory):
+def history(reports, loans, tmp_path_factory):
     """Three real checks: healthy, healthy without outcomes, and under a new version a batch in other units."""
-    model = load_model(Path(stories("awkward").result.report).parent)
+    model = load_model(Path(reports("awkward").result.report).parent)
     batches = [loans(400, seed).replace({"housing": LEVELS, "status": LABELS}) for seed in (1, 2, 3)]
     batches[1], batches[2] = batches[1].drop(columns="status"), batches[2].assign(income=batches[2].income * 12)
     checks = []

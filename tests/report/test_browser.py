@@ -1,16 +1,24 @@
 import shutil
+import subprocess
+from collections import Counter
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from crispflow.report import monitor_html, render_html
 
-KINDS = ["costs", "many", "regression", "no_go", "wide", "awkward", "weather", "monitoring"]
+KINDS = ["costs", "three", "many", "regression", "no_go", "wide", "awkward", "weather", "monitoring"]
 PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 CLIPPED_LABELS = """[...document.querySelectorAll('svg text')].filter(text => {
     const box = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect();
     return box.left < frame.left - 2 || box.right > frame.right + 2;
 }).map(text => text.textContent)"""
+
+A4 = {"width": 695, "height": 1000}  # between the margins
+CUT_OFF = """[...document.querySelectorAll('th, td, svg, pre, .node')].filter(part => {
+    const frame = (part.closest('.card') ?? document.body).getBoundingClientRect();
+    return part.getBoundingClientRect().right > Math.min(frame.right, innerWidth) + 1;
+}).map(part => part.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +31,7 @@ def browser():
 
 
 @pytest.fixture
-def opened(browser, stories, history, tmp_path):
+def opened(browser, reports, history, tmp_path):
     """Opens a report from a file. Any error, dialog or further request fails the test."""
     page, troubles, path = browser.new_page(), [], tmp_path / "report.html"
     page.on("console", lambda message: troubles.append(message.text))
@@ -33,7 +41,7 @@ def opened(browser, stories, history, tmp_path):
     page.context.set_offline(True)
 
     def open_report(kind, size):
-        html = monitor_html(history[-1], history) if kind == "monitoring" else render_html(stories(kind))
+        html = monitor_html(history[-1], history) if kind == "monitoring" else render_html(reports(kind))
         path.write_text(html, encoding="utf-8")
         page.set_viewport_size(size)
         page.goto(path.as_uri())
@@ -45,7 +53,7 @@ def opened(browser, stories, history, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_report_fits_a_phone_and_a_desktop_with_every_fold_open(opened, kind):
+def test_report_fits_a_phone_a_desktop_and_a4_with_every_fold_open(opened, kind):
     page = opened(kind, PHONE)
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     for size in (PHONE, {"width": 900, "height": 800}, DESKTOP):
@@ -53,6 +61,22 @@ def test_report_fits_a_phone_and_a_desktop_with_every_fold_open(opened, kind):
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
     assert page.locator("svg").count() > 0
     assert page.evaluate(CLIPPED_LABELS) == []
+    assert page.evaluate(CUT_OFF) == []
+    page.emulate_media(media="print")
+    page.set_viewport_size(A4)
+    assert page.evaluate(CUT_OFF) == []
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="There is no pdftotext on PATH.")
+def test_three_classes_printed_on_a4_lose_no_name_and_no_figure(opened, tmp_path):
+    page = opened("three", DESKTOP)
+    page.pdf(path=tmp_path / "report.pdf", format="A4")
+    printed = Counter(
+        subprocess.check_output(["pdftotext", "-layout", tmp_path / "report.pdf", "-"], text=True).split()
+    )
+    shown = Counter(" ".join(page.locator(".card :is(th, td.r)").all_text_contents()).split())
+    assert shown["leaves_the_market_for_good"] == 4
+    assert shown - printed == Counter()
 
 
 def test_names_show_as_text(opened, awkward_names):

@@ -26,4 +26,4 @@ def test_years_keep_their_form_and_large_amounts_are_abbreviated():
 
 def test_control_characters_in_a_name_leave_the_chart_well_formed():
     chart = plot("", Axis.of_levels("a\x00<b>", ["x"]), Axis.over("", [0, 1]), [Dots([(0, 1)])])
-    assert "a <b>" in ElementTree.fromstring(chart.svg).itertext()
+    assert r"a\x00<b>" in ElementTree.fromstring(chart.svg).itertext()

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from crispflow.report.blocks import Bullets, CodeBlock, Document, Heading, TableBlock, Text
+from crispflow.report.html import to_html
 from crispflow.report.markdown import to_markdown
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -32,3 +33,11 @@ def test_code_cannot_close_its_own_fence():
     code = 'objective = """\n```\n<script>\n"""'
     (fence,) = PARSER.parse(to_markdown(Document("t", "", [CodeBlock(code)])))[3:]
     assert fence.content == f"{code}\n"
+
+
+def test_escape_codes_are_shown_as_text():
+    level = "\x1b[31mred\x9b\u202e"
+    document = Document(level, "", [Text(level), TableBlock([level], [[level]]), CodeBlock(level)])
+    for text in (PARSER.render(to_markdown(document)), to_html(document)):
+        assert text.count(r"\x1b[31mred\x9b\u202e") >= 5
+        assert not set(text) & set("\x1b\x9b\u202e")

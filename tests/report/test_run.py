@@ -6,12 +6,14 @@ from dataclasses import replace
 from html import unescape
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from crispflow import report
 from crispflow.report import render_html, render_markdown
+from crispflow.schemas.evidence import Level
 from crispflow.schemas.explanation import Tree, TreeNode
-from crispflow.schemas.findings import Code, Finding
+from crispflow.schemas.findings import Code, Finding, Question
 from crispflow.schemas.results import Candidate, Component, Contest, Estimate, Promotion, StepBack
 
 
@@ -19,26 +21,26 @@ def words(html):
     return " ".join(unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", html, flags=re.DOTALL)).split())
 
 
-def told(story):
-    return words(render_html(story))
+def told(data):
+    return words(render_html(data))
 
 
-def first_screen(story):
-    return words(render_html(story).split("</header>")[0])
+def first_screen(data):
+    return words(render_html(data).split("</header>")[0])
 
 
-def artifacts(story):
-    result = story.result
+def artifacts(data):
+    result = data.result
     name, candidates, metric = result.name, result.candidates, result.metric
     return [
-        report.objectives_markdown(story.brief),
-        report.data_markdown(name, story.profile, story.target, result.findings),
+        report.objectives_markdown(data.brief),
+        report.data_markdown(name, data.profile, data.target, result.findings, result.questions),
         report.preparation_markdown(name, result.preparation),
         report.leaderboard_markdown(name, candidates, metric, result.choice.left_out, result.step_back),
         report.scorecard_markdown(
-            name, candidates, metric, result.choice, result.holdout, result.baseline, result.checks
+            name, candidates, metric, result.choice, result.holdout, result.baseline, result.checks, result.questions
         ),
-        render_markdown(story),
+        render_markdown(data),
     ]
 
 
@@ -46,8 +48,8 @@ def images(markdown):
     return [b64decode(image).decode() for image in re.findall(r"base64,([^)]+)\)", markdown)]
 
 
-def test_the_six_phases_come_in_order(stories):
-    phases = re.findall(r"^## \d (.+?):", render_markdown(stories("costs")), re.MULTILINE)
+def test_the_six_phases_come_in_order(reports):
+    phases = re.findall(r"^## \d (.+?):", render_markdown(reports("costs")), re.MULTILINE)
     assert phases == [
         "Business understanding",
         "Data understanding",
@@ -58,13 +60,13 @@ def test_the_six_phases_come_in_order(stories):
     ]
 
 
-def test_first_screen_prices_the_model_against_the_cheapest_blanket_policy(stories):
-    story = stories("costs")
-    (cleared, alarms), (missed, caught) = story.result.confusion
+def test_first_screen_prices_the_model_against_the_cheapest_blanket_policy(reports):
+    data = reports("costs")
+    (cleared, alarms), (missed, caught) = data.result.confusion
     cost, blanket = alarms + 5 * missed, min(cleared + alarms, 5 * (missed + caught))
     assert (
-        f"Cost saved {1 - cost / blanket:.0%} {1000 * (blanket - cost) / story.result.rows.holdout:.0f} per 1,000"
-        in first_screen(story)
+        f"Cost saved {1 - cost / blanket:.0%} {1000 * (blanket - cost) / data.result.rows.holdout:.0f} per 1,000"
+        in first_screen(data)
     )
 
 
@@ -74,12 +76,12 @@ def test_confusion_matrix_has_actual_classes_in_rows(altered):
     assert "| Actually 'good' | 23 (false alarms) | 137 (rightly cleared) |" in text
 
 
-def test_no_go_opens_with_its_reasons_and_promises_no_worth(stories):
-    story = stories("no_go")
-    text = first_screen(story)
+def test_no_go_opens_with_its_reasons_and_promises_no_worth(reports):
+    data = reports("no_go")
+    text = first_screen(data)
     assert "Do not use this model" in text
-    assert story.result.reasons
-    assert all(reason[-30:] in text for reason in story.result.reasons)
+    assert data.result.reasons
+    assert all(reason[-30:] in text for reason in data.result.reasons)
     assert "worth" not in text
 
 
@@ -97,13 +99,99 @@ def test_suspicious_findings_reach_the_first_screen_past_any_number_of_warnings(
 
 
 @pytest.mark.parametrize(("given_up", "is_told"), [(0.029, False), (0.031, True)])
-def test_much_accuracy_given_up_is_on_the_first_screen(stories, altered, given_up, is_told):
-    choice = stories("costs").result.choice.model_copy(update={"given_up": given_up, "most_accurate": "forest"})
-    assert ("Random forest did better by" in first_screen(altered(choice=choice))) == is_told
+def test_accuracy_given_up_is_on_the_first_screen_and_much_of_it_is_a_caution(reports, altered, given_up, is_told):
+    choice = reports("costs").result.choice.model_copy(update={"given_up": given_up, "most_accurate": "forest"})
+    text = first_screen(altered(choice=choice))
+    assert f"Random forest did better by {given_up}" in text
+    assert ("with a caution" in text) == is_told
 
 
-def test_a_go_that_loses_money_says_so(stories, altered):
-    money = stories("costs").result.money
+def test_a_review_opens_with_its_questions_and_their_answers_wherever_it_is_shown(altered):
+    answers = ('data.known=["debt"]', 'data.drop=["debt"]')
+    asked = {"code": Code.SUSPICIOUS, "column": "debt", "message": "Is debt known in time?"}
+    question = Question(**asked, answers=answers, with_it=0.981, without_it=0.702)
+    data = altered(decision="review", questions=(question,), findings=(Finding(**asked, severity="warning"),))
+    text = first_screen(data)
+    assert "Review Answer 1 question before you use it" in text
+    assert "0.981 with it and 0.702 without it" in text
+    assert (text.count("Is debt known in time?"), "worth" in text) == (1, False)
+    _, described, _, _, scorecard, whole = artifacts(data)
+    assert "decision: review" in scorecard
+    assert all("\n".join(answers) in shown for shown in (described, scorecard, whole))
+
+
+def is_green(data):
+    return 'class="verdict good"' in render_html(data)
+
+
+@pytest.mark.parametrize(("baseline", "is_worse"), [(0.7, False), (0.8, False), (0.9, True)])
+def test_a_headline_figure_worse_than_no_model_is_a_caution_and_never_green(reports, altered, baseline, is_worse):
+    result = reports("costs").result
+    holdout, floor = result.holdout | {"accuracy": Estimate(value=0.8)}, result.baseline | {"accuracy": baseline}
+    data = altered(money=None, holdout=holdout, baseline=floor)
+    data = replace(data, evidence=data.evidence.model_copy(update={"cut_offs": ()}))
+    assert ("Worse than no model. Accuracy is 80.0%, against 90.0%" in first_screen(data)) == is_worse
+    assert is_green(data) != is_worse
+
+
+def test_an_over_fitted_winner_is_named_on_the_first_screen(reports, altered):
+    rote = Candidate(model="forest", training=0.99, validation=0.8, fit="over-fitting", eligible=True)
+    assert "over-fitted. Random forest scores 0.990" in first_screen(altered(candidates=(rote,)))
+    assert "over-fitted" not in first_screen(reports("costs"))
+
+
+def test_a_model_that_predicts_too_low_on_the_holdout_says_so(reports):
+    data = reports("regression")
+    level = Level(predicted=81, actual=100, biased=True)
+    biased = replace(data, evidence=data.evidence.model_copy(update={"level": level}))
+    assert "It predicts 19% too low. On the holdout it predicted a mean price of 81" in first_screen(biased)
+    assert not is_green(biased)
+    assert "too low" not in first_screen(data)
+
+
+@pytest.mark.parametrize(("flagged", "is_told"), [(0.2, False), (0.2004, False), (0.21, True)])
+def test_over_capacity_is_said_only_past_the_capacity(reports, brief_of, flagged, is_told):
+    data = reports("costs")
+    cuts = tuple(cut.model_copy(update={"flagged": flagged}) for cut in data.evidence.cut_offs)
+    brief, evidence = brief_of("status", "evaluation.capacity=0.2"), data.evidence.model_copy(update={"cut_offs": cuts})
+    assert ("Over capacity" in first_screen(replace(data, brief=brief, evidence=evidence))) == is_told
+
+
+def test_years_bare_classes_and_columns_named_like_metrics_read_plainly(reported, loans):
+    frame = loans().rename(columns={"debt": "mae"}).assign(built=np.arange(900) % 30 + 1994)
+    frame["late"] = (frame.pop("status") == "bad").astype(int)
+    text = told(reported(frame, "late", "modelling.models=linear", "data.time=false"))
+    assert all(part in text for part in ("1994 2023", "'late = 1' cases caught", "Higher mae raises"))
+    assert "'1' cases" not in text
+
+
+def test_a_votes_settings_are_its_members(reports, altered):
+    members = [{"model": name, "weight": 0.5, "settings": {}, "calibration": [1.0]} for name in ("linear", "forest")]
+    candidates = (*reports("costs").result.candidates, Candidate(model="vote", settings={"members": members}))
+    assert "Linear model (50%) and Random forest (50%)" in told(altered(candidates=candidates))
+
+
+def test_a_straight_effect_at_uneven_values_is_drawn_straight(reports):
+    data = reports("regression")
+    values = {"points": ("1", "2", "10", "blank"), "positions": (1, 2, 10), "outputs": (5, 10, 50, 20)}
+    driver = data.explanation.drivers[0].model_copy(update=values)
+    html = render_html(replace(data, explanation=data.explanation.model_copy(update={"drivers": (driver,)})))
+    chart = html.split("The effect of")[1].split("</svg>")[0]
+    x, y = np.array([point.split(",") for point in re.findall('points="([^"]+)"', chart)[1].split()], float).T
+    assert np.diff(y) / np.diff(x) == pytest.approx([(y[2] - y[0]) / (x[2] - x[0])] * 2, rel=0.02)
+    assert "When blank" in chart
+
+
+def test_a_dataframe_is_named_as_the_data_and_no_command_claims_to_repeat_the_run(reports):
+    data = reports("costs")
+    brief = data.brief.model_copy(update={"data": data.brief.data.model_copy(update={"source": ""})})
+    text = told(replace(data, brief=brief))
+    assert "Data A DataFrame given in Python" in text
+    assert "crispflow run brief.toml" not in text
+
+
+def test_a_go_that_loses_money_says_so(reports, altered):
+    money = reports("costs").result.money
     blanket = money.policies[0].model_copy(update={"cost": 400.0, "saving": Estimate(value=-100, low=-150, high=-50)})
     text = first_screen(altered(money=money.model_copy(update={"policies": (blanket,)})))
     assert all(part in text for part in ("may gain you nothing", "Cost added 25%", "costs less than the model"))
@@ -111,9 +199,9 @@ def test_a_go_that_loses_money_says_so(stories, altered):
 
 def test_under_a_capacity_flagging_everyone_is_no_rival(reported, loans):
     costs = "evaluation.costs={false_positive=1, false_negative=9}"
-    story = reported(loans(), "status", costs, "evaluation.capacity=0.2", "modelling.models=linear")
-    assert "Best without it: treat every case as 'good'" in first_screen(story)
-    assert "Cost saved" in first_screen(story)
+    data = reported(loans(), "status", costs, "evaluation.capacity=0.2", "modelling.models=linear")
+    assert "Best without it: treat every case as 'good'" in first_screen(data)
+    assert "Cost saved" in first_screen(data)
 
 
 def test_a_go_that_lost_to_the_champion_shows_the_contest(altered):
@@ -121,13 +209,13 @@ def test_a_go_that_lost_to_the_champion_shows_the_contest(altered):
     contest = Contest(
         champion=3, metric="roc_auc", fresh_rows=240, champion_figure=figure, challenger_figure=0.84, champion_lead=lead
     )
-    story = altered(promoted=False, promotion=Promotion(promoted=False, reason="Version 3 is better.", contest=contest))
-    assert "not put into use. Version 3 is better." in first_screen(story)
-    assert "Champion, version 3 0.910 0.880 to 0.940 The champion's lead 0.070 0.030 to 0.110" in told(story)
+    data = altered(promoted=False, promotion=Promotion(promoted=False, reason="Version 3 is better.", contest=contest))
+    assert "not put into use. Version 3 is better." in first_screen(data)
+    assert "Champion, version 3 0.910 0.880 to 0.940 The champion's lead 0.070 0.030 to 0.110" in told(data)
 
 
-def test_failures_misfits_omissions_and_the_step_back_are_told(stories, altered):
-    result = stories("costs").result
+def test_failures_misfits_omissions_and_the_step_back_are_told(reports, altered):
+    result = reports("costs").result
     rote = Candidate(model="forest", training=0.9, validation=0.7, fit="over-fitting")
     text = told(
         altered(
@@ -166,15 +254,15 @@ def test_failures_misfits_omissions_and_the_step_back_are_told(stories, altered)
         ),
     ],
 )
-def test_each_kind_of_run_tells_what_is_particular_to_it(stories, kind, parts):
-    text = told(stories(kind))
-    assert [part for part in [*parts, stories(kind).result.fingerprint, "refit"] if part not in text] == []
+def test_each_kind_of_run_tells_what_is_particular_to_it(reports, kind, parts):
+    text = told(reports(kind))
+    assert [part for part in [*parts, reports(kind).result.fingerprint, "refit"] if part not in text] == []
     assert not re.search(r"\b(None|nan|inf)\b", text)
 
 
-def test_cells_and_extremes_stay_out_of_everything_that_is_published(stories):
-    story = stories("costs")
-    html, published = render_html(story), artifacts(story)
+def test_cells_and_extremes_stay_out_of_everything_that_is_published(reports):
+    data = reports("costs")
+    html, published = render_html(data), artifacts(data)
     published += images(published[-1])
     for private in ("secret-cell", "987,654", "The mistakes, on the strongest inputs"):
         assert private in html
@@ -185,40 +273,40 @@ def test_cells_and_extremes_stay_out_of_everything_that_is_published(stories):
 def test_a_key_kept_as_an_input_is_quoted_in_the_local_report_only(reported, loans):
     frame = loans(1200).assign(shop_id=[f"SH{place % 60:05}" for place in range(1200)])
     frame.loc[frame.shop_id < "SH00020", "status"] = "bad"
-    story = reported(frame, "status", "data.keep=shop_id", "data.group=false", "modelling.models=cart")
-    assert "SH000" in render_html(story)
-    assert not any("SH000" in text for text in artifacts(story))
+    data = reported(frame, "status", "data.keep=shop_id", "data.group=false", "modelling.models=cart")
+    assert "SH000" in render_html(data)
+    assert not any("SH000" in text for text in artifacts(data))
 
 
-def test_each_artifact_holds_its_phase(stories):
+def test_each_artifact_holds_its_phase(reports):
     parts = ["5 for a missed case", "Unreadable cells", "columns used", "Training against validation", "decision: go"]
-    assert [part in text for part, text in zip(parts, artifacts(stories("costs")), strict=False)] == [True] * 5
+    assert [part in text for part, text in zip(parts, artifacts(reports("costs")), strict=False)] == [True] * 5
 
 
-def test_no_password_appears(stories, brief_of, history):
+def test_no_password_appears(reports, brief_of, history):
     url = "postgresql://ann:hunter2@db.invalid/loans"
-    story = replace(stories("costs"), brief=brief_of("status", f"data.source={url}", f"schedule.batch={url}"))
+    data = replace(reports("costs"), brief=brief_of("status", f"data.source={url}", f"schedule.batch={url}"))
     checks = [check.model_copy(update={"batch": url}) for check in history]
-    texts = [render_html(story), render_markdown(story), report.monitor_markdown(checks[-1], checks)]
+    texts = [render_html(data), render_markdown(data), report.monitor_markdown(checks[-1], checks)]
     assert all("db.invalid" in text for text in texts)
-    assert not any("hunter2" in text for text in [*texts, *artifacts(story)])
+    assert not any("hunter2" in text for text in [*texts, *artifacts(data)])
 
 
-def test_thousands_of_findings_and_leaves_give_a_bounded_report_that_says_what_it_omits(stories):
-    story = stories("wide")
+def test_thousands_of_findings_and_leaves_give_a_bounded_report_that_says_what_it_omits(reports):
+    data = reports("wide")
     findings = [Finding(code=code, severity="warning", message="長" * 5000) for code in Code for _ in range(300)]
     node = TreeNode(condition="x" * 500, rows=1, outcome="1", probability=0.5)
     for _ in range(4):
         node = node.model_copy(update={"children": (node,) * 20})
     tree = Tree(model="c45", chosen=True, validation=0.9, leaves=20**4, root=node)
-    story = replace(
-        story,
-        result=story.result.model_copy(update={"findings": tuple(findings)}),
-        explanation=story.explanation.model_copy(update={"tree": tree}),
+    data = replace(
+        data,
+        result=data.result.model_copy(update={"findings": tuple(findings)}),
+        explanation=data.explanation.model_copy(update={"tree": tree}),
     )
-    markdown = render_markdown(story)
+    markdown = render_markdown(data)
     assert len(markdown.encode()) < 200_000
-    assert len(render_html(story).encode()) < 500_000
+    assert len(render_html(data).encode()) < 500_000
     assert all(part in markdown for part in ("Not shown: the other", "branches not drawn", "160,000 leaves"))
 
 
@@ -229,13 +317,13 @@ def test_five_hundred_classes_give_a_bounded_report(reported, loans):
     assert len(markdown.encode()) < 100_000
 
 
-def test_undefined_figures_read_as_such(stories, altered):
-    undefined = dict.fromkeys(stories("costs").result.holdout, Estimate(value=None))
+def test_undefined_figures_read_as_such(reports, altered):
+    undefined = dict.fromkeys(reports("costs").result.holdout, Estimate(value=None))
     assert "ROC AUC n/a n/a n/a It cannot be measured" in told(altered(holdout=undefined, baseline={}))
 
 
-def test_charts_in_markdown_are_well_formed_whatever_the_names(stories):
-    charts = [ElementTree.fromstring(svg) for svg in images(render_markdown(stories("awkward")))]
+def test_charts_in_markdown_are_well_formed_whatever_the_names(reports):
+    charts = [ElementTree.fromstring(svg) for svg in images(render_markdown(reports("awkward")))]
     assert "'<i>bad</i>' cases caught" in {text for chart in charts for text in chart.itertext()}
 
 

@@ -17,7 +17,7 @@ from ...data_understanding.profile import PRIVATE
 from ...data_understanding.records import Understanding
 from ...evaluation.holdout import Holdout
 from .cases import map_cases
-from .errors import agreement, class_figures, residuals
+from .errors import agreement, class_figures, level, residuals
 from .ranking import cost_curve, cut_offs, deciles, roc
 
 SEGMENTED_INPUTS = 6
@@ -41,10 +41,22 @@ def gather_evidence(
         loss=loss_of(outcome)[0],
         segments=sliced(columns),
         periods=periods[0] if periods else None,
+        keys=_by_key(understanding, holdout, objective.metric),
+        level=level(outcome, holdout.rows.groups),
         cases=map_cases(columns[:2], outcome),
         calibration=agreement(outcome),
         **_by_task(holdout, objective),
     )
+
+
+def _by_key(understanding: Understanding, holdout: Holdout, metric: str) -> Breakdown | None:
+    """Only a split by time can put a key on both sides."""
+    split = understanding.split
+    if split.time_column is None or (key := split.group_column) is None:
+        return None
+    seen = holdout.rows.column(key).isin(split.development.column(key).dropna()).to_numpy()
+    banded = [(key, seen.astype(int), ("new", "seen before"))]
+    return next(iter(break_down(banded, holdout.outcome, holdout.rows.groups, metric)), None)
 
 
 def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanation: Explanation) -> Iterator[pd.Series]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....measures.outcome import Outcome
-from ....schemas.evidence import Agreement, ClassFigures, Residuals
+from ....schemas.evidence import Agreement, ClassFigures, Level, Residuals
 from ....schemas.profile import Histogram
 from .cases import is_regression, sample_of
 
@@ -11,6 +11,9 @@ MOST_GROUPS = 10
 LEAST_GROUP_ROWS = 15
 HISTOGRAM_BARS = 21
 OUTLYING = 0.99  # larger residuals join the outermost bars
+BIAS_ERRORS = 3  # standard errors
+BIAS_OF_LEVEL = 0.1  # a bias matters from this share of the mean outcome,
+BIAS_OF_ERROR = 0.5  # or from this share of a number's mean error
 
 
 def agreement(outcome: Outcome) -> tuple[Agreement, ...]:
@@ -31,6 +34,23 @@ def agreement(outcome: Outcome) -> tuple[Agreement, ...]:
         Agreement(rows=rows[code], predicted=predicted[code] / rows[code], actual=actual[code] / rows[code])
         for code in np.flatnonzero(rows)
     )
+
+
+def level(outcome: Outcome, groups: np.ndarray | None) -> Level | None:
+    """A group's rows count as one draw."""
+    if outcome.outputs.shape[1] > 2:
+        return None
+    said, weight = outcome.outputs[:, -1], np.ones(len(outcome.actual))
+    errors, shares = outcome.actual - said, weight / weight.sum()
+    bias, matters = errors @ shares, BIAS_OF_LEVEL * np.abs(outcome.actual) @ shares
+    parts = shares * (errors - bias)
+    draws = parts if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], parts)
+    if is_regression(outcome):
+        variance, matters = draws @ draws, min(matters, BIAS_OF_ERROR * np.abs(errors) @ shares)
+    else:  # a holdout that happens to have few positives would understate its own error
+        variance = max(draws @ draws, shares**2 @ (said * (1 - said)))
+    biased = abs(bias) > max(BIAS_ERRORS * np.sqrt(variance), matters, 1e-6 * np.abs(said).max())
+    return Level(predicted=said @ shares, actual=outcome.actual @ shares, biased=bool(biased))
 
 
 def class_figures(outcome: Outcome, labels: tuple[str, ...]) -> tuple[ClassFigures, ...]:

@@ -30,7 +30,7 @@ def evidence_of(actual, outputs, inputs=None, threshold=0.5, costs=None, groups=
     frame = frame.astype({name: "category" for name in frame if frame[name].dtype == "str"})
     understanding = SimpleNamespace(
         findings=(),
-        split=SimpleNamespace(time_column=time),
+        split=SimpleNamespace(time_column=time, group_column=None),
         profile=SimpleNamespace(skills=[(name, 0.5) for name in frame]),
     )
     holdout = SimpleNamespace(
@@ -116,6 +116,27 @@ def test_residuals_are_actual_less_predicted():
     residuals = evidence_of(50 + errors, [50] * 10, regression=True).residuals
     assert (residuals.mean, residuals.half_within, residuals.most_within) == (10.5, 5, 9)
     assert sum(residuals.histogram.counts) == 10
+
+
+@pytest.mark.parametrize(("rows", "factor", "biased"), [(400, 0.81, True), (8, 0.81, False), (40_000, 0.98, False)])
+def test_a_bias_counts_when_it_is_beyond_chance_and_large(rows, factor, biased):
+    random = np.random.default_rng(0)
+    due = random.uniform(50, 150, rows)
+    assert evidence_of(due + random.normal(0, 30, rows), factor * due, regression=True).level.biased == biased
+    chance = due / 250
+    assert evidence_of((random.random(rows) < chance).astype(int), factor**2 * chance).level.biased == biased
+
+
+def test_seen_and_new_keys_are_reported_apart(reported):
+    random = np.random.default_rng(0)
+    week, store = np.divmod(np.arange(1200), 30)
+    store = np.where((week >= 30) & (store < 10), store + 30, store)
+    frame = pd.DataFrame({"week": pd.Timestamp("2024") + pd.to_timedelta(7 * week, "D"), "x": random.normal(size=1200)})
+    frame = frame.assign(
+        store=[f"S{code}" for code in store], sales=frame.x + random.normal(size=1200) * (1 + 3 * (store >= 30))
+    )
+    new, seen = reported(frame, "sales", "modelling.models=linear", "data.group=store").evidence.keys.slices
+    assert (new.label, new.rows, new.weak, seen.label, seen.weak) == ("new", 100, True, "seen before", False)
 
 
 def test_classes_come_weakest_first_with_their_commonest_mistake():
