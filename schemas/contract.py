@@ -3,12 +3,25 @@
 import re
 from typing import Any, Literal, Self
 
+import numpy as np
+
 from .brief import ColumnRules, ColumnType
 from .record import Record
 
 Role = Literal["input", "target", "time", "group", "id", "dropped"]
 Task = Literal["binary", "multiclass", "regression"]
 SCORE_TITLE = re.compile(r"row|prediction|probability_.*|reason_\d+|warnings|model_version")
+QUIET_NAN = np.uint64(0x7FF8 << 48)
+
+
+def blank_for(code: float) -> np.float64:
+    """The NaN that stands for a code for missing. It is a blank to all but `holds_code`, as SAS's .A and .B are."""
+    return (QUIET_NAN | np.float64(code).view(np.uint64) >> np.uint64(13) | np.uint64(1)).view(np.float64)
+
+
+def holds_code(values: np.ndarray, code: float) -> np.ndarray:
+    """Which blanks of a typed number column were written as this code. Copies and selections of rows keep that."""
+    return np.asarray(values, np.float64).view(np.uint64) == blank_for(code).view(np.uint64)
 
 
 class Column(Record):
