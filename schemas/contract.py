@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from .brief import ColumnRules, ColumnType
+from .building import Building, Derived, Link, Recipe, Summary
 from .record import Record
 
 Role = Literal["input", "target", "time", "group", "id", "dropped"]
@@ -39,6 +40,12 @@ class Column(Record):
     low: float | None = None  # of a number
     high: float | None = None
     rules: ColumnRules = ColumnRules()
+    built: Recipe | None = None  # None: it was read from the source
+
+    @property
+    def is_summary(self) -> bool:
+        """Whether it holds nothing but what earlier events say."""
+        return isinstance(self.built, Summary) or (isinstance(self.built, Derived) and self.built.of_summaries)
 
     def updated(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)
@@ -65,6 +72,9 @@ class Contract(Record):
     columns: tuple[Column, ...]
     target: Target | None = None
     header: bool = True  # False: the file had none, and its columns are known by position
+    related: dict[str, "Contract"] = {}  # the tables of [tables], by name
+    link: Link | None = None  # of a related table
+    building: Building | None = None
 
     def by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}

@@ -3,7 +3,8 @@
 from .batches import conform, read_batches
 from .blocks import number_text
 from .formats.sources import label_of, list_files
-from .names import find_column, name_key
+from .names import find_column, find_name, name_key, quoted
+from .notes import counted
 from .reading import read_table
 from .records import Batch, Problem, Table
 from .words import MISSING_IN_TEXT, NO, YES
@@ -17,11 +18,14 @@ __all__ = [
     "Problem",
     "Table",
     "conform",
+    "counted",
     "find_column",
+    "find_name",
     "label_of",
     "list_files",
     "name_key",
     "number_text",
+    "quoted",
     "read_batches",
     "read_table",
     "write_table",

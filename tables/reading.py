@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -27,24 +28,35 @@ from .words import fold
 PANDAS_ROW_NAMES = re.compile(r"Unnamed: \d+")
 
 
-def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Table:
-    """Read `settings.source`, or take the frame, and type every column. Roles are left for the guards to settle."""
+def read_table(
+    settings: DataSettings, frame: pd.DataFrame | None = None, *, partial: bool = False, most_rows: int | None = None
+) -> Table:
+    """Read `settings.source`, or take the frame, and type every column. Roles are left for the guards to settle.
+
+    With `partial`, settings may name columns that are yet to be built. Reading stops soon after `most_rows` rows.
+    """
     label = label_of(settings.source) if frame is None else FRAME_LABEL
     request = Request(settings, label, _header_marks(settings))
     if frame is not None:
         check_width(len(frame_names(frame)), label)
-    block = _without_empty_columns(_read_source(request) if frame is None else read_frame(frame), request)
+    block = _without_empty_columns(_read_source(request, most_rows) if frame is None else read_frame(frame), request)
     check_width(len(block.columns), label)
     renamed = _renamed(list(block.columns), settings, label)
 
-    def find(name: str, setting: str) -> str:
-        return find_name(name, renamed, label, setting)
+    known = {name_key(name) for pair in renamed.items() for name in pair}
 
-    target = None if settings.target is None else find(settings.target, "data.target")
-    rules = {find(name, "data.columns"): entry for name, entry in settings.columns.items()}
-    ids = {find(name, "data.id") for name in settings.id}
-    dropped = {find(name, "data.drop") for name in settings.drop}
-    kept = set(map(name_key, settings.keep))
+    def find(names: Iterable[str], setting: str) -> dict[str, str]:
+        """The columns that a setting names, each with its spelling there."""
+        present = (name for name in names if not partial or name_key(name) in known)
+        return {find_name(name, renamed, label, setting): name for name in present}
+
+    target = find([] if settings.target is None else [settings.target], "data.target")
+    rules = {name: settings.columns[written] for name, written in find(settings.columns, "data.columns").items()}
+    ids, dropped, kept = (
+        find(settings.id, "data.id"),
+        find(settings.drop, "data.drop"),
+        find(settings.keep, "data.keep"),
+    )
     missing_words = tuple(sorted(set(map(fold, settings.na_values))))
     first = next(iter(renamed))
     has_row_names = settings.header is not False and bool(first in block.unnamed or PANDAS_ROW_NAMES.fullmatch(first))
@@ -53,7 +65,7 @@ def read_table(settings: DataSettings, frame: pd.DataFrame | None = None) -> Tab
         column = Column(name=name, source_name=source, type="category", missing_words=missing_words)
         column = column.updated(unnamed=source == first and has_row_names, rules=rules.get(name, column.rules))
         kind = "id" if name in ids else column.rules.type
-        stated.append(Stated(column, kind, name == target, name_key(name) in kept, name in dropped))
+        stated.append(Stated(column, kind, name in target, name in kept, name in dropped))
     typed = Inference(block, stated, settings, label).columns()
     contract = Contract(columns=tuple(entry.column for entry in typed), header=settings.header is not False)
     table = pd.DataFrame({entry.column.name: entry.values.array for entry in typed}, copy=False)
@@ -70,9 +82,10 @@ def _header_marks(settings: DataSettings) -> frozenset[str]:
     return frozenset(map(name_key, [*names, *settings.rename]))
 
 
-def _read_source(request: Request) -> Block:
+def _read_source(request: Request, most_rows: int | None) -> Block:
     parts = open_parts(request)
-    check_size(sum(part.size() for part in parts), request.label)
+    if most_rows is None:
+        check_size(sum(part.size() for part in parts), request.label)
     blocks: list[Block] = []
     size = 0
     for part in parts:
@@ -80,6 +93,8 @@ def _read_source(request: Request) -> Block:
             size += sum(column.get_total_buffer_size() for column in block.columns.values())
             check_size(size, request.label)
             blocks.append(_like(blocks[0], block, parts[0].request.label, part.request.label) if blocks else block)
+            if most_rows is not None and sum(map(len, blocks)) >= most_rows:
+                return join(blocks)
     return join(blocks)
 
 

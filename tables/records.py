@@ -5,7 +5,7 @@ a categorical of text, in the order of the contract's levels, for a category or 
 str for text and ids.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -23,6 +23,7 @@ class Table:
     contract: Contract
     findings: tuple[Finding, ...]
     label: str  # what messages call the source: a file's name, or a URL without its password
+    source_rows: np.ndarray | None = None  # each row's place in the source, from 0, where data.where left some out
 
 
 class Problem(IntEnum):
@@ -41,3 +42,4 @@ class Batch:
     frame: pd.DataFrame
     problems: dict[str, np.ndarray]  # for each column that is no id or text, one int8 Problem a row
     findings: tuple[Finding, ...] = ()  # on the source's layout so far, so the last batch has them all
+    cautions: dict[str, np.ndarray] = field(default_factory=dict)  # a warning's words, and the rows that it is for

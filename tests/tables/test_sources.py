@@ -178,3 +178,18 @@ def test_columns_are_renamed_and_found_by_either_name(read):
         find_column("Age", table.contract, "t.csv", "data.keep")
     with pytest.raises(BadInput, match="two columns the name 'b'"):
         read("a,b\n1,2\n", rename={"a": "b"})
+
+
+def test_columns_that_are_yet_to_be_built_may_be_named_in_a_partial_read(save):
+    settings = DataSettings(source=save("a,b\n1,2\n"), target="late", id=("A", "key"))
+    assert [column.type for column in read_table(settings, partial=True).contract.columns] == ["id", "number"]
+
+
+def test_reading_can_stop_early(save, tmp_path):
+    for name in "123":
+        save("a,b\n1,2\n3,4\n", f"{name}.csv")
+    assert len(read_table(DataSettings(source=str(tmp_path / "*.csv")), most_rows=3).frame) == 4
+
+
+def test_keep_spares_a_column_under_its_old_name(read):
+    assert read("Amt,n\n-999,1\n-999,2\n3,3\n8,4\n", rename={"Amt": "amount"}, keep="amt").frame["amount"][0] == -999
