@@ -25,6 +25,11 @@ def holds_code(values: np.ndarray, code: float) -> np.ndarray:
     return np.asarray(values, np.float64).view(np.uint64) == blank_for(code).view(np.uint64)
 
 
+def was_code(values: np.ndarray) -> np.ndarray:
+    """Which blanks were written as any code."""
+    return np.isnan(values) & (values.view(np.uint64) & np.uint64(1)).astype(bool)
+
+
 class Column(Record):
     name: str  # after data.rename
     source_name: str  # as the file has it
@@ -36,6 +41,10 @@ class Column(Record):
     missing_codes: tuple[float, ...] = ()
     decimal: Literal[".", ","] | None = None  # of a number, where its cells showed one
     percent: bool = False  # a number written as 8.9%, and read as 8.9
+    unit: str | None = None  # of a number written with one; "" for multiples such as 19M; "h:mm" is read as hours
+    limits: bool = False  # a number that may be written as <5 or 100+, and is then read as that limit
+    value_labels: dict[str, str] = {}  # of a category from SPSS, SAS or Stata: the label of each code
+    last_year: int | None = None  # of a date: the last that two digits stand for, where that is not 2068
     day_first: bool | None = None  # of a date, where its cells were written like 31/01/2024
     low: float | None = None  # of a number
     high: float | None = None
@@ -72,6 +81,7 @@ class Contract(Record):
     columns: tuple[Column, ...]
     target: Target | None = None
     header: bool = True  # False: the file had none, and its columns are known by position
+    code_pages: tuple[str, ...] = ("cp1252", "cp1250", "cp1251")  # the one-byte encodings that a batch may be in
     related: dict[str, "Contract"] = {}  # the tables of [tables], by name
     link: Link | None = None  # of a related table
     building: Building | None = None

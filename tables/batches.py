@@ -38,10 +38,14 @@ def read_batches(
     needed: Sequence[str],
     optional: Sequence[str] = (),
     chunk_rows: int = 100_000,
+    trained: Reading | None = None,
 ) -> Iterator[Batch]:
-    """As `conform`, for any source. Every batch has the same columns, and at most `chunk_rows` rows."""
+    """As `conform`, for any source. Every batch has the same columns, and at most `chunk_rows` rows.
+
+    The separator, encoding and sheet that training stated, in `trained`, are used where they fit the batch.
+    """
     expected = frozenset(name_key(name) for column in contract.columns for name in (column.name, column.source_name))
-    request = Request(reading, label_of(reading.source), expected, _positions(contract))
+    request = Request(reading, label_of(reading.source), expected, _positions(contract), trained, contract.code_pages)
     parts = open_parts(request)
     readers: dict[str, ColumnReader] = {}
     if len(parts) > 1:  # find a missing column before any work, and an optional one that only some files have
@@ -97,7 +101,9 @@ def _batch(
     for name, reader in readers.items():
         source = sources.get(name)
         raw = pa.chunked_array([pa.nulls(len(block), pa.string())]) if source is None else block.columns[source]
-        columns[name], found = reader.read(raw, partial(notation.second, name))
+        columns[name], found = reader.read(
+            raw, partial(notation.second, name), block.value_labels.get(source or "", {})
+        )
         if found is not None:
             problems[name] = found
     return Batch(pd.DataFrame(columns, index=pd.RangeIndex(len(block)), copy=False), problems)

@@ -31,6 +31,8 @@ class Request:
     label: str
     expected: frozenset[str] = frozenset()  # keys of names that mark the header's row and sheet
     positions: tuple[tuple[str, ...], ...] = ()  # for a batch with no header, the names that each width stands for
+    trained: Reading | None = None  # for a batch: what the training brief stated, to be tried where it states nothing
+    code_pages: tuple[str, ...] = ()  # for a batch: the contract's
     notes: Notes = field(default_factory=Notes)
 
 
@@ -42,6 +44,9 @@ class Block:
     lines: np.ndarray
     unnamed: frozenset[str] = frozenset()
     separator: str | None = None
+    weight: str | None = None  # the column of the rows' weights, where the format has them
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # by column, as the file declares them
+    missing_codes: dict[str, tuple[float, ...]] = field(default_factory=dict)  # likewise; those cells are blank already
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -51,11 +56,11 @@ class Block:
         return replace(self, columns=columns, lines=self.lines[start:stop])
 
     def without(self, rows: Any) -> "Block":
-        if not len(rows):
-            return self
-        kept = np.delete(np.arange(len(self)), rows)
-        columns = {name: cells.take(kept) for name, cells in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[kept])
+        return self.taken(np.delete(np.arange(len(self)), rows)) if len(rows) else self
+
+    def taken(self, rows: np.ndarray) -> "Block":
+        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
 
     def row(self, index: int) -> list[str]:
         return [(cells[index].as_py() or "").strip() for cells in self.columns.values()]
@@ -148,7 +153,12 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def join(blocks: Sequence[Block]) -> Block:
     """One block, from blocks that have the same columns."""
     columns = {name: _join_column([block.columns[name] for block in blocks]) for name in blocks[0].columns}
-    return replace(blocks[0], columns=columns, lines=np.concatenate([block.lines for block in blocks]))
+    codes = {
+        name: tuple(sorted({code for block in blocks for code in block.missing_codes.get(name, ())}))
+        for name in blocks[0].missing_codes
+    }
+    lines = np.concatenate([block.lines for block in blocks])
+    return replace(blocks[0], columns=columns, lines=lines, missing_codes=codes)
 
 
 def _join_column(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:

@@ -58,9 +58,11 @@ def find_name(name: str, renamed: Mapping[str, str], label: str, setting: str) -
 
 def quoted(names: Sequence[str], joiner: str = "and", limit: int = NAMES_LISTED) -> str:
     shown = [f"'{name}'" for name in names[:limit]]
-    if len(names) > limit:
-        shown.append(f"{len(names) - limit:,} more")
-    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} {joiner} {shown[-1]}"
+    return joined([*shown, f"{len(names) - limit:,} more"] if len(names) > limit else shown, joiner)
+
+
+def joined(words: Sequence[str], joiner: str = "and") -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {joiner} {words[-1]}"
 
 
 def match_columns(present: Sequence[str], contract: Contract) -> dict[str, str]:

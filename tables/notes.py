@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
 
-from ..schemas.findings import Cell, Code, Finding
+from ..schemas.findings import Cell, Code, Finding, Severity
 
 CELLS_LISTED = 20
 CELL_WIDTH = 80
@@ -30,8 +30,8 @@ class Notes:
         if self._counts[oddity] <= CELLS_LISTED:
             self._cells.setdefault(oddity, []).append(cell(line, ", ".join(filter(None, row))))
 
-    def say(self, message: str) -> None:
-        self._others.append(Finding(code=Code.LAYOUT, severity="info", message=message))
+    def say(self, message: str, severity: Severity = "info", cells: tuple[Cell, ...] = ()) -> None:
+        self._others.append(Finding(code=Code.LAYOUT, severity=severity, message=message, cells=cells))
 
     def findings(self) -> list[Finding]:
         return self._others + [

@@ -16,6 +16,7 @@ from .blocks import Block, Request, join, pc
 from .formats.frames import FRAME_LABEL, frame_names, read_frame
 from .formats.limits import check_size, check_width
 from .formats.sources import label_of, open_parts
+from .formats.text_files import local_code_page
 from .names import find_name, name_key, quoted
 from .notes import counted
 from .records import Table
@@ -64,10 +65,17 @@ def read_table(
     for source, name in renamed.items():
         column = Column(name=name, source_name=source, type="category", missing_words=missing_words)
         column = column.updated(unnamed=source == first and has_row_names, rules=rules.get(name, column.rules))
+        column = column.updated(missing_codes=block.missing_codes.get(source, ()))
         kind = "id" if name in ids else column.rules.type
-        stated.append(Stated(column, kind, name in target, name in kept, name in dropped))
+        stated.append(
+            Stated(column, kind, name in target, name in kept, name in dropped, block.value_labels.get(source, {}))
+        )
     typed = Inference(block, stated, settings, label).columns()
-    contract = Contract(columns=tuple(entry.column for entry in typed), header=settings.header is not False)
+    contract = Contract(
+        columns=tuple(entry.column for entry in typed),
+        header=settings.header is not False,
+        code_pages=(local_code_page(),),
+    )
     table = pd.DataFrame({entry.column.name: entry.values.array for entry in typed}, copy=False)
     findings = request.notes.findings() + [finding for entry in typed for finding in entry.findings]
     broken = [finding for finding in findings if finding.code == Code.RULE_BROKEN]

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ...schemas.errors import BadInput
@@ -48,6 +48,12 @@ def head_rows(request: Request) -> int:
     return HEAD_ROWS + (request.reading.header or 0)
 
 
+def first_filled(rows: Iterable[Row], request: Request) -> list[Row]:
+    """The rows that are searched for the header: the first that are not empty, with their cells trimmed."""
+    trimmed = (Row(line, list(map(str.strip, cells))) for line, cells in rows)
+    return list(islice((row for row in trimmed if row.filled), head_rows(request)))
+
+
 def is_figure(cell: str) -> bool:
     return FIGURE.fullmatch(cell) is not None
 
@@ -57,7 +63,6 @@ def names_found(row: Row, request: Request) -> int:
 
 
 def find_header(rows: Sequence[Row], request: Request) -> Header:
-    """`rows` are the first that are not empty, with their cells trimmed."""
     if not rows:
         raise BadInput(f"{request.label} is empty.")
     check_width(max(len(row.filled) for row in rows), request.label)

@@ -10,7 +10,7 @@ from ...schemas.errors import BadInput
 from ..blocks import Block, Request, block_of_rows, join, pc, to_numpy
 from ..notes import Notes, Oddity
 from ..words import fold
-from .header import Header, Row, is_figure
+from .header import Header, Row, find_header, first_filled, is_figure
 
 HELD_ROWS = 20  # kept back from each block, since only later rows show whether they are a title or a footer
 TITLE_ROWS = 5
@@ -31,6 +31,12 @@ def fit_rows(rows: Sequence[Row], header: Header, request: Request) -> Block:
             request.notes.add(Oddity.SHORT, line, cells)
         fitted.append(cells if len(cells) == width else (cells + [""] * width)[:width])
     return block_of_rows(header.names, fitted, (row.line for row in rows))
+
+
+def table_of_rows(rows: Sequence[Row], request: Request) -> Iterator[Block]:
+    """From rows that are all in memory, with the header among them."""
+    header = find_header(first_filled(rows, request), request)
+    return data_rows([fit_rows([row for row in rows if row.line > header.last_line], header, request)], header, request)
 
 
 def data_rows(blocks: Iterable[Block], header: Header, request: Request) -> Iterator[Block]:

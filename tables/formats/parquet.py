@@ -1,32 +1,38 @@
-"""Parquet files."""
+"""Parquet files. Folders named as year=2024 above a file are columns of it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 
 from ...schemas.errors import BadInput
 from ..blocks import Block, Request, block_rows
-from ..names import distinct_names
+from .limits import MAX_COLUMNS, check_width
+from .nested import arrow_blocks
 
 CELL_BYTES = 8
 BUFFER_BYTES = 1 << 16
+FOOTER_BYTES = 1 << 25
+NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_parquet(path: Path, request: Request) -> Iterator[Block]:
+    folders = list(takewhile(lambda folder: "=" in folder.name[1:], path.parents))
+    partitions = dict(map(unquote, folder.name.split("=", 1)) for folder in reversed(folders))
     with _open(path, request.label) as file:
-        schema = file.schema_arrow
-        kept = [index for index, name in enumerate(schema.names) if not name.startswith("__index_level_")]
-        names = distinct_names([schema.names[index] for index in kept])
-        batches = file.iter_batches(block_rows(len(names))) if file.metadata.num_rows else [schema.empty_table()]
-        done = 0
-        for batch in batches:
-            columns = pa.table(batch).select(kept).columns
-            yield Block(dict(zip(names, columns, strict=True)), np.arange(done, done + len(batch)) + 1)
-            done += len(batch)
+        batches = file.iter_batches(block_rows(file.metadata.num_columns)) if file.metadata.num_rows else []
+        for block in arrow_blocks(map(pa.table, batches), file.schema_arrow):
+            added = {
+                name: pa.chunked_array([pa.repeat("" if value == NO_PARTITION else value, len(block))])
+                for name, value in partitions.items()
+                if name not in block.columns
+            }
+            yield replace(block, columns=block.columns | added)
 
 
 def parquet_size(path: Path) -> float:
@@ -40,6 +46,16 @@ def _open(path: Path, label: str) -> Iterator[Any]:
 
     with path.open("rb") as raw:
         try:
-            yield ParquetFile(raw, buffer_size=BUFFER_BYTES, pre_buffer=False)
+            raw.seek(-8, 2)
+            footer, mark = int.from_bytes(raw.read(4), "little"), raw.read()
+            if footer > FOOTER_BYTES and mark == b"PAR1":
+                raise BadInput(
+                    f"{label} takes over {FOOTER_BYTES >> 20} MB to describe its columns and row groups, which is the "
+                    f"limit. Export at most {MAX_COLUMNS:,} columns, in larger row groups."
+                )
+            # Spark's and Impala's INT96 times overflow Arrow's default nanoseconds outside the years 1677 to 2262.
+            file = ParquetFile(raw, buffer_size=BUFFER_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us")
+            check_width(file.metadata.num_columns, label)
+            yield file
         except (pa.ArrowException, OSError):
             raise BadInput(f"{label} is not a whole Parquet file. Export or copy it again.") from None

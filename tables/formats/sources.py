@@ -1,32 +1,95 @@
-"""From data.source to its rows: a file, the files of a glob, or a database."""
+"""From data.source to its rows: a file, the files of a glob or a Parquet folder, or a database."""
 
 import glob
 import os
 import re
+import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ...schemas.errors import BadInput, did_you_mean
 from ...schemas.secrets import VARIABLE, hide_password, is_url
 from ..blocks import Block, Request
 from ..notes import Notes
 from .arff import read_arff
-from .database import read_database
+from .database import read_database, read_duckdb, read_sqlite
 from .delimited import read_delimited
-from .json_lines import read_json_lines
-from .limits import check_width
+from .json_files import read_json
+from .limits import check_unpacked, check_width
+from .packed import gunzipped, has_gzip, open_bytes, unpacked_size, unzipped
 from .parquet import parquet_size, read_parquet
-from .text_files import format_suffix, text_size
+from .statistical import read_statistical
+from .text_files import format_suffix
 from .workbook import read_workbook
 
-READERS: dict[str, Callable[[Path, Request], Iterator[Block]]] = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
-    **dict.fromkeys((".parquet", ".pq"), read_parquet),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
-    ".arff": read_arff,
-}
-SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+Reader = Callable[[Path, Request], Iterator[Block]]
+START_BYTES = 1 << 16
+
+
+def _read_zip(path: Path, request: Request) -> Iterator[Block]:
+    with unzipped(path, {*BY_SUFFIX, ".csv", ".tsv", ".xls", ".data"} - {".zip"}, request.label) as table:
+        if _reader(table) is _read_zip:
+            raise BadInput(f"{request.label} holds another zip file. Unpack it, and name the table's file.")
+        yield from _read_file(table, request)
+
+
+def _refuse_markup(path: Path, request: Request) -> Iterator[Block]:
+    raise BadInput(f"{request.label} is a web page or an XML file. Open it in a spreadsheet, and save it as .xlsx.")
+
+
+class Format(NamedTuple):
+    reader: Reader
+    start: bytes  # a pattern for the file's first bytes
+    suffixes: tuple[str, ...]  # names that say this format, where the content says none
+    is_text: bool = False
+
+
+TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
+FORMATS = (
+    Format(read_parquet, rb"PAR1\x15", (".parquet", ".pq")),
+    Format(read_workbook, rb"\xd0\xcf\x11\xe0", (".xlsx", ".xlsm", ".xlsb", ".ods")),
+    Format(_read_zip, rb"PK[\x03\x05]", (".zip",)),
+    Format(partial(read_statistical, "sav"), rb"\$FL[23]", (".sav", ".zsav")),
+    Format(partial(read_statistical, "dta"), rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", (".dta",)),
+    Format(partial(read_statistical, "sas7bdat"), rb"\x00{12}\xc2\xea\x81\x60", (".sas7bdat",)),
+    Format(partial(read_statistical, "xport"), rb"HEADER RECORD\*{7}LIB", (".xpt",)),
+    Format(read_sqlite, rb"SQLite format 3\x00", (".db", ".sqlite", ".sqlite3")),
+    Format(read_duckdb, rb"(?s).{8}DUCK.\x00", (".duckdb",)),
+    Format(read_json, TEXT_START + rb'(?:\[\s*[\[{]|\{\s*")', (".jsonl", ".ndjson", ".json"), True),
+    Format(read_arff, TEXT_START + rb"(?:%[^\n]*\s+)*+(?i:@relation)\s", (".arff",), True),
+    Format(_refuse_markup, TEXT_START + rb"(?i:<(?:\?xml|!doctype|html|table)\b)", (), True),
+)
+BY_SUFFIX = {suffix: entry.reader for entry in FORMATS for suffix in entry.suffixes}
+
+
+def _reader(path: Path) -> Reader:
+    """A file is known by its content, and only where that says nothing by its name."""
+    with open_bytes(path) as raw:
+        start = raw.read(START_BYTES)
+    by_content = next((entry.reader for entry in FORMATS if re.match(entry.start, start)), None)
+    if by_content is _read_zip and zipfile.is_zipfile(path):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.intersection(archive.namelist()):
+                return read_workbook
+    by_name = BY_SUFFIX.get(format_suffix(path), read_delimited)
+    return by_name if by_content is None or (by_content, by_name) == (_read_zip, read_workbook) else by_content
+
+
+def _read_file(path: Path, request: Request) -> Iterator[Block]:
+    if path.stat().st_size == 0:
+        raise BadInput(f"{request.label} is empty.")
+    reader = _reader(path)
+    if has_gzip(path):
+        check_unpacked(unpacked_size(path), path.stat().st_size, request.label)
+        if any(entry.reader is reader and not entry.is_text for entry in FORMATS):
+            with gunzipped(path) as copy:
+                yield from _reader(copy)(copy, request)
+            return
+    yield from reader(path, request)
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,12 +100,13 @@ class Part:
     request: Request
 
     def blocks(self) -> Iterator[Block]:
+        place, request = self.place, self.request
         try:
-            for block in self._read():
-                check_width(len(block.columns) - len(block.unnamed), self.request.label)
+            for block in read_database(place, request) if isinstance(place, str) else _read_file(place, request):
+                check_width(len(block.columns) - len(block.unnamed), request.label)
                 yield block
         except OSError as error:
-            raise BadInput(f"Cannot read {self.request.label}: {error.strerror}.") from None
+            raise BadInput(f"Cannot read {request.label}: {error.strerror}.") from None
 
     def preview(self) -> Iterator[Block]:
         """The blocks, for a look that adds nothing to the findings."""
@@ -50,20 +114,12 @@ class Part:
 
     def size(self) -> float:
         """About how many bytes its cells take, as far as that is known before reading."""
-        if isinstance(self.place, str) or not os.access(self.place, os.R_OK):
+        if isinstance(self.place, str) or not os.access(self.place, os.R_OK) or not self.place.stat().st_size:
             return 0
-        return parquet_size(self.place) if self._reader(self.place) is read_parquet else text_size(self.place)
-
-    def _read(self) -> Iterator[Block]:
-        if isinstance(self.place, str):
-            return read_database(self.place, self.request)
-        if self.place.stat().st_size == 0:
-            raise BadInput(f"{self.request.label} is empty.")
-        return self._reader(self.place)(self.place, self.request)
-
-    @staticmethod
-    def _reader(path: Path) -> Callable[[Path, Request], Iterator[Block]]:
-        return READERS.get(format_suffix(path), read_delimited)
+        reader = _reader(self.place)
+        if reader is read_parquet and not has_gzip(self.place):
+            return parquet_size(self.place)
+        return 0 if reader in (read_sqlite, read_duckdb) else unpacked_size(self.place)
 
 
 def label_of(source: str) -> str:
@@ -79,8 +135,6 @@ def open_parts(request: Request) -> list[Part]:
     files = _files(source)
     if not files:
         raise BadInput(_not_found(Path(source), request.reading.source))
-    if files[0].suffix.lower() in SQLITE_SUFFIXES:
-        raise BadInput(f"{request.label} is a database: write data.source as sqlite:///PATH, and set data.query.")
     return [Part(file, replace(request, label=file.name)) for file in files]
 
 
@@ -94,11 +148,27 @@ def _files(source: str) -> list[Path]:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path.expanduser raises on a name such as ~$book.xlsx
     if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
         return [path]
+    if os.path.isdir(path):  # noqa: PTH112
+        return _parquet_files(path)
     # A folder that exists is taken as it is, even with brackets in its name.
     folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())  # noqa: PTH112
     found = glob.glob(str(path.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
     files = (folder / name for name in found)
     return sorted(file for file in files if file.is_file() and not file.name.startswith(("~$", ".~lock")))
+
+
+def _parquet_files(folder: Path) -> list[Path]:
+    """A folder is a table only as Spark, Arrow or Hive write one, with nothing else in it but their own records."""
+    if (folder / "_delta_log").is_dir():
+        raise BadInput(f"{folder} is a Delta table, whose files also hold deleted rows. Export it as plain Parquet.")
+    files = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if "=" in name or not name.startswith((".", "_"))]
+        for file in (Path(parent, name) for name in names if not name.startswith((".", "_"))):
+            if BY_SUFFIX.get(file.suffix.lower()) is not read_parquet and (file.suffix or "=" not in file.parent.name):
+                return []
+            files.append(file)
+    return sorted(files)
 
 
 def _expanded(source: str) -> str:

@@ -1,20 +1,23 @@
 """Open a file, gzipped or not, as text."""
 
-import gzip
 import io
-import zlib
+import locale
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from ...schemas.errors import BadInput
 from ..blocks import Request
+from ..notes import cell
+from .limits import LONGEST_LINE, check_line
+from .packed import open_bytes
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-ENCODINGS = (*UNICODE, "cp1252", "cp1250", "cp1251", "cp932", "gb18030")
-PIECE_BYTES = 1 << 16
-EVIDENCE_BYTES = 1 << 22
+EAST_ASIAN = ("cp932", "gb18030")
+EVIDENCE_BYTES = 1 << 27
 
 
 def is_gzipped(path: Path) -> bool:
@@ -25,56 +28,68 @@ def format_suffix(path: Path) -> str:
     return Path(path.stem if is_gzipped(path) else path).suffix.lower()
 
 
+def local_code_page() -> str:
+    """The one-byte code page that a file is taken to be in. A table has too few words to tell them apart."""
+    page = locale.getencoding() if sys.platform == "win32" else "cp1252"
+    return "cp1252" if page == "cp65001" else page
+
+
 @contextmanager
 def open_text(path: Path, request: Request) -> Iterator[TextIO]:
     """Every kind of line end is read as a line feed."""
     try:
-        encoding = request.reading.encoding or _encoding(path)
-        if encoding is None:
-            raise BadInput(
-                f"{request.label} is not text in a usual encoding. Save it as CSV in UTF-8, or set data.encoding."
-            )
-        with _open_bytes(path) as raw, _decoder(raw, encoding) as stream:
+        encoding = request.reading.encoding or _encoding(path, request)
+        with open_bytes(path) as raw:
+            try:
+                stream = io.TextIOWrapper(raw, encoding)
+            except LookupError:
+                raise BadInput(f"data.encoding: '{encoding}' is not an encoding. Try utf-8 or cp1252.") from None
             yield stream
     except UnicodeError:
         raise BadInput(
             f"{request.label} has bytes that do not fit its encoding. Save it as UTF-8, or set data.encoding."
         ) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise BadInput(f"{request.label} is not a whole gzip file. Export or copy it again.") from None
 
 
-def text_size(path: Path) -> float:
-    """The bytes of a file once unpacked, judged from its start."""
-    size = path.stat().st_size
-    if not is_gzipped(path):
-        return size
-    with path.open("rb") as raw:
-        start = raw.read(PIECE_BYTES)
-    try:
-        return size * len(zlib.decompressobj(wbits=31).decompress(start)) / max(len(start), 1)
-    except zlib.error:
-        return size  # reading it will say what is wrong
+def read_line(stream: TextIO, label: str) -> str:
+    line = stream.readline(LONGEST_LINE + 1)
+    check_line(len(line), label)
+    return line
 
 
-def _open_bytes(path: Path) -> Any:
-    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+def numbered_lines(stream: TextIO, label: str) -> Iterator[tuple[int, str]]:
+    return enumerate(iter(lambda: read_line(stream, label), ""), start=1)
 
 
-def _decoder(raw: Any, encoding: str) -> TextIO:
-    try:
-        return io.TextIOWrapper(raw, encoding)
-    except LookupError:
-        raise BadInput(f"data.encoding: '{encoding}' is not an encoding. Try utf-8 or cp1252.") from None
-
-
-def _encoding(path: Path) -> str | None:
+def _encoding(path: Path, request: Request) -> str:
     import chardet
 
-    # ASCII says nothing about an encoding, so leaving it out shows chardet all that matters of a big file.
-    evidence = bytearray()
-    with _open_bytes(path) as raw:
-        while len(evidence) <= EVIDENCE_BYTES and (piece := raw.read(PIECE_BYTES)):
-            if not evidence or not piece.isascii():
-                evidence += piece
-    return chardet.detect(evidence, max_bytes=EVIDENCE_BYTES, include_encodings=ENCODINGS)["encoding"]
+    with open_bytes(path) as raw:
+        start = raw.read(EVIDENCE_BYTES)
+    trained = request.trained.encoding if request.trained else None
+    trained = None if trained is None or trained.lower().startswith(("utf", "ascii")) else trained
+    offered = UNICODE if trained else (*UNICODE, *(request.code_pages or [local_code_page()]), *EAST_ASIAN)
+    found = chardet.detect(
+        start, max_bytes=EVIDENCE_BYTES, include_encodings=offered, compat_names=False, no_match_encoding=None
+    )["encoding"]
+    if found is None and trained:
+        return trained
+    if found is None:
+        raise BadInput(
+            f"{request.label} is not text in a usual encoding. Save it as CSV in UTF-8, or set data.encoding."
+        )
+    if found not in UNICODE and len(request.code_pages) < 2:
+        _show_guess(start, found, request)
+    return "utf-8" if found == "ascii" else found
+
+
+def _show_guess(start: bytes, encoding: str, request: Request) -> None:
+    at = next((match.start() for match in re.finditer(rb"[\x80-\xff]", start)), 0)
+    before = re.split(rb'[,;\t|"\r\n]', start[max(at - 40, 0) : at])[-1]
+    after = re.split(r'[,;\t|"\r\n]', start[at : at + 80].decode(encoding, "ignore"))[0]
+    line = max(start.count(b"\n", 0, at), start.count(b"\r", 0, at)) + 1
+    message = (
+        f"{request.label} is not in UTF-8, and was read as {encoding}. If line {line} has the wrong letters, "
+        'set data.encoding, such as "cp1250" for Central European or "cp1251" for Cyrillic.'
+    )
+    request.notes.say(message, "info" if request.code_pages else "warning", (cell(line, before.decode() + after),))

@@ -1,18 +1,19 @@
 """Spreadsheet workbooks. Cells are taken as text, so a sheet reads as the CSV saved from it does."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...schemas.errors import BadInput, did_you_mean
 from ..blocks import Block, Request, block_rows, cell_text
 from ..names import quoted
+from ..notes import Notes, Oddity
 from ..words import fold
-from .cell_formats import NumberFormats
-from .header import Row, find_header, head_rows, names_found
+from .header import Row, find_header, first_filled, names_found
 from .layout import data_rows, fit_rows
+from .merged_cells import MergedCells
+from .xlsx import DAMAGED, NumberFormats, check_archive, check_extent, far_cell
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -22,39 +23,55 @@ def read_workbook(path: Path, request: Request) -> Iterator[Block]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
+        check_archive(path, request.label)
         with path.open("rb") as raw, CalamineWorkbook.from_filelike(raw) as book:
-            sheet = _choose_sheet(book, request)
-    except CalamineError:
+            sheet, ranges = _choose_sheet(book, path, request)
+        formats = NumberFormats(path, sheet.name)
+    except (CalamineError, *DAMAGED) as error:
+        if "limit exceeded" in str(error):
+            raise far_cell(request.label) from None
         raise BadInput(
             f"{request.label} is not a workbook that can be opened: it is damaged, has a password, or is another "
             "kind of file. Save it again as .xlsx or .csv."
         ) from None
-    header = find_header(_head(sheet, request), request)
-    rows = (row for row in _rows(sheet, NumberFormats(path, sheet.name)) if row.line > header.last_line)
+    merged, head = MergedCells(ranges, sheet.start[1] if sheet.start else 0), first_filled(_rows(sheet), request)
+    header = find_header(merged.with_joined_header(head, request) if request.reading.header is None else head, request)
+    rows = merged.filled(_rows(sheet, formats, header.last_line, request.notes))
     pieces = iter(lambda: list(islice(rows, block_rows(len(header.names)))), [])
     yield from data_rows((fit_rows(piece, header, request) for piece in pieces), header, request)
 
 
-def _choose_sheet(book: "CalamineWorkbook", request: Request) -> "CalamineSheet":
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+def _choose_sheet(book: "CalamineWorkbook", path: Path, request: Request) -> tuple["CalamineSheet", list[Any]]:
+    """The sheet, and its ranges of merged cells."""
+    from python_calamine import MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
-    load = partial(book.get_sheet_by_name, load_merged_cells=False)
+    def load(name: str) -> tuple["CalamineSheet", list[Any]]:
+        check_extent(path, name, request.label)
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            return sheet, sheet.merged_cell_ranges
+        except MergedCellsNotSupported:
+            return book.get_sheet_by_name(name, load_merged_cells=False), []
+
     tables = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if request.reading.sheet is not None:
         return load(_stated_name(request.reading.sheet, [sheet.name for sheet in tables], request))
     visible = [sheet for sheet in tables if sheet.visible == SheetVisibleEnum.Visible] or tables
-    sheets = [sheet for entry in visible if (sheet := load(entry.name)).height]
+    sheets = {entry.name: loaded for entry in visible if (loaded := load(entry.name))[0].height}
     if not sheets:
         raise BadInput(f"{request.label} is empty.")
+    trained = fold(request.trained.sheet or "") if request.trained else ""
 
-    def merit(sheet: "CalamineSheet") -> tuple[int, int]:
+    def merit(name: str) -> tuple[int, bool, int]:
         # A sheet of notes may name the target too, but it is the smaller one.
-        return max((names_found(row, request) for row in _head(sheet, request)), default=0), sheet.height * sheet.width
+        sheet = sheets[name][0]
+        found = max((names_found(row, request) for row in first_filled(_rows(sheet), request)), default=0)
+        return found, fold(name) == trained, sheet.height * sheet.width
 
-    chosen = max(sheets, key=merit)
-    if others := [sheet.name for sheet in sheets if sheet is not chosen]:
-        request.notes.say(f"Read the sheet '{chosen.name}', not {quoted(others, 'or')}. data.sheet chooses another.")
-    return chosen
+    chosen = max(sheets, key=merit) if len(sheets) > 1 else next(iter(sheets))
+    if others := [name for name in sheets if name != chosen]:
+        request.notes.say(f"Read the sheet '{chosen}', not {quoted(others, 'or')}. data.sheet chooses another.")
+    return sheets[chosen]
 
 
 def _stated_name(stated: str, names: list[str], request: Request) -> str:
@@ -65,17 +82,18 @@ def _stated_name(stated: str, names: list[str], request: Request) -> str:
     raise BadInput(f"No sheet '{stated}' in {request.label}.{hint}")
 
 
-def _head(sheet: "CalamineSheet", request: Request) -> list[Row]:
-    rows = (Row(line, list(map(str.strip, cells))) for line, cells in _rows(sheet))
-    return list(islice((row for row in rows if row.filled), head_rows(request)))
-
-
-def _rows(sheet: "CalamineSheet", formats: NumberFormats | None = None) -> Iterator[Row]:
+def _rows(
+    sheet: "CalamineSheet", formats: NumberFormats | None = None, after: int = 0, notes: Notes | None = None
+) -> Iterator[Row]:
+    """The rows that are not empty, after a line."""
     if sheet.start is None:
         return
     # Rows come from the top of the sheet, but cells from the first column in use.
-    for line, values in enumerate(sheet.iter_rows(), start=1):
-        cells = list(map(cell_text, values))
-        if formats is not None:
-            formats.apply(cells, values, line, sheet.start[1])
-        yield Row(line, cells)
+    for line, values in islice(enumerate(sheet.iter_rows(), start=1), after, None):
+        if values.count("") < len(values):
+            cells = list(map(cell_text, values))
+            if formats is not None:
+                formats.apply(cells, values, line, sheet.start[1])
+            yield Row(line, cells)
+        elif notes is not None:
+            notes.add(Oddity.EMPTY, line)

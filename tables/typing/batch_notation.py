@@ -29,7 +29,7 @@ class Evidence:
     def add(self, block: Block) -> None:
         if parse_typed(raw := block.columns[self.source], self.column.type):
             return
-        parsed = parse_text(Cells.of(raw), self.column.type)
+        parsed = parse_text(Cells.of(raw), self.column)
         self.votes += parsed.votes
         if self.votes.open and not self.cells:
             self.cells, self.hint = parsed.cells.listed(parsed.ways.open, block.lines), self._hint(parsed)

@@ -33,7 +33,7 @@ MONTHS = {
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 GAP = r"(?:[-/., ]|[.,] | de |[年月] ?)"
 TIME = (
-    r"(?:(?:t|,? +|:| at )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<fraction>\.\d+)?)?"
+    r"(?:(?:[-t:_]|,? +| at | - )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<fraction>\.\d+)?)?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 PART = r"\d{1,4}|[a-zà-ÿ]{3,10}"
@@ -43,27 +43,35 @@ RESPELLINGS = (
     (r"^(\d\d?)([a-z]{3})(\d\d)", r"\1 \2 \3"),
     (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1-\2-\3"),
 )
-CENTURY_PIVOT = 69  # as POSIX has it: 68 is 2068, and 69 is 1969
+LAST_YEAR = 2068  # as POSIX has it: 68 is 2068, and 69 is 1969
 SERIAL_START = np.datetime64("1899-12-30", "us")
 SERIAL_RANGE = (10_000, 80_000)  # a spreadsheet's day numbers from 1927 to 2119
+FIRST_SURE_SERIAL = 29_221  # 1980. Lower numbers are also today's dates as SAS, Stata and R count them
+MILLISECONDS = (5e9, 4.2e12)  # either side of 1970, as JSON has dates
 RECENT_SERIALS = (36_526, 51_136)  # from 2000 to 2040
 FEWEST_SERIALS = 10
 
 
-def read_dates(values: pa.Array) -> TwoWays:
+def read_dates(values: pa.Array, last_year: int | None = None) -> TwoWays:
     """Each value with the month first, and with the day first."""
     try:
         _iso_dates(spread(values))  # a cast is slow to fail on a long column
         dates = _iso_dates(values)
         return TwoWays(dates, dates)
     except pa.ArrowInvalid:
-        return _written_dates(values)
+        return _written_dates(values, last_year or LAST_YEAR)
 
 
 def from_serials(numbers: np.ndarray) -> np.ndarray:
     valid = (numbers >= SERIAL_RANGE[0]) & (numbers <= SERIAL_RANGE[1])
     seconds = np.round(np.where(valid, numbers, 0) * 86_400).astype("timedelta64[s]")
-    return np.where(valid, SERIAL_START + seconds, NOT_A_DATE)
+    instants = are_milliseconds(numbers)
+    milliseconds = np.where(instants, numbers, 0).astype("datetime64[ms]").astype(STAMP)
+    return np.select([valid, instants], [SERIAL_START + seconds, milliseconds], NOT_A_DATE)
+
+
+def are_milliseconds(numbers: np.ndarray) -> np.ndarray:
+    return (np.abs(numbers) >= MILLISECONDS[0]) & (np.abs(numbers) < MILLISECONDS[1])
 
 
 def may_be_serials(numbers: np.ndarray, low: float, high: float) -> bool:
@@ -82,7 +90,7 @@ def _iso_dates(values: pa.Array) -> np.ndarray:
     return to_numpy(filled.cast(pa.timestamp("us")))
 
 
-def _written_dates(values: pa.Array) -> TwoWays:
+def _written_dates(values: pa.Array, last_year: int) -> TwoWays:
     text = pc.utf8_lower(values)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.utf8_normalize(text, "NFKC")
@@ -93,20 +101,20 @@ def _written_dates(values: pa.Array) -> TwoWays:
     a, b, c = (_whole(parts[name]) for name in "abc")
     a_length, b_length, c_length = (to_numpy(pc.binary_length(parts[name])) for name in "abc")
     a_month, b_month = _month(parts["a"]), _month(parts["b"])
-    last_year = _year(c, c_length)
+    year_last = _year(c, c_length, last_year)
     year_first, no_day = (a_length == 4) & (a > 0), c_length == 0
     dashed = among(parts["gap"], "-/")
     one = np.ones_like(a)
     orders = [  # when, and then the year, month and day
         (year_first & ~no_day, a, np.maximum(b, b_month), c),
         (year_first & ((b_month > 0) | (dashed & (b_length == 2))), a, np.maximum(b, b_month), one),
-        (no_day & (a_month > 0) & (dashed | (b_length == 4)), _year(b, b_length), a_month, one),
+        (no_day & (a_month > 0) & (dashed | (b_length == 4)), _year(b, b_length, last_year), a_month, one),
         (no_day & dashed & (b_length == 4) & (b >= 1900) & (b < 2200), b, a, one),
-        (a_month > 0, last_year, a_month, b),
-        (b_month > 0, last_year, b_month, a),
+        (a_month > 0, year_last, a_month, b),
+        (b_month > 0, year_last, b_month, a),
     ]
     when, years, months, days = (list(choices) for choices in zip(*orders, strict=True))
-    year = np.select(when, years, np.where(among(parts["gap"], " ,"), -1, last_year))
+    year = np.select(when, years, np.where(among(parts["gap"], " ,"), -1, year_last))
     time = _time(parts)
     month_first = _date(year, np.select(when, months, a), np.select(when, days, b)) + time
     day_first = _date(year, np.select(when, months, b), np.select(when, days, a)) + time
@@ -123,8 +131,8 @@ def _month(part: pa.Array) -> np.ndarray:
     return np.array([*MONTHS.values(), -1])[to_numpy(places)]
 
 
-def _year(number: np.ndarray, length: np.ndarray) -> np.ndarray:
-    short = number + np.where(number < CENTURY_PIVOT, 2000, 1900)
+def _year(number: np.ndarray, length: np.ndarray, last_year: int) -> np.ndarray:
+    short = last_year - (last_year - number) % 100
     return np.select([length == 4, length == 2], [number, short], -1)
 
 

@@ -1,6 +1,8 @@
 """Whether a column holds numbers, dates or labels."""
 
+import datetime as dt
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,36 +10,52 @@ import pyarrow as pa
 
 from ...schemas.brief import ColumnType
 from ...schemas.contract import Column
-from ..blocks import EXACT_INTEGERS
+from ..blocks import EXACT_INTEGERS, matches
 from ..words import MISSING_IN_TEXT, fold
 from .cells import SAMPLE_SIZE, Cells, spread
-from .dates import from_serials, read_dates
-from .numbers import holds_codes, read_numbers
-from .parsing import Parsed, ParsedRows, ParsedText, parse_plain, parse_text, parse_typed
+from .dates import FIRST_SURE_SERIAL, are_milliseconds, from_serials, read_dates
+from .numbers import code_cells, read_numbers
+from .parsing import Parsed, ParsedRows, ParsedText, in_unit, parse_plain, parse_text, parse_typed
+from .quantities import likely_unit, split_quantities
+from .value_labels import are_labelled, labelled
 
 UNPARSED_SHARE = 0.05  # "a few cells"
 FEWEST_READABLE = 4  # beside which one stray cell is still a few
 FEW_VALUES = 10  # among so few numbers, a repeated word such as 3+ is one more level
 MANY_VALUES = 20  # among so many, one or two repeated words stand for missing
 LONGEST_FIGURE = 60
-NUMBER_LIKE = re.compile(r"\W{0,4}([^\W\d]{2,3}\W{0,4}|[ACR]\$ ?)?\d[\d\W]*([eE][-+]?\d+)?\W?[^\W\d]{0,3}\W?")
+OTHER_UNIT_SHARE = 0.25  # of a column's cells, that may be in a unit that cannot be converted
+SLIP_ROWS, SLIP_SHARE = 200, 0.0005  # from so many rows, one cell or this share of them never settles the type
+FEWEST_LETTERED = 3
+YEARS_OF_USE = 5  # for which a model's batches may bring later years
+DAY_MILLISECONDS = 86_400_000
+LETTERED = r"(?i)^(?:[A-HJKMNP-Z][A-Z]{0,2}[-.]?\d[\d.]*[A-Z]?|\d+-?[A-HJKMNP-Z][A-Z]?\d*)$"  # O, I and l are slips
+QUANTITY_LIKE = re.compile(r"\W{0,4}([^\W\d]{2,3}\W{0,4}|[ACR]\$ ?|P|[A-Za-z]+ (than |to )?\W?)?\d.*")
+BIRTH_NAME = re.compile(r"birth|(?<![a-z])(dob|born|bday)(?![a-z])|geb(urt|oorte)|naissance|nacim|nasci", re.I)
 DATE_LIKE = re.compile(r".*(\d\W+\w+\W+\d|\d{4}\W+\w|\d\W+\d{4}|[^\W\d]{3}\W+\d\d|\d[^\W\d]+\d).*")
-DATE_NAME = re.compile(r"(?<![a-z])(date|datum|fecha)(?![a-z])|[a-z](?-i:Date)|_(on|at)$", re.IGNORECASE)
+DATE_NAME = re.compile(
+    r"(?<![a-z])(date|datum|fecha|dob|dt|timestamp)(?![a-z])|[a-z](?-i:Date)|_(on|at)$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
 class Stated:
-    """What the brief says about a column."""
+    """What the brief and the file say about a column."""
 
-    column: Column  # with its names, its rules and the words of data.na_values
+    column: Column  # with its names, its rules, and the words and codes that are said to mean missing
     type: ColumnType | None
     is_target: bool
     kept: bool
     dropped: bool
+    labels: Mapping[str, str]  # what the file calls its codes
 
 
 def detect(raw: pa.ChunkedArray, stated: Stated) -> Parsed | Cells:
     """The cells parsed if they are numbers or dates, and otherwise as they are."""
+    if stated.labels and stated.type not in ("number", "date", "id"):
+        cells = Cells.of(raw, encode=True)
+        if stated.type or are_labelled(cells, stated.labels):
+            return labelled(cells, stated.labels)
     if stated.type not in (None, "number", "date"):
         return Cells.of(raw)
     if stated.type != "number" and (dates := parse_typed(raw, "date")):
@@ -45,8 +63,10 @@ def detect(raw: pa.ChunkedArray, stated: Stated) -> Parsed | Cells:
     if stated.type != "date" and (numbers := _typed_numbers(raw, stated) or _plain_numbers(raw, stated)):
         return numbers
     cells = Cells.of(raw)
-    if stated.type:
-        return parse_text(cells, stated.type)
+    if stated.type == "date":
+        return _in_its_century(parse_text(cells, stated.column.updated(type="date")), stated)
+    if stated.type == "number":
+        return _with_unit(ParsedText("number", cells, read_numbers(cells.values)), stated)
     return cells if cells.declared else _numbers(cells, stated) or _dates(cells, stated) or cells
 
 
@@ -64,7 +84,7 @@ def _plain_numbers(raw: pa.ChunkedArray, stated: Stated) -> ParsedRows | None:
     if parsed is None or np.isinf(parsed.values).any() or _may_be_dates(parsed.values, stated):
         return None
     commas = parsed.commas
-    if holds_codes(raw, parsed.values) if commas is None else parsed.votes.against(not commas) != commas:
+    if code_cells(raw, parsed.values).any() if commas is None else parsed.votes.against(not commas) != commas:
         return None
     blanks = np.isnan(parsed.values)
     spelled = raw.filter(blanks).unique().drop_null().to_pylist() if blanks.sum() > raw.null_count else []
@@ -72,47 +92,121 @@ def _plain_numbers(raw: pa.ChunkedArray, stated: Stated) -> ParsedRows | None:
 
 
 def _may_be_dates(numbers: np.ndarray, stated: Stated) -> bool:
-    """Numbers such as 20240131, or day numbers under a name that says date."""
-    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    if stated.is_target or not low < high:
+    """Whether most are like 20240131, midnights in milliseconds, or counts of days under a name that says date."""
+    sample = numbers[:: max(len(numbers) // SAMPLE_SIZE, 1)]
+    sample = sample[np.isfinite(sample) & (sample != 0)]
+    if stated.is_target or not len(sample) or sample.min() == sample.max():
         return False
-    if low >= 1900_00_00 and high < 2100_00_00:
-        return True
-    return DATE_NAME.search(stated.column.name) is not None and not np.isnan(from_serials(np.array([low, high]))).any()
+    if DATE_NAME.search(stated.column.name):
+        days = ~np.isnan(from_serials(sample))
+        if days.mean() > 0.5 and np.quantile(np.abs(sample[days]), 0.95) >= FIRST_SURE_SERIAL:
+            return True
+    return bool((_are_compact(sample) | (are_milliseconds(sample) & (sample % DAY_MILLISECONDS == 0))).mean() > 0.5)
 
 
-def _looks_like(pattern: re.Pattern[str], cells: Cells) -> bool:
-    """A quick look that spares a column of words the full parse."""
+def _are_compact(numbers: np.ndarray) -> np.ndarray:
+    return (numbers >= 1900_00_00) & (numbers < 2100_00_00)
+
+
+def looks_like(pattern: re.Pattern[str], cells: Cells, share: float = 0) -> bool:
+    """A quick look, at whether over a share of the usual values fit, that spares a column of words the full parse."""
     typical = cells.typical()
-    return not typical or any(pattern.fullmatch(value) for value in typical if len(value) <= LONGEST_FIGURE)
+    fitting = sum(bool(pattern.fullmatch(value)) for value in typical if len(value) <= LONGEST_FIGURE)
+    return not typical or fitting > share * len(typical)
 
 
 def _numbers(cells: Cells, stated: Stated) -> ParsedText | None:
-    if not _looks_like(NUMBER_LIKE, cells):
+    if not looks_like(QUANTITY_LIKE, cells):
         return None
-    if len(cells.values) > SAMPLE_SIZE and not read_numbers(spread(cells.values)).readable.any():
-        return None
-    parsed = parse_text(cells, "number")
-    if holds_codes(cells.values, parsed.ways.first):
+    if len(cells.values) > SAMPLE_SIZE:
+        sample = spread(cells.values)
+        if split_quantities(sample, read_numbers(sample)).figures.readable.mean() < 0.25:
+            return None
+    parsed = ParsedText("number", cells, read_numbers(cells.values))
+    if _are_padded_codes(parsed):
         return None
     if _may_be_dates(parsed.ways.first, stated):
-        dates = parse_text(cells, "date")
-        parsed = dates if dates.ways.readable[parsed.ways.readable].all() else parsed
-    return parsed if _few_strays(parsed, stated) else None
+        compact = _are_compact(parsed.ways.first).sum() > parsed.ways.readable.sum() / 2
+        dates = (
+            ParsedText("date", cells, read_dates(cells.values))
+            if compact
+            else parse_text(cells, stated.column.updated(type="date"))
+        )
+        if _few_strays(dates, stated):
+            return dates
+    parsed = _with_unit(parsed, stated)
+    return parsed if _few_strays(parsed, stated) and not _are_lettered_codes(parsed, stated) else None
+
+
+def _with_unit(parsed: ParsedText, stated: Stated) -> ParsedText:
+    """The numbers with those cells added that have a unit or are limits, unless they read better as labels."""
+    cells = parsed.cells
+    if not _strays(parsed, stated).any() or (stated.column.rules.allowed and not stated.type):
+        return parsed
+    quantities = split_quantities(cells.values, parsed.ways)
+    unit, limits = likely_unit(quantities, cells.counts), quantities.limits
+    if unit is None and not limits.any():
+        return parsed
+    measured = in_unit(cells, quantities, unit or "", bool(limits.any()))
+    distinct = len(np.unique(measured.ways.settled(None)[measured.ways.readable]))
+    if stated.type or distinct > FEW_VALUES:
+        return measured
+    # Among so few values, 3+ or <=50K is a level, and so are a target's 1 star and 2 stars. A scale of 10+, 50+ is not.
+    limited, rows = cells.counts.sum(where=limits), cells.counts.sum(where=measured.ways.readable)
+    is_scale = 2 * limited > rows and not matches(cells.values.filter(limits), "^[^0-9]").any()
+    repeated = limited > 2 * limits.sum() or 2 * limited > rows
+    is_slip = unit is None and not repeated
+    return measured if is_slip or (distinct > 2 and not stated.is_target and (is_scale or not repeated)) else parsed
+
+
+def _are_padded_codes(parsed: ParsedText) -> bool:
+    """Whether leading zeros or great length show codes. A lone one is a slip, unless the column numbers the rows."""
+    cells, numbers = parsed.cells, parsed.ways.first
+    rows, padded = cells.counts.sum(), cells.counts.sum(where=code_cells(cells.values, numbers))
+    if not padded or rows < SLIP_ROWS or padded > max(1, SLIP_SHARE * rows):
+        return bool(padded)
+    return bool(np.nanmax(numbers) - np.nanmin(numbers) < rows <= len(np.unique(numbers)) + padded)
+
+
+def _are_lettered_codes(parsed: ParsedText, stated: Stated) -> bool:
+    """Whether cells such as V57 and E901 show the numbers beside them to be codes too."""
+    cells, lettered = parsed.cells, _strays(parsed, stated)
+    lettered[lettered] = matches(cells.values.filter(lettered), LETTERED)
+    if cells.counts.sum(where=lettered) < max(FEWEST_LETTERED, SLIP_SHARE * cells.counts.sum()):
+        return False
+    whole = not (parsed.ways.first % 1 > 0).any()
+    return whole or len(cells.values.filter(lettered).unique()) >= FEWEST_LETTERED
 
 
 def _dates(cells: Cells, stated: Stated) -> ParsedText | None:
-    if not _looks_like(DATE_LIKE, cells):
+    if not looks_like(DATE_LIKE, cells):
         return None
     if len(cells.values) > SAMPLE_SIZE and not read_dates(spread(cells.values)).readable.any():
         return None
     parsed = ParsedText("date", cells, read_dates(cells.values))
-    return parsed if _few_strays(parsed, stated) else None
+    return _in_its_century(parsed, stated) if _few_strays(parsed, stated) else None
+
+
+def _in_its_century(parsed: ParsedText, stated: Stated) -> ParsedText:
+    """Years of two digits lie in the past if they are births, or if that brings them closer together."""
+    if parsed.ways.first is parsed.ways.second or not parsed.short_years.any():
+        return parsed
+    this_year = dt.date.today().year
+    years = parsed.ways.settled(None)[parsed.short_years].astype("datetime64[Y]").astype(int) + 1970
+    past = np.where(years > this_year, years - 100, years)
+    if not BIRTH_NAME.search(stated.column.name) and np.ptp(past) >= np.ptp(years):
+        return parsed
+    last_year = int(np.clip(past.min() + 99, this_year, this_year + YEARS_OF_USE))
+    return parse_text(parsed.cells, stated.column.updated(type="date", last_year=last_year))
+
+
+def _strays(parsed: ParsedText, stated: Stated) -> np.ndarray:
+    return ~parsed.ways.readable & ~parsed.missing(stated.column.missing_words) & (parsed.cells.counts > 0)
 
 
 def _few_strays(parsed: ParsedText, stated: Stated) -> bool:
     cells, readable = parsed.cells, parsed.ways.readable
-    strays = ~readable & ~parsed.missing(stated.column.missing_words)
+    strays = _strays(parsed, stated)
     good, bad = cells.counts.sum(where=readable), cells.counts.sum(where=strays)
     if not bad:
         return bool(good) or not parsed.missing_words - MISSING_IN_TEXT
@@ -122,6 +216,8 @@ def _few_strays(parsed: ParsedText, stated: Stated) -> bool:
     words = {fold(word) for word in cells.values.filter(strays).unique()[:FEW_VALUES].to_pylist()}
     if distinct <= FEW_VALUES and len(words) < FEW_VALUES and bad > 2 * len(words):
         return False
+    if parsed.quantities and distinct > MANY_VALUES and bad <= OTHER_UNIT_SHARE * (good + bad):
+        bad = cells.counts.sum(where=strays & ~parsed.quantities.figures.readable)
     return bool(
         bad <= UNPARSED_SHARE * (good + bad)
         or (bad == 1 and good >= FEWEST_READABLE)

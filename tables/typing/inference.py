@@ -15,16 +15,18 @@ from ...schemas.contract import Column
 from ...schemas.findings import Cell, Code, Finding
 from ..blocks import TEXT, Block, matches, number_text
 from ..notes import counted
-from ..words import MISSING_IN_TEXT
+from ..words import MISSING_IN_TEXT, fold
 from .cells import Cells
-from .dates import are_dotted, may_be_serials
+from .dates import are_dotted
 from .detection import Stated, detect
 from .levels import categorical, find_levels
 from .notation import agreed, ambiguity, first_known, notation_in
 from .numbers import read_numbers
 from .parsing import Parsed, ParsedText
 from .reader import ColumnReader
-from .sentinels import find_sentinels
+from .remarks import on_codes, on_digits, on_kept_codes, on_numbers, on_spellings, on_years
+from .sentinels import find_sentinels, looks_chosen
+from .value_labels import no_answer_codes
 
 BIG_TABLE = 100_000  # rows from which a column of mostly distinct strings stays text
 MAX_THREADS = 4  # each holds a column's working copies
@@ -93,34 +95,39 @@ class Inference:
 
     def _measures(self, parsed: Parsed, stated: Stated) -> Typed:
         second = self._notation(parsed, stated)
-        words = tuple(sorted({*stated.column.missing_words, *parsed.missing_words}))
-        column = stated.column.updated(type=parsed.kind, missing_words=words)
-        if parsed.kind == "date":
-            column = column.updated(day_first=second)
-        else:
-            percent = isinstance(parsed, ParsedText) and bool(parsed.percent.any())
-            decimal = None if second is None else "," if second else "."
-            column = column.updated(decimal=decimal, percent=percent, missing_codes=self._stated_codes)
+        column = self._learned(parsed, stated, second)
         values, unreadable = ColumnReader(column).measures(parsed, lambda: bool(second))
         listed = parsed.listed(unreadable, self._lines)
         findings = list(self._unparsed(stated, f"a {parsed.kind}", unreadable, ~np.isnan(values), listed))
         if parsed.kind == "date":
+            findings += on_years(column, parsed, values, self._lines)
             return Typed(column, pd.Series(values, copy=False), findings)
         codes = [] if stated.kept else find_sentinels(values)
-        if codes := [code for code in codes if not stated.is_target or code in self._codes_seen]:
-            findings += [_sentinel(column.name, code, int((values == code).sum())) for code in codes]
+        if stated.is_target and (doubtful := [code for code in codes if code not in self._codes_seen]):
+            findings.append(on_kept_codes(column, doubtful))
+            codes = [code for code in codes if code in self._codes_seen]
+        if codes:
             column = column.updated(missing_codes=(*column.missing_codes, *codes))
             values, _ = ColumnReader(column).measures(parsed, lambda: bool(second))
-        self._codes_seen.update(column.missing_codes)
+            findings.append(on_codes(column, codes, values))
+        self._codes_seen.update(filter(looks_chosen, column.missing_codes))
         low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-        if stated.type is None and not stated.is_target and may_be_serials(values, low, high):
-            message = (
-                f"{column.name} was read as a number, but its values could be a spreadsheet's dates. "
-                f'If so, set data.columns.{column.name}.type = "date".'
-            )
-            findings.append(Finding(code=Code.LAYOUT, severity="warning", column=column.name, message=message))
         column = column if np.isnan(low) else column.updated(low=low, high=high)
+        findings += [*on_spellings(column, parsed, stated, self._lines), *on_numbers(column, values, stated)]
         return Typed(column, pd.Series(values, copy=False), findings)
+
+    def _learned(self, parsed: Parsed, stated: Stated, second: bool | None) -> Column:
+        """The column with all that its spellings show."""
+        words = tuple(sorted({*stated.column.missing_words, *parsed.missing_words}))
+        column, written = stated.column.updated(type=parsed.kind, missing_words=words), isinstance(parsed, ParsedText)
+        if parsed.kind == "date":
+            return column.updated(day_first=second, missing_codes=(), last_year=parsed.last_year if written else None)
+        codes = dict.fromkeys([*self._stated_codes, *column.missing_codes, *no_answer_codes(stated.labels)])
+        column = column.updated(decimal=None if second is None else "," if second else ".", missing_codes=tuple(codes))
+        if not isinstance(parsed, ParsedText):
+            return column
+        limits = parsed.quantities is not None and bool(parsed.quantities.limits.any())
+        return column.updated(percent=bool(parsed.percent.any()), unit=parsed.unit, limits=limits)
 
     def _unparsed(
         self, stated: Stated, kind: str, unreadable: np.ndarray, readable: np.ndarray, cells: tuple[Cell, ...]
@@ -137,7 +144,9 @@ class Inference:
             yield Finding(code=Code.UNPARSED, severity="warning", column=name, message=message, cells=cells)
 
     def _labels(self, cells: Cells, stated: Stated) -> Typed:
-        column = stated.column
+        codes = list(map(number_text, stated.column.missing_codes))
+        words = {*stated.column.missing_words, *codes, *(fold(stated.labels.get(code, code)) for code in codes)}
+        column = stated.column.updated(missing_codes=(), missing_words=tuple(sorted(words)))
         if stated.type == "id":
             column = column.updated(type="id", missing_words=())
         elif stated.type == "text" or (
@@ -146,17 +155,20 @@ class Inference:
             _, words = cells.spelled_as(MISSING_IN_TEXT.union(column.missing_words))
             column = column.updated(type="text", missing_words=tuple(sorted(words)))
         else:
-            return self._levels(cells.encoded(), stated)
-        return Typed(column, ColumnReader(column).text(cells), [])
+            return self._levels(cells.encoded(), column, stated)
+        return Typed(column, ColumnReader(column).text(cells), list(on_digits(column, cells, stated, self._lines)))
 
-    def _levels(self, cells: Cells, stated: Stated) -> Typed:
-        column = stated.column.updated(type=stated.type or "category")
+    def _levels(self, cells: Cells, column: Column, stated: Stated) -> Typed:
+        column = column.updated(
+            type=stated.type or "category", value_labels=dict(stated.labels) if cells.declared else {}
+        )
         column = find_levels(cells, column, stated.type is not None, self._na_is_missing)
         codes, _ = ColumnReader(column).level_codes(cells)
         unreadable = codes >= len(column.levels)  # neither yes nor no, where the brief says boolean
         codes[unreadable] = -1
         rows, listed = cells.by_row(codes), cells.listed(unreadable, self._lines)
         findings = list(self._unparsed(stated, "yes or no", cells.by_row(unreadable), rows >= 0, listed))
+        findings += on_digits(column, cells, stated, self._lines)
         spellings = (unicodedata.normalize("NFC", text) for text in cells.values.to_pylist())
         merged = np.array(
             [code >= 0 and column.levels[code] != text for code, text in zip(codes, spellings, strict=True)]
@@ -168,11 +180,3 @@ class Inference:
                 Finding(code=Code.MERGED_LEVELS, severity="info", column=name, message=message, cells=listed)
             )
         return Typed(column, categorical(rows, column.levels), findings)
-
-
-def _sentinel(name: str, code: float, rows: int) -> Finding:
-    message = (
-        f"{name} has {number_text(code)} in {counted(rows, 'row')}, far from its other values, "
-        "so that was taken as a code for missing. If it is a real value, add the column to data.keep."
-    )
-    return Finding(code=Code.SENTINEL, severity="warning", column=name, message=message)

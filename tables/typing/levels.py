@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -16,6 +16,10 @@ from .cells import Cells
 
 KEY_LEVELS = 50  # with more levels than this, and nearly one a row, case may tell keys apart
 KEY_SHARE = 0.9
+CASE_ROWS, CASE_SHARE = 3, 0.02  # that a spelling needs, of its label's rows, to be more than a slip
+CASE_LENGTH = 12
+ALLELES = re.compile(r"(?:([a-z])[/|]?\1)+")
+INITIALS = frozenset("mfwdynutxo")  # of sexes and answers
 UPPER_CASE_CODE = re.compile(r"[A-Z][A-Z0-9&/-]{0,5}")
 NUMBER = re.compile(r"[-+]?\d+([.,]\d{1,2}|\.\d+)?([eE][-+]?\d{1,2})?")
 
@@ -27,8 +31,9 @@ def find_levels(cells: Cells, column: Column, stated: bool, na_is_missing: bool)
     yes_and_no = column.type == "boolean" if stated else are_yes_and_no(set(folded) - MISSING_IN_TEXT - missing)
     blank = missing | (MISSING_IN_TEXT if yes_and_no else _missing_words(spellings, folded, na_is_missing))
     is_key = len(set(spellings)) > max(KEY_LEVELS, KEY_SHARE * cells.counts.sum())
+    exact = is_key or _case_matters(spellings, folded, blank, cells.counts)
     keys: list[Hashable] = [
-        None if word in blank else TRUTH.get(word) if yes_and_no else spelling if is_key else word
+        None if word in blank else TRUTH.get(word) if yes_and_no else spelling if exact else word
         for spelling, word in zip(spellings, folded, strict=True)
     ]
     names = _commonest_spellings(keys, spellings, cells.counts)
@@ -41,6 +46,30 @@ def find_levels(cells: Cells, column: Column, stated: bool, na_is_missing: bool)
         levels=tuple(names.values() if yes_and_no or cells.declared else sorted(names.values())),
         missing_words=tuple(sorted(missing | blank.intersection(folded) - {""})),
     )
+
+
+def _case_matters(spellings: list[str], folded: list[str], blank: set[str], counts: np.ndarray) -> bool:
+    """Whether labels such as aa, Aa and AA are different things, and not one thing typed carelessly."""
+    tallies = defaultdict[str, Counter[str]](Counter)
+    if len(set(folded)) < len(set(spellings)):
+        for spelling, word, count in zip(spellings, folded, counts.tolist(), strict=True):
+            if word not in blank:
+                tallies[word][spelling.rstrip(".")] += count
+    for word, tally in tallies.items():
+        usual = [text for text, rows in tally.items() if rows >= max(CASE_ROWS, CASE_SHARE * tally.total())]
+        if len(usual) < 2 or len(word) > CASE_LENGTH or " " in word or word in TRUTH:
+            continue
+        # Careless typing gives lower case, upper case or a capital, and it does so to words and initials.
+        patterned = sum(text not in (text.lower(), text.upper(), text.title()) for text in usual) > 1
+        letters = (
+            len(word) == 1
+            and not INITIALS.issuperset(tallies)
+            and min(map(tally.__getitem__, usual)) > tally.total() / 4
+        )
+        alleles = len(set(usual) - {word, word.upper()}) > 0 and all(map(ALLELES.fullmatch, tallies))
+        if patterned or letters or alleles or (len(tallies) == 1 and len(word) <= 3):
+            return True
+    return False
 
 
 def _commonest_spellings(keys: list[Hashable], spellings: list[str], counts: np.ndarray) -> dict[Hashable, str]:
@@ -88,14 +117,16 @@ class LevelMatcher:
             {"", *column.missing_words},
             column.type == "boolean",
         )
-        self._exact = {level: code for code, level in enumerate(column.levels)}
+        self._labels = column.value_labels
+        self._exact: dict[str | None, int] = {level: code for code, level in enumerate(column.levels)}
 
     def code(self, spelling: str) -> int | None:
         """The level's place, -1 for a blank, and None for a label that is neither."""
-        if (code := self._exact.get(unicodedata.normalize("NFC", spelling))) is not None:
-            return code
         if (word := fold(spelling)) in self._missing:
             return -1
+        for known in (unicodedata.normalize("NFC", spelling), self._labels.get(spelling.removesuffix(".0"))):
+            if known in self._exact:
+                return self._exact[known]
         found = (code for key, codes in self._loose if (code := codes.get(key(spelling))) is not None)
         return next(found, -1 if self._levels and word in MISSING_IN_TEXT else None)
 

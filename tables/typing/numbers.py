@@ -59,13 +59,22 @@ def plain_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
         return None
 
 
-def holds_codes(values: pa.Array, numbers: np.ndarray) -> bool:
-    """Whole numbers with leading zeros or over 15 digits are postcodes or keys, which a float would spoil."""
+def code_cells(values: pa.Array, numbers: np.ndarray) -> np.ndarray:
+    """Among whole numbers, those with leading zeros or over 15 digits: postcodes or keys, which a float would spoil."""
     if (np.floor(numbers) < numbers).any():
-        return False
-    suspect = pc.and_(pc.starts_with(values, "0"), pc.greater(pc.binary_length(values), 1))
-    suspect = to_numpy(suspect.fill_null(False)) | (numbers >= EXACT_INTEGERS)
-    return bool(suspect.any() and matches(values.filter(suspect), CODE).any())
+        return np.zeros(len(numbers), bool)
+    padded = pc.and_(pc.starts_with(values, "0"), pc.greater(pc.binary_length(values), 1))
+    suspect = to_numpy(padded.fill_null(False)) | (numbers >= EXACT_INTEGERS)
+    if suspect.any():
+        suspect[suspect] = matches(values.filter(suspect), CODE)
+    return suspect
+
+
+def normalised(values: pa.Array) -> pa.Array:
+    """With plain digits, minus signs and apostrophes."""
+    if pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        return values
+    return pc.replace_substring(pc.replace_substring_regex(pc.utf8_normalize(values, "NFKC"), "[−–]", "-"), "’", "'")
 
 
 def _floats(values: pa.Array, valid: np.ndarray) -> np.ndarray:
@@ -77,9 +86,7 @@ def _floats(values: pa.Array, valid: np.ndarray) -> np.ndarray:
 
 
 def _dressed_numbers(values: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    if not pc.all(pc.string_is_ascii(values)).as_py():
-        values = pc.replace_substring_regex(pc.utf8_normalize(values, "NFKC"), "[−–]", "-")
-        values = pc.replace_substring(values, "’", "'")
+    values = normalised(values)
     if matches(values, r"^-?[\d.,]+$").all():
         negative, digits = to_numpy(pc.starts_with(values, "-")), pc.utf8_ltrim(values, "-")
     else:

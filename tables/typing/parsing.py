@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
+from ...schemas.contract import Column
 from ...schemas.findings import Cell
 from ..blocks import is_date, is_number, is_text, matches, may_hold, number_text, pc, to_numpy
 from ..notes import CELLS_LISTED, cell
@@ -16,6 +17,7 @@ from .cells import Cells, spread
 from .dates import from_serials, read_dates
 from .notation import TwoWays, Votes
 from .numbers import LIKE_THOUSANDS, plain_numbers, read_numbers
+from .quantities import Quantities, split_quantities
 
 Kind = Literal["number", "date"]
 
@@ -42,6 +44,14 @@ class ParsedText:
     kind: Kind
     cells: Cells
     ways: TwoWays
+    quantities: Quantities | None = None  # of numbers with a unit or limits
+    unit: str | None = None
+    last_year: int | None = None
+
+    @cached_property
+    def short_years(self) -> np.ndarray:
+        """The dates whose year has two digits."""
+        return self.ways.readable & ~matches(self.cells.values, r"^\d{4}|\D\d{4}(?:\D|$)")
 
     @cached_property
     def votes(self) -> Votes:
@@ -92,12 +102,19 @@ def parse_plain(raw: pa.ChunkedArray) -> ParsedRows | None:
     return ParsedRows("number", numbers, Votes(0, sure, in_doubt) if commas else Votes(sure, 0, in_doubt), commas)
 
 
-def parse_text(cells: Cells, kind: str) -> ParsedText:
+def parse_text(cells: Cells, column: Column) -> ParsedText:
     """Among dates, a number is a spreadsheet's count of days."""
-    if kind == "number":
-        return ParsedText("number", cells, read_numbers(cells.values))
-    dates = read_dates(cells.values)
+    if column.type == "number":
+        numbers = read_numbers(cells.values)
+        if column.unit is None:
+            return ParsedText("number", cells, numbers)
+        return in_unit(cells, split_quantities(cells.values, numbers), column.unit, column.limits)
+    dates = read_dates(cells.values, column.last_year)
     if len(others := np.flatnonzero(~dates.readable)):
         dates = TwoWays(dates.first.copy(), dates.second.copy())
         dates.first[others] = dates.second[others] = from_serials(read_numbers(cells.values.take(others)).settled(None))
-    return ParsedText("date", cells, dates)
+    return ParsedText("date", cells, dates, last_year=column.last_year)
+
+
+def in_unit(cells: Cells, quantities: Quantities, unit: str, limits: bool) -> ParsedText:
+    return ParsedText("number", cells, quantities.in_unit(unit, limits), quantities, unit)

@@ -1,13 +1,13 @@
 """Type a column's cells as its Column says. The training table and every batch go through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...schemas.contract import Column
+from ...schemas.contract import Column, blank_for
 from ...schemas.validation import rules_of
 from ..blocks import is_number
 from ..records import Problem
@@ -15,6 +15,7 @@ from ..words import NO, YES
 from .cells import Cells, text_series
 from .levels import LevelMatcher, categorical
 from .parsing import Parsed, ParsedRows, ParsedText, parse_plain, parse_text, parse_typed
+from .value_labels import labelled
 
 
 class ColumnReader:
@@ -22,14 +23,19 @@ class ColumnReader:
         self.column = column
         self.kind = "id" if column.role in ("id", "group") else column.type
 
-    def read(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> tuple[pd.Series, np.ndarray | None]:
-        """A batch's typed values and each row's problem. `second` says if it has decimal commas, or the day first."""
+    def read(
+        self, raw: pa.ChunkedArray, second: Callable[[], bool], labels: Mapping[str, str]
+    ) -> tuple[pd.Series, np.ndarray | None]:
+        """A batch's typed values and each row's problem.
+
+        `second` says if it has decimal commas, or the day first. `labels` are those that its file gives the codes.
+        """
         if self.kind in ("id", "text"):
             return self.text(Cells.of(raw)), None
         if pa.types.is_dictionary(raw.type) and is_number(raw.type.value_type):
             raw = raw.cast(raw.type.value_type)
         values, problems = (
-            self._read_measures(raw, second) if self.kind in ("number", "date") else self._read_levels(raw)
+            self._read_measures(raw, second) if self.kind in ("number", "date") else self._read_levels(raw, labels)
         )
         for rule in rules_of(self.column):
             if rule.setting != "unique":  # a row's result never depends on the rows beside it
@@ -50,8 +56,9 @@ class ColumnReader:
             values, unreadable = self._settled(parsed, bool(parsed.votes.open) and second())
         if self.kind == "number":
             unreadable |= np.isinf(values)
-            blank = unreadable | np.isin(values, self.column.missing_codes)
-            values = np.where(blank, np.nan, values) if blank.any() else values
+            values = np.where(unreadable, np.nan, values) if unreadable.any() else values
+            for code in self.column.missing_codes:
+                values[values == code] = blank_for(code)
         return values, unreadable
 
     def level_codes(self, cells: Cells) -> tuple[np.ndarray, list[str]]:
@@ -82,7 +89,7 @@ class ColumnReader:
     def _read_measures(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> tuple[pd.Series, np.ndarray]:
         parsed = parse_typed(raw, self.kind) or (parse_plain(raw) if self.kind == "number" else None)
         if parsed is None or (parsed.commas is not None and parsed.commas != second()):
-            parsed = parse_text(Cells.of(raw), self.kind)
+            parsed = parse_text(Cells.of(raw), self.column)
         values, unreadable = self.measures(parsed, second)
         problems = np.zeros(len(values), np.int8)
         if self.column.low is not None and self.column.high is not None:
@@ -91,8 +98,10 @@ class ColumnReader:
         problems[unreadable] = Problem.UNREADABLE
         return pd.Series(values, copy=False), problems
 
-    def _read_levels(self, raw: pa.ChunkedArray) -> tuple[pd.Series, np.ndarray]:
+    def _read_levels(self, raw: pa.ChunkedArray, labels: Mapping[str, str]) -> tuple[pd.Series, np.ndarray]:
         cells, levels = Cells.of(raw, encode=True), self.column.levels
+        if not set(labels.values()).isdisjoint(levels):
+            cells = labelled(cells, labels)
         codes, unseen = self.level_codes(cells)
         problems = np.where(codes < 0, Problem.BLANK, Problem.NONE).astype(np.int8)
         if levels:

@@ -1,28 +1,142 @@
-"""Numbers that stand for missing, such as -200 and 9999."""
+"""Numbers that stand for missing, such as -200, 9999, or a bureau's -7, -8 and -9.
+
+A code lies beyond the column's other values, comes again and again, and looks chosen. The less that it looks so, the
+more rows it needs, and the further out it must lie.
+"""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
 from ..blocks import number_text
 
-HIGHEST_NEGATIVE_CODE = -99
-DISTANCE = 3  # times the nearest real value
-NINES = re.compile(r"9{2,}(\.9+)?")
+MOST_CODES = 8  # at one end of a column
+FAR = 3  # times the nearest real value
+MANY_VALUES = 20  # from which a column shows where its values end
+FEW_VALUES = 12
+NINES = re.compile(r"-?9{2,}(\.9+|\.25)?")
+CODE_LIKE = re.compile(r"-?(9+[0-8]|([5-8])\2+)")  # 98, 996, 8888: the neighbours of nines
+MACHINE_LIMITS = frozenset({32_767, -32_768, 65_535, 2**31 - 1, -(2**31), 2**32 - 1})
+CHEAPEST_ENDING = re.compile(r"\d*9|\d+\.(9|95|99|49)")
+
+
+class Tally(NamedTuple):
+    """Distinct values, the outermost first, and their rows."""
+
+    values: np.ndarray
+    rows: np.ndarray
 
 
 def find_sentinels(numbers: np.ndarray) -> list[float]:
-    """The repeated extremes of a column that lie too far from its other values to be measurements."""
-    low, high = float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
-    if not low < high:
+    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    if not low < high or not (_may_be_code(numbers, low) or _may_be_code(numbers, high)):
         return []
-    codes = []
-    if low <= HIGHEST_NEGATIVE_CODE and (numbers == low).sum() > 1:
-        nearest = numbers.min(where=numbers > low, initial=high)
-        if nearest >= 0 or low <= DISTANCE * nearest:
-            codes.append(low)
-    if NINES.fullmatch(number_text(high)) and (numbers == high).sum() > 1:
-        nearest = numbers.max(where=numbers < high, initial=low)
-        if high > DISTANCE * abs(nearest):
-            codes.append(high)
-    return codes
+    values, rows = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    codes: list[float] = []
+    for step in (1, -1, 1):  # the low end again, since a high code hides how far out it lies
+        real = ~np.isin(values, codes)
+        codes += _codes_at_end(Tally(values[real][::step], rows[real][::step]), -step)
+    return sorted(codes)
+
+
+def _may_be_code(numbers: np.ndarray, extreme: float) -> bool:
+    """A quick look that spares most columns a sort."""
+    if -7 < extreme < 55:
+        return False
+    return _is_shaped(extreme) or np.count_nonzero(numbers == extreme) > 1
+
+
+def _is_shaped(value: float) -> bool:
+    text = number_text(value)
+    return (
+        bool(NINES.fullmatch(text) or CODE_LIKE.fullmatch(text))
+        or value in MACHINE_LIMITS
+        or -10 < value == int(value) < 0
+    )
+
+
+def looks_chosen(code: float) -> bool:
+    """Whether two columns would hardly share this value by chance, or because one holds the other's amounts."""
+    return _is_shaped(code) or code % 100 == 0
+
+
+def _codes_at_end(tally: Tally, sign: int) -> list[float]:
+    """The largest family of outermost values that reads as codes."""
+    for size in range(min(MOST_CODES, len(tally.values) - 1), 0, -1):
+        family, rest = (Tally(tally.values[part], tally.rows[part]) for part in (slice(size), slice(size, None)))
+        if (family.values * sign > 0).all() and family.rows.max() > 1 and _are_codes(family, rest):
+            return family.values.tolist()
+    return []
+
+
+def _are_codes(family: Tally, rest: Tally) -> bool:
+    codes, share = family.values.tolist(), family.rows.sum() / (family.rows.sum() + rest.rows.sum())
+    inner, edge = codes[-1], rest.values[0]
+    gap, span = abs(inner - edge), abs(edge - rest.values[-1])
+    if -10 < inner < 0:
+        return _are_small_codes(family, rest)
+    if _are_prices(codes, rest):
+        return False
+    far = abs(inner) >= FAR * abs(edge) or inner < 0 <= edge
+    if all(map(_is_shaped, codes)):
+        classic = any(NINES.fullmatch(number_text(code)) or abs(code) > 100 for code in codes)
+        if far and (classic or len(codes) > 1):
+            return True
+        # Nearer, as 99 among ages, it must be a heap beyond a clear end, which a long tail does not have.
+        ends = len(rest.values) >= MANY_VALUES and gap >= max(span / 2, 8 * abs(edge - rest.values[3]))
+        return bool((far or ends) and share >= 0.005 and family.rows.max() >= 5)
+    if len(codes) > 1:
+        return False
+    if inner % 100 == 0:  # a round number above the others is a cap or a limit, and a rare one below is a refund
+        return bool(inner < 0 and far and share >= 0.01)
+    return bool(
+        inner % 1 == 0
+        and share >= 0.02
+        and family.rows[0] >= 10
+        and len(rest.values) >= MANY_VALUES
+        and gap >= 5 * span
+    )
+
+
+def _are_small_codes(family: Tally, rest: Tally) -> bool:
+    """Negative digits under a column that is otherwise never negative, and that are not simply its lower tail."""
+    codes = family.values
+    if rest.values[0] < 0 or codes[0] > -7 or not all(map(_is_shaped, codes.tolist())):
+        return False
+    small = codes > -10
+    unused = -codes[small][0] - small.sum()
+    heap = family.rows[codes <= -7].max()
+    wide = -9 in codes or rest.values[-1] > FAR * 9  # -8 and -5 beside 0, 1 and 9 are time zones
+    enough = max(3 if codes[-1] <= -7 else 5, 0.005 * rest.rows.sum())
+    return bool(unused >= 4 and heap >= enough and wide and len(rest.values) > 1)
+
+
+def _are_prices(codes: list[float], rest: Tally) -> bool:
+    """Whether the values belong with the others: a top price such as 99.99, or the refund of a usual price."""
+    inner, rows = codes[-1], rest.rows.sum()
+    common = np.argsort(-rest.rows)[:MANY_VALUES]
+    if inner < 0:
+        return bool(rest.rows[rest.values == -inner].sum() >= max(3, 0.05 * rows))
+    paid = common[rest.values[common] != 0]
+    endings = [place for place in paid if CHEAPEST_ENDING.fullmatch(number_text(rest.values[place]))]
+    if 2 * rest.rows[endings].sum() > rest.rows[paid].sum():
+        return True
+    if len(rest.values) > FEW_VALUES or rows < 3 * len(rest.values) or inner >= 1000:
+        return False
+    # Among a few repeated values, 99 is a code only above a scale such as 1 to 5.
+    is_scale = len(rest.values) > 1 and (rest.values % 1 == 0).all() and rest.values[0] <= max(9, 2 * len(rest.values))
+    return not is_scale
+
+
+def has_far_zeros(numbers: np.ndarray) -> bool:
+    """Whether some rows are 0 in a measurement that otherwise never comes near it, such as body mass."""
+    zeros = np.count_nonzero(numbers == 0)
+    if not 2 <= zeros < 0.3 * len(numbers):
+        return False
+    others = numbers[:: max(len(numbers) // 20_000, 1)]
+    others = others[others > 0]
+    if len(np.unique(others)) < MANY_VALUES:
+        return False
+    lowest, lower, upper = np.quantile(others, [0.005, 0.25, 0.75])
+    return bool(lowest >= 0.75 * (upper - lower))

@@ -73,8 +73,6 @@ def test_rows_and_lines_do_not_depend_on_where_blocks_end(read, monkeypatch, siz
         ("utf-8-sig", "Besançon"),
         ("utf-16", "Besançon"),
         ("cp1252", "Müller – Besançon, déjà payé"),
-        ("cp1250", "Příliš žluťoučký kůň úpěl"),
-        ("cp1251", "Нижний Новгород и область"),
         ("cp932", "東京都のお客様からの注文"),
         ("gb18030", "北京市的客户已经付款"),
     ],

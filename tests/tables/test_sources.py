@@ -65,7 +65,7 @@ def test_json_lines_with_absent_keys_and_mixed_types(read, values):
     frame = read("\n\n".join(map(json.dumps, records)), "t.jsonl").frame
     assert values(frame["a"]) == [1, 2.5, None]
     assert values(frame["key"]) == ["9223372036854775809", "9223372036854775808", None]
-    assert values(frame["late"]) == [None, None, '{"x": [1]}']
+    assert values(frame["late.x"]) == [None, None, "[1]"]
 
 
 def test_sparse_arff(read, values):

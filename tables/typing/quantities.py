@@ -1,0 +1,162 @@
+"""Numbers with more to them: 120 bhp, 19M, 7h 10m, 10:51, <1.5 and 10,000+."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from ..blocks import among, matches, pc, to_numpy
+from .notation import TwoWays
+from .numbers import CURRENCY, normalised, read_numbers
+from .units import CLOCK, KNOWN, LAP, MULTIPLE_SIZES, TIME_SIZES, factor, unit_key
+
+BEFORE = r"[<>]=?|[≤≥]|(?i:under|over|below|above|less than|more than|up to) "
+AFTER = r" ?\+| (?i:or more|or less|and over|and above|and up)"
+FIGURE = rf"[-+(]?(?:{CURRENCY})? ?-?(?:\d(?:[\d.,' ]*\d)?|[.,]\d+)\)?(?: ?%)?"
+UNIT = r"""['"]|[\pL°/\p{Sc}][\pL°/.]{0,14}(?: [\pL.]{1,10})??(?:[23]|100 ?km)?"""
+SINGLE = (
+    rf"^(?P<before>{BEFORE})? ?(?P<figure>{FIGURE})(?P<plus>\+?)(?P<gap> ?)(?P<unit>{UNIT})??"
+    rf"(?: \p{{Sc}})?(?P<after>{AFTER})?$"
+)
+TERM = re.compile(r"""([-+]?\d+(?:\.\d+)?) ?([a-z]+|['"])\.?,? ?(?:and )?""")
+TIME = re.compile(
+    r"([-+]?)(\d+)(?:[:h]([0-5]\d)(?::([0-5]\d))?(\.\d+)?|(?= ?[ap]\.?m))(?: ?([ap])\.?m\.?| ?(?:z|h|hrs|uhr))?"
+)
+SEVERAL = r"(?i)^(?:p\d*d?t?)?[-+]?\d.{0,50}$"
+ISO_SPAN = re.compile(r"p(?:(\d+d)|(\d+d)?t(.+))")
+ORDINALS = ("st", "nd", "rd", "th")
+TWO_PARTS = "x:xx"  # hours and minutes, unless the column shows them to be minutes and seconds
+FEWEST_WITH_UNIT = 3  # rows among bare numbers; fewer are slips
+UNITS_TRIED = 6
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Quantities:
+    """Each spelling of a column, taken apart."""
+
+    figures: TwoWays
+    units: list[str]  # as they are written; the first is "", for a bare number
+    places: np.ndarray  # each spelling's place in `units`
+    limits: np.ndarray  # marks those such as <5 and 10+
+    spaced: np.ndarray  # marks those with a space before the unit
+    money: bool
+
+    def in_unit(self, unit: str, limits: bool) -> TwoWays:
+        """NaN for a unit that cannot be converted, and for a limit unless those are wanted."""
+        two_parts = LAP if unit == LAP else CLOCK
+        factors = [factor(two_parts if written == TWO_PARTS else written, unit) for written in self.units]
+        scale = np.array([size or np.nan for size in factors])[self.places]
+        scale[self.limits & (not limits)] = np.nan
+        return TwoWays(*(_scaled(side, scale) for side in (self.figures.first, self.figures.second)))
+
+    def rows_by_unit(self, counts: np.ndarray) -> Counter[str]:
+        """How many rows each unit has, under its commonest spelling. Bare numbers are left out."""
+        rows = np.bincount(self.places, counts * self.figures.readable, len(self.units))
+        spellings, tally = dict[str, str](), Counter[str]()
+        for place in np.argsort(-rows, kind="stable"):
+            if place and rows[place]:
+                tally[spellings.setdefault(unit_key(self.units[place]), self.units[place])] += int(rows[place])
+        return tally
+
+
+def _scaled(figures: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    return np.where(scale == 1, figures, np.round(figures * scale, 6))
+
+
+def split_quantities(values: pa.Array, numbers: TwoWays) -> Quantities:
+    """`numbers` are the values that could be read as they stand."""
+    first, second = numbers.first.copy(), numbers.second.copy()
+    places, limits, spaced = np.zeros(len(values), np.int32), np.zeros(len(values), bool), np.zeros(len(values), bool)
+    others = np.flatnonzero(~numbers.readable)
+    texts = normalised(values.take(others))
+    found = pc.extract_regex(texts, SINGLE)
+    before, figure, plus, gap, unit, after = (part.fill_null("") for part in found.flatten())
+    figures, encoded = read_numbers(figure), unit.dictionary_encode()
+    units = {"": 0}
+    written = encoded.dictionary.to_pylist()
+    places[others] = np.array([units.setdefault(name, len(units)) for name in written], int)[to_numpy(encoded.indices)]
+    spaced[others] = among(gap, " ")
+    limits[others] = ~(among(before, [""]) & among(plus, [""]) & among(after, [""]))
+    # 12A is a seat or a code, and 3rd a rank. So is 007 km, whose zeros a number would lose.
+    fits = among(unit, filter(_is_unit, written)) | (
+        spaced[others] & matches(unit, r"^\pL$") | matches(figure, r"[.,]")
+    )
+    fits &= figures.readable & ~matches(figure, r"^0\d+$") | among(unit, filter(_is_time, written)) & figures.readable
+    first[others], second[others] = (np.where(fits, side, np.nan) for side in (figures.first, figures.second))
+    money = bool(matches(texts, r"\p{Sc}").any())
+    several = ~fits & matches(texts, SEVERAL) | matches(unit, r"(?i)^[ap]\.?m\.?$")
+    for place, text in zip(others[several], texts.filter(several).to_pylist(), strict=True):
+        first[place], name = _several(text.lower()) or (np.nan, "")
+        second[place], places[place], spaced[place] = first[place], units.setdefault(name, len(units)), True
+    return Quantities(
+        TwoWays(first, second), list(units), places, limits & ~np.isnan(np.fmax(first, second)), spaced, money
+    )
+
+
+def _is_unit(written: str) -> bool:
+    key = unit_key(written)
+    return key in KNOWN or key in ("", "x", "v", "°") or (len(key) > 1 and key not in ORDINALS and key[-1] not in "23")
+
+
+def _is_time(written: str) -> bool:
+    return unit_key(written) in TIME_SIZES and written.islower()
+
+
+def _several(text: str) -> tuple[float, str] | None:
+    """A time with colons, or terms in ever smaller units, with the unit that the sum is in."""
+    if iso := ISO_SPAN.fullmatch(text):
+        text = "".join(filter(None, iso.groups()))
+    terms, at = list[tuple[float, str]](), 0
+    while not (time := TIME.fullmatch(text, at)) and (term := TERM.match(text, at)):
+        terms.append((float(term[1]), term[2]))
+        at = term.end()
+    if time:
+        terms.append(_time(*time.groups()))
+    if not terms or (not time and at < len(text)):
+        return None
+    if len(terms) == 1:
+        return terms[0] if time or iso else None
+    names = [CLOCK if name == TWO_PARTS else name for _, name in terms]
+    if any((factor(larger, smaller) or 0) <= 1 for larger, smaller in pairwise(names)):
+        return None
+    if time:  # as Python and databases write a span, where each part has its own sign
+        return sum(
+            size * (factor(name, "days") or np.nan) for (size, _), name in zip(terms, names, strict=True)
+        ), "days"
+    unit = names[-1] if names[-1] != "m" else {12: "months", 1000: "m"}.get(int(factor(names[-2], "m") or 0), "min")
+    total = sum(abs(size) * (factor(name, unit) or np.nan) for size, name in terms)
+    return -total if text.startswith("-") else total, unit
+
+
+def _time(
+    sign: str, first: str, second: str | None, third: str | None, fraction: str | None, half: str | None
+) -> tuple[float, str]:
+    last = float((third or second or "0") + (fraction or ""))
+    lead = int(first) if not half else int(first) % 12 + 12 * (half == "p") if int(first) <= 12 else np.nan
+    value = lead + (int(second or 0) + last / 60 if third else last) / 60
+    return -value if sign == "-" else value, CLOCK if third or half else LAP if fraction else TWO_PARTS
+
+
+def likely_unit(quantities: Quantities, counts: np.ndarray) -> str | None:
+    """The unit that reads the most rows: "" for multiples such as 19M, and None where no unit is in use."""
+    tally = quantities.rows_by_unit(counts)
+    bare = int(counts.sum(where=(quantities.places == 0) & quantities.figures.readable))
+    spaced = 2 * counts.sum(where=quantities.spaced & (quantities.places > 0)) > tally.total()
+    keys = list(map(unit_key, tally))
+    if not tally or keys == ["b"]:
+        return None
+    if tally.total() < bare and (tally.total() < FEWEST_WITH_UNIT or not (spaced or keys[0] in KNOWN)):
+        return None
+    names = [name for name, _ in tally.most_common(UNITS_TRIED)]
+    if TWO_PARTS in tally:
+        leads = quantities.figures.first[quantities.places == quantities.units.index(TWO_PARTS)]
+        laps = LAP in tally or (CLOCK in tally and 25 <= np.fmax.reduce(leads) < 60)  # 59:10 beside 1:02:03
+        return LAP if laps else "days" if names[0] == "days" else CLOCK
+    # Alone, m is metres or minutes and a spaced K is kelvin. Among multiples, or in money, they are multiples.
+    alone = len(tally) == 1 and (names[0] == "m" or (names[0] == "K" and spaced and not bare))
+    multiple = keys[0] in MULTIPLE_SIZES and (not alone or quantities.money)
+    choices = ["", *names] if multiple else names
+    return max(choices, key=lambda unit: sum(rows for name, rows in tally.items() if factor(name, unit)))
