@@ -9,7 +9,7 @@ from .brief import ColumnRules, ColumnType
 from .building import Building, Derived, Link, Recipe, Summary
 from .record import Record
 
-Role = Literal["input", "target", "time", "group", "id", "dropped"]
+Role = Literal["input", "target", "time", "group", "id", "protected", "weight", "exposure", "dropped"]
 Task = Literal["binary", "multiclass", "regression"]
 SCORE_TITLE = re.compile(r"row|prediction|probability_.*|reason_\d+|warnings|model_version")
 QUIET_NAN = np.uint64(0x7FF8 << 48)
@@ -36,6 +36,7 @@ class Column(Record):
     type: ColumnType
     role: Role = "input"
     unnamed: bool = False  # the file gave it no header, as with R's row names
+    key: bool = False  # an input that names a store or the like, and is copied into scores
     levels: tuple[str, ...] = ()  # of a category; of a boolean, its (no, yes) spellings
     missing_words: tuple[str, ...] = ()  # trimmed and case-folded
     missing_codes: tuple[float, ...] = ()
@@ -65,6 +66,7 @@ class Target(Record):
     task: Task
     labels: tuple[str, ...] = ()  # a class's code is its place here; with two classes the positive one is last
     label_type: Literal["text", "integer", "float", "boolean"] = "text"  # predictions are returned in this type
+    count: bool = False  # a number of events, such as claims or visits
 
     @property
     def positive(self) -> str | None:
@@ -94,4 +96,5 @@ class Contract(Record):
 
     def carried(self) -> dict[str, str]:
         """The columns that are copied into scores, each with its title there."""
-        return {name: f"input_{name}" if SCORE_TITLE.fullmatch(name) else name for name in self.named("id", "group")}
+        names = (column.name for column in self.columns if column.role in ("id", "group") or column.key)
+        return {name: f"input_{name}" if SCORE_TITLE.fullmatch(name) else name for name in names}

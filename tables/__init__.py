@@ -4,7 +4,7 @@ from .batches import conform, read_batches
 from .blocks import number_text
 from .formats.sources import label_of, list_files
 from .names import find_column, find_name, name_key, quoted
-from .notes import counted
+from .notes import cell, counted
 from .reading import read_table
 from .records import Batch, Problem, Table
 from .words import MISSING_IN_TEXT, NO, YES
@@ -17,6 +17,7 @@ __all__ = [
     "Batch",
     "Problem",
     "Table",
+    "cell",
     "conform",
     "counted",
     "find_column",

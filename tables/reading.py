@@ -81,7 +81,7 @@ def read_table(
     broken = [finding for finding in findings if finding.code == Code.RULE_BROKEN]
     if broken := broken + list(broken_rules(table, contract, block.lines, label)):
         raise BadInput("\n".join(finding.message for finding in broken), broken)
-    return Table(table, contract, tuple(findings), label)
+    return Table(table, contract, tuple(findings), label, block.lines)
 
 
 def _header_marks(settings: DataSettings) -> frozenset[str]:

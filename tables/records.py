@@ -23,6 +23,7 @@ class Table:
     contract: Contract
     findings: tuple[Finding, ...]
     label: str  # what messages call the source: a file's name, or a URL without its password
+    lines: np.ndarray  # each row's line in its file, or its row number where there are no lines
     source_rows: np.ndarray | None = None  # each row's place in the source, from 0, where data.where left some out
 
 
