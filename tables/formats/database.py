@@ -101,7 +101,8 @@ def _read_engine(engine: "Engine", url: str, request: Request) -> Iterator[Block
                 query, execution_options={"stream_results": True, "no_parameters": True}
             )
             names = distinct_names(list(result.keys()))
-            bits = [engine.name in MYSQL and column[1] == MYSQL_BIT for column in result.cursor.description or ()]
+            described = result.cursor.description if result.cursor else ()
+            bits = [engine.name in MYSQL and column[1] == MYSQL_BIT for column in described]
             done = 0
             for rows in result.partitions(block_rows(len(names)) // 4):
                 rows = [_with_bits_as_numbers(row, bits) for row in rows] if any(bits) else rows

@@ -164,7 +164,7 @@ def _unfinished(text: str, starts: np.ndarray, separator: str, label: str) -> st
     whole, last = re.compile(rf"{cell}(?:{mark}{cell})*+"), len(starts) - 2
     for row in rows[rows < last]:
         if not whole.fullmatch("\n".join(lines[starts[row] - first : starts[row + 1] - first])):
-            raise _open_quote(starts[row], label)
+            raise _open_quote(int(starts[row]), label)
     ending = "\n".join(lines[starts[last] - first if len(rows) else -2 :])
     if re.fullmatch(rf"(?:{cell}{mark})*{OPEN_QUOTE}", ending):
         return ending

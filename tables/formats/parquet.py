@@ -23,7 +23,9 @@ NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 def read_parquet(path: Path, request: Request) -> Iterator[Block]:
     folders = list(takewhile(lambda folder: "=" in folder.name[1:], path.parents))
-    partitions = dict(map(unquote, folder.name.split("=", 1)) for folder in reversed(folders))
+    partitions = {
+        unquote(key): unquote(value) for key, value in (folder.name.split("=", 1) for folder in folders[::-1])
+    }
     with _open(path, request.label) as file:
         batches = file.iter_batches(block_rows(file.metadata.num_columns)) if file.metadata.num_rows else []
         for block in arrow_blocks(map(pa.table, batches), file.schema_arrow):

@@ -119,9 +119,10 @@ class Inference:
     def _learned(self, parsed: Parsed, stated: Stated, second: bool | None) -> Column:
         """The column with all that its spellings show."""
         words = tuple(sorted({*stated.column.missing_words, *parsed.missing_words}))
-        column, written = stated.column.updated(type=parsed.kind, missing_words=words), isinstance(parsed, ParsedText)
+        column = stated.column.updated(type=parsed.kind, missing_words=words)
         if parsed.kind == "date":
-            return column.updated(day_first=second, missing_codes=(), last_year=parsed.last_year if written else None)
+            last_year = parsed.last_year if isinstance(parsed, ParsedText) else None
+            return column.updated(day_first=second, missing_codes=(), last_year=last_year)
         codes = dict.fromkeys([*self._stated_codes, *column.missing_codes, *no_answer_codes(stated.labels)])
         column = column.updated(decimal=None if second is None else "," if second else ".", missing_codes=tuple(codes))
         if not isinstance(parsed, ParsedText):

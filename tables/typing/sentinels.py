@@ -44,7 +44,7 @@ def _may_be_code(numbers: np.ndarray, extreme: float) -> bool:
     """A quick look that spares most columns a sort."""
     if -7 < extreme < 55:
         return False
-    return _is_shaped(extreme) or np.count_nonzero(numbers == extreme) > 1
+    return _is_shaped(extreme) or int(np.count_nonzero(numbers == extreme)) > 1
 
 
 def _is_shaped(value: float) -> bool:
@@ -119,7 +119,7 @@ def _are_prices(codes: list[float], rest: Tally) -> bool:
     if inner < 0:
         return bool(rest.rows[rest.values == -inner].sum() >= max(3, 0.05 * rows))
     paid = common[rest.values[common] != 0]
-    endings = [place for place in paid if CHEAPEST_ENDING.fullmatch(number_text(rest.values[place]))]
+    endings = [place for place in paid if CHEAPEST_ENDING.fullmatch(number_text(float(rest.values[place])))]
     if 2 * rest.rows[endings].sum() > rest.rows[paid].sum():
         return True
     if len(rest.values) > FEW_VALUES or rows < 3 * len(rest.values) or inner >= 1000:
