@@ -1,0 +1,140 @@
+"""Each group's share of the answers and of the mistakes, and how well an input tells the groups apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from ..schemas.fairness import LEAST_GROUP_ROWS, UNKNOWN, GroupFigures
+from ..schemas.record import Estimate
+from .outcome import Outcome
+
+Z = float(ndtri(0.975))
+BEYOND_CHANCE = 4  # standard errors: many inputs are tried against many groups
+
+
+@dataclass(frozen=True, eq=False)
+class _Cases:
+    """Means follow the weights. Intervals follow the rows that were seen, and rows of one key count as one draw."""
+
+    weight: np.ndarray
+    draw: np.ndarray
+
+    def mean(self, values: np.ndarray, among: np.ndarray) -> Estimate:
+        if (found := self._moments(values, among)) is None:
+            return UNKNOWN
+        mean, variance, draws = found
+        if draws < 2:
+            return Estimate(value=mean)
+        reach = stdtrit(draws - 1, 0.975) * np.sqrt(variance * draws / (draws - 1))
+        return Estimate(value=mean, low=mean - reach, high=mean + reach)
+
+    def share(self, marked: np.ndarray, among: np.ndarray) -> Estimate:
+        """With Wilson's interval, on as many independent rows as would be as precise."""
+        if (found := self._moments(marked, among)) is None:
+            return UNKNOWN
+        share, variance, draws = found
+        rows = min(share * (1 - share) / variance, among.sum()) if variance > 1e-20 else draws
+        middle, reach = share + Z**2 / 2 / rows, Z * np.sqrt(share * (1 - share) / rows + (Z / 2 / rows) ** 2)
+        low, high = np.array([middle - reach, middle + reach]) / (1 + Z**2 / rows)
+        return Estimate(value=share, low=np.clip(low, 0, share), high=np.clip(high, share, 1))
+
+    def _moments(self, values: np.ndarray, among: np.ndarray) -> tuple[float, float, float] | None:
+        """The mean, its variance, and the number of equal draws that the rows are worth."""
+        weight, draw = self.weight[among], self.draw[among]
+        if not weight.sum():
+            return None
+        mean, shares = float(np.average(values[among], weights=weight)), weight / weight.sum()
+        errors, sizes = np.bincount(draw, shares * (values[among] - mean)), np.bincount(draw, shares)
+        return mean, float(errors @ errors), float(1 / (sizes @ sizes))
+
+
+def group_figures(
+    column: str,
+    codes: np.ndarray,
+    labels: Sequence[str],
+    outcome: Outcome,
+    favourable: int | None,
+    keys: np.ndarray | None = None,
+    known: np.ndarray | None = None,
+) -> list[GroupFigures]:
+    """`codes` are each row's place in `labels`. `known` marks the rows with an actual outcome: by default, all."""
+    rows = np.bincount(codes, minlength=len(labels))
+    cases = _Cases(
+        np.ones(len(codes)) if outcome.weight is None else outcome.weight,
+        np.arange(len(codes)) if keys is None else np.unique(keys, return_inverse=True)[1],
+    )
+    figures: dict[int, dict[str, Any]] = {}
+    for code in np.flatnonzero(rows >= LEAST_GROUP_ROWS).tolist():
+        inside = codes == code
+        figures[code] = {}
+        if outcome.outputs.shape[1] == 2:
+            figures[code]["flagged"] = cases.share(outcome.predicted == 1, inside)
+        if favourable is not None:
+            figures[code]["favoured"] = cases.share(outcome.predicted == favourable, inside)
+        if (settled := inside if known is None else inside & known).sum() >= LEAST_GROUP_ROWS:
+            figures[code] |= _mistakes(outcome, favourable, cases, settled)
+    if favourable is not None and len(figures) > 1:
+        best = max((found["favoured"] for found in figures.values()), key=lambda share: share.value or 0)
+        for found in figures.values():
+            found["impact_ratio"] = _ratio(found["favoured"], best)
+    return [
+        GroupFigures(column=column, group=label, rows=rows[code], judged=code in figures, **figures.get(code, {}))
+        for code, label in enumerate(labels)
+    ]
+
+
+def _mistakes(outcome: Outcome, favourable: int | None, cases: _Cases, among: np.ndarray) -> dict[str, Any]:
+    actual, predicted, classes = outcome.actual, outcome.predicted, outcome.outputs.shape[1]
+    if classes == 1:
+        return {
+            "error": cases.mean(np.abs(actual - predicted), among),
+            "predicted": cases.mean(predicted, among).value,
+            "actual": cases.mean(actual, among).value,
+            "calibration": cases.mean(actual - predicted, among),
+        }
+    figures: dict[str, Any] = {"error": cases.share(actual != predicted, among)}
+    if classes == 2:
+        figures["false_positive_rate"] = cases.share(predicted == 1, among & (actual == 0))
+        figures["false_negative_rate"] = cases.share(predicted == 0, among & (actual == 1))
+    if (about := 1 if classes == 2 else favourable) is not None:
+        said, happened = cases.mean(outcome.outputs[:, about], among).value, cases.share(actual == about, among)
+        if said is not None:
+            gap = Estimate(**{name: share - said for name, share in happened})
+            figures |= {"predicted": said, "actual": happened.value, "calibration": gap}
+    return figures
+
+
+def _ratio(share: Estimate, best: Estimate) -> Estimate:
+    """The interval joins those of the two shares on a log scale, by the method of variance estimates recovery."""
+    if share.value is None or not best.value:
+        return UNKNOWN
+    if share is best:
+        return Estimate(value=1, low=1, high=1)
+    if share.value == 0:
+        return Estimate(value=0, low=0, high=(share.high or 0) / best.value)
+    ours, theirs = (np.log(np.array([one.low, one.high], float) / one.value) for one in (share, best))
+    ratio, (down, up) = share.value / best.value, np.hypot(ours, theirs[::-1])
+    return Estimate(value=ratio, low=ratio * np.exp(-down), high=ratio * np.exp(up))
+
+
+def best_told(bands: np.ndarray, groups: np.ndarray, half: np.ndarray) -> tuple[int, float]:
+    """The group that an input's bands tell best from the others, and the ROC AUC with which they do.
+
+    Each `half` of the rows is ranked by the other's rates, or an input with many levels would seem to tell any group.
+    What chance could give counts as 0.5.
+    """
+    shape = (2, bands.max() + 1, groups.max() + 1)
+    inside = np.bincount(np.ravel_multi_index((half, bands, groups), shape), minlength=np.prod(shape)).reshape(shape)
+    rows, sizes = inside.sum(axis=2, keepdims=True), inside.sum(axis=(0, 1))
+    rates = (inside + sizes / len(groups)) / (rows + 1)
+    order = np.argsort(rates[::-1], axis=1, kind="stable")
+    members, others = (np.take_along_axis(counts, order, axis=1) for counts in (inside, rows - inside))
+    pairs = (members.sum(axis=1) * others.sum(axis=1)).sum(axis=0)
+    area = (members * (others.cumsum(axis=1) - others / 2)).sum(axis=(0, 1)) / np.maximum(pairs, 1)
+    smaller = np.minimum(sizes, len(groups) - sizes)
+    by_chance = np.sqrt(len(groups) / np.maximum(12 * sizes * (len(groups) - sizes), 1))
+    area = np.where((smaller >= LEAST_GROUP_ROWS) & (area - 0.5 > BEYOND_CHANCE * by_chance), area, 0.5)
+    return int(area.argmax()), float(area.max())
