@@ -42,6 +42,8 @@ class Code(StrEnum):
     UNTIMED_EVENTS = "untimed_events"
     STALE_EVENTS = "stale_events"
     ODD_CELLS = "odd_cells"
+    TARGET = "target"
+    POSITIVE_CLASS = "positive_class"
 
 
 class Cell(Record):
