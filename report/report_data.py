@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from ..schemas.brief import Brief
-from ..schemas.contract import Target
+from ..schemas.contract import Contract, Target
 from ..schemas.evidence import Evidence
 from ..schemas.explanation import Driver, Explanation
 from ..schemas.findings import Code
@@ -22,6 +22,7 @@ class ReportData:
     profile: Profile
     explanation: Explanation
     evidence: Evidence
+    contract: Contract | None = None
     written: date = field(default_factory=date.today)
 
     @property
