@@ -2,7 +2,8 @@
 
 import io
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version as installed
 from pathlib import Path
@@ -14,6 +15,7 @@ from ..learners.predictor import Predictor
 from ..schemas.brief import Brief
 from ..schemas.brief_file import build_brief, to_toml
 from ..schemas.contract import Contract
+from ..schemas.errors import BadInput
 from ..schemas.monitoring import Reference
 from ..schemas.results import RunResult
 from . import format1
@@ -36,6 +38,7 @@ class Bundle:
     predictor: Predictor
     reference: Reference
     row_hashes: np.ndarray
+    row_files: Mapping[str, bytes] = field(default_factory=dict)  # by name: the holdout, and the rows that were fitted
 
 
 def library_versions() -> dict[str, str]:
@@ -57,7 +60,11 @@ def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, mar
         "report.html": html,
         "report.md": markdown,
     }
-    files = {name: text.encode() for name, text in texts.items()} | {"model.npz": arrays, "rows.npy": hashes.getvalue()}
+    files = {name: text.encode() for name, text in texts.items()} | {
+        "model.npz": arrays,
+        "rows.npy": hashes.getvalue(),
+        **bundle.row_files,
+    }
     manifest = Manifest(
         format=FORMAT,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -85,6 +92,8 @@ def read_bundle(folder: Path) -> StoredModel:
     try:
         predictor = Predictor.restore((format1.read_state if manifest.format == 1 else unpack)(*parts))
         agrees = probe.agrees_with(predictor, contract)
+    except BadInput:
+        raise  # it is whole, but this machine lacks something
     except Exception as error:
         raise damaged(folder, f"its model cannot be loaded ({type(error).__name__})") from error
     if not agrees:

@@ -65,10 +65,10 @@ def test_a_stored_workspace_holds_every_family_of_its_day(workspace):
     assert {*members, *(result.chosen for result in results)} == set(STORED_FAMILIES.split())
 
 
-def test_format_1_takes_a_new_version_on_top_and_is_not_rewritten(tmp_path, story_of, loans):
+def test_format_1_takes_a_new_version_on_top_and_is_not_rewritten(tmp_path, reported, loans):
     folder = shutil.copytree(FORMAT_1 / "loans", tmp_path / "loans")
     before = {path: path.read_bytes() for path in folder.glob("v*/*")}
-    story_of(loans(), "status", "name=loans", "modelling.models=cart", "modelling.folds=2", workspace=tmp_path)
+    reported(loans(), "status", "name=loans", "modelling.models=cart", "modelling.folds=2", workspace=tmp_path)
     assert [load_model(folder, number).result.chosen for number in (1, 5)] == ["linear", "cart"]
     assert {path: path.read_bytes() for path in before} == before
     assert not re.search("crispflow|sklearn|numpy|Classifier", (folder / "v5" / "model.json").read_text())
