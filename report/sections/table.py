@@ -14,7 +14,7 @@ from ..report_data import ReportData
 from . import Phase, section
 
 MOST_CLASSES = 12
-ROLES = ("target", "time", "group", "input", "id", "dropped")
+ROLES = ("target", "time", "group", "weight", "exposure", "protected", "input", "id", "dropped")
 
 
 @section(Phase.DATA_UNDERSTANDING, 10)
