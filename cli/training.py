@@ -1,6 +1,7 @@
 """run, check and init."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,9 +9,11 @@ from .options import NO_GO, BriefOptions, Common
 from .output import figure, print_json, say, show_findings, show_table
 
 if TYPE_CHECKING:
+    from ..schemas.findings import Question
     from ..schemas.results import RunResult
 
 COLUMNS_SHOWN = 200
+DECISION_STYLES = {"go": "bold green", "review": "bold yellow", "no-go": "bold red"}
 
 
 def run(source: str = "credit", /, *, options: BriefOptions = BriefOptions(), common: Common = Common()) -> int:
@@ -61,7 +64,8 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
     if found.target is not None:
         positive = f"; the positive class is '{found.target.positive}'" if found.target.positive else ""
         say(f"\nTarget: {found.target.name} ({found.target.task}){positive}.")
-    return show_findings(found.findings)
+    show_findings(found.findings)
+    return _show_questions(found.questions)
 
 
 def init(
@@ -110,6 +114,7 @@ def init(
     if common.json:
         return print_json({"brief": str(path), **found.model_dump(mode="json")})
     show_findings(found.findings)
+    _show_questions(found.questions)
     if "${DB_PASSWORD}" in written:
         say("\nThe brief holds no password. Put it in the environment variable DB_PASSWORD.")
     return say(f"\nWrote {path}. Correct what it got wrong, then: crispflow run {path}")
@@ -138,6 +143,8 @@ def _show_result(result: "RunResult") -> None:
     )
     show_table(("model", *numbers, ""), rows, numbers)
     say(f"\n{result.choice.summary}")
+    if result.candidates[0].fit == "over-fitting":
+        say("It over-fits: it does clearly better on its training rows than on others.", "yellow")
     for name in [result.metric, *(["cost"] if result.money and result.metric != "cost" else [])]:
         found = result.holdout[name]
         value, low, high = (format_figure(name, each) for each in (found.value, found.low, found.high))
@@ -145,9 +152,21 @@ def _show_result(result: "RunResult") -> None:
         say(f"Holdout {metric_title(name)}: {value} (95% interval {low} to {high}); baseline {baseline}.")
     if result.positive is not None:
         say(f"The positive class is '{result.positive}', flagged from a probability of {result.threshold:.3g}.")
-    say(f"\nDecision: {result.decision.upper()}", "bold green" if result.decision == "go" else "bold red")
+    say(f"\nDecision: {result.decision.upper()}", DECISION_STYLES[result.decision])
     for reason in result.reasons:
         say(f"  - {reason}")
+    _show_questions(result.questions)
     fate = "is the champion" if result.promoted else "is stored, not promoted"
     say(f"Version {result.version} {fate}. {result.promotion.reason}")
     say(f"Report: {result.report}")
+
+
+def _show_questions(questions: "Sequence[Question]") -> None:
+    if questions:
+        say("\nQuestions. There is no go until each is answered, in the brief or with --set.", "bold yellow")
+    for question in questions:
+        say(f"  {question.code}: {question.message}", "yellow")
+        if question.with_it is not None and question.without_it is not None:
+            say(f"    Validation is {question.with_it:.3f}, and {question.without_it:.3f} with no questioned column.")
+        for place, answer in enumerate(question.answers):
+            say(f"    {'or' if place else '  '} {answer}")

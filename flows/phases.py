@@ -21,6 +21,7 @@ from ..tasks.deployment.steps import explain_model, gather_evidence, publish_rep
 from ..tasks.evaluation import steps as evaluate
 from ..tasks.evaluation.decision import Evaluation
 from ..tasks.modelling.leaderboard import Leaderboard
+from ..tasks.modelling.loss import choose_loss
 from ..tasks.modelling.step_back import aim_step_back, better_pass
 from ..tasks.modelling.steps import publish_leaderboard, tune_candidates
 from ..tasks.source import read_source
@@ -48,7 +49,7 @@ def data_preparation(
     brief: Brief, objective: Objective, understanding: Understanding, plan: Plan | None = None
 ) -> Prepared:
     """Decide the plan, unless modelling has sent one back, and prepare each fold."""
-    plan = plan or decide_plan(brief.preparation, understanding.contract, understanding.split)
+    plan = plan or decide_plan(brief, understanding.contract, understanding.split)
     prepared = prepare_data(brief, plan, understanding.split, objective)
     publish_preparation(brief.project, prepared, understanding.contract, understanding.findings)
     return prepared
@@ -58,12 +59,14 @@ def data_preparation(
 def modelling(
     brief: Brief, objective: Objective, understanding: Understanding, prepared: Prepared
 ) -> tuple[Prepared, Leaderboard]:
-    """Tune the candidates, and step back to preparation once if none is eligible."""
+    """Tune the candidates, and step back to preparation once if the best is not sound."""
     started = time.monotonic()
     board = tune_candidates(brief, objective, prepared)
-    if change := aim_step_back(board.leader, prepared, brief.preparation, understanding.split, objective.target):
+    if change := aim_step_back(board.leader, prepared, brief.preparation, understanding.split, objective):
         again = data_preparation(brief, objective, understanding, change.plan)
-        prepared, board = better_pass((prepared, board), (again, tune_candidates(brief, objective, again)), change)
+        prepared, board = better_pass(
+            (prepared, board), (again, tune_candidates(brief, objective, again)), change, objective
+        )
     publish_leaderboard(brief.project, objective.metric, board)
     return prepared, replace(board, seconds=time.monotonic() - started)
 
@@ -85,15 +88,22 @@ def evaluation(
         rival = evaluate.compare_with_incumbent(brief, understanding.contract, split.development, objective, held)
     if objective.costs is not None:
         money = evaluate.price_policies(objective, held, rival, brief.modelling.seed)
-    checks = evaluate.run_checks(chosen, held, objective, split, over_time)
-    verdict = Evaluation(chosen, choice, held, over_time, money, rival and rival.comparison, checks)
+    today, questions = rival.comparison if rival else None, understanding.questions
+    if questions:
+        questions = evaluate.weigh_questions(
+            brief, questions, chosen, board.baseline, prepared.plan, split.folds, objective
+        )
+    checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today)
+    verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions)
     evaluate.publish_scorecard(brief.project, board.candidates, objective.metric, verdict)
     return verdict
 
 
 def up_to_the_decision(brief: Brief, goals: EvaluationSettings, understanding: Understanding) -> Run:
     """Phases 3 to 5."""
-    objective = aim_at(goals, understanding.target, len(understanding.split.holdout))
+    target, split = understanding.target, understanding.split
+    loss = choose_loss(brief, target, split.development.y, split.all_rows.y.min())
+    objective = aim_at(goals, target, len(split.holdout), loss)
     prepared, board = modelling(brief, objective, understanding, data_preparation(brief, objective, understanding))
     verdict = evaluation(brief, objective, understanding, prepared, board)
     return Run(brief, objective, understanding, prepared, board, verdict)

@@ -3,20 +3,17 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from math import log2
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..schemas.brief import Effort
+from ..schemas.brief import Effort, Loss
 from ..schemas.contract import Contract
 from .features import Feature
 from .formula import Formula, Link, link_for
 
 Settings = dict[str, Any]
 State = dict[str, Any]  # JSON values and NumPy arrays, nested at will
-Loss = Literal["squared", "poisson", "gamma", "tweedie"]
-# A number's variance is taken to grow as this power of its mean.
-VARIANCE_POWERS: dict[Loss, float] = {"squared": 0, "poisson": 1, "tweedie": 1.5, "gamma": 2}
 STORED_ARGUMENTS = ("settings", "levels", "classes")
 READABLE_LEAVES = 16
 LEAST_TREE_EXPLAINABILITY = 0.2
@@ -34,6 +31,7 @@ class Shape:
     classes: int  # 0 for regression
     multiplicative: bool  # the target is never negative and has a long right tail
     loss: Loss = "squared"
+    monotone: bool = False  # the brief fixes the direction of some input
 
     @property
     def link(self) -> str:

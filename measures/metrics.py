@@ -11,6 +11,7 @@ from ..schemas.contract import Task
 from .outcome import Outcome, ratio
 
 CLASSES: tuple[Task, ...] = ("binary", "multiclass")
+LEAST_RATE = 1e-3  # of the usual one: a prediction of 0 would make one case infinitely wrong
 Counted = Callable[[Any, Any, Any, Any], tuple[Any, Any]]  # from tp, fn, fp and tn: a part, and the whole behind it
 
 
@@ -31,9 +32,9 @@ class Metric:
     of_one_class: bool = False  # with many classes, the mean of each against the rest
     needs_probabilities: bool = False
     needs_costs: bool = False
-    beaten_by_chance: bool = False  # flagging cases at random beats the baseline on it
     helped_by_balance: bool = False
     is_class_recall: bool = False  # with many classes, the mean share of a class that is found
+    on_request: bool = False  # measured only where it is the run's metric, or a criterion names it
     is_name: bool = False  # its title keeps its capital inside a sentence
 
     @property
@@ -44,10 +45,6 @@ class Metric:
 def measure(name: str, outcome: Outcome) -> float | None:
     value = METRICS[name].compute(outcome)
     return float(value) if value is not None and np.isfinite(value) else None
-
-
-def metrics_for(task: Task, with_costs: bool) -> list[str]:
-    return [name for name, metric in METRICS.items() if task in metric.tasks and (with_costs or not metric.needs_costs)]
 
 
 def default_metric(task: Task) -> str:
@@ -72,7 +69,7 @@ def _one_against_rest(counted: Counted, outcome: Outcome) -> float | None:
 
 def _of_a_class(title: str, counted: Counted, meaning: str, meaning_of_many: str, **facts: Any) -> Metric:
     meaning_of_many += ", on average over the classes."
-    facts = {"unit": "share", "counted": counted, "of_one_class": True, "beaten_by_chance": True, **facts}
+    facts = {"unit": "share", "counted": counted, "of_one_class": True, **facts}
     return Metric(title, partial(_one_against_rest, counted), meaning, meaning_of_many, **facts)
 
 
@@ -119,11 +116,39 @@ def _rmse(outcome: Outcome) -> float | None:
     return None if squared is None else squared**0.5
 
 
+def _auc(hits: np.ndarray, others: np.ndarray) -> float:
+    return others @ (hits.cumsum() - hits / 2) / (hits.sum() * others.sum())
+
+
+def _deviance_explained(outcome: Outcome) -> float | None:
+    """Against one rate for every row. With exposure, rates are compared, and a row counts by its exposure."""
+    exposure = np.ones(len(outcome.actual)) if outcome.exposure is None else outcome.exposure
+    actual, power = outcome.actual / exposure, outcome.power
+    usual = (outcome.mean(outcome.actual) or 0) / (outcome.mean(exposure) or 1)
+    if not np.ptp(actual) or (power and (usual <= 0 or actual.min() < 0)):
+        return None
+    rates = (outcome.predicted / exposure, np.full(len(actual), usual))
+    left, total = (
+        outcome.mean(exposure * _deviance(actual, rate.clip(LEAST_RATE * usual) if power else rate, power))
+        for rate in rates
+    )
+    return 1 - (left or 0) / total if total else None
+
+
+def _deviance(actual: np.ndarray, mean: np.ndarray, power: float) -> np.ndarray:
+    """Half of each row's Tweedie deviance."""
+    if power in (1, 2):
+        logs = np.log(np.maximum(actual / mean, 1e-300))
+        return actual * logs - actual + mean if power == 1 else actual / mean - 1 - logs
+    one, two = 1 - power, 2 - power
+    return actual**two / (one * two) - actual * mean**one / one + mean**two / two
+
+
 OPEN_LOSS: dict[str, Any] = {"is_loss": True, "at_most_one": False}
 METRICS: dict[str, Metric] = {
     "roc_auc": Metric(
         "ROC AUC",
-        _ranked(lambda hits, others: others @ (hits.cumsum() - hits / 2) / (hits.sum() * others.sum())),
+        _ranked(_auc),
         "It ranks {yes} cases above {no} ones {share} of the time.",
         "It ranks a case of a class above a case of another {share} of the time.",
         default_for="binary",
@@ -197,7 +222,6 @@ METRICS: dict[str, Metric] = {
         "The precision for {yes}, averaged over all thresholds.",
         tasks=("binary",),
         by_rank=True,
-        beaten_by_chance=True,
     ),
     "ks": Metric(
         "KS",
@@ -205,7 +229,15 @@ METRICS: dict[str, Metric] = {
         "At the best threshold, the share of {yes} cases flagged less the share of {no} cases flagged.",
         tasks=("binary",),
         by_rank=True,
-        beaten_by_chance=True,
+    ),
+    "gini": Metric(
+        "Gini",
+        _ranked(lambda hits, others: 2 * _auc(hits, others) - 1),
+        "Twice ROC AUC, less 1: 0 is chance, and 1 is perfect.",
+        tasks=("binary",),
+        by_rank=True,
+        on_request=True,
+        is_name=True,
     ),
     "brier": Metric(
         "Brier score",
@@ -236,6 +268,13 @@ METRICS: dict[str, Metric] = {
         "The model accounts for {share} of the variation in {target}.",
         tasks=("regression",),
         default_for="regression",
+    ),
+    "deviance_explained": Metric(
+        "Deviance explained",
+        _deviance_explained,
+        "The model removes {share} of the error of predicting the usual {target} for every case.",
+        tasks=("regression",),
+        on_request=True,
     ),
     "rmse": Metric(
         "RMSE",

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..schemas.brief import EvaluationSettings, Weights
+from ..schemas.brief import VARIANCE_POWERS, EvaluationSettings, Loss, Weights
 from ..schemas.contract import Target
 from ..schemas.criteria import Criterion
 from ..schemas.errors import BadInput, did_you_mean
-from .metrics import METRICS, default_metric, metrics_for
+from .metrics import METRICS, default_metric
 from .outcome import Outcome
 
 TARGET_KIND = {"binary": "has two classes", "multiclass": "has many classes", "regression": "is a number"}
@@ -21,18 +21,46 @@ class Objective:
     target: Target
     metric: str
     weights: Weights
-    criteria: tuple[Criterion, ...]
+    criteria: tuple[Criterion, ...]  # on metrics
+    other_criteria: tuple[Criterion, ...]  # such as on the gap
     max_gap: float
+    max_sacrifice: float | None
     costs: np.ndarray | None  # actual class by predicted class
     capacity: float | None
+    threshold: float | None
+    loss: Loss
     holdout_rows: int
 
     @property
     def classes(self) -> int:
         return len(self.target.labels)
 
-    def outcome(self, actual: np.ndarray, outputs: np.ndarray, decide: Callable[[np.ndarray], np.ndarray]) -> Outcome:
-        return Outcome(actual, outputs, decide(outputs), self.costs)
+    @property
+    def skill_metric(self) -> str:
+        """The one by which a model must be better than chance, whatever the run's metric."""
+        return "roc_auc" if self.classes else "r2" if self.loss == "squared" else "deviance_explained"
+
+    @property
+    def metrics(self) -> list[str]:
+        """All that are measured on the holdout."""
+        asked = {self.metric, self.skill_metric, *(criterion.metric for criterion in self.criteria)}
+        return [
+            name
+            for name, metric in METRICS.items()
+            if self.target.task in metric.tasks
+            and (self.costs is not None or not metric.needs_costs)
+            and (name in asked or not metric.on_request)
+        ]
+
+    def outcome(
+        self,
+        actual: np.ndarray,
+        outputs: np.ndarray,
+        decide: Callable[[np.ndarray], np.ndarray],
+        weight: np.ndarray | None = None,
+        exposure: np.ndarray | None = None,
+    ) -> Outcome:
+        return Outcome(actual, outputs, decide(outputs), self.costs, weight, exposure, VARIANCE_POWERS[self.loss])
 
     def figure(self, value: float | None, baseline: float | None) -> float | None:
         """The metric on the business score's scale, where 1 is perfect."""
@@ -41,21 +69,34 @@ class Objective:
         return 1 - value / baseline if baseline else None
 
 
-def aim_at(settings: EvaluationSettings, target: Target, holdout_rows: int) -> Objective:
-    criteria = tuple(map(Criterion.parse, settings.criteria))
-    metric = default_metric(target.task) if settings.metric == "auto" else settings.metric
+def aim_at(settings: EvaluationSettings, target: Target, holdout_rows: int, loss: Loss = "squared") -> Objective:
+    parsed = list(map(Criterion.parse, settings.criteria))
+    criteria = tuple(criterion for criterion in parsed if criterion.metric in METRICS)
+    usual = default_metric(target.task) if loss == "squared" else "deviance_explained"
+    metric = usual if settings.metric == "auto" else settings.metric
     kind = f"{target.name} {TARGET_KIND[target.task]}"
-    suitable = metrics_for(target.task, with_costs=True)
+    suitable = [name for name, known in METRICS.items() if target.task in known.tasks]
     for name in (metric, *(criterion.metric for criterion in criteria)):
         if name not in suitable:
             raise BadInput(f"{kind}, so {name} cannot be measured. Use one of {', '.join(suitable)}.")
-    if settings.capacity is not None and target.task != "binary":
-        raise BadInput(f"{kind}, and evaluation.capacity needs two classes. Remove it.")
+    for setting in ("capacity", "threshold"):
+        if getattr(settings, setting) is not None and target.task != "binary":
+            raise BadInput(f"{kind}, and evaluation.{setting} needs two classes. Remove it.")
     if settings.costs is not None and target.task == "regression":
         raise BadInput(f"{kind}, and evaluation.costs needs classes. Remove it.")
-    costs = None if settings.costs is None else _cost_matrix(settings.costs, target)
     return Objective(
-        target, metric, settings.weights, criteria, settings.max_gap, costs, settings.capacity, holdout_rows
+        target=target,
+        metric=metric,
+        weights=settings.weights,
+        criteria=criteria,
+        other_criteria=tuple(criterion for criterion in parsed if criterion not in criteria),
+        max_gap=settings.max_gap,
+        max_sacrifice=settings.max_sacrifice,
+        costs=None if settings.costs is None else _cost_matrix(settings.costs, target),
+        capacity=settings.capacity,
+        threshold=settings.threshold,
+        loss=loss,
+        holdout_rows=holdout_rows,
     )
 
 

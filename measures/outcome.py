@@ -1,6 +1,6 @@
 """What a model said beside what happened: all that a metric may look at."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,13 +16,21 @@ class Outcome:
     predicted: np.ndarray
     costs: np.ndarray | None = None
     weight: np.ndarray | None = None
+    exposure: np.ndarray | None = None  # `actual` and `predicted` are for this much of it
+    power: float = 0  # of the loss by which a number was fitted
     _ranks: dict[int, np.ndarray] = field(default_factory=dict)  # shared by every reweighting
 
     def weighted(self, weight: np.ndarray) -> Self:
-        return type(self)(self.actual, self.outputs, self.predicted, self.costs, weight, self._ranks)
+        return replace(self, weight=weight if self.weight is None else self.weight * weight)
 
     def on(self, rows: np.ndarray) -> Self:
-        return type(self)(self.actual[rows], self.outputs[rows], self.predicted[rows], self.costs)
+        by_row = ("actual", "outputs", "predicted", "weight", "exposure")
+        kept = {name: values[rows] for name in by_row if (values := getattr(self, name)) is not None}
+        return replace(self, **kept, _ranks={})
+
+    def of_rival(self, outputs: np.ndarray, predicted: np.ndarray) -> Self:
+        """The same rows, as another model answered them."""
+        return replace(self, outputs=outputs, predicted=predicted, _ranks={})
 
     def mean(self, values: np.ndarray) -> float | None:
         if self.weight is None:

@@ -27,16 +27,23 @@ class Cuts:
     tn: np.ndarray
 
     @classmethod
-    def at(cls, thresholds: np.ndarray, probability: np.ndarray, y: np.ndarray) -> Self:
-        fn, tn = (np.searchsorted(np.sort(probability[y == code]), thresholds) for code in (1, 0))
-        return cls(thresholds, np.sum(y == 1) - fn, fn, np.sum(y == 0) - tn, tn)
+    def at(
+        cls, thresholds: np.ndarray, probability: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
+    ) -> Self:
+        counts = []
+        for members in (y == 1, y == 0):
+            order = np.argsort(probability[members])
+            so_far = np.arange(len(order) + 1) if weight is None else np.append(0, weight[members][order].cumsum())
+            below = so_far[np.searchsorted(probability[members][order], thresholds)]
+            counts += [so_far[-1] - below, below]
+        return cls(thresholds, *counts)
 
     @classmethod
-    def across(cls, probability: np.ndarray, y: np.ndarray) -> Self:
+    def across(cls, probability: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None) -> Self:
         """Thresholds lie between the probabilities, so that no rounding can move a row across one."""
         distinct = np.unique(probability.round(10))
         between = (distinct[1:] + distinct[:-1]) / 2
-        return cls.at(np.array([0, *between[:: 1 + len(between) // MOST_CUTS], NOBODY]), probability, y)
+        return cls.at(np.array([0, *between[:: 1 + len(between) // MOST_CUTS], NOBODY]), probability, y, weight)
 
     @property
     def rows(self) -> np.ndarray:
@@ -50,15 +57,21 @@ class Cuts:
         return costs.ravel() @ np.array([self.tn, self.fp, self.fn, self.tp]) / self.rows
 
 
-def choose_threshold(probability: np.ndarray, y: np.ndarray, objective: Objective) -> tuple[float, str]:
+def choose_threshold(
+    probability: np.ndarray, y: np.ndarray, cases: np.ndarray | None, objective: Objective
+) -> tuple[float, str]:
     """For two classes, with a sentence on why."""
-    cuts = Cuts.across(probability, y)
-    threshold, why = _preferred(cuts, probability, y, objective)
+    if objective.threshold is not None:
+        return objective.threshold, "The brief fixes it."
+    # Scaled to the number of equal rows that would be as sure, since margins for chance are counted from these.
+    weight = np.ones(len(y)) if cases is None else cases * cases.sum() / (cases @ cases)
+    cuts = Cuts.across(probability, y, weight)
+    threshold, why = _preferred(cuts, probability, y, weight, objective)
     allowed = _within_capacity(cuts, objective)
     if objective.capacity is not None and threshold < cuts.thresholds[allowed][0]:
         threshold = cuts.thresholds[allowed][0]
         why = f"It is the lowest that keeps the share of cases flagged under the capacity of {objective.capacity:.0%}."
-    if _room(Cuts.at(np.array([threshold]), probability, y), objective)[0] < 0:
+    if _room(Cuts.at(np.array([threshold]), probability, y, weight), objective)[0] < 0:
         room = np.where(allowed, _room(cuts, objective), -np.inf).clip(max=MARGIN_ERRORS)
         if room.max() >= 0:
             best = cuts.thresholds[room == room.max()]
@@ -67,16 +80,18 @@ def choose_threshold(probability: np.ndarray, y: np.ndarray, objective: Objectiv
     return float(threshold), why
 
 
-def _preferred(cuts: Cuts, probability: np.ndarray, y: np.ndarray, objective: Objective) -> tuple[float, str]:
+def _preferred(
+    cuts: Cuts, probability: np.ndarray, y: np.ndarray, weight: np.ndarray, objective: Objective
+) -> tuple[float, str]:
     if (costs := objective.costs) is not None:
         false_positive, false_negative = costs[0, 1] - costs[0, 0], costs[1, 0] - costs[1, 1]
         by_costs = false_positive / (false_positive + false_negative)
         cheapest = cuts.thresholds[cuts.cost(costs).argmin()]
         saving = costs[y, (probability >= by_costs) * 1] - costs[y, (probability >= cheapest) * 1]
-        between = probability[(probability >= by_costs) != (probability >= cheapest)]
-        error = (false_positive + false_negative) * np.sqrt(between @ (1 - between))
+        between = (probability >= by_costs) != (probability >= cheapest)
+        error = (false_positive + false_negative) * np.sqrt((probability * (1 - probability) * weight**2) @ between)
         # The cheapest of many thresholds looks good by luck, so it must win by more than the usual margin.
-        if saving.sum() > (MARGIN_ERRORS + 1) * error:
+        if saving @ weight > (MARGIN_ERRORS + 1) * error:
             return (
                 cheapest,
                 f"On out-of-fold predictions it cost clearly less than the {by_costs:.3g} that costs imply.",
@@ -85,12 +100,17 @@ def _preferred(cuts: Cuts, probability: np.ndarray, y: np.ndarray, objective: Ob
             f"It minimises the expected cost: {false_positive:g} / ({false_positive:g} + {false_negative:g}). "
             "No other threshold cost clearly less on out-of-fold predictions."
         )
-    recall = np.mean(probability[y == 1] >= 0.5) if y.sum() >= LEAST_CLASS_ROWS else 1.0
-    if recall < LEAST_RECALL:
-        best = cuts.thresholds[(cuts.tp / np.maximum(2 * cuts.tp + cuts.fp + cuts.fn, 1)).argmax()]
-        return best, (
-            f"At 0.5 the model would catch only {recall:.0%} of the positive cases, "
-            "so it is the one with the best F1 on out-of-fold predictions."
+    recall = np.average(probability >= 0.5, weights=y * weight) if y.sum() >= LEAST_CLASS_ROWS else 1.0
+    if objective.metric == "f1" or recall < LEAST_RECALL:
+        f1 = cuts.tp / np.maximum(2 * cuts.tp + cuts.fp + cuts.fn, 1)
+        if objective.metric == "f1":
+            return cuts.thresholds[f1.argmax()], "It has the best F1 on out-of-fold predictions."
+        # The best F1 would flag nearly everyone where the signal is weak.
+        rate = np.average(y, weights=weight)
+        nearest = np.where(cuts.flagged > 0, np.abs(cuts.flagged - rate), np.inf).argmin()
+        return cuts.thresholds[nearest], (
+            f"At 0.5 the model would catch only {recall:.0%} of the positive cases, so it is set to flag "
+            f"about as many cases as are positive, {100 * rate:.2g}%."
         )
     return 0.5, "The brief gives no costs, so a case gets its more likely class."
 
@@ -123,16 +143,21 @@ def _room_in(criterion: Criterion, cuts: Cuts, objective: Objective) -> np.ndarr
 
 
 def choose_class_costs(
-    probabilities: np.ndarray, y: np.ndarray, objective: Objective
+    probabilities: np.ndarray, y: np.ndarray, weight: np.ndarray | None, objective: Objective
 ) -> tuple[list[list[float]] | None, str]:
     """For many classes: the costs whose expectation a decision minimises, if any, with a sentence on why."""
     if objective.costs is not None:
         return objective.costs.tolist(), "A case gets the class with the least expected cost."
     rows = np.bincount(y, minlength=objective.classes)
-    caught = np.bincount(y, probabilities.argmax(axis=1) == y, objective.classes)
-    missed = (rows >= LEAST_CLASS_ROWS) & (caught < LEAST_RECALL * rows)
+    counts = np.ones(len(y)) if weight is None else weight / weight.mean()
+    cases, caught = (np.bincount(y, counts * counted, len(rows)) for counted in (1, probabilities.argmax(axis=1) == y))
+    missed = (rows >= LEAST_CLASS_ROWS) & (caught < LEAST_RECALL * cases)
     if METRICS[objective.metric].is_class_recall and missed.any():
-        costs = (1 - np.eye(len(rows))) * len(y) / np.maximum(rows, LEAST_CLASS_ROWS)[:, None]
+        costs = (
+            (1 - np.eye(len(rows)))
+            * len(y)
+            / np.where(rows < LEAST_CLASS_ROWS, np.maximum(cases, LEAST_CLASS_ROWS), cases)[:, None]
+        )
         return costs.tolist(), (
             f"The most likely class would miss over {1 - LEAST_RECALL:.0%} of a rare class, "
             "so a case gets the class that is most likely relative to how common it is."

@@ -26,6 +26,9 @@ Missing = Literal["listwise", "impute"]
 Balance = Literal["none", "weights", "over", "under", "hybrid"]
 Reducer = Literal["missing_ratio", "correlation", "tree", "forest", "pca", "factor"]
 Effort = Literal["quick", "normal", "thorough"]
+Loss = Literal["squared", "poisson", "gamma", "tweedie"]
+# A number's variance is taken to grow as this power of its mean.
+VARIANCE_POWERS: dict[Loss, float] = {"squared": 0, "poisson": 1, "tweedie": 1.5, "gamma": 2}
 UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%&]|^\.|\.$')
 
 
@@ -125,6 +128,8 @@ class ModellingSettings(Settings):
     folds: int = Field(default=5, ge=2, le=50)
     seed: int = Field(default=0, ge=0, lt=2**31)
     params: dict[str, dict[str, Any]] = {}
+    loss: Literal["auto", Loss] = "auto"
+    monotone: dict[str, Literal["up", "down"]] = {}
 
 
 class Weights(Settings):
@@ -152,6 +157,8 @@ class EvaluationSettings(Settings):
     incumbent: Text | None = None
     criteria: Annotated[tuple[Annotated[str, AfterValidator(_valid_criterion)], ...], BeforeValidator(_as_list)] = ()
     max_gap: Amount = 0.10
+    max_sacrifice: Amount | None = None
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
 
     @field_validator("costs")
     @classmethod

@@ -6,6 +6,7 @@ from typing import Self
 
 from .record import Record
 
+GAP = "gap"  # a criterion may bound the fall from training to validation
 COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 FORM = re.compile(r"\s*(\w+)\s*(>=|<=|>|<)\s*(-?\d*\.?\d+(?:e-?\d+)?)\s*(%?)\s*")
 

@@ -33,12 +33,12 @@ class MissedCriterion:
 
 
 @dataclass(frozen=True)
-class WideGap:
-    gap: float
-    max_gap: float
+class GivesUpTooMuch:
+    given_up: float
+    allowed: float
 
     def __str__(self) -> str:
-        return f"It loses {self.gap:.3f} from training to validation, and max_gap is {self.max_gap:g}."
+        return f"It gives up {self.given_up:.3f} against the most accurate setting; {self.allowed:.3f} is allowed."
 
 
-Objection = IsBaseline | Unmeasurable | NoBetterThanBaseline | MissedCriterion | WideGap
+Objection = IsBaseline | Unmeasurable | NoBetterThanBaseline | MissedCriterion | GivesUpTooMuch

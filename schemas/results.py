@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from .brief import Balance, Missing, Reducer, Weights
+from .brief import Balance, Loss, Missing, Reducer, Weights
 from .contract import Task
 from .findings import Code, Finding, Question
 from .record import Estimate, Record
@@ -94,7 +94,7 @@ class Choice(Record):
     weights: Weights
     summary: str  # why this candidate won, in sentences
     most_accurate: str
-    given_up: float  # validation figure of the most accurate candidate, less that of the chosen one
+    given_up: float  # validation figure of the most accurate setting of any family, less that of the chosen one
     alternatives: tuple[Alternative, ...]
     left_out: dict[str, str]  # family: why `auto` did not run it
 
@@ -177,6 +177,7 @@ class RunResult(Record):
     positive: str | None
     labels: tuple[str, ...]
     metric: str
+    loss: Loss = "squared"
     threshold: float | None
     threshold_reason: str
     rows: Rows

@@ -29,6 +29,14 @@ class Dataset:
         """The rows at these places among ours, or marked by this mask."""
         return replace(self, **{name: values[chosen] for name in BY_ROW if (values := getattr(self, name)) is not None})
 
+    def without_cells(self) -> Self:
+        """Light enough to send to a worker, which is given the inputs as a matrix."""
+        return replace(self, table=pd.DataFrame(), groups=None, time=None, identity=None)
+
+    def totals(self, outputs: np.ndarray) -> np.ndarray:
+        """Outputs for one unit of exposure, as those for each row's own."""
+        return outputs if self.exposure is None else outputs * self.exposure[:, None]
+
     def sample(self, most: int, seed: int) -> Self:
         return self.take(sample_places(len(self), most, seed))
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -29,7 +30,7 @@ class TrainingPlan:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(column for column, _ in self.recipe.inputs))
+        return self.recipe.columns
 
     def training_rows(self, rows: Dataset) -> Dataset:
         return rows.take(rows.complete(self.columns)) if self.missing == "listwise" else rows
@@ -42,41 +43,48 @@ class Training:
     preparation: Preparation
     notes: ReductionNotes
     X: np.ndarray
-    y: np.ndarray
-    classes: int
+    real: Dataset
     seed: int
-    rows: np.ndarray | slice
-    weight: np.ndarray | None
+    drawn: np.ndarray | slice = field(default_factory=lambda: slice(None))  # the rows that rebalancing keeps or repeats
+    class_weight: np.ndarray | None = None  # by row
 
     @property
     def is_rebalanced(self) -> bool:
-        return self.weight is not None or not isinstance(self.rows, slice)
+        return self.class_weight is not None or not isinstance(self.drawn, slice)
 
     def balanced(self, balance: Balance) -> Self:
-        rows, weight = rebalance(self.y, balance, self.seed)
-        return replace(self, rows=rows, weight=weight)
+        drawn, class_weight = rebalance(self.real.y, balance, self.seed)
+        return replace(self, drawn=drawn, class_weight=class_weight)
 
     def fit(self, model: str, settings: Settings, threads: int = 1) -> Learner:
-        learner = families()[model](settings, self.preparation.levels, self.classes, self.seed, threads)
+        features = self.preparation.outputs
+        learner = families()[model](settings, self.preparation.levels, self.real.classes, self.seed, threads, features)
         if model == "baseline":
-            return learner.fit(self.X, self.y)
-        return learner.fit(self.X[self.rows], self.y[self.rows], self.weight)
+            return learner.fit(self.X, self.real.y, self.real.weight, self.real.exposure)
+        rows = self.real.take(self.drawn)
+        weight = self.class_weight if rows.weight is None else rows.weight
+        if rows.weight is not None and self.is_rebalanced:  # weights must not undo the balance that was asked for
+            weight = rows.weight / np.bincount(rows.y, rows.weight)[rows.y].clip(1e-300)
+        return learner.fit(self.X[self.drawn], rows.y, weight, rows.exposure)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PreparedFold:
     training: Training
     measured: np.ndarray | slice  # the training rows that give the training figure
-    X: np.ndarray  # the validation rows
-    y: np.ndarray
+    X: np.ndarray  # of the validation rows
+    validation: Dataset
+
+    @cached_property
+    def measured_rows(self) -> Dataset:
+        return self.training.real.take(self.measured)
 
 
 def prepare_training(plan: TrainingPlan, rows: Dataset, seed: int, threads: int = 1) -> Training:
     rows = plan.training_rows(rows)
-    frame = rows.columns(plan.columns)
-    preparation, notes = fit_preparation(plan.recipe, frame, rows.y, rows.classes, seed, threads)
-    matrix = preparation.transform(frame)
-    return Training(preparation, notes, matrix, rows.y, rows.classes, seed, *rebalance(rows.y, plan.balance, seed))
+    frame, rates = rows.columns(plan.columns), rows.y if rows.exposure is None else rows.y / rows.exposure
+    preparation, notes = fit_preparation(plan.recipe, frame, rates, rows.classes, seed, threads)
+    return Training(preparation, notes, preparation.transform(frame), rows.without_cells(), seed).balanced(plan.balance)
 
 
 def prepare_folds(plan: TrainingPlan, folds: Sequence[Fold], seed: int, workers: int) -> tuple[PreparedFold, ...]:
@@ -85,7 +93,7 @@ def prepare_folds(plan: TrainingPlan, folds: Sequence[Fold], seed: int, workers:
         training = prepare_training(plan, fold.training.sample(TUNING_ROWS, seed), seed)
         validation = fold.validation.sample(most, seed)
         matrix = training.preparation.transform(validation.columns(training.preparation.columns))
-        return PreparedFold(training, sample_places(len(training.y), most, seed), matrix, validation.y)
+        return PreparedFold(training, sample_places(len(training.real), most, seed), matrix, validation.without_cells())
 
     with ThreadPoolExecutor(workers) as pool:
         return tuple(pool.map(prepare, folds))

@@ -15,7 +15,9 @@ from ..measures.objective import Objective
 from ..measures.outcome import Outcome
 from ..measures.threshold import NOBODY, choose_class_costs, choose_threshold
 from ..schemas.brief import Weights
-from ..schemas.objections import IsBaseline, MissedCriterion, NoBetterThanBaseline, Objection, Unmeasurable, WideGap
+from ..schemas.criteria import GAP
+from ..schemas.objections import IsBaseline, MissedCriterion, NoBetterThanBaseline, Objection, Unmeasurable
+from .dataset import Dataset
 from .folds import TUNING_ROWS, PreparedFold, Training
 
 TOLERANCE = 1e-9
@@ -55,6 +57,11 @@ class Trial:
         return float(np.mean([run.explainability for run in self.runs]))
 
     @property
+    def accuracy(self) -> float:
+        """The validation figure, fit for sorting."""
+        return -np.inf if self.validation is None else self.validation
+
+    @property
     def gap(self) -> float:
         return (self.training or 0.0) - (self.validation or 0.0)
 
@@ -63,24 +70,23 @@ class Trial:
         """Orders trials: the eligible first, then by score, and a tie to the more explainable."""
         return not self.objections, -np.inf if self.score is None else round(self.score, 9), self.explainability
 
-    def weighed(self, weights: Weights, max_gap: float) -> "Trial":
-        """With the score and the objections that these weights give it."""
+    def weighed(self, weights: Weights) -> "Trial":
+        """With the score that these weights give it."""
         if self.training is None or self.validation is None:
             return replace(self, objections=(Unmeasurable(),))
-        objections: list[Objection] = [objection for objection in self.objections if not isinstance(objection, WideGap)]
-        if weights.stability > 0 and self.gap > max_gap + TOLERANCE and self.model != "baseline":
-            objections.append(WideGap(self.gap, max_gap))
-        score = business_score(self.training, self.validation, weights, self.explainability)
-        return replace(self, score=score, objections=tuple(objections))
+        return replace(self, score=business_score(self.training, self.validation, weights, self.explainability))
 
     def fit(self, training: Training, threads: int = 1) -> Predictor:
-        learner, calibration = training.fit(self.model, self.settings, threads), self.calibration
+        learner, calibration, real = training.fit(self.model, self.settings, threads), self.calibration, training.real
         if self.inflation is not None:
             # Each fit on rebalanced rows has an offset of its own: make this one stand to its rows as the folds' did.
-            sample = slice(None, None, 1 + len(training.y) // TUNING_ROWS)
-            mix = self.inflation * np.bincount(training.y[sample], minlength=training.classes)
-            calibration = shifted_to(mix / mix.sum(), learner.predict(training.X[sample]), calibration)
-        return Predictor(training.preparation, learner, calibration, self.rule)
+            places = slice(None, None, 1 + len(real) // TUNING_ROWS)
+            sample = real.take(places)
+            mix = self.inflation * np.bincount(sample.y, sample.weight, real.classes)
+            calibration = shifted_to(mix / mix.sum(), learner.predict(training.X[places]), calibration, sample.weight)
+        return Predictor(training.preparation, learner, calibration, self.rule).finished(
+            training.X, real.y, real.weight
+        )
 
 
 def run_fold(model: str, recipe: Settings, fold: PreparedFold, threads: int = 1) -> list[FoldRun]:
@@ -118,17 +124,19 @@ class Judge:
         training, validation = self._outcomes(replace(trial, calibration=[]) if self.by_rank_alone else trial)
         values = self._values(training), self._values(validation)
         trial = self._measured(trial, values)
-        if trial.score is None:
-            return trial
-        return replace(trial, objections=(*self._objections(trial, validation), *trial.objections))
+        return trial if trial.score is None else replace(trial, objections=tuple(self._objections(trial, validation)))
 
     def finalised(self, trial: Trial) -> Trial:
-        trial = self.trial(trial.model, trial.settings, trial.runs, final=True)
+        final = self.trial(trial.model, trial.settings, trial.runs, final=True)
+        trial = replace(trial, calibration=final.calibration, rule=final.rule, rule_reason=final.rule_reason)
         if not self.folds[0].training.is_rebalanced:
             return trial
-        claimed = sum(calibrated(run.training, trial.calibration).sum(axis=0) for run in trial.runs)
-        real = sum(np.bincount(fold.training.y[fold.measured], minlength=self.objective.classes) for fold in self.folds)
-        return replace(trial, inflation=claimed / np.maximum(real, 1))
+        y, weight = _pooled([fold.measured_rows for fold in self.folds])
+        outputs = calibrated(np.vstack([run.training for run in trial.runs]), trial.calibration)
+        real = np.bincount(y, None if weight is None else weight / weight.mean(), self.objective.classes)
+        return replace(
+            trial, inflation=len(y) * np.average(outputs, axis=0, weights=weight) / np.where(real > 0, real, 1)
+        )
 
     @cached_property
     def _blanket(self) -> Trial:
@@ -143,26 +151,27 @@ class Judge:
 
     def _with_rule(self, trial: Trial) -> Trial:
         outputs = np.vstack([run.validation for run in trial.runs])
-        y = np.concatenate([fold.y for fold in self.folds[: len(trial.runs)]])
+        y, weight = _pooled([fold.validation for fold in self.folds[: len(trial.runs)]])
         enough = len(y) >= LEAST_ROWS_TO_CALIBRATE or self.folds[0].training.is_rebalanced
-        calibration = fit_calibration(outputs, y) if enough else []
+        calibration = fit_calibration(outputs, y, weight) if enough else []
         outputs = calibrated(outputs, calibration)
         if self.objective.classes == 2:
-            threshold, why = choose_threshold(outputs[:, 1], y, self.objective)
+            threshold, why = choose_threshold(outputs[:, 1], y, weight, self.objective)
             return replace(trial, calibration=calibration, rule=Rule(threshold=threshold), rule_reason=why)
-        costs, why = choose_class_costs(outputs, y, self.objective)
+        costs, why = choose_class_costs(outputs, y, weight, self.objective)
         return replace(trial, calibration=calibration, rule=Rule(costs=costs), rule_reason=why)
 
     def _outcomes(self, trial: Trial) -> tuple[list[Outcome], list[Outcome]]:
         """In each fold: on its training rows, and on its validation rows."""
 
-        def outcome(y: np.ndarray, outputs: np.ndarray) -> Outcome:
-            return self.objective.outcome(y, calibrated(outputs, trial.calibration), trial.rule.decide)
+        def outcome(rows: Dataset, outputs: np.ndarray) -> Outcome:
+            outputs = rows.totals(calibrated(outputs, trial.calibration))
+            return self.objective.outcome(rows.y, outputs, trial.rule.decide, rows.weight, rows.exposure)
 
         pairs = list(zip(self.folds, trial.runs, strict=False))
         return (
-            [outcome(fold.training.y[fold.measured], run.training) for fold, run in pairs],
-            [outcome(fold.y, run.validation) for fold, run in pairs],
+            [outcome(fold.measured_rows, run.training) for fold, run in pairs],
+            [outcome(fold.validation, run.validation) for fold, run in pairs],
         )
 
     def _values(self, outcomes: list[Outcome]) -> list[float | None]:
@@ -176,7 +185,7 @@ class Judge:
         trial = replace(
             trial, training=mean_of_defined(training), validation=mean_of_defined(validation), by_fold=validation
         )
-        return trial.weighed(self.objective.weights, self.objective.max_gap)
+        return trial.weighed(self.objective.weights)
 
     def _objections(self, trial: Trial, outcomes: list[Outcome]) -> Iterator[Objection]:
         if (trial.validation or 0.0) <= (mean_of_defined(self.baseline.by_fold[: len(outcomes)]) or 0.0) + TOLERANCE:
@@ -185,3 +194,12 @@ class Judge:
             value = mean_of_defined([measure(criterion.metric, outcome) for outcome in outcomes])
             if not criterion.holds(value):
                 yield MissedCriterion(criterion, value)
+        for criterion in self.objective.other_criteria:
+            if criterion.metric == GAP and not criterion.holds(max(0.0, trial.gap)):
+                yield MissedCriterion(criterion, trial.gap)
+
+
+def _pooled(parts: Sequence[Dataset]) -> tuple[np.ndarray, np.ndarray | None]:
+    """Their targets and their weights, end to end."""
+    weights = [part.weight for part in parts if part.weight is not None]
+    return np.concatenate([part.y for part in parts]), np.concatenate(weights) if weights else None

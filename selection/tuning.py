@@ -10,12 +10,14 @@ from ..learners.learner import MANY_CLASSES, Settings, Shape
 from ..measures.objective import Objective
 from ..schemas.brief import Effort
 from .folds import PreparedFold
+from .frontier import frontier
 from .threads import single_threaded_algebra
 from .trial import FoldRun, Judge, Standing, Trial, run_fold
 
 SHARE_THAT_GOES_ON = 0.4
 ROWS_FOR_ONE_FOLD = 2000  # validation rows from which the first fold alone ranks the settings
 LEAST_ROWS_TO_DROP_ON = 300  # validation rows; on fewer, the order of settings is mostly chance
+Entry = tuple[Settings, list[list[FoldRun]]]  # a recipe, and its runs by fold and stage
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Search:
 class Tuned:
     best: Trial
     most_accurate: Trial
+    frontier: tuple[Trial, ...]  # not finalised
     runner_up: Trial | None = None  # the best of the other recipes, which gives a vote variety
 
 
@@ -41,16 +44,15 @@ def tune(folds: Sequence[PreparedFold], search: Search) -> Tuned:
     with single_threaded_algebra():
         judge, recipes = Judge(folds, search.objective), _recipes(search)
         tried = sum(len(_stages(search.model, recipe)) for recipe in recipes)
-        entries: list[tuple[Settings, list[list[FoldRun]]]] = [(recipe, []) for recipe in recipes]
-        heat = 1 if len(folds[0].y) >= ROWS_FOR_ONE_FOLD else 2
+        entries: list[Entry] = [(recipe, []) for recipe in recipes]
+        heat = 1 if len(folds[0].validation) >= ROWS_FOR_ONE_FOLD else 2
         for number, fold in enumerate(folds):
             if (
                 number == heat
                 and len(entries) > 1
-                and sum(len(early.y) for early in folds[:heat]) >= LEAST_ROWS_TO_DROP_ON
+                and sum(len(early.validation) for early in folds[:heat]) >= LEAST_ROWS_TO_DROP_ON
             ):
-                entries.sort(key=lambda entry: _promise(_trials(judge, search.model, *entry)), reverse=True)
-                entries = entries[: ceil(SHARE_THAT_GOES_ON * len(entries))]
+                entries = _going_on(entries, [_trials(judge, search.model, *entry) for entry in entries])
             for recipe, runs in entries:
                 runs.append(run_fold(search.model, recipe, fold, search.threads))
         by_recipe = sorted((_trials(judge, search.model, *entry) for entry in entries), key=_promise, reverse=True)
@@ -59,9 +61,15 @@ def tune(folds: Sequence[PreparedFold], search: Search) -> Tuned:
 
 
 def settle(judge: Judge, trials: list[Trial], tried: int) -> Tuned:
-    best = judge.finalised(_best(trials))
-    accurate = judge.finalised(max(trials, key=lambda trial: trial.validation or 0.0))
-    return Tuned(replace(best, settings_tried=tried), accurate)
+    kept = tuple(replace(trial, settings_tried=tried) for trial in frontier(trials))
+    return Tuned(judge.finalised(kept[0]), judge.finalised(max(kept, key=lambda trial: trial.accuracy)), kept)
+
+
+def _going_on(entries: list[Entry], trials: list[list[Trial]]) -> list[Entry]:
+    """The most promising recipes, and the most accurate, against which a choice is measured."""
+    places = sorted(range(len(entries)), key=lambda place: _promise(trials[place]), reverse=True)
+    accurate = max(places, key=lambda place: max(trial.accuracy for trial in trials[place]))
+    return [entries[place] for place in dict.fromkeys([*places[: ceil(SHARE_THAT_GOES_ON * len(places))], accurate])]
 
 
 def _recipes(search: Search) -> list[Settings]:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..learner import VARIANCE_POWERS, Learner
+from ...schemas.brief import VARIANCE_POWERS
+from ..learner import Learner
 
 
 class Baseline(Learner):

@@ -7,9 +7,9 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from ...schemas.brief import Effort
+from ...schemas.brief import VARIANCE_POWERS, Effort
 from ..formula import Formula, Node, Test, apply_link
-from ..learner import VARIANCE_POWERS, Learner, Settings, Shape, by_effort
+from ..learner import Learner, Settings, Shape, by_effort
 
 ROUNDS = [10, 20, 40, 70, 110, 160, 230, 320]
 RANDOM_CUTS = {"extra_trees": True}  # smoother and steadier than the best cuts

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...schemas.brief import Effort
+from ...schemas.brief import VARIANCE_POWERS, Effort
 from ..additive.basis import build_basis, cell_matrix, cell_starts
 from ..additive.solver import Solver
 from ..formula import Curve, Formula, apply_link
-from ..learner import VARIANCE_POWERS, Learner, Settings, Shape, by_effort
+from ..learner import Learner, Settings, Shape, by_effort
 
 SHRINKAGES = [10, 3, 1, 0.3]  # times the penalties that the training rows themselves suggest
 MOST_CURVES = 150

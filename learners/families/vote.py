@@ -4,8 +4,9 @@ from typing import Self
 
 import numpy as np
 
+from ...schemas.brief import VARIANCE_POWERS
 from ..calibration import calibrated
-from ..learner import VARIANCE_POWERS, Learner, State
+from ..learner import Learner, State
 from . import families
 
 

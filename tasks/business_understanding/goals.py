@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...measures.metrics import METRICS
 from ...schemas.brief import Brief, EvaluationSettings
-from ...schemas.criteria import Criterion
+from ...schemas.criteria import GAP, Criterion
 from ...schemas.errors import BadInput, did_you_mean
 
 
@@ -22,6 +22,8 @@ def check_settings(brief: Brief) -> None:
     if goals.metric != "auto":
         _check_metric(goals.metric, "evaluation.metric", goals)
     for criterion in map(Criterion.parse, goals.criteria):
+        if criterion.metric == GAP:
+            continue
         _check_metric(criterion.metric, "evaluation.criteria", goals)
         if criterion.bound > 1 and METRICS[criterion.metric].at_most_one:
             raise BadInput(

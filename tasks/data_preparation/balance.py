@@ -22,7 +22,7 @@ PROBES: dict[str, Settings] = {
 
 
 def choose_balance(folds: tuple[PreparedFold, ...], objective: Objective, workers: int) -> tuple[Balance, str]:
-    rows = np.bincount(folds[-1].training.y, minlength=objective.classes)
+    rows = np.bincount(folds[-1].training.real.y, folds[-1].training.real.weight, objective.classes)
     if rows.min() >= min(LOPSIDED_SHARE, 0.5 / objective.classes) * rows.sum():
         return "none", "No class is rare enough to need it."
     if objective.classes > MANY_CLASSES:

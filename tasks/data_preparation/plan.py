@@ -1,19 +1,22 @@
 """The plan: what is done to the columns and rows. Each `auto` is settled here, on development rows, with its reason."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from ...learners.features import DatePart, part_codes
 from ...learners.preparation import Recipe
-from ...schemas.brief import Missing, PreparationSettings, Reducer
-from ...schemas.contract import Contract
+from ...schemas.brief import Brief, Missing, PreparationSettings, Reducer
+from ...schemas.contract import Contract, Target
 from ...schemas.errors import BadInput
 from ...schemas.results import Deletion
 from ...selection.dataset import Dataset
 from ...selection.folds import TrainingPlan
 from ...selection.splits import Split
+from ...tables import find_column
 from .missing import contrast, weigh_deletion
 
 CYCLE_DAYS: dict[DatePart, int] = {"month": 365, "weekday": 7, "hour": 1}
@@ -31,9 +34,9 @@ class Plan(TrainingPlan):
     deletion: Deletion | None
 
 
-def decide_plan(settings: PreparationSettings, contract: Contract, split: Split) -> Plan:
+def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
     """Everything but an `auto` balance, which needs the prepared folds."""
-    development, target = split.development, contract.target
+    settings, development, target = brief.preparation, split.development, contract.target
     assert target is not None
     inputs = _inputs(contract, development)
     columns = list(dict.fromkeys(column for column, _ in inputs))
@@ -47,7 +50,7 @@ def decide_plan(settings: PreparationSettings, contract: Contract, split: Split)
         raise BadInput(f"{target.name} is a number, and preparation.balance needs classes. Remove it.")
     reduce, reduce_reason = _reduction(settings, len(inputs), len(development))
     plan = Plan(
-        recipe=Recipe(inputs, reduce, settings.max_inputs),
+        recipe=Recipe(inputs, reduce, settings.max_inputs, tuple(_directions(brief, contract, target))),
         missing=missing,
         balance="none" if settings.balance == "auto" else settings.balance,
         missing_reason=missing_sentence(missing, split.all_rows.complete(columns), why),
@@ -87,6 +90,19 @@ def _inputs(contract: Contract, development: Dataset) -> tuple[tuple[str, DatePa
             "describe each case, or bring one back with data.keep."
         )
     return tuple(inputs)
+
+
+def _directions(brief: Brief, contract: Contract, target: Target) -> Iterator[tuple[str, Literal["up", "down"]]]:
+    for name, direction in brief.modelling.monotone.items():
+        column = contract.by_name()[find_column(name, contract, "the table", "modelling.monotone")]
+        if target.task == "multiclass":
+            raise BadInput(f"{target.name} has many classes, so no input can raise it. Remove modelling.monotone.")
+        if column.type != "number":
+            raise BadInput(
+                f"modelling.monotone names {column.name}, which was read as {column.type}, and only a number has a "
+                f"direction. Remove it there, or set data.columns.{column.name}.type to number."
+            )
+        yield column.name, direction
 
 
 def _recurring_parts(dates: pd.Series) -> list[DatePart]:

@@ -10,7 +10,7 @@ from ...measures.objective import Objective
 from ...measures.outcome import Outcome
 from ...schemas.brief import Brief
 from ...schemas.errors import BadInput
-from ...schemas.results import Contest, Estimate, Promotion
+from ...schemas.results import Contest, Decision, Estimate, Promotion
 from ...store import Project
 from ...store.bundle import read_bundle
 from ...store.fingerprints import brief_digest, row_hashes
@@ -27,11 +27,13 @@ class Challenger:
     objective: Objective
     holdout: Holdout
     fingerprint: str
-    go: bool
+    decision: Decision
 
 
 def judge_promotion(project: Project, version: int, challenger: Challenger) -> Promotion:
-    if not challenger.go:
+    if challenger.decision == "review":
+        return Promotion(promoted=False, reason="While a question is open, a version is promoted only by force.")
+    if challenger.decision == "no-go":
         return Promotion(promoted=False, reason="A no-go is stored, but never promoted unless forced.")
     override = f"“crispflow promote {version}” overrides this."
     if (earlier := project.repeat_of(challenger.fingerprint, brief_digest(challenger.brief))) is not None:

@@ -20,7 +20,7 @@ from .refit import Refit
 def explain_model(
     chosen: Trial, refit: Refit, trials: Mapping[str, Trial], prepared: Prepared, objective: Objective
 ) -> Explanation:
-    shape, stored = shape_of(prepared.folds, prepared.development), refit.bundle.predictor
+    shape, stored = shape_of(prepared, objective), refit.bundle.predictor
 
     def tree(trial: Trial) -> Tree:
         # Another model is only an illustration, so on a large table one fold's sample will do.

@@ -30,7 +30,7 @@ def refit_on_all_rows(
     split, target, seed, workers = understanding.split, understanding.target, brief.modelling.seed, workers_for(brief)
     training, frame = prepare_training(plan, split.all_rows, seed, workers), split.all_rows.table
     predictor = chosen.fit(training, workers)
-    typical, drivers = find_drivers(predictor, frame, target, seed)
+    typical, drivers = find_drivers(predictor, frame, target, seed, split.all_rows.weight)
     bundle = Bundle(
         brief=brief,
         contract=_stored_contract(understanding.contract, predictor),

@@ -49,7 +49,7 @@ def store_version(
     started: float,
 ) -> Release:
     """All under the project's lock: the report names its version, and the champion that it was compared with."""
-    challenger = Challenger(run.brief, run.objective, run.evaluation.holdout, fingerprint, run.evaluation.go)
+    challenger = Challenger(run.brief, run.objective, run.evaluation.holdout, fingerprint, run.evaluation.decision)
     with project.locked():
         version = project.next_version()
         promotion = judge_promotion(project, version, challenger)
@@ -72,14 +72,16 @@ def _result(
     return RunResult(
         name=run.brief.project,
         version=version,
-        decision="go" if evaluation.go else "no-go",
+        decision=evaluation.decision,
         promoted=promotion.promoted,
         reasons=tuple(str(check) for check in evaluation.checks if not check.passed),
+        questions=evaluation.questions,
         task=target.task,
         target=target.name,
         positive=target.positive,
         labels=target.labels,
         metric=run.objective.metric,
+        loss=run.objective.loss,
         threshold=chosen.rule.threshold,
         threshold_reason=chosen.rule_reason,
         rows=Rows(
@@ -110,7 +112,7 @@ def _result(
         step_back=leaderboard.step_back,
         holdout=holdout.estimates,
         baseline=holdout.baseline,
-        confusion=tuple(map(tuple, holdout.outcome.confusion.tolist())) if target.labels else None,
+        confusion=tuple(map(tuple, holdout.outcome.confusion.round().astype(int).tolist())) if target.labels else None,
         time=evaluation.time,
         money=evaluation.money,
         incumbent=evaluation.incumbent,

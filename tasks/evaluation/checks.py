@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from ...measures.metrics import METRICS
-from ...report.figures import format_figure, model_title
+from ...report.figures import format_figure, model_title, number
 from ...schemas.criteria import Criterion
 from ...schemas.objections import Objection
-from ...schemas.results import Estimate
+from ...schemas.results import Estimate, Incumbent, Policy
 
 LEAST_ROWS = 30
 LEAST_ROWS_A_CLASS = 10
@@ -60,6 +60,7 @@ class AboveBaseline:
     metric: str
     estimate: Estimate
     baseline: float
+    rival: str = "the baseline's"
 
     @property
     def passed(self) -> bool:
@@ -77,9 +78,9 @@ class AboveBaseline:
         )
         figures = f"On the holdout {title} is {value} (95% interval {low} to {high})"
         if self.passed:
-            return f"{figures}, clearly better than the baseline's {floor}."
+            return f"{figures}, clearly better than {self.rival} {floor}."
         return (
-            f"{figures}, not clearly better than the baseline's {floor}. "
+            f"{figures}, not clearly better than {self.rival} {floor}. "
             "The inputs may say too little about the target: add more telling ones, or more rows."
         )
 
@@ -88,22 +89,25 @@ class AboveBaseline:
 class HoldsUp:
     validation: float | None
     holdout: float | None
+    at_best: float | None  # the holdout's figure at the good end of its interval
     max_gap: float
 
     @property
     def passed(self) -> bool:
         return (
-            self.validation is not None and self.holdout is not None and self.validation - self.holdout <= self.max_gap
+            self.validation is not None and self.at_best is not None and self.validation - self.at_best <= self.max_gap
         )
 
     def __str__(self) -> str:
         if self.validation is None or self.holdout is None:
             return "The holdout cannot be compared with cross-validation. Collect more rows."
         figures = f"{self.validation:.3f} in cross-validation, {self.holdout:.3f} on the holdout"
+        if self.passed and self.validation - self.holdout > self.max_gap:
+            return f"The figure falls on unseen rows, but on so few that chance may explain it: {figures}."
         if self.passed:
             return f"The figure holds up on unseen rows: {figures}."
         return (
-            f"The figure falls by more than the max_gap of {self.max_gap:g} on unseen rows: {figures}. "
+            f"The figure clearly falls by more than the max_gap of {self.max_gap:g} on unseen rows: {figures}. "
             "Try fewer inputs or more rows."
         )
 
@@ -128,6 +132,46 @@ class MeetsCriterion:
 
 
 @dataclass(frozen=True)
+class NoDearer:
+    """Than treating everyone alike, or than today's way."""
+
+    policy: Policy
+    cost: float | None  # per 1,000 cases
+
+    @property
+    def passed(self) -> bool:
+        return self.policy.saving.high is None or self.policy.saving.high >= 0
+
+    def __str__(self) -> str:
+        way = self.policy.name[0].lower() + self.policy.name[1:]
+        figures = f"{number(self.cost)} per 1,000 cases, against {number(self.policy.cost)}"
+        if self.passed:
+            return f"The model is not clearly dearer than to {way}: {figures}."
+        return f"The model is clearly dearer than to {way}: {figures}. Do that instead, or add more telling inputs."
+
+
+@dataclass(frozen=True)
+class NoWorseThanToday:
+    incumbent: Incumbent
+    figure: float | None
+
+    @property
+    def passed(self) -> bool:
+        return self.incumbent.lead.high is None or self.incumbent.lead.high >= 0
+
+    def __str__(self) -> str:
+        today, name = self.incumbent, self.incumbent.metric
+        ours, theirs = (format_figure(name, value) for value in (self.figure, today.figure.value))
+        figures = f"{METRICS[name].in_text} {ours}, against {theirs}"
+        if self.passed:
+            return f"The model is not clearly worse than the incumbent, {today.column}: {figures}."
+        return (
+            f"The model is clearly worse than the incumbent, {today.column}: {figures}. "
+            f"Keep using {today.column}, or give the model the inputs that it is made from."
+        )
+
+
+@dataclass(frozen=True)
 class ChangesOverTime:
     """Given only as the cause of another check's failure."""
 
@@ -144,4 +188,6 @@ class ChangesOverTime:
         )
 
 
-GoCheck = EnoughRows | Eligible | AboveBaseline | HoldsUp | MeetsCriterion | ChangesOverTime
+GoCheck = (
+    EnoughRows | Eligible | AboveBaseline | HoldsUp | MeetsCriterion | NoDearer | NoWorseThanToday | ChangesOverTime
+)

@@ -1,12 +1,14 @@
 """The choice, in words: why it won, what it gave up, and which weights would change it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ...measures.objective import Objective
 from ...report.figures import model_title
 from ...schemas.brief import Weights
 from ...schemas.errors import BadInput
 from ...schemas.results import Alternative, Choice
+from ...selection.frontier import bounded, yardstick
 from ...selection.trial import Trial
 from ..modelling.leaderboard import Leaderboard
 
@@ -19,20 +21,22 @@ def explain_choice(board: Leaderboard, objective: Objective) -> tuple[Trial, Cho
         causes = " ".join(f"{row.model}: {row.objections[0].rstrip('.')}." for row in board.candidates[:-1])
         raise BadInput(f"No candidate could be measured. {causes} Check modelling.params and evaluation.metric.")
     rivals = [trial for trial in board.trials.values() if trial.score is not None]
-    accurate = max(rivals, key=lambda trial: trial.validation or 0.0)
+    accurate = board.most_accurate or chosen
     given_up = (accurate.validation or 0.0) - (chosen.validation or 0.0)
     return chosen, Choice(
         weights=objective.weights,
         summary=_summary(chosen, accurate, given_up, objective.weights),
         most_accurate=accurate.model,
         given_up=given_up,
-        alternatives=tuple(_alternatives(rivals, objective)),
+        alternatives=tuple(_alternatives(rivals, yardstick([*board.settings, accurate]), objective)),
         left_out=board.left_out,
     )
 
 
 def _summary(chosen: Trial, accurate: Trial, given_up: float, weights: Weights) -> str:
     ours, theirs = model_title(chosen.model), model_title(accurate.model)
+    if accurate.model == chosen.model:
+        theirs = "Another of its settings"
     if chosen.objections:
         opening = f"No candidate is eligible, so the one with the highest business score, {ours}, was tested."
     else:
@@ -53,7 +57,7 @@ def _summary(chosen: Trial, accurate: Trial, given_up: float, weights: Weights) 
     return f"{opening} {theirs} is more accurate in validation, by {given_up:.3f}, but {because}"
 
 
-def _alternatives(rivals: Sequence[Trial], objective: Objective) -> Iterator[Alternative]:
+def _alternatives(rivals: Sequence[Trial], accurate: Trial, objective: Objective) -> Iterator[Alternative]:
     """For each weight, the smallest change in either direction that changes the winner."""
     current, seen = objective.weights, {rivals[0].model}
     unit = current.total / 10
@@ -65,7 +69,10 @@ def _alternatives(rivals: Sequence[Trial], objective: Objective) -> Iterator[Alt
         paths += [[current.model_copy(update={name: round(value, 2)}) for value in path] for path in (lower, higher)]
     for number, path in enumerate(paths):
         for weights in (weights for weights in path if weights.total > 0):
-            winner = max(rivals, key=lambda trial: trial.weighed(weights, objective.max_gap).standing).model
+            weighed = (
+                bounded(trial.weighed(weights), accurate, replace(objective, weights=weights)) for trial in rivals
+            )
+            winner = max(weighed, key=lambda trial: trial.standing).model
             if winner != rivals[0].model:
                 if winner not in seen or number <= 1:
                     yield Alternative(weights=weights, model=winner)

@@ -8,13 +8,24 @@ import numpy as np
 from ...measures.metrics import METRICS, default_metric
 from ...measures.objective import Objective
 from ...schemas.brief import Brief
-from ...schemas.findings import Code, Finding
-from ...schemas.results import Check, Choice, Incumbent, Money, TimeComparison
+from ...schemas.findings import Code, Finding, Question
+from ...schemas.results import Check, Choice, Decision, Incumbent, Money, TimeComparison
 from ...selection.folds import TrainingPlan, prepare_folds
 from ...selection.splits import Split
 from ...selection.threads import workers_for
 from ...selection.trial import Judge, Trial
-from .checks import LEAST_ROWS, AboveBaseline, ChangesOverTime, Eligible, EnoughRows, GoCheck, HoldsUp, MeetsCriterion
+from .checks import (
+    LEAST_ROWS,
+    AboveBaseline,
+    ChangesOverTime,
+    Eligible,
+    EnoughRows,
+    GoCheck,
+    HoldsUp,
+    MeetsCriterion,
+    NoDearer,
+    NoWorseThanToday,
+)
 from .holdout import Holdout
 
 NEAR_PERFECT = 0.99
@@ -30,10 +41,13 @@ class Evaluation:
     money: Money | None
     incumbent: Incumbent | None
     checks: tuple[GoCheck, ...]
+    questions: tuple[Question, ...]
 
     @property
-    def go(self) -> bool:
-        return all(check.passed for check in self.checks)
+    def decision(self) -> Decision:
+        if not all(check.passed for check in self.checks):
+            return "no-go"
+        return "review" if self.questions else "go"
 
     @property
     def shown_checks(self) -> tuple[Check, ...]:
@@ -50,25 +64,47 @@ def compare_with_in_time(
 
 
 def run_checks(
-    chosen: Trial, holdout: Holdout, objective: Objective, split: Split, time: TimeComparison | None
+    chosen: Trial,
+    holdout: Holdout,
+    objective: Objective,
+    split: Split,
+    time: TimeComparison | None,
+    money: Money | None,
+    incumbent: Incumbent | None,
 ) -> tuple[GoCheck, ...]:
     scarcer = None
     if objective.classes == 2:
         rows = np.bincount(holdout.rows.y, minlength=2)
         scarcer = int(rows.min()), objective.target.labels[rows.argmin()]
-    metrics = [objective.metric, *(["roc_auc"] if METRICS[objective.metric].beaten_by_chance else [])]
+    name, skill = objective.metric, objective.skill_metric
+    # A baseline from earlier rows can be worse than chance, and flagging at random can beat it on some metrics.
+    chance = AboveBaseline(skill, holdout.estimates[skill], 0.5 if objective.classes else 0.0, "chance, which is")
     checks: list[GoCheck] = [
         EnoughRows(len(split.all_rows), len(holdout.rows), scarcer),
         Eligible(chosen.model, chosen.objections),
-        *(AboveBaseline(name, holdout.estimates[name], holdout.baseline[name] or 0.0) for name in metrics),
-        HoldsUp(chosen.validation, holdout.figure, objective.max_gap),
+        *([AboveBaseline(name, holdout.estimates[name], holdout.baseline[name] or 0.0)] if name != skill else []),
+        chance,
+        HoldsUp(chosen.validation, holdout.figure, holdout.at_best, objective.max_gap),
         *(MeetsCriterion(criterion, holdout.estimates[criterion.metric].value) for criterion in objective.criteria),
+        *_against_other_ways(holdout, money, incumbent),
     ]
     if time is not None and time.in_time is not None and not all(check.passed for check in checks):
         later = min((figure for figure in (time.out_of_time, time.holdout) if figure is not None), default=np.inf)
         if time.in_time - later > max(CLEAR_TIME_EFFECT, objective.max_gap):
             checks.insert(1, ChangesOverTime(split.time_column, time.in_time, later))
     return tuple(checks)
+
+
+def _against_other_ways(holdout: Holdout, money: Money | None, incumbent: Incumbent | None) -> Iterator[GoCheck]:
+    pays = False
+    if money:
+        blankets = [policy for policy in money.policies if policy.kind == "blanket" and not policy.over_capacity]
+        today = [policy for policy in money.policies if policy.kind == "incumbent"]
+        yield from (NoDearer(policy, money.cost.value) for policy in (*blankets[:1], *today))
+        pays = any((policy.saving.low or 0) > 0 for policy in today)
+    # A model that is clearly cheaper has rightly given up a metric such as accuracy.
+    if incumbent and not pays and not METRICS[incumbent.metric].needs_costs:
+        yield NoWorseThanToday(incumbent, holdout.estimates[incumbent.metric].value)
 
 
 def model_findings(failures: dict[str, str], holdout: Holdout, objective: Objective) -> Iterator[Finding]:

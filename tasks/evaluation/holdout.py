@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...learners.predictor import Predictor
 from ...measures.intervals import estimates
-from ...measures.metrics import measure, metrics_for
+from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective
 from ...measures.outcome import Outcome
 from ...schemas.results import Estimate
@@ -21,6 +21,7 @@ class Holdout:
     estimates: dict[str, Estimate]
     baseline: dict[str, float | None]
     figure: float | None  # the metric on the business score's scale
+    at_best: float | None  # the same, at the good end of its interval
 
 
 def measure_on_holdout(
@@ -28,12 +29,17 @@ def measure_on_holdout(
 ) -> Holdout:
     predictor, blanket = (trial.fit(development, workers) for trial in (chosen, baseline))
     matrix = predictor.preparation.transform(rows.columns(predictor.preparation.columns))
+    weight = None if rows.weight is None else rows.weight / rows.weight.mean()  # so that counts add up to the rows
     outcome, without_model = (
-        objective.outcome(rows.y, fitted.outputs_of_matrix(matrix), fitted.rule.decide)
+        objective.outcome(
+            rows.y, rows.totals(fitted.outputs_of_matrix(matrix)), fitted.rule.decide, weight, rows.exposure
+        )
         for fitted in (predictor, blanket)
     )
-    names = metrics_for(objective.target.task, objective.costs is not None)
+    names = objective.metrics
     found = estimates(names, outcome, rows.groups, development.seed)
     floor = {name: measure(name, without_model) for name in names}
-    figure = objective.figure(found[objective.metric].value, floor[objective.metric])
-    return Holdout(rows, predictor, outcome, found, floor, figure)
+    estimate = found[objective.metric]
+    good_end = estimate.low if METRICS[objective.metric].is_loss else estimate.high
+    figure, at_best = (objective.figure(value, floor[objective.metric]) for value in (estimate.value, good_end))
+    return Holdout(rows, predictor, outcome, found, floor, figure, at_best)

@@ -30,9 +30,9 @@ def compare_with_incumbent(
 ) -> Rival:
     column = find_column(brief.evaluation.incumbent or "", contract, "the table", "evaluation.incumbent")
     values = pd.concat([development.column(column), holdout.rows.column(column)], ignore_index=True)
-    outputs, predicted, reading, ranks = _read(values, development.y, objective)
+    outputs, predicted, reading, ranks = _read(values, development.y, development.weight, objective)
     held, groups, seed = slice(len(development), None), holdout.rows.groups, brief.modelling.seed
-    outcome = Outcome(holdout.rows.y, outputs[held], predicted[held], objective.costs)
+    outcome = holdout.outcome.of_rival(outputs[held], predicted[held])
     metric = objective.metric
     if METRICS[metric].needs_probabilities or (METRICS[metric].by_rank and not ranks):
         metric = "roc_auc" if ranks else "balanced_accuracy"
@@ -41,7 +41,9 @@ def compare_with_incumbent(
     return Rival(outcome, Incumbent(column=column, reading=reading, metric=metric, figure=figure, lead=lead))
 
 
-def _read(values: pd.Series, y: np.ndarray, objective: Objective) -> tuple[np.ndarray, np.ndarray, str, bool]:
+def _read(
+    values: pd.Series, y: np.ndarray, weight: np.ndarray | None, objective: Objective
+) -> tuple[np.ndarray, np.ndarray, str, bool]:
     """Outputs, predictions, how they were made, and whether the outputs rank the cases. `y` is of the first rows."""
     development = slice(len(y))
     numeric = pd.api.types.is_numeric_dtype(values)
@@ -53,7 +55,7 @@ def _read(values: pd.Series, y: np.ndarray, objective: Objective) -> tuple[np.nd
         numbers = values.fillna(y.mean()).to_numpy(float)
         return numbers[:, None], numbers, "It is read as today's prediction.", False
     if objective.classes == 2 and values.iloc[development].nunique() > 2:
-        return (*_as_score(values, numeric, y, objective), True)
+        return (*_as_score(values, numeric, y, weight, objective), True)
     levels = pd.factorize(values, use_na_sentinel=False)
     labels = [label.casefold() for label in objective.target.labels]
     names = [f"{level:g}" if numeric else str(level).casefold() for level in levels[1]]
@@ -68,7 +70,7 @@ def _read(values: pd.Series, y: np.ndarray, objective: Objective) -> tuple[np.nd
 
 
 def _as_score(
-    values: pd.Series, numeric: bool, y: np.ndarray, objective: Objective
+    values: pd.Series, numeric: bool, y: np.ndarray, weight: np.ndarray | None, objective: Objective
 ) -> tuple[np.ndarray, np.ndarray, str]:
     development = slice(len(y))
     if not numeric:
@@ -80,7 +82,7 @@ def _as_score(
     ranking = Outcome(y, np.column_stack([1 - score, score])[development], y)
     rising = (measure("roc_auc", ranking) or 0.5) >= 0.5
     score = score if rising else 1 - score
-    cuts = Cuts.across(score[development], y)
+    cuts = Cuts.across(score[development], y, weight)
     cost = cuts.cost(1 - np.eye(2) if objective.costs is None else objective.costs)
     threshold = cuts.thresholds[np.where(cuts.flagged <= (objective.capacity or 1), cost, np.inf).argmin()]
     direction = (

@@ -6,13 +6,14 @@ from ...report import scorecard_markdown
 from ...schemas.results import Candidate
 from ..artifacts import publish
 from ..step import step
-from . import choice, decision, holdout, incumbent, money
+from . import choice, decision, doubts, holdout, incumbent, money
 
 explain_choice = step(choice.explain_choice)
 measure_on_holdout = step(holdout.measure_on_holdout)
 compare_with_in_time = step(decision.compare_with_in_time)
 compare_with_incumbent = step(incumbent.compare_with_incumbent)
 price_policies = step(money.price_policies)
+weigh_questions = step(doubts.weigh_questions)
 run_checks = step(decision.run_checks)
 
 

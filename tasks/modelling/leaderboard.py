@@ -1,12 +1,13 @@
 """Every candidate at its best setting, best first."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from ...measures.business_score import stability
 from ...schemas.results import Candidate, StepBack
-from ...selection.trial import Trial
+from ...selection.frontier import bounded, yardstick
+from ...selection.trial import Judge, Trial
 from ...selection.tuning import Tuned
 
 OVER_FITTING_GAP = 0.10
@@ -17,7 +18,9 @@ CLEARLY_BEHIND = 0.05
 @dataclass(frozen=True, repr=False, eq=False)
 class Leaderboard:
     trials: dict[str, Trial]  # of the candidates that ran to the end, best first
+    most_accurate: Trial | None  # of every setting of every family
     baseline: Trial
+    tuned: Mapping[str, Tuned | BaseException]
     failures: dict[str, str]  # the cause, by candidate
     left_out: dict[str, str]
     step_back: StepBack | None = None
@@ -26,6 +29,11 @@ class Leaderboard:
     @property
     def leader(self) -> Trial | None:
         return next((trial for trial in self.trials.values() if trial.score is not None), None)
+
+    @property
+    def settings(self) -> list[Trial]:
+        """All that a bound on the sacrifice could choose."""
+        return _settings(self.tuned)
 
     @property
     def candidates(self) -> tuple[Candidate, ...]:
@@ -61,12 +69,26 @@ class Leaderboard:
         return "under-fitting" if behind else None
 
 
-def rank(tuned: Mapping[str, Tuned | BaseException], baseline: Trial, left_out: dict[str, str]) -> Leaderboard:
-    trials = [outcome.best for outcome in tuned.values() if isinstance(outcome, Tuned)]
+def rank(
+    tuned: Mapping[str, Tuned | BaseException], judge: Judge, left_out: dict[str, str], others: Sequence[Trial] = ()
+) -> Leaderboard:
+    """Each family at its best setting that gives up little enough against its rivals' settings, and `others`."""
+    rivals = [*_settings(tuned), *others]
+
+    def best_of(family: Tuned) -> Trial:
+        allowed = [bounded(trial, yardstick(rivals), judge.objective) for trial in family.frontier]
+        return judge.finalised(max(allowed, key=lambda trial: trial.standing))
+
+    trials = [best_of(outcome) for outcome in tuned.values() if isinstance(outcome, Tuned)]
     trials.sort(key=lambda trial: trial.standing, reverse=True)
     failures = {
         model: f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:300]}"
         for model, error in tuned.items()
         if not isinstance(error, Tuned)
     }
-    return Leaderboard({trial.model: trial for trial in trials}, baseline, failures, left_out)
+    accurate = max(rivals, key=lambda trial: trial.accuracy, default=None)
+    return Leaderboard({trial.model: trial for trial in trials}, accurate, judge.baseline, tuned, failures, left_out)
+
+
+def _settings(tuned: Mapping[str, Tuned | BaseException]) -> list[Trial]:
+    return [trial for outcome in tuned.values() if isinstance(outcome, Tuned) for trial in outcome.frontier]

@@ -1,6 +1,5 @@
 """Which families run. It depends on the table's shape and the brief, never on another candidate's result."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -11,9 +10,9 @@ from ...learners.learner import Learner, Shape
 from ...measures.objective import Objective
 from ...schemas.brief import Brief, Effort
 from ...schemas.errors import BadInput
-from ...selection.folds import PreparedFold, Training
 from ...selection.threads import workers_for
 from ...selection.tuning import Search
+from ..data_preparation.prepare import Prepared
 
 VOTERS = ("linear", "boosting")
 THOROUGH_VOTERS = ("forest", "svm", "neural")
@@ -42,9 +41,9 @@ def line_up(brief: Brief, objective: Objective, shape: Shape) -> Lineup:
         reasons = {name: _unsuited(candidates[name], shape) for name in settings.models}
     shown = tuple(name for name, reason in reasons.items() if reason is None)
     if not shown:
+        causes = " ".join(f"{name}: {reason}" for name, reason in reasons.items())
         raise BadInput(
-            f"{objective.target.name} is a number, which {' and '.join(reasons)} cannot predict. "
-            "Add cart or linear to modelling.models."
+            f"None of modelling.models can predict {objective.target.name}. {causes} Add cart or linear to them."
         )
     voters = _voters(brief, shape) if "vote" in shown else ()
     names = sorted({*shown, *voters} - {"vote"}, key=lambda name: (-candidates[name].work, name))
@@ -57,15 +56,20 @@ def line_up(brief: Brief, objective: Objective, shape: Shape) -> Lineup:
     return Lineup(shown, voters, {name: why for name, why in reasons.items() if why}, tuple(searches), at_once)
 
 
-def shape_of(folds: Sequence[PreparedFold], development: Training) -> Shape:
-    training = max((fold.training for fold in folds), key=lambda rows: len(rows.y))
-    y = development.y
-    multiplicative = not training.classes and y.min() >= 0 and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3
-    return Shape(len(training.y[training.rows]), training.X.shape[1], training.classes, bool(multiplicative))
+def shape_of(prepared: Prepared, objective: Objective, asked: str = "auto") -> Shape:
+    training = max((fold.training for fold in prepared.folds), key=lambda rows: len(rows.real))
+    y, classes = prepared.development.real.y, objective.classes
+    skewed = not classes and y.min() >= 0 and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3
+    rows, monotone = len(training.real.y[training.drawn]), bool(prepared.plan.recipe.monotone)
+    return Shape(rows, training.X.shape[1], classes, bool(skewed) and asked == "auto", objective.loss, monotone)
 
 
 def _unsuited(family: type[Learner], shape: Shape) -> str | None:
-    return None if shape.classes or family.regression else "It predicts classes, not numbers."
+    if not (shape.classes or family.regression):
+        return "It predicts classes, not numbers."
+    if shape.loss not in family.losses:
+        return f"It cannot be fitted by the {shape.loss} loss."
+    return "It cannot keep to modelling.monotone." if shape.monotone and not family.honours_monotone else None
 
 
 def _why_not(family: type[Learner], shape: Shape, effort: Effort, asked_for: bool = False) -> str | None:

@@ -1,20 +1,22 @@
-"""When no candidate is eligible: one change to the preparation, aimed at the cause."""
+"""When no candidate is eligible, or the best over-fits: one change to the preparation, aimed at the cause."""
 
 from dataclasses import dataclass, replace
 
 from ...learners.reduction import LEAST_INPUTS
 from ...measures.metrics import METRICS
+from ...measures.objective import Objective
 from ...report.figures import model_title
 from ...schemas.brief import PreparationSettings
 from ...schemas.contract import Target
-from ...schemas.objections import MissedCriterion, WideGap
+from ...schemas.criteria import GAP
+from ...schemas.objections import MissedCriterion
 from ...schemas.results import StepBack
 from ...selection.splits import Split
-from ...selection.trial import Trial
+from ...selection.trial import Judge, Trial
 from ..data_preparation.missing import contrast
 from ..data_preparation.plan import Plan, leaves_enough, missing_sentence
 from ..data_preparation.prepare import Prepared
-from .leaderboard import Leaderboard
+from .leaderboard import OVER_FITTING_GAP, Leaderboard, rank
 
 Pass = tuple[Prepared, Leaderboard]
 
@@ -27,13 +29,14 @@ class Change:
 
 
 def aim_step_back(
-    leader: Trial | None, prepared: Prepared, settings: PreparationSettings, split: Split, target: Target
+    leader: Trial | None, prepared: Prepared, settings: PreparationSettings, split: Split, objective: Objective
 ) -> Change | None:
-    """None when a candidate is eligible, or nothing is left to change. What the brief fixes is never changed."""
+    """None when the leader is sound, or nothing is left to change. What the brief fixes is never changed."""
     plan = prepared.plan
-    if leader is None or not leader.objections:
+    if leader is None:
         return None
-    if any(isinstance(objection, WideGap) for objection in leader.objections):
+    missed = {objection.criterion.metric for objection in leader.objections if isinstance(objection, MissedCriterion)}
+    if GAP in missed or (objective.weights.stability > 0 and leader.gap > OVER_FITTING_GAP):
         cause = (
             f"The best candidate over-fitted: {leader.training:.3f} in training, {leader.validation:.3f} in validation."
         )
@@ -42,15 +45,12 @@ def aim_step_back(
     else:
         objections = " ".join(map(str, leader.objections))
         cause = f"No candidate was eligible. The best was {model_title(leader.model)}. {objections}"
-    missed = any(
-        isinstance(objection, MissedCriterion) and METRICS[objection.criterion.metric].helped_by_balance
-        for objection in leader.objections
-    )
-    if missed and settings.balance == "auto" and plan.balance == "none":
+    helped = any(METRICS[name].helped_by_balance for name in missed - {GAP})
+    if helped and settings.balance == "auto" and plan.balance == "none":
         why = "The first pass missed too many cases of a class."
         return Change(replace(plan, balance="weights", balance_reason=why), cause, "The classes were weighted equally.")
-    if settings.missing == "auto" and plan.deletion is not None:
-        return _other_missing_plan(plan, split, target, cause)
+    if leader.objections and settings.missing == "auto" and plan.deletion is not None:
+        return _other_missing_plan(plan, split, objective.target, cause)
     return None
 
 
@@ -76,9 +76,15 @@ def _other_missing_plan(plan: Plan, split: Split, target: Target, cause: str) ->
     return Change(changed, cause, sentence) if leaves_enough(changed, split) else None
 
 
-def better_pass(first: Pass, second: Pass, change: Change) -> Pass:
+def better_pass(first: Pass, second: Pass, change: Change, objective: Objective) -> Pass:
+    """Each pass may give up only so much against the other's settings too: they were validated on the same rows."""
+    first_pass = first[1].candidates
+    first, second = (
+        (prepared, rank(board.tuned, Judge(prepared.folds, objective), board.left_out, other.settings))
+        for (prepared, board), (_, other) in ((first, second), (second, first))
+    )
     before, after = first[1].leader, second[1].leader
     kept = after is not None and (before is None or after.standing > before.standing)
     prepared, board = second if kept else first
-    step_back = StepBack(cause=change.cause, change=change.sentence, first_pass=first[1].candidates, kept=kept)
+    step_back = StepBack(cause=change.cause, change=change.sentence, first_pass=first_pass, kept=kept)
     return prepared, replace(board, step_back=step_back)

@@ -17,7 +17,7 @@ tune_vote = step(vote.tune_vote, task_run_name="vote")
 
 
 def tune_candidates(brief: Brief, objective: Objective, prepared: Prepared) -> Leaderboard:
-    lineup = line_up(brief, objective, shape_of(prepared.folds, prepared.development))
+    lineup = line_up(brief, objective, shape_of(prepared, objective, brief.modelling.loss))
     tuned = tune_all(prepared.folds, lineup, brief.compute.dask)
     if "vote" in lineup.shown:
         members = [member for name in lineup.voters if isinstance(member := tuned[name], Tuned)]
@@ -25,8 +25,7 @@ def tune_candidates(brief: Brief, objective: Objective, prepared: Prepared) -> L
             tuned["vote"] = tune_vote(prepared.folds, objective, members)
         except Exception as error:  # reported on the scorecard, like any candidate's failure
             tuned["vote"] = error
-    baseline = Judge(prepared.folds, objective).baseline
-    return rank({name: tuned[name] for name in lineup.shown}, baseline, lineup.left_out)
+    return rank({name: tuned[name] for name in lineup.shown}, Judge(prepared.folds, objective), lineup.left_out)
 
 
 def publish_leaderboard(project: str, metric: str, board: Leaderboard) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...measures.intervals import estimates
-from ...measures.metrics import METRICS, measure, metrics_for
+from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective, aim_at
 from ...measures.outcome import Outcome
 from ...schemas.monitoring import Performance
@@ -26,11 +26,11 @@ def judge_performance(
 ) -> tuple[Performance, list[str]]:
     """The figures, and a sentence for each that is an alert. `actual` is NaN where a row has no label."""
     settings, metric = model.brief.evaluation, model.result.metric
-    objective = aim_at(settings, model.target, len(actual))
+    objective = aim_at(settings, model.target, len(actual), model.result.loss)
     labelled, figures = np.flatnonzero(~np.isnan(actual)), {}
     if outputs is not None and len(labelled):
         y = actual[labelled].astype(np.intp if objective.classes else float)
-        names = metrics_for(model.target.task, objective.costs is not None)
+        names = objective.metrics
         figures = estimates(names, objective.outcome(y, outputs[labelled], model.predictor.rule.decide), None, 0, LEVEL)
     realised = figures.get(metric, Estimate(value=None))
     performance = Performance(

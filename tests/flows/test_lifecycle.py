@@ -89,7 +89,7 @@ def test_shuffled_labels_end_in_a_completed_no_go_with_a_report_and_no_champion(
     assert (flow_run("shuffled v1")["state_type"], flow_run("shuffled v1")["state_name"]) == ("COMPLETED", "No-go")
 
 
-def test_stepping_back_to_preparation_finds_an_eligible_candidate(run, flow_run, subflows):
+def test_an_over_fitted_winner_steps_back_to_preparation(run, flow_run, subflows):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(400, 90))).add_prefix("x")
     frame["y"] = random.logistic(size=400) < 2.2 * frame.x0 + 1.5 * frame.x1

@@ -23,7 +23,7 @@ def test_selection_among_2000_noise_columns_flatters_nothing(evaluated):
     run = evaluated(wide(0), "y", LINEAR)
     assert run.leaderboard.leader.validation == pytest.approx(0.5, abs=0.06)
     assert run.evaluation.holdout.figure == pytest.approx(0.5, abs=0.08)
-    assert not run.evaluation.go
+    assert run.evaluation.decision == "no-go"
 
 
 @pytest.fixture(scope="module")

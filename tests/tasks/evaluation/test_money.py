@@ -46,16 +46,32 @@ def test_capacity_caps_the_share_flagged(evaluated, loans):
 
 def test_a_criterion_moves_the_threshold_far_enough_to_hold_on_new_rows(evaluated, loans):
     runs = [evaluated(loans(2000, seed), "status", LINEAR, "evaluation.criteria=recall >= 0.8") for seed in range(5)]
-    assert all(run.evaluation.go and run.leaderboard.trials["linear"].rule.threshold < 0.4 for run in runs)
+    assert all(
+        run.evaluation.decision == "go" and run.leaderboard.trials["linear"].rule.threshold < 0.4 for run in runs
+    )
 
 
-def test_a_rare_class_gets_the_threshold_of_best_f1(evaluated, loans):
-    frame = loans(6000)
-    trial = evaluated(frame[(frame.status == "good") | (frame.index % 12 == 0)], "status", LINEAR).leaderboard.trials[
-        "linear"
-    ]
-    assert trial.rule.threshold < 0.4
-    assert "F1" in trial.rule_reason
+@pytest.mark.parametrize(("signal", "shift"), [(0.25, -1.0), (1.5, -4.0)], ids=["weak", "rare"])
+def test_where_a_half_catches_little_about_the_base_rate_is_flagged(evaluated, signal, shift):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=6000)})
+    frame["y"] = random.logistic(size=6000) < signal * frame.x + shift
+    outcome = evaluated(frame, "y", LINEAR).evaluation.holdout.outcome
+    assert outcome.predicted.mean() == pytest.approx(frame.y.mean(), rel=0.25)
+
+
+def test_a_fixed_threshold_is_not_moved_by_costs_or_capacity(evaluated, loans):
+    run = evaluated(loans(), "status", LINEAR, COSTS, "evaluation.capacity=0.05", "evaluation.threshold=0.3")
+    assert run.evaluation.chosen.rule.threshold == 0.3
+
+
+def test_gini_is_measured_only_where_the_brief_names_it(evaluated, loans):
+    plain, asked = (
+        evaluated(loans(), "status", LINEAR, *more).evaluation.holdout.estimates
+        for more in ([], ["evaluation.criteria=gini >= 0.3"])
+    )
+    assert "gini" not in plain
+    assert asked["gini"].value == pytest.approx(2 * plain["roc_auc"].value - 1)
 
 
 @pytest.mark.parametrize("kind", ["score", "decision"])
@@ -80,7 +96,7 @@ def test_the_incumbent_is_compared_with_and_never_an_input(reported, loans, kind
         ("status", "evaluation.costs={bad.god=5}", "Did you mean 'good'"),
         ("status", "evaluation.costs={bad.good=5}", "no cost for predicting 'bad'"),
         ("debt", "evaluation.capacity=0.1", "needs two classes"),
-        ("debt", 'modelling.models=["oner"]', "oner cannot predict"),
+        ("debt", 'modelling.models=["oner"]', "oner: It predicts classes"),
         ("status", 'modelling.models=["forrest"]', "Did you mean 'forest'"),
         ("status", "modelling.params.forest.n_estimator=5", "Did you mean 'n_estimators'"),
     ],
