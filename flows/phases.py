@@ -10,6 +10,7 @@ from ..report import ReportData
 from ..schemas.brief import Brief, EvaluationSettings
 from ..selection.threads import workers_for
 from ..store import Project
+from ..tasks.business_understanding.goals import check_against_table
 from ..tasks.business_understanding.steps import fix_goals, publish_objectives
 from ..tasks.data_preparation.plan import Plan
 from ..tasks.data_preparation.prepare import Prepared
@@ -93,7 +94,7 @@ def evaluation(
         questions = evaluate.weigh_questions(
             brief, questions, chosen, board.baseline, prepared.plan, split.folds, objective
         )
-    checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today)
+    checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today, questions)
     verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions)
     evaluate.publish_scorecard(brief.project, board.candidates, objective.metric, verdict)
     return verdict
@@ -102,6 +103,7 @@ def evaluation(
 def up_to_the_decision(brief: Brief, goals: EvaluationSettings, understanding: Understanding) -> Run:
     """Phases 3 to 5."""
     target, split = understanding.target, understanding.split
+    check_against_table(brief, understanding.contract)
     loss = choose_loss(brief, target, split.development.y, split.all_rows.y.min())
     objective = aim_at(goals, target, len(split.holdout), loss)
     prepared, board = modelling(brief, objective, understanding, data_preparation(brief, objective, understanding))

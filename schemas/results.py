@@ -149,6 +149,8 @@ class Contest(Record):
     champion: int
     metric: str
     fresh_rows: int  # holdout rows that the champion never saw
+    paired_rows: int = 0  # of the paired test: fresh ones, and those that both versions held out
+    forfeited: tuple[str, ...] = ()  # columns that the champion reads and may no longer
     champion_figure: Estimate | None = None
     challenger_figure: float | None = None
     champion_lead: Estimate | None = None  # set when the paired test ran

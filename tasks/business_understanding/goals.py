@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from ...measures.metrics import METRICS
+from ...measures.objective import aim_at
 from ...schemas.brief import Brief, EvaluationSettings
+from ...schemas.contract import Contract
 from ...schemas.criteria import GAP, Criterion
 from ...schemas.errors import BadInput, did_you_mean
 
@@ -30,6 +32,17 @@ def check_settings(brief: Brief) -> None:
                 f"evaluation.criteria: {criterion.metric} is at most 1, so '{criterion}' says nothing. "
                 "Write a share, such as 0.75 or 75%."
             )
+
+
+def check_against_table(brief: Brief, contract: Contract) -> None:
+    """Refuse the settings that do not suit this table's columns or target."""
+    if contract.target is not None:
+        aim_at(brief.evaluation, contract.target, 0)
+    if brief.modelling.params:
+        from ...learners.families import families
+
+        for name, fixed in brief.modelling.params.items():
+            families()[name].check(fixed, contract)
 
 
 def _check_metric(name: str, setting: str, goals: EvaluationSettings) -> None:

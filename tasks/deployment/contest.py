@@ -11,11 +11,14 @@ from ...measures.outcome import Outcome
 from ...schemas.brief import Brief
 from ...schemas.errors import BadInput
 from ...schemas.results import Contest, Decision, Estimate, Promotion
+from ...selection.folds import TrainingPlan
+from ...selection.trial import Trial
 from ...store import Project
 from ...store.bundle import read_bundle
 from ...store.fingerprints import brief_digest, row_hashes
 from ...store.model import StoredModel
 from ...tables import conform
+from ..data_understanding.records import Understanding
 from ..evaluation.holdout import Holdout
 
 LEAST_FRESH_ROWS = 50
@@ -25,6 +28,9 @@ LEAST_FRESH_ROWS = 50
 class Challenger:
     brief: Brief
     objective: Objective
+    understanding: Understanding
+    chosen: Trial
+    plan: TrainingPlan
     holdout: Holdout
     fingerprint: str
     decision: Decision

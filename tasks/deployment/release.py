@@ -49,7 +49,17 @@ def store_version(
     started: float,
 ) -> Release:
     """All under the project's lock: the report names its version, and the champion that it was compared with."""
-    challenger = Challenger(run.brief, run.objective, run.evaluation.holdout, fingerprint, run.evaluation.decision)
+    verdict = run.evaluation
+    challenger = Challenger(
+        run.brief,
+        run.objective,
+        run.understanding,
+        verdict.chosen,
+        run.prepared.plan,
+        verdict.holdout,
+        fingerprint,
+        verdict.decision,
+    )
     with project.locked():
         version = project.next_version()
         promotion = judge_promotion(project, version, challenger)

@@ -178,13 +178,17 @@ class ChangesOverTime:
     column: str | None
     in_time: float
     later: float
+    may_be_unripe: bool
     passed = False
 
     def __str__(self) -> str:
         return (
             f"The pattern changes over time ({self.column}): the model reaches {self.in_time:.3f} "
             f"within the period it learned from, but {self.later:.3f} on later rows. "
-            "Find out what changed, and train on the rows since then."
+        ) + (
+            "The latest outcomes may not have shown yet: answer the question on data.horizon first."
+            if self.may_be_unripe
+            else "Find out what changed, and train on the rows since then."
         )
 
 

@@ -1,6 +1,6 @@
 """From the holdout's figures to the decision, with the comparisons that the business asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,6 +71,7 @@ def run_checks(
     time: TimeComparison | None,
     money: Money | None,
     incumbent: Incumbent | None,
+    questions: Sequence[Question],
 ) -> tuple[GoCheck, ...]:
     scarcer = None
     if objective.classes == 2:
@@ -91,7 +92,8 @@ def run_checks(
     if time is not None and time.in_time is not None and not all(check.passed for check in checks):
         later = min((figure for figure in (time.out_of_time, time.holdout) if figure is not None), default=np.inf)
         if time.in_time - later > max(CLEAR_TIME_EFFECT, objective.max_gap):
-            checks.insert(1, ChangesOverTime(split.time_column, time.in_time, later))
+            unripe = any(question.code == Code.IMMATURE for question in questions)
+            checks.insert(1, ChangesOverTime(split.time_column, time.in_time, later, unripe))
     return tuple(checks)
 
 

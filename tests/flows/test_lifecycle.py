@@ -94,7 +94,7 @@ def test_an_over_fitted_winner_steps_back_to_preparation(run, flow_run, subflows
     frame = pd.DataFrame(random.normal(size=(400, 90))).add_prefix("x")
     frame["y"] = random.logistic(size=400) < 2.2 * frame.x0 + 1.5 * frame.x1
     result = run(frame, "y", "name=back", "modelling.models=svm")
-    assert not any(candidate.eligible for candidate in result.step_back.first_pass)
+    assert result.step_back.first_pass[0].fit == "over-fitting"
     assert (result.candidates[0].eligible, result.preparation.reduce, result.decision) == (True, ("forest",), "go")
     assert [phase["flow"] for phase in subflows(subflows(flow_run("back v1"))[3])] == ["3 Data preparation"]
     assert "over-fitted" in Path(result.report).read_text(encoding="utf-8")
