@@ -12,6 +12,7 @@ from .profile import build_profile
 from .records import TableCheck, Understanding
 from .study import Study, open_study
 from .summaries import summarise
+from .target import settle_target
 
 MOST_CAUSES_NAMED = 5
 
@@ -62,6 +63,8 @@ def check_table(table: Table, brief: Brief) -> TableCheck:
 
 def _examine(table: Table, brief: Brief) -> tuple[Study, Partition, Development | None]:
     study = open_study(table, brief)
+    if study.named.target:
+        settle_target(study, study.named.target)
     run_table_guards(study)
     parts = partition(study)
     development = None

@@ -11,4 +11,8 @@ understand = step(examine.understand)
 
 
 def publish_description(brief: Brief, found: Understanding) -> None:
-    publish(brief.project, "data", data_markdown(brief.project, found.profile, found.target, found.findings))
+    publish(
+        brief.project,
+        "data",
+        data_markdown(brief.project, found.profile, found.target, found.findings, found.questions),
+    )

@@ -10,20 +10,24 @@ import pandas as pd
 
 from ...schemas.brief import Brief, ColumnType
 from ...schemas.contract import Column, Role, Target
-from ...schemas.findings import Code, Finding, Question, Severity
+from ...schemas.findings import Cell, Code, Finding, Question, Severity
 from ...selection.dataset import Dataset
-from ...tables import Table, number_text
-from .facts import Facts, facts_of
+from ...tables import Table, cell, number_text
+from .facts import Facts, as_moment, facts_of, iso_text
 from .keys import can_be_code, named_as_postcode
 from .named import Named, find_named
-from .target import settle_target
+
+CELLS_LISTED = 20
+LINES_NAMED = 3
 
 
 @dataclass(repr=False, eq=False)
 class Study:
     brief: Brief
     named: Named
-    frame: pd.DataFrame  # with a target, only the rows that have one
+    table: Table  # as it was read
+    frame: pd.DataFrame  # without the rows that were left out
+    places: np.ndarray  # of those rows in the table
     columns: dict[str, Column]
     facts: dict[str, Facts]
     findings: list[Finding]
@@ -36,9 +40,12 @@ class Study:
     def rows(self) -> int:
         return len(self.frame)
 
+    @property
+    def classes(self) -> int:
+        return len(self.target.labels) if self.target else 0
+
     def dataset(self, groups: np.ndarray | None = None, time: np.ndarray | None = None) -> Dataset:
-        classes = len(self.target.labels) if self.target else 0
-        return Dataset(self.frame, np.arange(self.rows), self.y, classes, groups=groups, time=time)
+        return Dataset(self.frame, np.arange(self.rows), self.y, self.classes, groups=groups, time=time)
 
     def having(self, *roles: Role) -> list[str]:
         return [name for name, column in self.columns.items() if column.role in roles]
@@ -46,16 +53,46 @@ class Study:
     def inputs(self) -> list[tuple[Column, Facts]]:
         return [(self.columns[name], self.facts[name]) for name in self.having("input")]
 
-    def note(self, code: Code, severity: Severity, column: str | None, message: str) -> None:
-        self.findings.append(Finding(code=code, severity=severity, column=column, message=message))
+    def note(
+        self, code: Code, severity: Severity, column: str | None, message: str, cells: tuple[Cell, ...] = ()
+    ) -> None:
+        self.findings.append(Finding(code=code, severity=severity, column=column, message=message, cells=cells))
+
+    def cells(self, name: str, rows: np.ndarray) -> tuple[Cell, ...]:
+        """The first cells of a column in the rows at these places, or marked by this mask."""
+        facts, rows = self.facts[name], np.arange(self.rows)[rows][:CELLS_LISTED]
+
+        def text(row: int) -> str:
+            value = facts.values[row]
+            if facts.blank[row]:
+                return ""
+            if facts.levels is not None:
+                return str(facts.levels[value])
+            return iso_text(as_moment(value)) if self.columns[name].type == "date" else number_text(float(value))
+
+        return tuple(cell(self.table.lines[self.places[row]], text(row)) for row in rows)
+
+    def leave_out(self, unwanted: np.ndarray) -> None:
+        """Go on without the marked rows. A class that only they had is no longer a class."""
+        self.frame, self.places = self.frame.loc[~unwanted].reset_index(drop=True), self.places[~unwanted]
+        self.facts = _facts(self.frame)
+        if self.target is None:
+            return
+        self.y = self.y[~unwanted]
+        if len(self.target.labels) > 2 and len(present := np.unique(self.y)) > 2:
+            self.target = self.target.model_copy(update={"labels": tuple(self.target.labels[at] for at in present)})
+            self.y = np.searchsorted(present, self.y)
+
+    def add_input(self, column: Column, values: pd.Series) -> None:
+        self.columns[column.name], self.frame[column.name], self.facts[column.name] = column, values, facts_of(values)
 
     def ask(self, code: Code, column: str | None, message: str, answers: Iterable[str]) -> None:
         self.questions.append(Question(code=code, column=column, message=message, answers=tuple(answers)))
 
-    def naming(self, setting: Literal["known", "drop"], name: str) -> str:
-        """The setting with one more column in its list, ready to paste."""
-        names = [*getattr(self.brief.data, setting), name]
-        return f"data.{setting} = {json.dumps(names, ensure_ascii=False)}"
+    def naming(self, setting: Literal["known", "drop"], *names: str) -> str:
+        """The setting with these columns added to its list, ready to paste."""
+        listed = list(dict.fromkeys([*getattr(self.brief.data, setting), *names]))
+        return f"data.{setting} = {json.dumps(listed, ensure_ascii=False)}"
 
     def give_role(self, name: str, role: Role) -> None:
         self.columns[name] = self.columns[name].model_copy(update={"role": role})
@@ -79,24 +116,26 @@ class Study:
 
 
 def open_study(table: Table, brief: Brief) -> Study:
-    """Apply what the brief says, and leave out the rows that have no target."""
-    named = find_named(table, brief)
-    frame = table.frame.copy(deep=False)
-    if named.target and frame[named.target].hasnans:
-        frame = frame.loc[frame[named.target].notna()].reset_index(drop=True)
-    facts = {str(name): facts_of(values) for name, values in frame.items()}
-    study = Study(brief, named, frame, table.contract.by_name(), facts, list(table.findings))
+    """Apply what the brief says of the columns."""
+    named, frame = find_named(table, brief), table.frame.copy(deep=False)
+    places, findings = np.arange(len(frame)), list(table.findings)
+    study = Study(brief, named, table, frame, places, table.contract.by_name(), _facts(frame), findings)
     for name, role in named.roles.items():
         study.give_role(name, role)
-    if named.target:
-        study.target, study.y = settle_target(study.columns[named.target], facts[named.target], brief.data)
-    if lost := len(table.frame) - len(frame):
-        message = f"{named.target} is blank in {lost:,} of {len(table.frame):,} rows, which were left out."
-        study.note(Code.MISSING_TARGET, "warning", named.target, message)
     for column, known in study.inputs():
         if column.type == "number" and not column.rules.type and named_as_postcode(column.name) and known.whole:
             study.give_type(column.name, "category")
     return study
+
+
+def where_in_file(cells: tuple[Cell, ...]) -> str:
+    """Such as "lines 4, 90". A message may give a cell's place, though never its value."""
+    lines = ", ".join(str(each.line) for each in cells[:LINES_NAMED])
+    return f"line{'s' * (len(cells) > 1)} {lines}{' and more' * (len(cells) > LINES_NAMED)}"
+
+
+def _facts(frame: pd.DataFrame) -> dict[str, Facts]:
+    return {str(name): facts_of(values) for name, values in frame.items()}
 
 
 def _as_categories(facts: Facts) -> pd.Series:

@@ -1,44 +1,142 @@
-"""The target: its task, its labels as typed, and the positive class."""
+"""The target: its task, its labels as typed, and the cells that belong to neither."""
 
 from typing import Literal
 
 import numpy as np
 
-from ...schemas.brief import DataSettings
 from ...schemas.contract import Column, Target
-from ...schemas.errors import BadInput, did_you_mean
-from ...tables import number_text
+from ...schemas.errors import BadInput
+from ...schemas.findings import Code
+from ...tables import counted, number_text
+from .counts import falls_away, is_in_order
 from .facts import Facts
+from .positive import positive_place
+from .study import Study, where_in_file
 
 MOST_CLASSES = 500
 MOST_NUMBERED_CLASSES = 10  # a whole-number target with more values is an amount
 FEWEST_ROWS_A_CLASS = 2  # on average; with fewer, the values are amounts or names
-YES = frozenset({"1", "true", "t", "yes", "y"})
-NO = frozenset({"0", "-1", "false", "f", "no", "n"})
+ROWS_A_STRAY = 50  # in fewer rows, a value that occurs once says as much about the target as any other
+MOST_STRAYS, STRAY_SHARE = 2, 0.002
 
 LabelType = Literal["text", "integer", "float", "boolean"]
 
 
-def settle_target(column: Column, facts: Facts, settings: DataSettings) -> tuple[Target, np.ndarray]:
-    """The target, and its class codes or numbers. `facts` covers only rows that have one."""
-    name = column.name
-    _refuse_unusable(column, facts)
-    if _is_regression(column, facts, settings.task):
-        if settings.positive is not None:
-            raise BadInput(
-                f"data.positive names a class, but '{name}' is a number to predict. "
-                "Remove data.positive, or set data.task to classification."
-            )
-        return Target(name=name, task="regression"), facts.values
+def settle_target(study: Study, name: str) -> None:
+    """Give the study its target and `y`, leaving out the rows that have no usable one."""
+    facts, read = study.facts[name], study.rows
+    _refuse_unusable(study.columns[name], facts)
+    if facts.missing:
+        message = f"{name} is blank in {facts.missing:,} of {read:,} rows, which were left out."
+        study.note(Code.MISSING_TARGET, "warning", name, message)
+        study.leave_out(facts.blank)
+    lone = _lone_values(study.facts[name])
+    if _is_number(study, name, lone):
+        _settle_number(study, name, lone)
+    else:
+        _settle_classes(study, name, lone)
+
+
+def _lone_values(facts: Facts) -> np.ndarray:
+    """The very few rows whose value is next to unique, in a target that otherwise has few values."""
+    lone = np.zeros(len(facts.values), dtype=bool)
+    most = min(len(lone) // ROWS_A_STRAY, max(MOST_STRAYS, int(STRAY_SHARE * len(lone))))
+    if facts.distinct <= MOST_NUMBERED_CLASSES + most:
+        _, place, rows = np.unique(facts.values, return_inverse=True, return_counts=True)
+        if rows[rare := rows <= MOST_STRAYS].sum() <= most and 2 <= np.count_nonzero(~rare) <= MOST_NUMBERED_CLASSES:
+            return rare[place]
+    return lone
+
+
+def _is_number(study: Study, name: str, lone: np.ndarray) -> bool:
+    facts, task = study.facts[name], study.brief.data.task
+    if task == "regression" and not facts.ordered:
+        raise BadInput(
+            f"data.task is regression, but the target '{name}' holds text. "
+            "Set data.task to classification, or choose a number column."
+        )
+    if task != "auto" or not facts.ordered:
+        return task == "regression"
+    usual = facts.values[~lone]
+    values = np.unique(usual) if lone.any() or facts.distinct <= MOST_NUMBERED_CLASSES else None
+    if values is None:
+        return True
+    if len(values) == 2:
+        return False
+    if (values % 1).any() or len(values) > len(usual) / FEWEST_ROWS_A_CLASS:
+        return True
+    has_shape = falls_away(usual)
+    # A lone value counts as its nearest neighbour, so that the rows still line up with the inputs.
+    tamed = values[np.searchsorted(values, facts.values).clip(max=len(values) - 1)]
+    inputs = (known for column, known in study.inputs() if column.type in ("number", "category", "boolean"))
+    if has_shape and is_in_order(tamed, inputs):
+        message = (
+            f"{name} looks like a count, so it is predicted as a number. "
+            'If its values are codes for classes, set data.task = "classification".'
+        )
+        study.note(Code.TARGET, "info", name, message)
+        return True
+    cause = "the inputs do not put them in order" if has_shape else "they do not grow rarer as counts do"
+    message = (
+        f"The {len(values)} whole numbers in {name} are taken as classes, since {cause}. "
+        'If they are amounts or counts, set data.task = "regression".'
+    )
+    study.note(Code.TARGET, "info", name, message)
+    return False
+
+
+def _settle_number(study: Study, name: str, lone: np.ndarray) -> None:
+    if study.brief.data.positive is not None:
+        raise BadInput(
+            f"data.positive names a class, but '{name}' is a number to predict. "
+            "Remove data.positive, or set data.task to classification."
+        )
+    y = study.facts[name].values
+    uncountable = (y < 0) | (y != np.floor(y))
+    count = not uncountable[~lone].any() and (falls_away(y[~lone]) or set(np.unique(y[~lone])) == {0, 1})
+    if count:
+        _leave_out_strays(study, name, uncountable, "that cannot be a count")
+    study.target, study.y = Target(name=name, task="regression", count=count), study.facts[name].values
+
+
+def _settle_classes(study: Study, name: str, lone: np.ndarray) -> None:
+    column, facts, settings = study.columns[name], study.facts[name], study.brief.data
+    if lone.any():
+        usual, values = np.unique(facts.values[~lone]), facts.values
+        # Among many classes, one more is only a rare class, unless its number is out of line.
+        in_line = (
+            ~lone | (not facts.ordered) | ((values % 1 == 0) & (values >= usual[0] - 1) & (values <= usual[-1] + 1))
+        )
+        _leave_out_strays(study, name, lone if len(usual) == 2 else ~in_line, f"outside its {len(usual)} classes")
+        facts = study.facts[name]
     _refuse_too_many_classes(column, facts, settings.task)
     labels, label_type, y = _classes(facts)
     if len(labels) > 2:
         if settings.positive is not None:
             raise BadInput(f"data.positive needs two classes, and '{name}' has {len(labels)}. Remove data.positive.")
-        return Target(name=name, task="multiclass", labels=labels, label_type=label_type), y
-    if _positive_place(column, labels, y, settings.positive) == 0:
+        study.target, study.y = Target(name=name, task="multiclass", labels=labels, label_type=label_type), y
+        return
+    place, is_guess = positive_place(column, labels, y, study.brief)
+    if place == 0:
         labels, y = labels[::-1], 1 - y
-    return Target(name=name, task="binary", labels=labels, label_type=label_type), y
+    if is_guess:
+        message = (
+            f"Nothing tells which class of {name} you are looking for, so '{labels[1]}' is taken as positive. "
+            "Name the right one in data.positive."
+        )
+        study.note(Code.POSITIVE_CLASS, "info", name, message)
+    study.target, study.y = Target(name=name, task="binary", labels=labels, label_type=label_type), y
+
+
+def _leave_out_strays(study: Study, name: str, strays: np.ndarray, kind: str) -> None:
+    if strays.any():
+        cells = study.cells(name, strays)
+        message = (
+            f"{name} has a value {kind} in {counted(int(strays.sum()), 'row')}, left out as mistyped "
+            f"({where_in_file(cells)}). Correct it in the source."
+        )
+        study.note(Code.OUTLIER, "warning", name, message, cells)
+        study.leave_out(strays)
 
 
 def _refuse_unusable(column: Column, facts: Facts) -> None:
@@ -52,19 +150,6 @@ def _refuse_unusable(column: Column, facts: Facts) -> None:
             f"The target '{name}' has only one class or value, so there is nothing to learn. "
             "Add rows with another outcome, or check data.target."
         )
-
-
-def _is_regression(column: Column, facts: Facts, task: str) -> bool:
-    if task == "regression" and not facts.ordered:
-        raise BadInput(
-            f"data.task is regression, but the target '{column.name}' holds text. "
-            "Set data.task to classification, or choose a number column."
-        )
-    if task != "auto":
-        return task == "regression"
-    if not facts.ordered or facts.distinct == 2:
-        return False
-    return not facts.whole or facts.distinct > min(MOST_NUMBERED_CLASSES, facts.filled / FEWEST_ROWS_A_CLASS)
 
 
 def _refuse_too_many_classes(column: Column, facts: Facts, task: str) -> None:
@@ -88,29 +173,3 @@ def _classes(facts: Facts) -> tuple[tuple[str, ...], LabelType, np.ndarray]:
         return tuple(number_text(value) for value in present.tolist()), "integer" if facts.whole else "float", y
     labels = tuple(str(level) for level in facts.levels[present])
     return labels, "boolean" if {label.casefold() for label in labels} == {"true", "false"} else "text", y
-
-
-def _positive_place(column: Column, labels: tuple[str, ...], y: np.ndarray, asked: str | None) -> int:
-    plain = [_plain(label) for label in labels]
-    yes = next((place for place in (0, 1) if plain[place] in YES and plain[1 - place] in NO), None)
-    if yes is None and column.type == "boolean":
-        yes = 1
-    if asked is None:
-        return yes if yes is not None else int(2 * y.sum() <= len(y))
-    if asked in labels:
-        return labels.index(asked)
-    if _plain(asked) in plain:
-        return plain.index(_plain(asked))
-    if yes is not None and _plain(asked) in YES | NO:
-        return yes if _plain(asked) in YES else 1 - yes
-    raise BadInput(
-        f"data.positive is '{asked}', but the classes of '{column.name}' are '{labels[0]}' and '{labels[1]}'."
-        f"{did_you_mean(asked, labels) or ' Name one of them.'}"
-    )
-
-
-def _plain(label: str) -> str:
-    try:
-        return number_text(float(label))
-    except ValueError:
-        return " ".join(label.split()).casefold()

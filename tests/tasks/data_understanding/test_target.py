@@ -111,3 +111,90 @@ def test_rows_without_a_target_are_left_out_and_counted(understood, checked, sai
 def test_a_level_without_rows_is_no_class(understood):
     frame = with_target(["a", "b", "a"]).astype({"y": pd.CategoricalDtype(["a", "b", "unused"])})
     assert understood(frame).target.labels == ("a", "b")
+
+
+def driven(rows, seed):
+    """Three inputs, and the random numbers that made them."""
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.normal(size=(rows, 3)), columns=["a", "b", "c"]), rng
+
+
+@pytest.mark.parametrize(("mean", "strength"), [(0.08, 0.5), (0.3, 0.2), (0.3, 1.0), (1.0, 0.5), (2.5, 0.4), (20, 0.6)])
+def test_counts_are_a_number(understood, said, mean, strength):
+    frame, rng = driven(2000, 1)
+    visits = rng.poisson(mean * np.exp(strength * (frame["a"] - frame["b"] / 2)))
+    frame["y"] = visits if mean > 5 else visits.clip(max=9)
+    result = understood(frame)
+    assert (result.target.task, result.target.count) == ("regression", True)
+    assert mean > 5 or "data.task" in said(result, "target")
+    assert understood(frame, task="regression").target.count
+
+
+@pytest.mark.parametrize("kind", ["balanced", "ordered and balanced", "falling but unordered", "stars"])
+def test_codes_and_ratings_stay_classes(understood, said, kind):
+    frame, rng = driven(1500, 2)
+    pulls, level = 1.5 * frame.to_numpy() + rng.gumbel(size=(1500, 3)), frame["a"] + rng.normal(size=1500)
+    frame["y"] = {
+        "balanced": pulls.argmax(axis=1),
+        "ordered and balanced": np.digitize(level, [-0.6, 0.6]),
+        "falling but unordered": (pulls + np.array([2.2, 1.0, 0])).argmax(axis=1),
+        "stars": 1 + np.digitize(level, [-2.2, -1.4, -0.6, 0.5]),
+    }[kind]
+    result = understood(frame)
+    assert (result.target.task, result.target.count) == ("multiclass", False)
+    assert "data.task" in said(result, "target")
+
+
+def test_whole_amounts_are_no_count(understood):
+    frame, rng = driven(500, 3)
+    assert not understood(frame.assign(y=rng.normal(170, 10, 500).round())).target.count
+
+
+@pytest.mark.parametrize(
+    ("positive", "other"),
+    [
+        ("bad", "good"),
+        ("fire", "not fire"),
+        ("Churned", "Retained"),
+        ("left", "stayed"),
+        ("Charged Off", "Fully Paid"),
+        ("unpaid", "paid"),
+        ("NOT OK", "OK"),
+        ("leak", "no_leak"),
+        ("smoker", "Non-smoker"),
+        ("subscribed", "didn't subscribe"),
+        ("Attrited Customer", "Existing Customer"),
+        ("tested_positive", "tested_negative"),
+        ("abnormal", "normal"),
+    ],
+)
+def test_the_class_of_interest_is_positive_though_it_is_the_commoner(understood, flagged, positive, other):
+    result = understood(with_target([positive, positive, other]), evaluation={"capacity": 0.2})
+    assert (result.target.positive, flagged(result, "positive_class")) == (positive, [])
+
+
+@pytest.mark.parametrize(
+    "goals",
+    [
+        {"costs": {"false_positive": 1, "false_negative": 5}},
+        {"capacity": 0.1},
+        {"metric": "f1"},
+        {"criteria": ["recall >= 0.5"]},
+    ],
+)
+def test_nothing_is_staked_on_a_guess_at_the_positive_class(understood, said, goals):
+    frame = with_target(["left", "right", "right"])
+    with pytest.raises(BadInput, match=r"data\.positive"):
+        understood(frame, evaluation=goals)
+    assert understood(frame, positive="right", evaluation=goals).target.positive == "right"
+    assert "'left' is taken as positive" in said(understood(frame, evaluation={"metric": "accuracy"}), "positive_class")
+
+
+@pytest.mark.parametrize(("values", "stray"), [([0, 0, 1], 11), (["Yes", "No"], "Yse"), ([1, 2, 3], 2.5)])
+def test_a_stray_among_classes_is_left_out_and_named(understood, values, stray):
+    frame = with_target(values, rows=300).astype({"y": object})
+    clean = understood(frame).target
+    frame.loc[40, "y"] = stray
+    result = understood(frame)
+    (finding,) = (finding for finding in result.findings if finding.code == "outlier")
+    assert (result.target, len(result.split.all_rows), finding.cells[0].value) == (clean, 299, str(stray))

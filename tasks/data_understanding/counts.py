@@ -1,0 +1,78 @@
+"""Telling counts, such as claims or visits, from numbers that stand for classes."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...selection.dataset import sample_places
+from .facts import Facts
+
+MOST_ROWS = 20_000
+MOST_INPUTS = 200
+RANGES = 4
+MOST_LEVELS = 12
+FEWEST_POOLED = 10  # rows in the pooled tail
+THIN_TAIL = 0.05
+STANDARD_ERRORS = 3
+
+
+def falls_away(y: np.ndarray) -> bool:
+    """Whether whole numbers start near 0, are commonest towards their low end, and grow rarer from there."""
+    values, rows = np.unique(y, return_counts=True)
+    if values[0] not in (0, 1) or len(values) < 3:
+        return False
+    if len(values) > 2 * MOST_LEVELS:
+        return bool(y.mean() > np.median(y) and np.median(y) < values[-1] / 4)
+    noise = np.sqrt(rows[1:] + rows[:-1])
+    peak = int(np.argmax(rows >= rows.max() - math.sqrt(rows.max())))
+    # The last value may stand for "this many or more", so it alone may rise.
+    rises = (np.diff(rows) > STANDARD_ERRORS * noise)[peak:-1]
+    thins = rows[-1] < rows.max() / 2 and rows.max() - rows[-1] > STANDARD_ERRORS * math.sqrt(rows.max() + rows[-1])
+    return bool(thins and not rises.any() and peak < (len(values) - 1) / 2 and np.median(np.diff(values)) == 1)
+
+
+def is_in_order(y: np.ndarray, inputs: Iterable[Facts]) -> bool:
+    """Whether the inputs move the target up and down its values, as opposed to picking out one value or another.
+
+    Each input's chi-squared against the target is parted into what a rise or fall explains, and the rest.
+    """
+    places = sample_places(len(y), MOST_ROWS, 0)
+    _, codes, rows = np.unique(y[places], return_inverse=True, return_counts=True)
+    has_long_tail = len(rows) > 4 or rows[-1] < THIN_TAIL * len(codes)
+    codes = np.minimum(codes, max(2, np.count_nonzero(np.cumsum(rows[::-1]) >= FEWEST_POOLED) - 1))
+    along = across = along_free = across_free = 0.0
+    for facts, _ in zip(inputs, range(MOST_INPUTS), strict=False):
+        trend, total, bands = _chi_squared(_bands(facts, places), codes)
+        free = bands * int(codes.max())
+        # Inputs that show nothing would only add noise.
+        if total - free > STANDARD_ERRORS * math.sqrt(2 * free) or trend - bands > STANDARD_ERRORS * math.sqrt(
+            2 * bands
+        ):
+            along, along_free = along + trend, along_free + bands
+            across, across_free = across + total - trend, across_free + free - bands
+    rising, picking = along - along_free, across - across_free
+    if picking > STANDARD_ERRORS * math.sqrt(2 * across_free):
+        # Among few values, a rise or fall explains a good part of any pattern.
+        return picking < rising * min(1.5, 0.2 * int(codes.max()))
+    return rising > 0 or has_long_tail
+
+
+def _bands(facts: Facts, places: np.ndarray | slice) -> np.ndarray:
+    values = facts.values[places]
+    if facts.ordered and facts.distinct > RANGES:
+        filled = values[~np.isnan(values)]
+        edges = np.quantile(filled, np.arange(1, RANGES) / RANGES) if len(filled) else []
+        values = np.where(np.isnan(values), -1, np.searchsorted(edges, values))
+    _, band, rows = np.unique(values, return_inverse=True, return_counts=True)
+    return np.minimum(np.argsort(np.argsort(-rows, kind="stable")), MOST_LEVELS)[band]
+
+
+def _chi_squared(bands: np.ndarray, codes: np.ndarray) -> tuple[float, float, int]:
+    """The part that lies in the bands' mean codes, the whole, and the number of bands less one."""
+    values = int(codes.max()) + 1
+    table = np.bincount(bands * values + codes, minlength=(int(bands.max()) + 1) * values).reshape(-1, values)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(codes)
+    scores = (np.arange(values) - codes.mean()) / (codes.std() or 1.0)
+    trend = ((table @ scores) ** 2 / table.sum(axis=1)).sum()
+    return float(trend), float(((table - expected) ** 2 / expected).sum()), len(table) - 1
