@@ -1,13 +1,23 @@
 """monitor."""
 
-from .options import NO_GO, Common, Set, batch_reading
-from .output import figure, print_json, say, show_findings, show_table
+from typing import TYPE_CHECKING
 
-INPUTS_SHOWN = 15
+from .options import NO_GO, Common, Set, batch_reading
+from .output import print_json, say, show_findings, show_table
+
+if TYPE_CHECKING:
+    from ..schemas.monitoring import MonitorResult
+
+INPUTS_SHOWN = 10
+STATUSES = {
+    "healthy": ("HEALTHY", "bold green"),
+    "alert": ("ALERT", "bold red"),
+    "too_few": ("TOO FEW TO JUDGE", "bold yellow"),
+}
 
 
 def monitor(data: str, /, *, model: str | None = None, set: Set | None = None, common: Common = Common()) -> int:
-    """Compare a batch with what the champion was trained on.
+    """Check whether the champion's predictions for a batch can still be trusted.
 
     Parameters
     ----------
@@ -22,33 +32,45 @@ def monitor(data: str, /, *, model: str | None = None, set: Set | None = None, c
     folder = project.path_of(project.resolve(model))
     common.start_prefect()
     from ..flows.monitoring import monitor_batch
-    from ..report import metric_title
     from ..store import load_model
 
     [result] = monitor_batch(project, load_model(folder), reading)
     if common.json:
         print_json(result)
-        return NO_GO if result.alerts else 0
-    shown = [*result.drift[:INPUTS_SHOWN], *([result.score_drift] if result.score_drift else [])]
-    rows = ([drift.column, f"{drift.psi:.3f}", f"{drift.limit:.3f}", "drifted" * drift.drifted] for drift in shown)
-    show_table(("input", "PSI", "limit", ""), rows, ("PSI", "limit"))
-    show_findings(result.findings)
-    performance = result.performance
-    figures = {
-        "holdout": performance.holdout.value,
-        "estimated": performance.estimated,
-        "realised": performance.realised,
-    }
-    say(
-        f"\n{metric_title(performance.metric)}: "
-        + ", ".join(f"{key} {figure(value)}" for key, value in figures.items() if value is not None)
-    )
-    say(performance.note, "dim")
-    say(
-        f"\nStatus: {result.status.upper()} ({result.rows:,} rows, version {result.version})",
-        "bold red" if result.alerts else "bold green",
-    )
+    else:
+        _show(result)
+    return NO_GO if result.alerts else 0
+
+
+def _show(result: "MonitorResult") -> None:
+    from ..report.figures import count, format_figure, metric_title
+    from ..report.monitoring import STATES, effect_text, level_figure
+    from ..report.trend import level_title
+
+    word, style = STATUSES[result.status]
+    say(f"Status: {word} ({count(result.rows, 'row')}, version {result.version})", style)
     for alert in result.alerts[:INPUTS_SHOWN]:
         say(f"  - {alert}")
+    say(result.advice)
+    if moved := [drift for drift in result.drift if drift.state != "steady"]:
+        say(f"\n{len(moved):,} of {count(len(result.drift), 'input')} moved", "bold")
+        rows = (
+            [drift.column, STATES[drift.state].note, effect_text(drift.effect), f"{drift.psi:.2f}"]
+            for drift in moved[:INPUTS_SHOWN]
+        )
+        show_table(("input", "", "mean prediction", "shift (PSI)"), rows, ("mean prediction", "shift (PSI)"))
+    performance, name = result.performance, result.performance.metric
+    if result.status != "too_few":
+        figures = {
+            "when tested": performance.holdout.value,
+            "expected": performance.estimated,
+            "measured": performance.realised,
+        }
+        said = ", ".join(f"{key} {format_figure(name, value)}" for key, value in figures.items() if value is not None)
+        say(f"\n{metric_title(name)}: {said}")
+        if level := performance.level:
+            predicted, actual = (level_figure(level.label, value) for value in (level.predicted, level.actual))
+            say(f"{level_title(level, result.target)}: predicted {predicted}, actual {actual}")
+        say(performance.note, "dim")
+    show_findings(result.findings)
     say(f"Report: {result.report}")
-    return NO_GO if result.alerts else 0

@@ -13,7 +13,7 @@ LEAST_PSI = 0.10
 FALSE_ALARMS = 0.01  # shared among the columns
 SMOOTHING = 0.5
 LEAST_EXPECTED = 5  # below this in any bin, Pearson's statistic no longer follows the chi-squared curve
-TAIL_DRAWS = 30
+TAIL_DRAWS = 10
 MOST_DRAWS = 300_000
 
 
@@ -38,7 +38,8 @@ def compare(bins: Bins, batch: np.ndarray, columns: int) -> Drift:
     psi = float((after - before) @ np.log(after / before))
     chance = FALSE_ALARMS / columns
     statistic, critical = float(_pearson(batch, training + batch)), float(chdtri(max(1, len(batch) - 1), chance))
-    if psi > LEAST_PSI and statistic > critical:
+    # With a row added to what each bin expects, thin bins count for little: what stands even so needs no shuffling.
+    if psi > LEAST_PSI and statistic > critical and _pearson(batch, training + batch, 1) < 1.5 * critical:
         critical = max(critical, _critical_by_shuffling(training + batch, int(batch.sum()), chance))
     drifted = psi > LEAST_PSI and statistic > critical * (1 + 1e-9)
     limit = max(LEAST_PSI, critical * (1 / training.sum() + 1 / batch.sum()))
@@ -49,15 +50,14 @@ def compare(bins: Bins, batch: np.ndarray, columns: int) -> Drift:
         column=bins.name,
         psi=psi,
         limit=limit,
-        drifted=drifted and bins.part is None,
-        alerts=bins.part is None,
+        drifted=drifted,
         bins=tuple(BinShare(label=label, training=old, batch=new) for label, old, new in shares),
     )
 
 
-def _pearson(batch: np.ndarray, pooled: np.ndarray) -> np.ndarray:
+def _pearson(batch: np.ndarray, pooled: np.ndarray, padding: float = 0) -> np.ndarray:
     share = batch.sum(axis=-1, keepdims=True) / pooled.sum()
-    return ((batch - share * pooled) ** 2 / (pooled * share * (1 - share))).sum(axis=-1)
+    return ((batch - share * pooled) ** 2 / (pooled * share * (1 - share) + padding)).sum(axis=-1)
 
 
 def _critical_by_shuffling(pooled: np.ndarray, batch_rows: int, chance: float) -> float:

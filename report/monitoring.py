@@ -1,14 +1,16 @@
-"""The report of a monitoring check: is the model still healthy, and which way is it heading?"""
+"""The report of a monitoring check: what moved, what that did to the predictions, and what to do."""
 
 from collections.abc import Iterator, Sequence
 
-from ..schemas.monitoring import Drift, MonitorResult
+from ..measures.metrics import METRICS
+from ..schemas.monitoring import LEAST_ROWS, Drift, Effect, MonitorResult, State
 from ..schemas.secrets import hide_password
 from .blocks import (
     MOST_ROWS,
     Block,
     Bullets,
     Card,
+    Details,
     Document,
     Grid,
     Section,
@@ -17,23 +19,32 @@ from .blocks import (
     Text,
     Tile,
     Tiles,
+    Tone,
     Verdict,
     folded,
 )
-from .figures import count, decimal, format_figure, interval, listed, metric_title, percent, short
+from .figures import count, decimal, format_figure, interval, listed, metric_title, number, percent, quoted, short
 from .findings import list_findings
 from .html import to_html
 from .markdown import to_markdown
-from .trend import describe_trend, moment
+from .trend import describe_trend, level_title, moment
 
-MOST_ALERTS = 8
+MOST_ALERTS = 6
 MOST_COMPARED = 5
 MOST_BINS = 14
-LONGEST_ALERT = 400
+LONGEST_ALERT = 500
+STATES: dict[State | None, TableCell] = {
+    "wrong": TableCell("looks wrong", "scoring rejects the batch", "bad"),
+    "moved": TableCell("moved", "enough to matter", "bad"),
+    "confirmed": TableCell("moved", "as the outcomes confirm"),
+    "calendar": TableCell("moved", "with the calendar"),
+    "minor": TableCell("moved", "with little effect"),
+    "steady": TableCell("steady", tone="quiet"),
+}
 
 
 def monitor_html(result: MonitorResult, history: Sequence[MonitorResult]) -> str:
-    """`history` is oldest first, and ends with `result`."""
+    """`history` holds the latest checks, oldest first, and ends with `result`."""
     return to_html(_document(result, history))
 
 
@@ -43,34 +54,27 @@ def monitor_markdown(result: MonitorResult, history: Sequence[MonitorResult]) ->
 
 def _document(result: MonitorResult, history: Sequence[MonitorResult]) -> Document:
     sections = [
-        Section("Which way it is heading", list(describe_trend(history)), "Trend"),
-        Section("What changed in the cases", list(_drift(result)), "Drift"),
-        Section("How well the model does", list(_performance(result)), "Performance"),
+        Section("What changed in the cases", list(_inputs(result)), "Inputs"),
+        Section("How well the model does", list(_performance(result)), "Outcomes"),
+        Section("Which way it is heading", list(describe_trend(history)), "Earlier checks"),
     ]
     if result.findings:
-        sections.append(Section("Cells that break the contract", list(list_findings(result.findings)), "Contract"))
-    facts = [
-        f"Version {result.version}",
-        short(hide_password(result.batch)),
-        count(result.rows, "row"),
-        f"{moment(result)} UTC",
-    ]
-    return Document(
-        f"{short(result.name)}: health check {result.number}", " · ".join(facts), list(_opening(result)), sections
-    )
+        sections.append(Section("Odd cells and columns", list(list_findings(result.findings)), "Cells"))
+    batch = short(hide_password(result.batch))
+    facts = [f"Version {result.version}", batch, count(result.rows, "row"), f"{moment(result)} UTC"]
+    title = f"{short(result.name)}: health check {result.number}"
+    return Document(title, " · ".join(facts), list(_opening(result)), sections)
 
 
 def _opening(result: MonitorResult) -> Iterator[Block]:
+    if result.status == "too_few":
+        yield Verdict("Too few", f"{count(result.rows, 'row is', 'rows are')} too few to judge", result.advice, "warn")
+        return
     if result.status == "healthy":
-        blind = (
-            " No outcomes are known yet, so it could still be wrong in new ways."
-            if result.performance.realised is None
-            else ""
-        )
-        yield Verdict("Healthy", "Keep using the model", f"Nothing in this batch raised an alert.{blind}", "good")
+        blind = "Without outcomes, it could still be wrong in new ways. " * (result.performance.level is None)
+        yield Verdict("Healthy", "Nothing has moved that matters", f"{blind}{result.advice}", "good")
     else:
-        advice = "Check first that the batch is the right file, in the usual units. If the change is real, retrain."
-        yield Verdict("Alert", "This batch needs a look", advice, "bad")
+        yield Verdict("Alert", "These predictions may not be reliable", result.advice, "bad")
         alerts = [Text(short(alert, LONGEST_ALERT), tone="bad") for alert in result.alerts[:MOST_ALERTS]]
         more = len(result.alerts) - len(alerts)
         yield Bullets([*alerts, *([Text(f"And {count(more, 'more alert')}.")] if more else [])])
@@ -79,111 +83,149 @@ def _opening(result: MonitorResult) -> Iterator[Block]:
 
 def _tiles(result: MonitorResult) -> Iterator[Tile]:
     performance, name = result.performance, result.performance.metric
-    watched = [own for own in result.drift if own.alerts]
-    drifted = [short(own.column, 30) for own in watched if own.drifted]
-    text = f"{listed(drifted, 3)}." if drifted else "The cases look like those that the model learned from."
-    if watched:
-        yield Tile("Inputs that drifted", f"{len(drifted):,} of {len(watched):,}", text)
-    if score := result.score_drift:
-        text = f"They are spread {'differently than' if score.drifted else 'much as'} in training."
-        yield Tile(
-            "The model's scores",
-            "Shifted" if score.drifted else "Steady",
-            text,
-            [TableCell(decimal(score.psi), "PSI"), TableCell(decimal(score.limit), "Limit")],
-        )
+    if result.drift:
+        moved = [drift for drift in result.drift if drift.state != "steady"]
+        yield Tile("Inputs that moved", f"{len(moved):,} of {len(result.drift):,}", _who_moved(moved))
+    if level := performance.level:
+        text = "They have left the predicted level." if level.departed else "Outcomes are near the predicted level."
+        beside = [TableCell(level_figure(level.label, level.predicted), "Predicted")]
+        yield Tile(level_title(level, result.target), level_figure(level.label, level.actual), text, beside)
     tested = [TableCell(format_figure(name, performance.holdout.value), "When tested")]
-    if performance.estimated is not None:
-        text = "Expected from the model's own probabilities."
-        yield Tile(f"{metric_title(name)}, estimated", format_figure(name, performance.estimated), text, tested)
-    text = f"Measured on {count(performance.labelled_rows, 'row')} with a known outcome."
-    figure = "Unknown" if performance.realised is None else format_figure(name, performance.realised)
-    yield Tile(
-        f"{metric_title(name)}, realised",
-        figure,
-        "Too few outcomes are known." if performance.realised is None else text,
-        tested,
-    )
+    if performance.realised is not None and performance.labelled_rows >= LEAST_ROWS:
+        figure = format_figure(name, performance.realised)
+        yield Tile(metric_title(name), figure, _meaning(result, name, performance.realised), tested)
+    elif performance.estimated is not None:
+        text = f"Not yet measured. If the model's probabilities hold: {_meaning(result, name, performance.estimated)}"
+        yield Tile(f"{metric_title(name)}, expected", format_figure(name, performance.estimated), text, tested)
+    else:
+        yield Tile(metric_title(name), "Unknown", "It is measured once enough outcomes are known.", tested)
 
 
-def _drift(result: MonitorResult) -> Iterator[Block]:
+def _who_moved(moved: list[Drift]) -> str:
+    groups = {
+        "Cause of the alert": ("wrong", "moved"),
+        "Borne out by the outcomes": ("confirmed",),
+        "With the calendar": ("calendar",),
+        "With little effect": ("minor",),
+    }
+    named = {
+        title: listed([short(drift.column, 30) for drift in moved if drift.state in states], 3)
+        for title, states in groups.items()
+    }
+    said = " ".join(f"{title}: {names}." for title, names in named.items() if names)
+    return said or "The cases look like those that the model learned from."
+
+
+def level_figure(label: str | None, value: float) -> str:
+    return percent(value, 1) if label else number(value)
+
+
+def _meaning(result: MonitorResult, name: str, value: float) -> str:
+    metric, two = METRICS[name], len(result.labels) == 2
+    no, yes = map(quoted, result.labels if two else ("", ""))
+    sentence = metric.meaning if two else metric.meaning_of_many or metric.meaning
+    share = percent(max(0.0, value))
+    return sentence.format(share=share, amount=number(value), target=short(result.target), yes=yes, no=no)
+
+
+def effect_text(effect: Effect | None) -> str:
+    """The mean prediction, with the input as in training and as it is."""
+    if effect is None:
+        return ""
+    return f"{level_figure(effect.label, effect.before)} → {level_figure(effect.label, effect.after)}"
+
+
+def _inputs(result: MonitorResult) -> Iterator[Block]:
     if not result.drift:
         yield Text("No input of this batch could be compared.")
         return
     yield Text(
-        "The population stability index (PSI) says how far an input has moved from the training rows: 0 is not at "
-        "all. The limit allows for chance, so a small batch has a higher one."
+        "Each input is compared with the rows that the model learned from. Where one has moved, the batch is scored "
+        "again with that input put back, which shows what the move did to the mean prediction."
     )
-    shown = result.drift[:MOST_ROWS]
-    top = max((max(own.psi, own.limit) for own in shown), default=0) or 1
     rows = [
         [
-            short(own.column),
-            TableCell(decimal(own.psi), tone=_state(own).tone, bar=own.psi / top),
-            decimal(own.limit),
-            _state(own),
+            TableCell(short(drift.column), short(drift.change, LONGEST_ALERT)),
+            STATES[drift.state],
+            TableCell(effect_text(drift.effect), _subject(drift.effect, result.target)),
+            TableCell(decimal(drift.psi, 2), f"limit {decimal(drift.limit, 2)}", "quiet"),
         ]
-        for own in shown
+        for drift in result.drift[:MOST_ROWS]
     ]
-    yield from folded(TableBlock(["Input", "PSI", "Limit", "State"], rows, "lbrl"), "inputs", len(result.drift))
-    moved = [own for own in result.drift if own.drifted and own.alerts][:MOST_COMPARED] or result.drift[:1]
-    cards = [_comparison(short(own.column), own) for own in moved if own.bins]
-    if result.score_drift and result.score_drift.bins:
-        cards.append(_comparison("The model's scores", result.score_drift))
+    note = "The shift is the population stability index (PSI): 0 is none, and past the limit it is more than chance."
+    table = TableBlock(["Input", "State", "Mean prediction", "Shift"], rows, "plrr", note=note, style="stack")
+    yield from folded(table, "inputs", len(result.drift))
+    moved = [drift for drift in result.drift if drift.state != "steady"][:MOST_COMPARED]
+    cards = [_comparison(short(drift.column), drift) for drift in moved]
+    if result.score_drift:
+        cards.append(_comparison(_score_title(result), result.score_drift))
     yield Grid(cards)
 
 
-def _state(drift: Drift) -> TableCell:
-    if drift.drifted and not drift.alerts:
-        return TableCell("moved", "dates never alert", "quiet")
-    return TableCell("drifted", tone="bad") if drift.drifted else TableCell("steady")
+def _subject(effect: Effect | None, target: str) -> str:
+    return "" if effect is None else f"chance of {quoted(effect.label)}" if effect.label else short(target, 30)
+
+
+def _score_title(result: MonitorResult) -> str:
+    if len(result.labels) == 2:
+        return f"The predicted chance of {quoted(result.labels[1])}"
+    return "The chance of the likeliest class" if result.labels else f"The predicted {short(result.target)}"
 
 
 def _comparison(title: str, drift: Drift) -> Card:
-    bins = [own for own in drift.bins if own.training or own.batch]
-    largest = sorted(bins, key=lambda own: -abs(own.batch - own.training))[:MOST_BINS]
-    top = max((max(own.training, own.batch) for own in bins), default=1)
+    bins = [share for share in drift.bins if share.training or share.batch]
+    largest = sorted(bins, key=lambda share: -abs(share.batch - share.training))[:MOST_BINS]
+    top = max((max(share.training, share.batch) for share in bins), default=1)
+    tone: Tone = "bad" if drift.state in ("wrong", "moved") else ""
     rows = [
         [
-            short(own.label, 40),
-            TableCell(percent(own.training), tone="quiet", bar=own.training / top),
-            TableCell(percent(own.batch), tone=_state(drift).tone, bar=own.batch / top),
+            short(share.label, 40),
+            TableCell(percent(share.training), tone="quiet", bar=share.training / top),
+            TableCell(percent(share.batch), tone=tone, bar=share.batch / top),
         ]
-        for own in bins
-        if own in largest
+        for share in bins
+        if share in largest
     ]
-    caption = f"The {MOST_BINS} of {len(bins):,} bins that changed most." if len(bins) > MOST_BINS else ""
-    return Card(title, [TableBlock(["", "In training", "In this batch"], rows, "lbb")], caption)
+    caption = f"The {MOST_BINS} of {len(bins):,} that changed most." if len(bins) > MOST_BINS else ""
+    return Card(title, [TableBlock(["Share of rows", "In training", "In this batch"], rows, "lbb")], caption)
 
 
 def _performance(result: MonitorResult) -> Iterator[Block]:
     performance, name = result.performance, result.performance.metric
-    yield Text(performance.note)
-    rows = [
-        [
-            TableCell("When tested", "on the holdout, with its 95% interval"),
-            format_figure(name, performance.holdout.value),
-            interval(name, performance.holdout),
-        ]
-    ]
-    if performance.estimated is not None:
-        rows.append(
-            [TableCell("Estimated", "from the probabilities alone"), format_figure(name, performance.estimated), ""]
+    if performance.note:
+        yield Text(performance.note)
+    tested = TableCell("When tested", "on rows that it had not seen")
+    rows = [[tested, format_figure(name, performance.holdout.value), interval(name, performance.holdout)]]
+    if performance.estimated is not None and result.status != "too_few":
+        expected = TableCell("Expected", "estimated from its probabilities")
+        rows.append([expected, format_figure(name, performance.estimated), ""])
+    if realised := performance.figures.get(name):
+        measured = TableCell("Measured", f"on {count(performance.labelled_rows, 'outcome')} of this batch")
+        rows.append([measured, format_figure(name, realised.value), interval(name, realised)])
+    header = ["", metric_title(name), "Range by chance"]
+    cards = [Card("Against the test", [TableBlock(header, rows)], _tested_meaning(result))]
+    if level := performance.level:
+        predicted, actual, low, high = (
+            level_figure(level.label, value) for value in (level.predicted, level.actual, level.low, level.high)
         )
-    if performance.realised is not None:
-        span = " to ".join(format_figure(name, own) for own in (performance.low, performance.high) if own is not None)
-        rows.append(
-            [
-                TableCell("Realised", "in this batch, with its 99% interval"),
-                format_figure(name, performance.realised),
-                span,
-            ]
-        )
-    cards = [Card("Against the test", [TableBlock(["", metric_title(name), "Interval"], rows)])]
-    if performance.figures:
-        figures = [
-            [metric_title(key), format_figure(key, own.value), interval(key, own)]
-            for key, own in performance.figures.items()
-        ]
-        cards.append(Card("Every figure in this batch", [TableBlock(["Metric", "Realised", "Interval"], figures)]))
+        header = ["", level_title(level, result.target), "Range by chance"]
+        table = TableBlock(header, [["Predicted", predicted, ""], ["Actual", actual, f"{low} to {high}"]])
+        cards.append(Card("Predicted and actual", [table], "A gap that is large, and more than chance, is an alert."))
     yield Grid(cards)
+    if performance.level is not None:
+        figures = [
+            [
+                TableCell(metric_title(key), _meaning(result, key, figure.value or 0)),
+                format_figure(key, figure.value),
+                interval(key, figure),
+            ]
+            for key, figure in performance.figures.items()
+        ]
+        yield Details(
+            "Every figure in this batch", [TableBlock(["Figure", "Measured", "Range by chance"], figures, "prr")]
+        )
+
+
+def _tested_meaning(result: MonitorResult) -> str:
+    value = result.performance.holdout.value
+    return "" if value is None else f"When tested: {_meaning(result, result.performance.metric, value)}"

@@ -1,17 +1,18 @@
-"""Performance and drift over the batches checked so far."""
+"""Outcomes and performance over the latest checks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from ..measures.metrics import METRICS
-from ..schemas.monitoring import Drift, MonitorResult
+from ..schemas.monitoring import LEAST_ROWS, Level, MonitorResult
 from ..schemas.secrets import hide_password
 from .blocks import Block, Card, Chart, Grid, TableBlock, TableCell, Text, folded
 from .charts import BLUE, GREY, ORANGE, Axis, Dots, Line, plot
-from .charts.marks import Shape
-from .figures import decimal, format_figure, metric_title, short
+from .charts.marks import Point, Shape
+from .figures import format_figure, metric_title, quoted, short
 
 MOST_CHECKS = 40
+LONGEST_CAUSE = 200
 
 Reading = Callable[[MonitorResult], float | None]
 
@@ -20,92 +21,107 @@ def moment(result: MonitorResult) -> str:
     return result.time[:16].replace("T", " ")
 
 
+def level_title(level: Level, target: str) -> str:
+    return f"Share of {quoted(level.label)}" if level.label else f"Mean {short(target, 40)}"
+
+
 def describe_trend(history: Sequence[MonitorResult]) -> Iterator[Block]:
     if len(history) < 2:
         yield Text("This is the first check. The trend appears from the second.")
         return
     recent = history[-MOST_CHECKS:]
-    alerts = sum(own.status == "alert" for own in recent)
-    versions = " A line breaks where the version changed." if len({own.version for own in recent}) > 1 else ""
-    yield Text(f"{alerts or 'None'} of the last {len(recent)} checks raised an alert.{versions}")
-    yield Grid([Card("Performance", [_performance(recent)]), Card("Drift", [_drift(recent)])])
-    header = ["Check", "Batch", "Version", "Rows", "Drifted inputs", "Worst PSI", "Estimated", "Realised", "Status"]
-    rows = [_row(own) for own in reversed(recent)]
-    yield from folded(TableBlock(header, rows, "llrrrrrrl", marked=0, style="stack"), "checks", len(history))
+    alerts = sum(check.status == "alert" for check in recent)
+    yield Text(
+        f"{alerts or 'None'} of the last {len(recent)} checks raised an alert. "
+        "A line breaks where a check had too few outcomes, or the version changed."
+    )
+    cards = [Card("Performance", [_performance(recent)])]
+    if levelled := [check for check in recent if check.performance.level]:
+        cards.append(Card("Predicted and actual", [_levels(recent, levelled[-1])]))
+    yield Grid(cards)
+    header = ["Check", "Batch", "Version", "Rows", "Measured", "Result"]
+    table = TableBlock(header, [_row(check) for check in reversed(recent)], "llrrrp", marked=0, style="stack")
+    yield from folded(table, "checks", history[-1].number)
 
 
 def _row(check: MonitorResult) -> list[str | TableCell]:
-    performance = check.performance
+    metric, measured = check.performance.metric, _measured(check)
+    if check.alerts:
+        cause, *others = check.alerts
+        more = f" And {len(others):,} more." if others else ""
+        verdict = TableCell("alert", short(cause, LONGEST_CAUSE) + more, "bad")
+    else:
+        verdict = TableCell("healthy", tone="good") if check.status == "healthy" else TableCell("too few to judge")
     return [
         TableCell(str(check.number), moment(check)),
         short(hide_password(check.batch), 40),
         str(check.version),
         f"{check.rows:,}",
-        f"{sum(own.drifted and own.alerts for own in check.drift):,}",
-        decimal(_psi(_worst(check))),
-        *(format_figure(performance.metric, own) for own in (performance.estimated, performance.realised)),
-        TableCell(check.status, tone="bad" if check.status == "alert" else "good"),
+        "" if measured is None else TableCell(format_figure(metric, measured), metric_title(metric)),
+        verdict,
     ]
 
 
-def _worst(check: MonitorResult) -> Drift | None:
-    return max((own for own in check.drift if own.alerts), key=lambda own: own.psi, default=None)
-
-
-def _psi(drift: Drift | None) -> float | None:
-    return None if drift is None else drift.psi
+def _measured(check: MonitorResult) -> float | None:
+    return check.performance.realised if check.performance.labelled_rows >= LEAST_ROWS else None
 
 
 def _performance(checks: Sequence[MonitorResult]) -> Chart:
-    metric = checks[-1].performance.metric
+    metric, holdout = checks[-1].performance.metric, checks[-1].performance.holdout
 
     def alike(read: Reading) -> Reading:
         """An earlier version may have had another metric, which has no place on this scale."""
         return lambda check: read(check) if check.performance.metric == metric else None
 
+    tested = _runs(checks, alike(lambda check: check.performance.holdout.value))
+    steps = ([(x + side, y) for x, y in run for side in (-0.5, 0.5)] for run in tested)
     marks = [
-        *_series(checks, alike(lambda own: own.performance.realised), BLUE, "Realised"),
-        *_series(checks, alike(lambda own: own.performance.estimated), ORANGE, "Estimated", "ring"),
-        *_level(checks, alike(lambda own: own.performance.holdout.value), "When tested"),
+        *_series(checks, alike(_measured), BLUE, "Measured"),
+        *_series(checks, alike(lambda check: check.performance.estimated), ORANGE, "Expected", "ring"),
+        *(Line(step, GREY, "" if place else "When tested", dashed=True) for place, step in enumerate(steps)),
     ]
     # The holdout's interval is in the range, so that noise within it does not fill the chart.
-    holdout = checks[-1].performance.holdout
-    values = [own for own in (holdout.low, holdout.high) if own is not None]
-    up = Axis.over(
-        metric_title(metric),
-        [*values, *(y for own in marks for _, y in own.points)],
-        shares=METRICS[metric].unit == "share",
-    )
+    values = [*(end for end in (holdout.low, holdout.high) if end is not None), *_heights(marks)]
+    up = Axis.over(metric_title(metric), values, shares=METRICS[metric].unit == "share")
     return plot("Performance over the checks", _checks(checks), up, marks)
 
 
-def _drift(checks: Sequence[MonitorResult]) -> Chart:
+def _levels(checks: Sequence[MonitorResult], latest: MonitorResult) -> Chart:
+    shown = latest.performance.level
+    assert shown is not None
+
+    def alike(read: Callable[[Level], float]) -> Reading:
+        def reading(check: MonitorResult) -> float | None:
+            level = check.performance.level
+            return read(level) if level and (check.target, level.label) == (latest.target, shown.label) else None
+
+        return reading
+
     marks = [
-        *_series(checks, lambda own: _psi(_worst(own)), BLUE, "Worst input"),
-        *_series(checks, lambda own: _psi(own.score_drift), ORANGE, "Scores", "ring"),
-        *_level(checks, lambda own: worst.limit if (worst := _worst(own)) else None, "Limit"),
+        *_series(checks, alike(lambda level: level.actual), BLUE, "Actual"),
+        *_series(checks, alike(lambda level: level.predicted), ORANGE, "Predicted", "ring"),
     ]
-    up = Axis.over("PSI", [0, *(y for own in marks for _, y in own.points)])
-    return plot("Drift over the checks", _checks(checks), up, marks)
+    up = Axis.over(level_title(shown, latest.target), [0, *_heights(marks)], shares=shown.label is not None)
+    return plot("Predicted and actual level over the checks", _checks(checks), up, marks)
+
+
+def _heights(marks: Sequence[Line | Dots]) -> list[float]:
+    return [y for mark in marks for _, y in mark.points]
 
 
 def _checks(checks: Sequence[MonitorResult]) -> Axis:
-    return Axis.of_levels("Check", [str(own.number) for own in checks])
+    return Axis.of_levels("Check", [str(check.number) for check in checks])
 
 
-def _by_version(checks: Sequence[MonitorResult], read: Reading) -> list[list[tuple[float, float]]]:
-    runs = groupby(enumerate(checks), key=lambda own: own[1].version)
-    return [[(place, value) for place, check in run if (value := read(check)) is not None] for _, run in runs]
+def _runs(checks: Sequence[MonitorResult], read: Reading) -> list[list[Point]]:
+    """Neighbouring checks of one version that all have the figure."""
+    runs = groupby(range(len(checks)), key=lambda place: (checks[place].version, read(checks[place]) is None))
+    return [[(place, read(checks[place]) or 0.0) for place in run] for (_, absent), run in runs if not absent]
 
 
 def _series(
     checks: Sequence[MonitorResult], read: Reading, colour: str, label: str, shape: Shape = "dot"
 ) -> list[Line | Dots]:
-    runs = _by_version(checks, read)
+    runs = _runs(checks, read)
     points = [point for run in runs for point in run]
-    return [*(Line(run, colour) for run in runs if run), Dots(points, colour, label if points else "", shape)]
-
-
-def _level(checks: Sequence[MonitorResult], read: Reading, label: str) -> list[Line]:
-    steps = [[(x + side, y) for x, y in run for side in (-0.5, 0.5)] for run in _by_version(checks, read) if run]
-    return [Line(own, GREY, "" if place else label, dashed=True) for place, own in enumerate(steps)]
+    return [*(Line(run, colour) for run in runs if len(run) > 1), Dots(points, colour, label if points else "", shape)]

@@ -6,6 +6,18 @@ from .findings import Finding
 from .record import Record
 from .results import Estimate
 
+LEAST_ROWS = 20  # fewer are too few to judge
+
+Status = Literal["healthy", "alert", "too_few"]
+State = Literal[
+    "steady",
+    "calendar",  # it moved as it does from one period to the next
+    "minor",  # it moved, with little effect on the predictions
+    "confirmed",  # it moved the predictions, and the outcomes moved with them
+    "moved",  # an alert
+    "wrong",  # an alert, and `score` rejects the batch
+]
+
 
 class Bins(Record):
     """Training rows in each range between `edges`, or in each of `levels`, other levels and unseen ones; then blank."""
@@ -29,6 +41,27 @@ class Typical(Record):
     shares: tuple[float, ...]
 
 
+class Size(Record):
+    """How large some numbers are: the mean and the deviation of their logarithms. Another unit moves only the mean."""
+
+    mean: float
+    shape: float
+    month: int | None = None  # of the year, where the numbers are one month's
+
+
+class Habit(Record):
+    """How an input behaved in training: its values, and how it changed from period to period."""
+
+    values: tuple[float, ...] = ()  # of a number, in order
+    shares: tuple[float, ...] = ()
+    sizes: tuple[Size, ...] = ()  # of a number: in each period, oldest first, or in all rows
+    swing: float = 0.0  # the largest share of a period's rows that stood in other bins than usual, beyond chance
+    travel: float = 0.0  # from the lowest period's median to the highest
+    trend: int = 0  # 1 where it rose from period to period, -1 where it fell
+    clock: bool = False  # it had one value in each period, as a month's number has
+    blank: float = 0.0  # the share of the latest period's rows
+
+
 class Reference(Record):
     """What a version remembers of its training rows. Stored as reference.json."""
 
@@ -36,6 +69,8 @@ class Reference(Record):
     score: Bins
     odd_shares: dict[str, float]  # of holdout rows that were blank, unseen or out of range, by column
     typical: tuple[Typical, ...]  # the strongest features first
+    habits: dict[str, Habit] = {}  # by column
+    score_swing: float = 0.0
 
 
 class BinShare(Record):
@@ -44,13 +79,36 @@ class BinShare(Record):
     batch: float
 
 
+class Effect(Record):
+    """What a change did to the predictions, against the same rows with the input put back as it was in training."""
+
+    size: float  # the mean change in a prediction, as a share of how far predictions usually lie from their mean
+    before: float  # the mean probability of `label`, or the mean predicted number
+    after: float
+    label: str | None = None
+    flagged: tuple[float, float] | None = None  # with two classes: the share of rows, before and after
+
+
 class Drift(Record):
     column: str
     psi: float
     limit: float  # the PSI past which a batch of this size counts as drifted
     drifted: bool
-    alerts: bool = True  # parts of dates never do
+    state: State | None = None  # None in checks that were stored before inputs were judged by their effect
+    change: str = ""  # what moved, in a sentence
+    effect: Effect | None = None
     bins: tuple[BinShare, ...] = ()
+
+
+class Level(Record):
+    """The share of the class `label`, or the mean number, on the rows whose outcome is known."""
+
+    label: str | None
+    predicted: float
+    actual: float
+    low: float  # the range of `actual` that chance allows
+    high: float
+    departed: bool
 
 
 class Performance(Record):
@@ -62,6 +120,7 @@ class Performance(Record):
     labelled_rows: int = 0
     holdout: Estimate
     figures: dict[str, Estimate] = {}  # every metric that the labelled rows allow
+    level: Level | None = None  # with many classes, of the one that is furthest off
     note: str  # what could and could not be measured
 
 
@@ -71,9 +130,12 @@ class MonitorResult(Record):
     number: int  # of this check among the project's
     time: str  # ISO, UTC
     batch: str
-    status: Literal["healthy", "alert"]
+    status: Status
     rows: int
     alerts: tuple[str, ...]
+    advice: str = ""  # what to do
+    labels: tuple[str, ...] = ()  # the target's classes
+    target: str = ""
     findings: tuple[Finding, ...]  # cells that break the contract
     drift: tuple[Drift, ...]  # the inputs, worst first
     score_drift: Drift | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,11 @@ from ..schemas.errors import BadInput
 from ..schemas.monitoring import Reference
 from ..schemas.results import RunResult
 from ..tables import Batch, conform, read_batches
+from ..tables.typing.levels import LevelMatcher
 from ..tables.words import MISSING_IN_TEXT, NO, YES
-from .batch_checks import Tally, row_warnings
+from .batch_checks import Tally, refuse_if_wrong, row_warnings, unusual_problems
+from .effects import Expectations
+from .usual import UsualInput, usual_inputs
 
 CHUNK_CELLS = 3_000_000
 CHUNK_ROWS = 100_000
@@ -46,14 +50,31 @@ class StoredModel:
     def inputs(self) -> list[str]:
         return self.predictor.preparation.columns
 
+    @cached_property
+    def usual(self) -> dict[str, UsualInput]:
+        return usual_inputs(self.reference, self.contract, self.predictor.preparation.features)
+
+    @property
+    def expectations(self) -> Expectations:
+        time_column = next(iter(self.contract.named("time")), None)
+        return Expectations(self.predictor, self.target, self.usual, self.reference.score, time_column)
+
+    @property
+    def watched(self) -> list[str]:
+        """The inputs, and the time column, which tells a batch's season."""
+        return list(dict.fromkeys([*self.inputs, *self.contract.named("time")]))
+
     def score(self, frame: pd.DataFrame, reasons: int = 0, force: bool = False) -> pd.DataFrame:
         """One row for each of `frame`, on the same index. Raises RejectedBatch for a wrong batch, unless forced."""
-        batch = conform(frame, self.contract, self.inputs, list(self.contract.carried()))
+        batch = conform(frame, self.contract, self.inputs, [*self.watched, *self.contract.carried()])
         return pd.concat(self.score_batches([batch], reasons, force)).set_axis(frame.index)
 
     def read(self, reading: Reading, needed: list[str], optional: list[str]) -> Iterator[Batch]:
         width = len(self.inputs) + len(self.target.labels)
-        return read_batches(reading, self.contract, needed, optional, min(CHUNK_ROWS, CHUNK_CELLS // width))
+        optional = [*optional, *self.contract.named("time")]
+        return read_batches(
+            reading, self.contract, needed, optional, min(CHUNK_ROWS, CHUNK_CELLS // width), self.brief.data
+        )
 
     def actual(self, frame: pd.DataFrame) -> np.ndarray:
         """The target of a conformed frame as class codes or numbers; NaN where it is blank or no known class."""
@@ -72,7 +93,7 @@ class StoredModel:
     def to_sql(self, table: str | None = None, dialect: str = "postgres") -> str:
         from ..learners.export.sql import Spellings, to_sql
 
-        spellings = Spellings(YES, NO, MISSING_IN_TEXT)
+        spellings = Spellings(YES, NO, MISSING_IN_TEXT, LevelMatcher)
         return to_sql(self._exportable(), self.contract, self.target, spellings, table or self.result.name, dialect)
 
     def _exportable(self) -> Predictor:
@@ -88,9 +109,9 @@ class StoredModel:
         """As `score`, a chunk at a time. A wrong batch is known, and raises, only after the last chunk."""
         if not 0 <= reasons <= MOST_REASONS:
             raise BadInput(f"The number of reasons must be from 0 to {MOST_REASONS}.")
-        tally = Tally()
+        tally, findings = Tally(), ()
         for batch in batches:
-            frame, rows = batch.frame, len(batch.frame)
+            frame, rows, findings = batch.frame, len(batch.frame), batch.findings
             if not rows:
                 raise BadInput("There are no rows to score.")
             problems = {name: batch.problems[name] for name in self.inputs if name in batch.problems}
@@ -100,10 +121,11 @@ class StoredModel:
             if reasons:
                 sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, reasons)
                 columns |= {f"reason_{place}": reason for place, reason in enumerate(sentences.T, start=1)}
-            tally.add(problems, rows)
-            yield pd.DataFrame({**columns, "warnings": row_warnings(problems, rows), "model_version": self.version})
+            tally.add(frame.filter(self.watched), problems)
+            warnings = row_warnings(unusual_problems(self.usual, frame, problems), batch.cautions, rows)
+            yield pd.DataFrame({**columns, "warnings": warnings, "model_version": self.version})
         if not force:
-            tally.refuse_if_wrong(self.reference.odd_shares)
+            refuse_if_wrong(self.expectations, tally, findings)
 
     def _predictions(self, frame: pd.DataFrame) -> dict[str, Any]:
         outputs = self.predictor.outputs(frame)

@@ -1,48 +1,66 @@
-"""One batch against a model: its contract, its inputs, its score and its performance."""
+"""One batch against a model: its cells, its inputs, its predictions and its outcomes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...measures.drift import compare, score_of
 from ...schemas.brief import Reading
 from ...schemas.errors import BadInput, SourceUnavailable
 from ...schemas.findings import Code, Finding
-from ...schemas.monitoring import Drift, Performance
-from ...store.batch_checks import WORDS, Tally
+from ...schemas.monitoring import LEAST_ROWS, Drift, Performance, Status
+from ...store.batch_checks import WORDS, Tally, unusual_problems
+from ...store.effects import describe_effect
 from ...store.model import StoredModel
 from ...tables import Batch, Problem
-from ..deployment.reference import count_rows
+from .changes import Changes, find_changes
 from .performance import judge_performance
+
+MEND_THE_FILE = "Mend the batch at its source, and check it again. Do not act on its scores until then."
+CHECK_UNITS = (
+    "Check that the batch is the right file, in the usual units: score rejects it as it is. "
+    "If the change is meant, retrain on rows that have it."
+)
+RETRAIN = "Check that the outcomes are complete and defined as before. If they are, retrain on recent rows."
+CHECK_THE_CAUSE = "Find out whether the change is real. If it is, retrain once recent rows have their outcomes."
+KEEP_GOING = "Keep using the model."
+ADD_OUTCOMES = "Keep using the model, and check this batch again once its outcomes are known."
+GATHER_ROWS = f"Check a batch of {LEAST_ROWS} rows or more, such as several of these together."
+CELL_CODES = {Problem.UNREADABLE: Code.UNPARSED, Problem.RULE_BROKEN: Code.RULE_BROKEN}
 
 
 @dataclass(frozen=True, repr=False)
 class Inspection:
     rows: int
     alerts: tuple[str, ...]
+    advice: str
+    target: str
+    labels: tuple[str, ...]
     findings: tuple[Finding, ...]
     drift: tuple[Drift, ...]
     score_drift: Drift | None
     performance: Performance
 
+    @property
+    def status(self) -> Status:
+        return "alert" if self.alerts else "too_few" if self.rows < LEAST_ROWS else "healthy"
+
 
 def inspect_source(model: StoredModel, reading: Reading, unattended: bool = False) -> Inspection:
     """With no one there to be told, an unreadable batch is an alert: an error would hold up every later batch."""
     try:
-        # A missing input is a broken contract to report, so every column is optional.
+        # A missing input is a fault to report, so every column is optional.
         return inspect_batches(model, model.read(reading, [], [*model.inputs, model.target.name]))
     except BadInput as error:
         if not unattended or isinstance(error, SourceUnavailable):
             raise
-        finding = Finding(code=Code.RULE_BROKEN, severity="error", message=str(error))
-        return Inspection(0, (finding.message,), (finding,), (), None, judge_performance(model, None, np.empty(0))[0])
+        finding = Finding(code=Code.LAYOUT, severity="error", message=str(error))
+        return _conclude(model, 0, (finding,), Changes((), None), *judge_performance(model, None, np.empty(0)))
 
 
 def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
-    reference, tally, outputs, actual, absent = model.reference, Tally(), [], [], []
+    tally, warned, outputs, outcomes, absent = Tally(), Tally(), [], [], []
     layout: tuple[Finding, ...] = ()
-    counts = [np.zeros(len(bins.rows), dtype=np.int64) for bins in reference.inputs]
     for batch in batches:
         frame, layout = batch.frame, batch.findings
         absent = [name for name in model.inputs if name not in frame]
@@ -50,54 +68,69 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
             raise BadInput(
                 f"The batch has none of the model's inputs, such as '{absent[0]}'. Check that it is the right file."
             )
-        tally.add({name: batch.problems[name] for name in model.inputs if name in frame}, len(frame))
-        for bins, rows in zip(reference.inputs, counts, strict=True):
-            if bins.column in frame:
-                rows += count_rows(bins, frame.loc[:, bins.column], batch.problems[bins.column] == Problem.UNSEEN)
+        problems = {name: batch.problems[name] for name in model.inputs if name in frame}
+        tally.add(frame.filter(model.watched), problems)
+        warned.add(frame.iloc[:, :0], unusual_problems(model.usual, frame, problems))
         if not absent:
             outputs.append(model.predictor.outputs(frame))
-        actual.append(model.actual(frame) if model.target.name in frame else np.full(len(frame), np.nan))
-    scores, columns = np.vstack(outputs) if outputs else None, len(reference.inputs) + 1
-    drift = [compare(bins, rows, columns) for bins, rows in zip(reference.inputs, counts, strict=True) if rows.any()]
-    drift.sort(key=lambda moved: (not moved.drifted, not moved.alerts, -moved.psi / moved.limit))
-    score = (
-        None
-        if scores is None
-        else compare(reference.score, count_rows(reference.score, score_of(scores), None), columns)
-    )
-    performance, slipping = judge_performance(model, scores, np.concatenate(actual))
-    findings = (*_contract_findings(absent, tally, reference.odd_shares), *layout)
-    alerts = (
-        *(finding.message for finding in findings if finding.severity == "error"),
-        *(_drift_alert(moved.column, moved) for moved in drift if moved.drifted),
-        *([_drift_alert("The model's score", score)] if score is not None and score.drifted else []),
-        *slipping,
-    )
-    return Inspection(tally.rows, alerts, findings, tuple(drift), score, performance)
+        outcomes.append(model.actual(frame) if model.target.name in frame else np.full(len(frame), np.nan))
+    scores, actual = np.vstack(outputs) if outputs else None, np.concatenate(outcomes)
+    performance, slipping = judge_performance(model, scores, actual)
+    changes = Changes((), None)
+    if tally.rows >= LEAST_ROWS:
+        held = performance.level is not None and not slipping
+        changes = find_changes(model, tally, scores, actual if held else None)
+    return _conclude(model, tally.rows, (*_cell_findings(absent, warned), *layout), changes, performance, slipping)
 
 
-def _contract_findings(absent: list[str], tally: Tally, usual_shares: dict[str, float]) -> Iterator[Finding]:
+def _conclude(
+    model: StoredModel,
+    rows: int,
+    findings: tuple[Finding, ...],
+    changes: Changes,
+    performance: Performance,
+    slipping: list[str],
+) -> Inspection:
+    broken = [finding.message for finding in findings if finding.severity == "error"]
+    wrong, moved = (
+        [
+            f"{drift.change} {describe_effect(drift.effect, model.target)}"
+            for drift in changes.inputs
+            if drift.state == state and drift.effect
+        ]
+        for state in ("wrong", "moved")
+    )
+    if changes.score is not None and changes.score.state == "moved" and not moved:
+        moved = [f"{changes.score.change} No single input explains that."]
+    alerts = (*broken, *wrong, *moved, *slipping)
+    advice = next(
+        advice
+        for applies, advice in (
+            (broken, MEND_THE_FILE),
+            (wrong, CHECK_UNITS),
+            (moved, CHECK_THE_CAUSE),
+            (slipping, RETRAIN),
+            (rows < LEAST_ROWS, GATHER_ROWS),
+            (performance.level is None, ADD_OUTCOMES),
+            (True, KEEP_GOING),
+        )
+        if applies
+    )
+    target = model.target
+    return Inspection(
+        rows, alerts, advice, target.name, target.labels, findings, changes.inputs, changes.score, performance
+    )
+
+
+def _cell_findings(absent: list[str], warned: Tally) -> Iterator[Finding]:
     for name in absent:
         message = f"The batch has no column '{name}', which the model needs."
-        yield Finding(code=Code.RULE_BROKEN, severity="error", column=name, message=message)
-    faults = dict(tally.faults(usual_shares))
-    for name, counts in tally.counts.items():
-        if name in faults:
-            yield Finding(code=Code.RULE_BROKEN, severity="error", column=name, message=faults[name])
-            continue
+        yield Finding(code=Code.LAYOUT, severity="error", column=name, message=message)
+    for name, counts in warned.counts.items():
         for problem, rows in sorted(counts.items()):
-            if problem != Problem.BLANK or not usual_shares.get(name):
-                yield Finding(
-                    code=Code.UNPARSED if problem == Problem.UNREADABLE else Code.RULE_BROKEN,
-                    severity="warning" if problem in (Problem.UNREADABLE, Problem.RULE_BROKEN) else "info",
-                    column=name,
-                    message=f"{name} is {WORDS[problem]} in {rows:,} of the {tally.rows:,} rows.",
-                )
-
-
-def _drift_alert(subject: str, drift: Drift) -> str:
-    moved = max(drift.bins, key=lambda share: abs(share.batch - share.training))
-    return (
-        f"{subject} has drifted (PSI {drift.psi:.2f}, limit {drift.limit:.2f}): '{moved.label}' holds "
-        f"{moved.batch:.0%} of the batch, against {moved.training:.0%} in training."
-    )
+            yield Finding(
+                code=CELL_CODES.get(problem, Code.ODD_CELLS),
+                severity="warning" if problem in CELL_CODES else "info",
+                column=name,
+                message=f"{name} is {WORDS[problem]} in {rows:,} of the {warned.rows:,} rows.",
+            )

@@ -1,11 +1,13 @@
 from crispflow.report import monitor_html, monitor_markdown
+from crispflow.report.charts import BLUE
 
 
 def test_an_alert_names_the_input_and_the_trend_lists_checks_newest_first(history):
     text = monitor_markdown(history[-1], history)
     assert "## Alert" in text
-    assert "Inputs that drifted: 1 of 4.** \\<script\\>alert(1)" in text
-    assert "1 of the last 3 checks raised an alert. A line breaks where the version changed." in text
+    assert "Inputs that moved: 1 of 4.** Cause of the alert: \\<script\\>alert(1)" in text
+    assert "1 of the last 3 checks raised an alert." in text
+    assert "times larger than usual" in text[text.rindex("month 3.csv") : text.index("month 2.csv")]
     assert text.rindex("month 3.csv") < text.index("month 2.csv") < text.index("month 1.csv")
 
 
@@ -13,6 +15,19 @@ def test_a_healthy_batch_without_outcomes_admits_what_it_cannot_see(history):
     text = monitor_markdown(history[1], history[:2])
     assert "## Healthy" in text
     assert "could still be wrong" in text
+
+
+def test_the_metric_is_explained_and_the_level_is_shown(history):
+    opening = monitor_markdown(history[0], history[:1]).split("What changed")[0]
+    assert "It ranks" in opening
+    assert "Outcomes are near the predicted level" in opening
+
+
+def test_no_line_crosses_a_check_without_outcomes(history):
+    checks = [history[place].model_copy(update={"number": number}) for number, place in enumerate((0, 1, 0), 1)]
+    joined = [check.model_copy(update={"performance": history[0].performance}) for check in checks]
+    lines = [monitor_html(run[-1], run).count(f'stroke="{BLUE}" stroke-width="2.2"') for run in (checks, joined)]
+    assert lines == [0, 2]
 
 
 def test_a_first_check_of_an_unreadable_batch_claims_nothing_about_drift(history):
@@ -23,7 +38,7 @@ def test_a_first_check_of_an_unreadable_batch_claims_nothing_about_drift(history
 
 
 def test_years_of_daily_checks_give_a_bounded_report(history):
-    checks = [history[own % 3].model_copy(update={"number": own + 1}) for own in range(2001)]
+    checks = [history[place % 3].model_copy(update={"number": place + 1}) for place in range(2001)]
     text = monitor_markdown(checks[-1], checks)
     assert "of the 2,001 checks" in text
     assert len(text) < 60_000

@@ -69,17 +69,19 @@ def test_a_blank_column_or_another_unit_rejects_the_batch_unless_forced(model, b
     with pytest.raises(RejectedBatch, match="income"):
         model.score(wrong)
     assert len(model.score(wrong, force=True)) == 200
-    assert len(model.score(wrong.head(49))) == 49
+    with pytest.raises(RejectedBatch):
+        model.score(wrong.head(25))
+    assert set(model.score(wrong.head(3)).warnings) != {""}
 
 
-def test_gaps_as_common_as_in_the_holdout_reject_nothing(model_of, loans):
-    frame = loans().assign(debt=lambda own: own.debt.where(own.index % 2 == 0))
-    assert len(model_of(frame, "status", "modelling.models=cart").score(frame)) == 900
+def test_gaps_that_were_usual_in_training_neither_reject_nor_warn(model_of, loans):
+    frame = loans().assign(debt=lambda rows: rows.debt.where(rows.index % 2 == 0))
+    assert model_of(frame, "status", "modelling.models=cart").score(frame).warnings.tolist() == [""] * 900
 
 
 @pytest.mark.parametrize("labels", [(1, 2), (False, True), ("No", "Yes"), (0.5, 1.5)])
 def test_labels_come_back_as_typed(model_of, loans, labels):
-    frame = loans().assign(status=lambda own: np.array(labels)[(own.status == "bad") * 1])
+    frame = loans().assign(status=lambda rows: np.array(labels)[(rows.status == "bad") * 1])
     model = model_of(frame, "status", "modelling.models=linear")
     predicted = model.score(frame).prediction
     assert (predicted.dtype, set(predicted)) == (frame.status.dtype, set(labels))

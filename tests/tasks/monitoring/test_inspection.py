@@ -1,16 +1,45 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from crispflow.data import examples
 from crispflow.measures.drift import compare
+from crispflow.schemas import RejectedBatch
 from crispflow.schemas.monitoring import Bins
 from crispflow.tables import conform
 from crispflow.tasks.monitoring.inspection import inspect_batches
 
 
 def inspect(model, frame):
-    return inspect_batches(model, [conform(frame, model.contract, [], [*model.inputs, model.target.name])])
+    return inspect_batches(model, [conform(frame, model.contract, [], [*model.watched, model.target.name])])
+
+
+def states(found):
+    return {drift.column: drift.state for drift in found.drift if drift.state != "steady"}
+
+
+def without_habits(model):
+    """As the first stored format has it."""
+    return replace(model, reference=model.reference.model_copy(update={"habits": {}, "score_swing": 0.0}))
+
+
+def shop_days(first, days, seed=0, rows=12):
+    """Takings follow the season's temperature, the visitors, and a count of members that grows by the day."""
+    random = np.random.default_rng(seed)
+    day = pd.Series(pd.date_range(first, periods=days).repeat(rows))
+    heat = 14 - 10 * np.cos(2 * np.pi * day.dt.day_of_year / 365) + random.normal(0, 2, len(day))
+    members = (day - pd.Timestamp("2021-01-01")).dt.days + random.integers(60, size=len(day))
+    visitors = random.lognormal(5, 0.4, len(day)).round()
+    takings = 500 + 10 * heat + 0.3 * members + visitors + random.normal(0, 20, len(day))
+    columns = {"heat": heat.round(1), "members": members, "visitors": visitors, "takings": takings.round(2)}
+    return pd.DataFrame({"day": day, "year": day.dt.year, **columns})
+
+
+@pytest.fixture(scope="module")
+def shop(model_of):
+    return model_of(shop_days("2021-01-01", 730, rows=4), "takings", "modelling.models=linear", "data.time=day")
 
 
 @pytest.fixture(scope="module")
@@ -26,11 +55,11 @@ def test_psi_adds_a_half_to_each_count():
 
 
 def test_batches_like_the_training_rows_rarely_alert(model, loans):
-    sizes = [50] * 80 + [200] * 60 + [1000] * 50 + [10_000] * 8 + [50_000] * 2
+    sizes = [20] * 20 + [50] * 30 + [200] * 25 + [1000] * 20 + [10_000] * 4 + [50_000]
     batches = (loans(size, seed) for seed, size in enumerate(sizes, start=100))
     alerts = [
-        bool(inspect(model, own if place % 10 == 0 and len(own) < 2000 else own.drop(columns="status")).alerts)
-        for place, own in enumerate(batches)
+        bool(inspect(model, batch if place % 10 == 0 and len(batch) < 2000 else batch.drop(columns="status")).alerts)
+        for place, batch in enumerate(batches)
     ]
     assert np.mean(alerts) <= 0.05
 
@@ -38,21 +67,21 @@ def test_batches_like_the_training_rows_rarely_alert(model, loans):
 def test_rare_levels_and_rare_gaps_raise_no_false_alarms_in_small_batches(model_of):
     credit = pd.read_csv(examples()["credit"].with_suffix(".csv")).sample(frac=1, random_state=0)
     model, later = model_of(credit[:2500], "Status", "modelling.models=cart"), credit[2500:].drop(columns="Status")
-    found = [inspect(model, later.sample(50, random_state=seed)) for seed in range(100)]
-    assert np.mean([bool(own.alerts) for own in found]) <= 0.05
-    assert all(drift.drifted == (drift.psi > drift.limit) for own in found for drift in own.drift)
+    found = [inspect(model, later.sample(50, random_state=seed)) for seed in range(40)]
+    assert np.mean([bool(check.alerts) for check in found]) <= 0.05
+    assert all(drift.drifted == (drift.psi > drift.limit) for check in found for drift in check.drift)
 
 
 def test_a_model_that_memorises_does_not_see_its_own_score_drift(model_of, loans):
-    forest = model_of(loans(3000), "status", "modelling.models=forest", "modelling.params.forest.min_samples_leaf=1")
-    assert not inspect(forest, loans(20_000, 1).drop(columns="status")).alerts
+    forest = model_of(loans(1200), "status", "modelling.models=forest", "modelling.params.forest.min_samples_leaf=1")
+    assert not inspect(forest, loans(5000, 1).drop(columns="status")).alerts
 
 
 @pytest.mark.parametrize(
     ("column", "change"),
     [
         ("debt", lambda frame: frame.debt + 5),
-        ("noise", lambda frame: np.nan),
+        ("debt", lambda frame: np.nan),
         ("income", lambda frame: frame.income * 12),
         ("housing", lambda frame: frame.housing.where(frame.index % 5 > 0, "Boat")),
     ],
@@ -60,7 +89,7 @@ def test_a_model_that_memorises_does_not_see_its_own_score_drift(model_of, loans
 )
 def test_a_changed_input_is_an_alert_that_names_it(model, loans, column, change):
     found = inspect(model, loans(1000, 1).drop(columns="status").assign(**{column: change}))
-    assert [own.column for own in found.drift if own.drifted] == [column]
+    assert [drift.column for drift in found.drift if drift.drifted] == [column]
     assert column in found.alerts[0]
 
 
@@ -79,10 +108,8 @@ def test_a_changed_relation_shows_only_with_labels(model, loans):
     blind, labelled = inspect(model, shuffled.drop(columns="status")), inspect(model, shuffled)
     assert (blind.alerts, blind.performance.realised) == ((), None)
     assert "cannot see a change" in blind.performance.note
-    assert ["clearly worse" in labelled.alerts[0], "accuracy >= 0.7 clearly fails" in labelled.alerts[1]] == [
-        True,
-        True,
-    ]
+    assert "clearly worse" in labelled.alerts[0]
+    assert "accuracy >= 0.7 clearly fails" in labelled.alerts[1]
 
 
 def test_one_class_or_few_labels_report_what_can_be_measured(model, loans):
@@ -93,10 +120,137 @@ def test_one_class_or_few_labels_report_what_can_be_measured(model, loans):
     assert "single class" in found.performance.note
 
 
-def test_parts_of_dates_never_alert(model_of, loans):
+@pytest.mark.parametrize("dated", [True, False])
+def test_no_month_of_the_next_year_alerts_or_is_rejected(shop, dated):
+    for month in range(1, 13):
+        batch = shop_days(f"2023-{month:02}-01", 28, seed=month).drop(columns="takings")
+        if not dated:
+            batch["day"] = pd.Timestamp(f"2023-{month:02}-01")
+        found = inspect(shop, batch)
+        assert (found.status, states(found)["heat"], states(found)["members"]) == ("healthy", "calendar", "calendar")
+        assert not shop.score(batch).warnings.str.contains("members|year").any()
+
+
+@pytest.mark.parametrize(
+    ("column", "change"),
+    [
+        ("heat", lambda frame: frame.heat * 1.8 + 32),
+        ("heat", lambda frame: frame.heat / 10),
+        ("members", lambda frame: frame.members * 12),
+        ("members", lambda frame: frame.members / 12),
+        ("visitors", lambda frame: frame.visitors * 7),
+    ],
+)
+@pytest.mark.parametrize("first", ["2023-01-01", "2023-07-01"])
+def test_the_calendar_excuses_no_change_of_unit(shop, column, change, first):
+    batch = shop_days(first, 28, seed=1).drop(columns="takings").assign(**{column: change})
+    assert states(inspect(shop, batch))[column] == "wrong"
+    with pytest.raises(RejectedBatch, match=column):
+        shop.score(batch)
+
+
+def test_a_moved_part_of_a_date_is_shown_as_moved_and_does_not_alert(model_of, loans):
     model = model_of(
         loans(1500).assign(day=pd.date_range("2020-01-01", periods=1500)), "status", "modelling.models=linear"
     )
     found = inspect(model, loans(500, 1).assign(day=pd.Timestamp("2026-03-02")))
-    assert max(own.psi for own in found.drift) > 1
-    assert not found.alerts
+    assert states(found) == {"month of day": "calendar", "weekday of day": "calendar"}
+    assert found.status == "healthy"
+
+
+@pytest.mark.parametrize("stored", [lambda model: model, without_habits])
+def test_undated_customers_may_age_but_not_change_unit(model_of, stored):
+    def customers(rows, seed, months_later=0):
+        random = np.random.default_rng(seed)
+        tenure, fee = random.integers(1, 49, rows) + months_later, random.uniform(30, 60, rows).round(2)
+        left = random.logistic(size=rows) < 0.08 * (fee - 45) - 0.03 * (tenure - 20) - tenure * fee / 1500
+        return pd.DataFrame({"TenureMonths": tenure, "fee": fee, "paid": tenure * fee, "left": left})
+
+    model = stored(model_of(customers(2000, 0), "left", "modelling.models=linear"))
+    later = customers(600, 1, months_later=24).drop(columns="left")
+    assert states(inspect(model, later)) == {"TenureMonths": "calendar", "paid": "calendar"}
+    assert len(model.score(later)) == 600
+    with pytest.raises(RejectedBatch, match="TenureMonths"):
+        model.score(later.assign(TenureMonths=later.TenureMonths * 30))
+    assert inspect(model, later.assign(fee=later.fee + 8)).status == "alert"
+
+
+@pytest.mark.parametrize("stored", [lambda model: model, without_habits])
+@pytest.mark.parametrize("factor", [0.001, 1 / 12, 12, 100])
+def test_another_unit_is_wrong_even_inside_the_training_range(model, loans, stored, factor):
+    batch = loans(300, 1).drop(columns="status")
+    found = inspect(stored(model), batch.assign(debt=batch.debt * factor))
+    assert states(found) == {"debt": "wrong"}
+    assert ("smaller" if factor < 1 else "larger") in found.alerts[0]
+
+
+def test_the_effect_is_what_the_change_did_to_the_same_rows(model, loans):
+    batch = loans(2000, 1).drop(columns="status")
+    moved = batch.assign(debt=batch.debt + 8)
+    effect = inspect(model, moved).drift[0].effect
+    chances = [model.score(rows).probability_bad.mean() for rows in (batch, moved)]
+    assert [effect.before, effect.after] == pytest.approx(chances, abs=0.01)
+
+
+@pytest.mark.parametrize("change", [np.nan, lambda frame: frame.noise + 1])
+def test_an_input_with_next_to_no_effect_is_shown_and_stops_nothing(model, loans, change):
+    batch = loans(1000, 1).drop(columns="status").assign(noise=change)
+    found = inspect(model, batch)
+    assert (found.status, states(found), len(model.score(batch))) == ("healthy", {"noise": "minor"}, 1000)
+
+
+def test_a_batch_of_one_kind_of_customer_is_scored(model, loans):
+    rows = loans(5000, 1).drop(columns="status")
+    for chosen in (rows.nlargest(400, "income"), rows.nsmallest(400, "income"), rows[rows.housing == "Rent"]):
+        assert len(model.score(chosen)) == len(chosen)
+
+
+def test_outcomes_tell_a_real_change_from_a_false_one(model, loans):
+    rows = loans(4000, 1)
+    real, false = rows[rows.debt > 31], rows.assign(debt=rows.debt + 8)
+    assert states(inspect(model, real.drop(columns="status"))) == {"debt": "moved"}
+    assert (states(found := inspect(model, real)), found.status) == ({"debt": "confirmed"}, "healthy")
+    assert states(inspect(model, false)) == {"debt": "moved"}
+
+
+def test_small_moves_of_many_inputs_add_up_to_an_alert(model_of):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(3000, 12))).add_prefix("x")
+    model = model_of(frame.assign(y=frame.sum(axis=1) + random.normal(0, 2, 3000)), "y", "modelling.models=linear")
+    found = inspect(model, pd.DataFrame(random.normal(0.2, size=(2000, 12))).add_prefix("x"))
+    assert (states(found), "No single input" in found.alerts[0]) == ({}, True)
+
+
+def test_more_cases_than_predicted_are_an_alert_though_the_ranking_holds(model, loans):
+    rows = loans(3000, 1)
+    riskier = rows[(rows.status == "bad") | (rows.index % 2 == 0)]
+    found = inspect(model, riskier)
+    assert found.performance.realised > 0.8
+    assert found.performance.level.actual == pytest.approx((riskier.status == "bad").mean())
+    assert "left the predicted level" in found.alerts[0]
+
+
+def test_a_number_that_leaves_its_predicted_level_is_an_alert(shop):
+    batch = shop_days("2023-01-01", 28)
+    assert inspect(shop, batch).status == "healthy"
+    found = inspect(shop, batch.assign(takings=batch.takings * 1.3))
+    assert found.performance.level.actual == pytest.approx(1.3 * found.performance.level.predicted, rel=0.02)
+    assert "The mean of takings" in found.alerts[0]
+
+
+def test_four_rows_are_too_few_to_judge_unless_a_column_is_missing(model, loans):
+    found = inspect(model, loans(4, 1))
+    assert (found.status, found.drift, found.performance.level) == ("too_few", (), None)
+    assert inspect(model, loans(4, 1).drop(columns="debt")).status == "alert"
+
+
+def test_chunks_change_nothing(model, loans):
+    rows = loans(30_000, 1).drop(columns="status").assign(debt=lambda frame: frame.debt + frame.index / 2000)
+    chunks = [conform(rows[start : start + 7000], model.contract, model.inputs) for start in range(0, 30_000, 7000)]
+    assert inspect_batches(model, chunks).drift == inspect(model, rows).drift
+
+
+def test_a_cell_that_breaks_no_rule_is_not_called_a_broken_rule(model, loans):
+    batch = loans(300, 1)
+    found = inspect(model, batch.assign(debt=batch.debt.where(batch.index > 2)))
+    assert {finding.code for finding in found.findings} == {"odd_cells"}

@@ -1,0 +1,85 @@
+"""What a change in a batch does to its predictions: they are made again with the input put back as it was."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..learners.predictor import Predictor
+from ..schemas.contract import Target
+from ..schemas.monitoring import Bins, Effect
+from .usual import UsualInput
+
+ROWS = (50, 2000)
+CELLS = 20_000_000  # that are predicted in all
+MOST_MEASURED = 60  # inputs, one at a time
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Expectations:
+    """All that a batch is judged by."""
+
+    predictor: Predictor
+    target: Target
+    inputs: Mapping[str, UsualInput]
+    score: Bins  # the predictions of training
+    time_column: str | None
+
+
+class Restored:
+    """The first rows of a shuffled batch, with the `changed` inputs put back."""
+
+    def __init__(self, expected: Expectations, frame: pd.DataFrame, changed: Sequence[str]) -> None:
+        self._expected, usual = expected, expected.inputs
+        rows = int(min(len(frame), np.clip(CELLS // (len(usual) * (min(len(changed), MOST_MEASURED) + 1)), *ROWS)))
+        self._batch = frame.filter(list(usual)).head(rows)
+        self._frame = self._batch.copy()
+        for name in changed:
+            self._frame[name] = usual[name].restore(frame.loc[:, name]).head(rows)
+        self.outputs = expected.predictor.outputs(self._frame)
+
+    def outputs_with(self, names: Sequence[str]) -> np.ndarray:
+        """With these inputs alone as the batch has them, so that no change hides behind another."""
+        frame = self._frame.copy(deep=False)
+        frame[list(names)] = self._batch[list(names)]
+        return self._expected.predictor.outputs(frame)
+
+    def effect(self, changed: np.ndarray) -> Effect:
+        """Of `changed`, some outputs for the same rows."""
+        target, score = self._expected.target, self._expected.score
+        usual, binary = self.outputs, target.task == "binary"
+        spread = np.abs(usual - usual.mean(axis=0)).mean()
+        if target.task != "multiclass" and score.edges:  # a batch of like rows has little spread of its own
+            spread = max(spread, np.abs(np.array(score.edges) - np.mean(score.edges)).mean())
+        before, after = usual.mean(axis=0), changed.mean(axis=0)
+        place = 1 if binary else int(np.abs(after - before).argmax())
+        decide = self._expected.predictor.rule.decide
+        return Effect(
+            size=np.abs(changed - usual).mean() / max(spread, 1e-9 * np.abs(before).max(), 1e-300),
+            before=before[place],
+            after=after[place],
+            label=target.labels[place] if target.labels else None,
+            flagged=(decide(usual).mean(), decide(changed).mean()) if binary else None,
+        )
+
+
+def describe_effect(effect: Effect, target: Target) -> str:
+    show = percent if target.labels else amount
+    subject = f"the mean chance of '{effect.label}'" if target.labels else f"the mean predicted {target.name}"
+    before, after = show(effect.before), show(effect.after)
+    if before == after:
+        return f"That changes single predictions, though {subject} stays at {after}."
+    flagged = f", and the share flagged from {' to '.join(map(percent, effect.flagged))}" if effect.flagged else ""
+    return f"That moves {subject} from {before} to {after}{flagged}."
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def amount(value: float) -> str:
+    """Rounded, as it is published and must not repeat a cell. A year has no separator."""
+    if 1000 <= abs(value) < 10_000:
+        return f"{value:.0f}"
+    return f"{float(f'{value:.3g}'):z,.12g}"

@@ -1,0 +1,86 @@
+"""How each input behaved over the periods of training, which is what a later batch may do too."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ...measures.periods import cut_periods, size_of, trend_of, widest_swing
+from ...schemas.monitoring import Bins, Habit
+from ...selection.dataset import Dataset
+from ...store.bins import bin_count, bin_of
+
+VALUES_KEPT = 50
+SIZES_KEPT = 120
+LARGEST_CLOCK = 366
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Periods:
+    """The training rows of each period, oldest first. There are none where the rows have no time."""
+
+    rows: list[np.ndarray]
+    months: list[int | None]
+
+    @classmethod
+    def of(cls, training: Dataset, time_column: str | None) -> Self:
+        if training.time is None:
+            return cls([], [])
+        dated = (
+            time_column is not None and time_column in training.table and training.table[time_column].dtype.kind == "M"
+        )
+        times = training.column(str(time_column)).to_numpy() if dated else training.time
+        rows = cut_periods(times)
+        return cls(
+            rows, [pd.DatetimeIndex(times[period])[len(period) // 2].month if dated else None for period in rows]
+        )
+
+    def swing(self, bins: Bins, values: pd.Series) -> float:
+        if not self.rows:
+            return 0.0
+        found = bin_of(bins, values)
+        return widest_swing(np.array([np.bincount(found[rows], minlength=bin_count(bins)) for rows in self.rows]))
+
+
+def learn_habit(values: pd.Series, bins: Bins, periods: Periods) -> Habit:
+    swing = periods.swing(bins, values)
+    blank = float(values.iloc[periods.rows[-1]].isna().mean()) if swing else 0.0
+    if bins.edges is None:
+        return Habit(swing=swing, blank=blank, clock=bool(swing) and _one_value_each(pd.factorize(values)[0], periods))
+    numbers = values.to_numpy(float)
+    kept, shares = _summary(numbers[~np.isnan(numbers)])
+    whole = size_of(numbers)
+    if not swing:
+        return Habit(values=tuple(kept), shares=tuple(shares), sizes=(whole,) if whole else ())
+    sizes = [size_of(numbers[rows], month=month) for rows, month in zip(periods.rows, periods.months, strict=True)]
+    filled = [known for rows in periods.rows if len(known := numbers[rows][~np.isnan(numbers[rows])])]
+    means = np.array([known.clip(kept[0], kept[-1]).mean() for known in filled])
+    small_and_whole = bool(np.all(kept == kept.round()) and np.all(np.abs(kept) <= LARGEST_CLOCK))
+    return Habit(
+        values=tuple(kept),
+        shares=tuple(shares),
+        sizes=tuple(filter(None, sizes))[-SIZES_KEPT:] or ((whole,) if whole else ()),
+        swing=swing,
+        travel=float(np.ptp(means)) if filled else 0.0,
+        trend=trend_of(means),
+        clock=small_and_whole and _one_value_each(numbers, periods),
+        blank=blank,
+    )
+
+
+def _summary(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A few values with their shares. Zeros stand apart, so that the rest are kept however rare they are."""
+    others = known[known != 0]
+    ranks = (np.arange(VALUES_KEPT) + 0.5) / VALUES_KEPT
+    picked = np.quantile(others, ranks, method="inverted_cdf") if len(others) else others
+    rows = np.append(np.full(len(picked), len(others) / VALUES_KEPT), len(known) - len(others))
+    values, places = np.unique(np.append(picked, 0.0), return_inverse=True)
+    shares = np.bincount(places, rows) / max(1, len(known))
+    return values[shares > 0], shares[shares > 0].round(6)
+
+
+def _one_value_each(values: np.ndarray, periods: Periods) -> bool:
+    """Or two, where short months were joined or a season ends inside one."""
+    distinct = [len(np.unique(values[rows])) for rows in periods.rows]
+    return bool(np.mean(distinct) <= 1.5)

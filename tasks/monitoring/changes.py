@@ -1,0 +1,141 @@
+"""Which inputs of a batch moved, what that did to the predictions, and whether it calls for an alert."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...measures.drift import compare, score_of
+from ...measures.periods import displaced
+from ...schemas.monitoring import Bins, Drift, Effect, State
+from ...store.batch_checks import Oddity, Tally, find_faults, find_oddities
+from ...store.bins import count_rows
+from ...store.effects import MOST_MEASURED, Restored, amount
+from ...store.model import StoredModel
+from ...store.usual import SWINGS, UsualInput
+
+ALERTING_EFFECT = 0.2
+LEAST_SCORE_SHIFT = 0.15  # the share of predictions that stand in other bins
+CARRIED_ALONG = 0.7  # the rank correlation at which an input moves with one that follows the calendar
+CONFIRMING_Z = 2.0
+GRAVITY: tuple[State, ...] = ("wrong", "moved", "confirmed", "calendar", "minor", "steady")
+
+
+@dataclass(frozen=True, repr=False)
+class Changes:
+    inputs: tuple[Drift, ...]  # the gravest first
+    score: Drift | None
+
+
+def find_changes(model: StoredModel, tally: Tally, outputs: np.ndarray | None, actual: np.ndarray | None) -> Changes:
+    """`outputs` are None where an input is missing. `actual` is given where the outcomes raised no alert."""
+    sample, columns = tally.sample, len(model.reference.inputs) + 1
+    compared = [
+        (
+            bins,
+            compare(
+                bins, count_rows(bins, sample.loc[:, bins.column], model.usual[bins.column].column.levels), columns
+            ),
+        )
+        for bins in model.reference.inputs
+        if bins.column in sample
+    ]
+    oddities = {oddity.column: oddity for oddity in find_oddities(model.expectations, tally)}
+    drifted = {bins.column for bins, drift in compared if drift.drifted}
+    changed = [name for name in model.usual if name in drifted or name in oddities]
+    calendar = _following_calendar(model, sample, changed, set(oddities))
+    states: dict[str, State] = {name: "calendar" if name in calendar else "minor" for name in changed}
+    effects: dict[str, Effect] = {}
+    score = None
+    if outputs is not None:
+        known = None if actual is None else actual[tally.places]
+        restored = Restored(model.expectations, sample, changed)
+        for name in changed[:MOST_MEASURED]:
+            as_it_is = restored.outputs_with([name])
+            effect = effects[name] = restored.effect(as_it_is)
+            odd = name in oddities and oddities[name].matters(effect)
+            if name not in calendar and (odd or effect.size >= ALERTING_EFFECT):
+                states[name] = "confirmed" if _borne_out(known, as_it_is, restored.outputs) else "moved"
+        for fault, effect in find_faults(model.expectations, oddities.values(), tally):
+            states[fault.column], effects[fault.column], oddities[fault.column] = "wrong", effect, fault
+        score = _score_drift(model, outputs, restored, states, known)
+    inputs = [
+        drift.model_copy(
+            update={
+                "state": states[bins.column],
+                "change": _change(bins, drift, model.usual[bins.column], sample, oddities.get(bins.column)),
+                "effect": effects.get(bins.column),
+            }
+            if drift.drifted or bins.column in oddities
+            else {"state": "steady"}
+        )
+        for bins, drift in compared
+    ]
+    inputs.sort(key=lambda drift: (GRAVITY.index(drift.state), -(drift.effect.size if drift.effect else 0), -drift.psi))
+    return Changes(tuple(inputs), score)
+
+
+def _following_calendar(model: StoredModel, sample: pd.DataFrame, names: list[str], odd: set[str]) -> set[str]:
+    """With those that a growing input carries along, as tenure does the total that a customer has paid."""
+    calendar = {name for name in names if name not in odd and model.usual[name].follows_calendar(sample.loc[:, name])}
+    numbers = [name for name in names[:MOST_MEASURED] if model.usual[name].habit.values]
+    if not (growing := [name for name in numbers if name in calendar and model.usual[name].growth]):
+        return calendar
+    correlations = sample.filter(numbers).rank().corr()
+    # In deviations, so that a small step of one cannot excuse a leap of the other.
+    steps = pd.Series(
+        {name: model.usual[name].shift(sample.loc[:, name]) / model.usual[name].deviation for name in numbers}
+    )
+    for name in growing:
+        expected = correlations[name] * steps[name]
+        along = (correlations[name].abs() >= CARRIED_ALONG) & (steps / expected).between(0, 2)
+        calendar.update(along.loc[along].index)
+    return calendar
+
+
+def _borne_out(actual: np.ndarray | None, as_it_is: np.ndarray, restored: np.ndarray) -> bool:
+    """Whether the outcomes clearly side with the predictions as they are: then the change is real, and handled."""
+    if actual is None or (known := ~np.isnan(actual := actual[: len(restored)])).sum() < 2:
+        return False
+    classes = restored.shape[1]
+    truth = actual[known, None] if classes == 1 else np.eye(classes)[actual[known].astype(np.intp)]
+    gains = ((truth - restored[known]) ** 2 - (truth - as_it_is[known]) ** 2).sum(axis=1)
+    return bool(gains.mean() * np.sqrt(len(gains)) > CONFIRMING_Z * gains.std(ddof=1))
+
+
+def _score_drift(
+    model: StoredModel, outputs: np.ndarray, restored: Restored, states: dict[str, State], actual: np.ndarray | None
+) -> Drift:
+    """Small moves of many inputs may add up. That is what is left with the inputs that were judged put back."""
+    bins, columns = model.reference.score, len(model.reference.inputs) + 1
+    drift = compare(bins, count_rows(bins, score_of(outputs)), columns)
+    if not drift.drifted:
+        return drift.model_copy(update={"state": "steady"})
+    rest = count_rows(bins, score_of(restored.outputs_with([name for name in states if states[name] == "minor"])))
+    usual = max(LEAST_SCORE_SHIFT, SWINGS * model.reference.score_swing)
+    state: State = next((state for state in GRAVITY if state in states.values()), "calendar")
+    if GRAVITY.index(state) > GRAVITY.index("moved"):
+        if compare(bins, rest, columns).drifted and displaced(np.array(bins.rows), rest) > usual:
+            state = "moved" if actual is None or np.isnan(actual).mean() > 0.5 else "confirmed"
+        elif not states and not model.reference.score_swing:
+            state = "minor"
+    return drift.model_copy(update={"state": state, "change": _bin_change("The predictions have shifted", drift)})
+
+
+def _change(bins: Bins, drift: Drift, usual: UsualInput, sample: pd.DataFrame, oddity: Oddity | None) -> str:
+    if oddity is not None:
+        return oddity.sentence
+    values, middle = sample.loc[:, bins.column], np.array([0.1, 0.9])
+    if usual.habit.values and values.notna().any() and abs(usual.shift(values)) >= usual.deviation / 5:
+        now, then = (
+            " to ".join(dict.fromkeys(map(amount, ends)))
+            for ends in (np.nanquantile(values, middle, method="inverted_cdf"), usual.quantiles(middle))
+        )
+        if now != then:
+            return f"{bins.name} has drifted: most rows hold {now}, against {then} in training."
+    return _bin_change(f"{bins.name} has drifted", drift)
+
+
+def _bin_change(opening: str, drift: Drift) -> str:
+    moved = max(drift.bins, key=lambda share: share.batch - share.training)
+    return f"{opening}: '{moved.label}' holds {moved.batch:.0%} of the rows, against {moved.training:.0%} in training."
