@@ -54,6 +54,12 @@ class ReportData:
         return not private.isdisjoint(self.result.inputs)
 
     @property
+    def unused_summaries(self) -> set[str]:
+        """Events give them by the dozen, so they are counted with their table and not listed."""
+        columns = self.contract.columns if self.contract else ()
+        return {column.name for column in columns if column.is_summary} - set(self.result.inputs)
+
+    @property
     def strongest(self) -> list[Driver]:
         """The drivers worth naming."""
         drivers = self.explanation.drivers

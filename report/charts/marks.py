@@ -23,10 +23,11 @@ class Line:
     colour: str = BLUE
     label: str = ""
     dashed: bool = False
+    width: float = 2.2
 
     def draw(self, place: Place) -> str:
         path = " ".join(dict.fromkeys("{:.1f},{:.1f}".format(*place(point)) for point in self.points))
-        stroke = 'stroke-width="1.3" stroke-dasharray="5 4"' if self.dashed else 'stroke-width="2.2"'
+        stroke = 'stroke-width="1.3" stroke-dasharray="5 4"' if self.dashed else f'stroke-width="{self.width:g}"'
         return f'<polyline points="{path}" fill="none" stroke="{self.colour}" {stroke} stroke-linejoin="round"/>'
 
     def key(self, x: float, y: float) -> str:

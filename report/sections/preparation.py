@@ -24,7 +24,9 @@ BALANCES = {
 
 @section(Phase.DATA_PREPARATION, 10)
 def preparation(report: ReportData) -> Iterator[Block]:
-    return describe_preparation(report.result.preparation, has_classes=report.result.task != "regression")
+    summary, unlisted = report.result.preparation, report.unused_summaries
+    treatments = tuple(treatment for treatment in summary.treatments if treatment.column not in unlisted)
+    return describe_preparation(summary.model_copy(update={"treatments": treatments}), bool(report.result.labels))
 
 
 def describe_preparation(summary: PreparationSummary, has_classes: bool = True) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """The table: its shape, its target, what the guards found, and its columns."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from ...schemas.contract import Target
 from ...schemas.findings import Finding
@@ -19,10 +19,13 @@ ROLES = ("target", "time", "group", "weight", "exposure", "protected", "input", 
 
 @section(Phase.DATA_UNDERSTANDING, 10)
 def table(report: ReportData) -> Iterator[Block]:
-    return describe_table(report.profile, report.target, report.result.findings, _split(report.result))
+    findings, split = report.result.findings, _split(report.result)
+    return describe_table(report.profile, report.target, findings, split, unlisted=report.unused_summaries)
 
 
-def describe_table(profile: Profile, target: Target, findings: Sequence[Finding], *cards: Card) -> Iterator[Block]:
+def describe_table(
+    profile: Profile, target: Target, findings: Sequence[Finding], *cards: Card, unlisted: Set[str] = frozenset()
+) -> Iterator[Block]:
     types = Counter(column.type for column in profile.columns).most_common()
     gaps = f"{profile.incomplete_rows:,} ({percent(profile.incomplete_rows / profile.rows)})"
     yield Text(
@@ -34,7 +37,9 @@ def describe_table(profile: Profile, target: Target, findings: Sequence[Finding]
     yield Heading("Findings")
     yield from list_findings(findings) if findings else [Text("The checks of the data found nothing to report.")]
     yield Heading("Columns")
-    yield from _columns(profile)
+    yield from _columns(profile, unlisted)
+    if unlisted:
+        yield Text(f"Not listed: {len(unlisted):,} summaries of events that the model does not use.", tone="quiet")
 
 
 def _target(profile: Profile, target: Target) -> Card:
@@ -77,11 +82,12 @@ def _split(result: RunResult) -> Card:
     )
 
 
-def _columns(profile: Profile) -> Iterator[Block]:
+def _columns(profile: Profile, unlisted: Set[str]) -> Iterator[Block]:
     places = {name: place for place, (name, _) in enumerate(profile.skills)}
     ordered = sorted(
         profile.columns, key=lambda column: (ROLES.index(column.role), places.get(column.name, len(places)))
     )
+    ordered = [column for column in ordered if column.name not in unlisted]
     header = ["Column", "Type", "Role", "Blank", "Distinct", "Mean", "Median", "Lowest", "Highest"]
     rows = [_column(column, profile.rows) for column in ordered[:MOST_ROWS]]
     # A mean can be a row's value too, when a column has few values.
