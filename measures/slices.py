@@ -11,7 +11,7 @@ import numpy as np
 
 from ..schemas.evidence import Breakdown, Slice
 from .metrics import measure
-from .outcome import Outcome
+from .outcome import Outcome, ratio
 
 LEAST_ROWS = 5  # a smaller slice would all but show a single row's outcome
 FALSE_ALARMS = 0.05  # the chance of naming any slice weak when none is
@@ -27,17 +27,22 @@ def loss_of(outcome: Outcome) -> tuple[str, np.ndarray]:
     return "misclassification", (outcome.actual != outcome.predicted).astype(float)
 
 
+def weights_of(outcome: Outcome) -> np.ndarray:
+    return np.ones(len(outcome.actual)) if outcome.weight is None else outcome.weight
+
+
 def break_down(
     banded: Sequence[tuple[str, np.ndarray, Sequence[str]]], outcome: Outcome, groups: np.ndarray | None, metric: str
 ) -> tuple[Breakdown, ...]:
     """`banded` has each column's name, each row's band, and the bands' labels."""
-    loss = loss_of(outcome)[1]
+    loss, weight = loss_of(outcome)[1], weights_of(outcome)
     bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(1, sum(len(labels) for *_, labels in banded)))
     members = None if groups is None else np.unique(groups, return_inverse=True)[1]
 
     def slice_of(label: str, inside: np.ndarray) -> Slice:
-        mean, rest = loss[inside].mean(), None if inside.all() else loss[~inside].mean()
-        weak = rest is not None and mean > WORTH_NAMING * rest and _errors_above(loss, inside, members) > bar
+        mean, rest = (ratio(float(loss[side] @ weight[side]), weight[side].sum()) for side in (inside, ~inside))
+        mean = mean or 0.0
+        weak = rest is not None and mean > WORTH_NAMING * rest and _errors_above(loss, weight, inside, members) > bar
         figure = measure(metric, outcome.on(inside))
         return Slice(label=label, rows=inside.sum(), figure=figure, loss=mean, loss_in_rest=rest, weak=bool(weak))
 
@@ -51,10 +56,11 @@ def break_down(
     return tuple(breakdowns)
 
 
-def _errors_above(loss: np.ndarray, inside: np.ndarray, members: np.ndarray | None) -> float:
+def _errors_above(loss: np.ndarray, weight: np.ndarray, inside: np.ndarray, members: np.ndarray | None) -> float:
     """By how many standard errors the slice's loss exceeds the rest's. A group's rows count as one draw."""
-    parts = (inside - inside.mean()) * (loss - loss.mean())
+    contrast, excess = (values - np.average(values, weights=weight) for values in (inside, loss))
+    parts = weight * contrast * excess
     draws = parts if members is None else np.bincount(members, parts)
     # The larger variance, since the pooled one alone makes two mistakes in a small slice look like a pattern.
-    variance = max(draws @ draws, len(loss) * inside.var() * loss.var())
+    variance = max(draws @ draws, contrast @ contrast * np.mean((weight * excess) ** 2))
     return parts.sum() / np.sqrt(variance) if variance else 0.0

@@ -39,6 +39,11 @@ class ReportData:
         return class_name(self.result.target, self.result.labels[0])
 
     @property
+    def cases(self) -> int:
+        """Those of the confusion matrix, in which a row counts by its weight."""
+        return max(1, sum(map(sum, self.result.confusion or ())))
+
+    @property
     def rivals(self) -> list[Policy]:
         """What the model's cost has to beat: the cheapest blanket policy that is allowed, then today's way."""
         policies = self.result.money.policies if self.result.money else ()

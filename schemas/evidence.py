@@ -94,6 +94,7 @@ class Breakdown(Record):
 
 class Evidence(Record):
     loss: str  # the metric by which slices are compared: cost, misclassification or mae
+    weighted: bool = False  # rows count by their weights
     segments: tuple[Breakdown, ...] = ()
     periods: Breakdown | None = None
     keys: Breakdown | None = None  # those that the model learned from, and new ones
@@ -106,3 +107,4 @@ class Evidence(Record):
     cost_curve: tuple[Point, ...] = ()  # threshold, cost per 1,000 cases
     classes: tuple[ClassFigures, ...] = ()  # of many, the weakest first
     residuals: Residuals | None = None
+    expected: tuple[Agreement, ...] = ()  # of a count or an amount, for one unit of exposure

@@ -125,7 +125,7 @@ def _limits(report: ReportData) -> Iterator[Text]:
 def _mistakes(report: ReportData) -> Iterator[Text]:
     result, evidence = report.result, report.evidence
     if result.task == "binary" and result.confusion:
-        (_, alarms), (missed, _) = ([1000 * rows / result.rows.holdout for rows in line] for line in result.confusion)
+        (_, alarms), (missed, _) = ([1000 * rows / report.cases for rows in line] for line in result.confusion)
         no, yes = report.no, report.yes
         if alarms or missed:
             text = f"In 1,000 cases it misses {_about(missed)} that are {yes} and flags {_about(alarms)} that are {no}."

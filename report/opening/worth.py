@@ -87,7 +87,7 @@ def _catch(report: ReportData, room_for_precision: bool) -> Iterator[Tile]:
     )
     if chosen.precision is not None and room_for_precision:
         text = f"Of the {count(caught + alarms, 'case')} that it flagged, {caught:,} turned out {yes}."
-        beside = _beside("precision", chosen.precision, "At random", (caught + missed) / result.rows.holdout)
+        beside = _beside("precision", chosen.precision, "At random", (caught + missed) / report.cases)
         yield Tile("Flags that are right", percent(chosen.precision), text, beside)
 
 

@@ -18,9 +18,10 @@ def confusion(report: ReportData) -> Iterator[Block]:
     matrix, labels = report.result.confusion, report.result.labels
     if matrix is None:
         return
-    right, cases = sum(line[code] for code, line in enumerate(matrix)), count(report.result.rows.holdout, "case")
+    right, cases = sum(line[code] for code, line in enumerate(matrix)), count(report.cases, "case")
+    weighted = " Each row counts by its weight." if report.evidence.weighted else ""
     yield Heading("Right and wrong on the holdout")
-    yield Text(f"Of {cases}, the model got {right:,} right and {report.result.rows.holdout - right:,} wrong.")
+    yield Text(f"Of {cases}, the model got {right:,} right and {report.cases - right:,} wrong.{weighted}")
     yield _matrix(matrix, labels)
     if report.evidence.classes:
         yield Heading("Each class, the weakest first")

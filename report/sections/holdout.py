@@ -25,10 +25,11 @@ from .leaderboard import scale_of
 @section(Phase.EVALUATION, 30)
 def holdout(report: ReportData) -> Iterator[Block]:
     result = report.result
+    weighted = " Figures and charts follow the weights, and intervals the rows." if report.evidence.weighted else ""
     yield Heading("The figures, and what they mean")
     yield Text(
         f"All come from the holdout: {count(result.rows.holdout, 'case')} that played no part in building or choosing "
-        f"the model. The true figure is likely to lie within the 95% interval. {_baseline_meaning(result)}"
+        f"the model. The true figure is likely to lie within the 95% interval. {_baseline_meaning(report)}{weighted}"
     )
     meanings = {name: meaning(name, result) for name in result.holdout}
     yield metric_table(result.metric, result.holdout, result.baseline, meanings)
@@ -103,12 +104,13 @@ def meaning(name: str, result: RunResult) -> str:
     return sentence.format(**words)
 
 
-def _baseline_meaning(result: RunResult) -> str:
+def _baseline_meaning(report: ReportData) -> str:
+    result = report.result
     if result.confusion is None:
         return f"The baseline ignores the inputs and predicts the mean of {short(result.target)} for every case."
     same = "The baseline ignores the inputs and gives every case the same answer"
     if result.money is None:
         return f"{same}."
     # The cheapest answer is often the rare class, against which any accuracy looks good.
-    commonest = percent(max(map(sum, result.confusion)) / result.rows.holdout, 1)
+    commonest = percent(max(map(sum, result.confusion)) / report.cases, 1)
     return f"{same}, the cheapest allowed. Always naming the commonest class would be right {commonest} of the time."

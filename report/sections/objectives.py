@@ -48,9 +48,13 @@ def _terms(settings: EvaluationSettings) -> Iterator[tuple[str, str]]:
     criteria = "".join(f" It must meet {criterion}." for criterion in settings.criteria)
     yield (
         "Succeed when",
-        f"The model clearly beats giving every case the same answer, and loses at most {settings.max_gap:g} of its "
-        f"figure on unseen cases.{criteria}",
+        f"The model clearly beats chance, does not clearly fall by over {settings.max_gap:g} on the holdout, and no "
+        f"question is open.{criteria}",
     )
+    if settings.max_sacrifice is not None:
+        yield "Give up at most", f"{settings.max_sacrifice:g} of validation, against the most accurate setting."
+    if settings.threshold is not None:
+        yield "Flag from", f"A probability of {settings.threshold:g}."
     if settings.costs:
         costs = []
         for kind, cost in settings.costs.items():

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..blocks import Block, Card, Grid, Heading, Local, Text
+from ...measures.outcome import ratio
+from ..blocks import Block, Card, Grid, Heading, Local, TableBlock, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Bars, Dots, Line, plot
-from ..figures import count, number, short
+from ..figures import count, decimal, number, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -57,3 +58,39 @@ def residuals(report: ReportData) -> Iterator[Block]:
         Card("The sizes of the errors", [sizes], "The outermost bars also hold all larger errors."),
     ]
     yield Local([Grid(cards, 3)])
+
+
+@section(Phase.EVALUATION, 48)
+def actual_against_expected(report: ReportData) -> Iterator[Block]:
+    if not (groups := report.evidence.expected):
+        return
+    target, places = short(report.result.target, 40), [str(place) for place in range(1, len(groups) + 1)]
+    if report.contract and (exposure := report.contract.named("exposure")):
+        target += f" per unit of {short(exposure[0], 40)}"
+    expected, actual = (
+        list(enumerate(side)) for side in zip(*((group.predicted, group.actual) for group in groups), strict=True)
+    )
+    marks = [Line(expected, BLUE, "Expected"), Dots(actual, ORANGE, "Actual")]
+    up = Axis.over(target, [0, *(value for _, value in expected + actual)])
+    chart = plot("Actual against expected", Axis.of_levels("Groups of cases, lowest expected first", places), up, marks)
+    rows = [
+        [
+            place,
+            f"{group.rows:,}",
+            number(group.predicted),
+            number(group.actual),
+            decimal(ratio(group.actual, group.predicted), 2),
+        ]
+        for place, group in zip(places, groups, strict=True)
+    ]
+    yield Heading("Actual against expected")
+    yield Grid(
+        [
+            Card(
+                f"Mean {target}",
+                [chart],
+                "Dots near the line mean that the level is right. A steep line tells cases apart.",
+            ),
+            Card("By group", [TableBlock(["Group", "Rows", "Expected", "Actual", "Actual ÷ expected"], rows)]),
+        ]
+    )

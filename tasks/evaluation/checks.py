@@ -7,6 +7,7 @@ from ...report.figures import format_figure, model_title, number
 from ...schemas.criteria import Criterion
 from ...schemas.objections import Objection
 from ...schemas.results import Estimate, Incumbent, Policy
+from .fairness import MeetsImpactRatio
 
 LEAST_ROWS = 30
 LEAST_ROWS_A_CLASS = 10
@@ -193,5 +194,13 @@ class ChangesOverTime:
 
 
 GoCheck = (
-    EnoughRows | Eligible | AboveBaseline | HoldsUp | MeetsCriterion | NoDearer | NoWorseThanToday | ChangesOverTime
+    EnoughRows
+    | Eligible
+    | AboveBaseline
+    | HoldsUp
+    | MeetsCriterion
+    | NoDearer
+    | NoWorseThanToday
+    | MeetsImpactRatio
+    | ChangesOverTime
 )

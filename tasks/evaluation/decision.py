@@ -26,6 +26,7 @@ from .checks import (
     NoDearer,
     NoWorseThanToday,
 )
+from .fairness import UNAUDITED, Fairness, impact_checks
 from .holdout import Holdout
 
 NEAR_PERFECT = 0.99
@@ -42,6 +43,7 @@ class Evaluation:
     incumbent: Incumbent | None
     checks: tuple[GoCheck, ...]
     questions: tuple[Question, ...]
+    fairness: Fairness = UNAUDITED
 
     @property
     def decision(self) -> Decision:
@@ -72,6 +74,7 @@ def run_checks(
     money: Money | None,
     incumbent: Incumbent | None,
     questions: Sequence[Question],
+    fairness: Fairness = UNAUDITED,
 ) -> tuple[GoCheck, ...]:
     scarcer = None
     if objective.classes == 2:
@@ -94,6 +97,8 @@ def run_checks(
         if time.in_time - later > max(CLEAR_TIME_EFFECT, objective.max_gap):
             unripe = any(question.code == Code.IMMATURE for question in questions)
             checks.insert(1, ChangesOverTime(split.time_column, time.in_time, later, unripe))
+    if fairness.audit:
+        checks += impact_checks(fairness.audit, fairness.groups, objective.other_criteria)
     return tuple(checks)
 
 

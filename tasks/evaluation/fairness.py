@@ -1,8 +1,8 @@
-"""The fairness audit: which columns get one, their groups, the inputs that stand in for them, and the criterion."""
+"""The fairness audit: the groups of each column, the inputs that stand in for them, and the criterion."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,21 +10,14 @@ import pandas as pd
 from ...measures.fairness import best_told, group_figures
 from ...measures.outcome import Outcome
 from ...schemas.brief import Brief
-from ...schemas.contract import Column, Contract, Target
+from ...schemas.contract import Contract, Target
 from ...schemas.criteria import Criterion
-from ...schemas.errors import BadInput, did_you_mean
 from ...schemas.fairness import IMPACT_RATIO, LEAST_GROUP_ROWS, Audit, GroupFigures, StandIn
 from ...selection.dataset import Dataset
-from ...tables.words import fold
+from ..business_understanding.audit import plan_audit
 from ..data_understanding.bands import describe_bands
+from .holdout import Holdout
 
-# Age is not among them: most tables have one, and many may use it.
-CALLS_FOR_AUDIT = re.compile(
-    r"\b(sex|gender|(fe)?male|race|racial|ethnic\w*|hispanic|caste|religio\w+|faith|nationality|citizenship"
-    r"|(native|birth) country|country of (birth|origin)|national origin|marital\w*|married|disabled|disability"
-    r"|pregnant|sexual\w*|geschlecht|sexe|sexo|g[eé]nero|raza|etnia)\b"
-)
-WORD = re.compile(r"[A-Z]+(?![a-zé])|[A-Z]?[a-zé]+")
 MOST_GROUPS = 30
 MOST_CODES = 12  # a number with no more values than this has a group for each
 NUMBER_GROUPS = 5
@@ -34,41 +27,12 @@ STAND_IN_AUC = 0.7
 MOST_STAND_INS = 10  # for each column
 
 
-def plan_audit(brief: Brief, contract: Contract, target: Target) -> Audit | None:
-    """None when no column calls for one. Refuses, before any training, what could not be judged."""
-    protected = tuple(contract.named("protected"))
-    unasked = tuple(column.name for column in contract.columns if _calls_for_audit(column))
-    favourable = _favourable(brief.data.favourable, target)
-    by_ratio = any(Criterion.parse(text).metric == IMPACT_RATIO for text in brief.evaluation.criteria)
-    if not protected and not unasked:
-        if by_ratio or brief.data.favourable is not None:
-            setting = f"The criterion on {IMPACT_RATIO}" if by_ratio else "data.favourable"
-            raise BadInput(f"{setting} needs groups to compare. Name their columns in data.protected.")
-        return None
-    if by_ratio and favourable is None:
-        remedy = "Name that class in data.favourable" if target.labels else f"{target.name} is a number, so remove it"
-        raise BadInput(f"The criterion on {IMPACT_RATIO} compares how often groups get a favourable class. {remedy}.")
-    return Audit(protected=protected, unasked=unasked, favourable=favourable)
+class Fairness(NamedTuple):
+    audit: Audit | None = None
+    groups: tuple[GroupFigures, ...] = ()
 
 
-def _calls_for_audit(column: Column) -> bool:
-    """A measure such as race_time or share_female describes no person."""
-    words = " ".join(WORD.findall(column.name)).lower()
-    is_code = column.type == "number" and all(float(end or 0).is_integer() for end in (column.low, column.high))
-    is_group = column.type in ("category", "boolean") or (is_code and abs((column.high or 0) - (column.low or 0)) < 100)
-    return column.role == "input" and is_group and CALLS_FOR_AUDIT.search(words) is not None
-
-
-def _favourable(asked: str | None, target: Target) -> str | None:
-    if asked is None:
-        return target.labels[0] if target.task == "binary" else None
-    if not target.labels:
-        raise BadInput(f"{target.name} is a number, and data.favourable names a class. Remove it.")
-    for label in sorted(target.labels, key=lambda label: label != asked):
-        if fold(label) == fold(asked):
-            return label
-    hint = did_you_mean(asked, target.labels) or f" Its classes include {', '.join(target.labels[:10])}."
-    raise BadInput(f"data.favourable is '{asked}', which is not a class of {target.name}.{hint}")
+UNAUDITED = Fairness()
 
 
 def audit_groups(
@@ -89,7 +53,15 @@ def audit_groups(
     )
 
 
-def with_stand_ins(audit: Audit, development: Dataset, inputs: Sequence[str], seed: int) -> Audit:
+def audit_holdout(brief: Brief, contract: Contract, target: Target, development: Dataset, holdout: Holdout) -> Fairness:
+    if (audit := plan_audit(brief, contract, target)) is None:
+        return UNAUDITED
+    stand_ins = _stand_ins(audit, development, contract.named("input"), brief.modelling.seed)
+    groups = audit_groups(audit, holdout.rows.columns(audit.columns), holdout.outcome, target, holdout.rows.groups)
+    return Fairness(audit.model_copy(update={"stand_ins": stand_ins}), groups)
+
+
+def _stand_ins(audit: Audit, development: Dataset, inputs: Sequence[str], seed: int) -> tuple[StandIn, ...]:
     rows = development.sample(SAMPLE_ROWS, seed)
     # The rows of one key stay together, or any value that is fixed for a person would seem to tell their group.
     members = np.arange(len(rows)) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
@@ -104,7 +76,7 @@ def with_stand_ins(audit: Audit, development: Dataset, inputs: Sequence[str], se
             for name, code, area in sorted(told, key=lambda entry: -entry[2])[:MOST_STAND_INS]
             if area >= STAND_IN_AUC
         ]
-    return audit.model_copy(update={"stand_ins": tuple(sorted(found, key=lambda stand_in: -stand_in.roc_auc))})
+    return tuple(sorted(found, key=lambda stand_in: -stand_in.roc_auc))
 
 
 def _groups(values: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -6,7 +6,7 @@ from ...report import scorecard_markdown
 from ...schemas.results import Candidate
 from ..artifacts import publish
 from ..step import step
-from . import choice, decision, doubts, holdout, incumbent, money
+from . import choice, decision, doubts, fairness, holdout, incumbent, money
 
 explain_choice = step(choice.explain_choice)
 measure_on_holdout = step(holdout.measure_on_holdout)
@@ -14,12 +14,13 @@ compare_with_in_time = step(decision.compare_with_in_time)
 compare_with_incumbent = step(incumbent.compare_with_incumbent)
 price_policies = step(money.price_policies)
 weigh_questions = step(doubts.weigh_questions)
+audit_holdout = step(fairness.audit_holdout)
 run_checks = step(decision.run_checks)
 
 
 def publish_scorecard(project: str, candidates: Sequence[Candidate], metric: str, found: decision.Evaluation) -> None:
     held = found.holdout
     markdown = scorecard_markdown(
-        project, candidates, metric, found.choice, held.estimates, held.baseline, found.shown_checks
+        project, candidates, metric, found.choice, held.estimates, held.baseline, found.shown_checks, found.questions
     )
     publish(project, "scorecard", markdown)

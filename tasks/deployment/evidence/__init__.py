@@ -17,7 +17,7 @@ from ...data_understanding.profile import PRIVATE
 from ...data_understanding.records import Understanding
 from ...evaluation.holdout import Holdout
 from .cases import map_cases
-from .errors import agreement, class_figures, level, residuals
+from .errors import agreement, class_figures, expected, level, residuals
 from .ranking import cost_curve, cut_offs, deciles, roc
 
 SEGMENTED_INPUTS = 6
@@ -39,6 +39,7 @@ def gather_evidence(
     periods = sliced([] if time is None else [holdout.rows.column(time)])
     return Evidence(
         loss=loss_of(outcome)[0],
+        weighted=outcome.weight is not None,
         segments=sliced(columns),
         periods=periods[0] if periods else None,
         keys=_by_key(understanding, holdout, objective.metric),
@@ -78,7 +79,7 @@ def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanatio
 def _by_task(holdout: Holdout, objective: Objective) -> dict[str, Any]:
     outcome, target = holdout.outcome, objective.target
     if target.task == "regression":
-        return {"residuals": residuals(outcome)}
+        return {"residuals": residuals(outcome), "expected": expected(outcome)}
     if target.task == "multiclass":
         return {"classes": class_figures(outcome, target.labels)}
     threshold = holdout.predictor.rule.threshold

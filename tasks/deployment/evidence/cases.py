@@ -20,8 +20,12 @@ def is_regression(outcome: Outcome) -> bool:
     return outcome.outputs.shape[1] == 1
 
 
-def sample_of(rows: np.ndarray) -> np.ndarray:
-    return rows if len(rows) <= MOST_CASES else np.random.default_rng(0).choice(rows, MOST_CASES, replace=False)
+def sample_of(rows: np.ndarray, outcome: Outcome) -> np.ndarray:
+    """A row that stands for more cases is likelier to be drawn, so that a picture shows the population's mix."""
+    random = np.random.default_rng(0)
+    if outcome.weight is not None and len(rows):
+        rows = rows[random.random(len(rows)) * np.quantile(outcome.weight[rows], 0.95) < outcome.weight[rows]]
+    return rows if len(rows) <= MOST_CASES else random.choice(rows, MOST_CASES, replace=False)
 
 
 def map_cases(columns: Sequence[pd.Series], outcome: Outcome) -> CaseMap | None:
@@ -32,7 +36,7 @@ def map_cases(columns: Sequence[pd.Series], outcome: Outcome) -> CaseMap | None:
     second = columns[1] if len(columns) > 1 else pd.Series(output, name="The model's output")
     random = np.random.default_rng(0)
     (across, x), (up, y) = _axis(columns[0], random), _axis(second, random)
-    shown = sample_of(np.flatnonzero(np.isfinite(x) & np.isfinite(y)))
+    shown = sample_of(np.flatnonzero(np.isfinite(x) & np.isfinite(y)), outcome)
     if not len(shown):
         return None
     missed, false_alarm = _mistakes(outcome)

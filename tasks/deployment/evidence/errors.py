@@ -3,6 +3,7 @@
 import numpy as np
 
 from ....measures.outcome import Outcome
+from ....measures.slices import weights_of
 from ....schemas.evidence import Agreement, ClassFigures, Level, Residuals
 from ....schemas.profile import Histogram
 from .cases import is_regression, sample_of
@@ -24,15 +25,31 @@ def agreement(outcome: Outcome) -> tuple[Agreement, ...]:
         said, happened = outcome.outputs[:, 1], outcome.actual
     else:
         said, happened = outcome.outputs.max(axis=1), outcome.outputs.argmax(axis=1) == outcome.actual
+    return _grouped(said, happened, weights_of(outcome))
+
+
+def expected(outcome: Outcome) -> tuple[Agreement, ...]:
+    """Of a count or an amount, whose single cases say little: for one unit of exposure, in groups of equal exposure."""
+    if outcome.exposure is None:
+        return agreement(outcome) if outcome.power else ()
+    exposure = outcome.exposure
+    rate = (outcome.predicted / exposure).astype(np.float32)  # so that rounding does not part equal rates
+    return _grouped(rate, outcome.actual / exposure, weights_of(outcome) * exposure)
+
+
+def _grouped(said: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> tuple[Agreement, ...]:
     count = min(MOST_GROUPS, len(said) // LEAST_GROUP_ROWS)
     if count < 2:
         return ()
-    _, place, ties = np.unique(said, return_inverse=True, return_counts=True)
-    group = ((ties.cumsum() - ties / 2) * count // len(said)).astype(int)[place]
-    rows, predicted, actual = (np.bincount(group, weights) for weights in (None, said, happened))
+    place = np.unique(said, return_inverse=True)[1]
+    ties = np.bincount(place, weight)
+    group = ((ties.cumsum() - ties / 2) * count // weight.sum()).astype(int)[place]
+    rows, cases, predicted, actual = (
+        np.bincount(group, part) for part in (None, weight, weight * said, weight * happened)
+    )
     return tuple(
-        Agreement(rows=rows[code], predicted=predicted[code] / rows[code], actual=actual[code] / rows[code])
-        for code in np.flatnonzero(rows)
+        Agreement(rows=rows[code], predicted=predicted[code] / cases[code], actual=actual[code] / cases[code])
+        for code in np.flatnonzero(cases)
     )
 
 
@@ -40,7 +57,7 @@ def level(outcome: Outcome, groups: np.ndarray | None) -> Level | None:
     """A group's rows count as one draw."""
     if outcome.outputs.shape[1] > 2:
         return None
-    said, weight = outcome.outputs[:, -1], np.ones(len(outcome.actual))
+    said, weight = outcome.outputs[:, -1], weights_of(outcome)
     errors, shares = outcome.actual - said, weight / weight.sum()
     bias, matters = errors @ shares, BIAS_OF_LEVEL * np.abs(outcome.actual) @ shares
     parts = shares * (errors - bias)
@@ -56,11 +73,12 @@ def level(outcome: Outcome, groups: np.ndarray | None) -> Level | None:
 def class_figures(outcome: Outcome, labels: tuple[str, ...]) -> tuple[ClassFigures, ...]:
     confusion = outcome.confusion
     right, rows, called = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
+    seen = np.bincount(outcome.actual, minlength=len(labels))
     wrong = confusion - np.diag(right)
     figures = [
         ClassFigures(
             label=label,
-            rows=rows[code],
+            rows=seen[code],
             recall=right[code] / rows[code] if rows[code] else None,
             precision=right[code] / called[code] if called[code] else None,
             mistaken_for=labels[wrong[code].argmax()] if wrong[code].any() else None,
@@ -71,15 +89,17 @@ def class_figures(outcome: Outcome, labels: tuple[str, ...]) -> tuple[ClassFigur
 
 
 def residuals(outcome: Outcome) -> Residuals:
-    errors = outcome.actual - outcome.predicted
-    half, most, reach = np.quantile(np.abs(errors), [0.5, 0.9, OUTLYING], method="inverted_cdf")
+    errors, weight = outcome.actual - outcome.predicted, weights_of(outcome)
+    half, most, reach = np.quantile(np.abs(errors), [0.5, 0.9, OUTLYING], method="inverted_cdf", weights=weight)
     reach = reach or 1.0
-    counts, edges = np.histogram(errors.clip(-reach, reach), HISTOGRAM_BARS, (-reach, reach))
-    shown = sample_of(np.arange(len(errors)))
+    counts, edges = np.histogram(
+        errors.clip(-reach, reach), HISTOGRAM_BARS, (-reach, reach), weights=weight / weight.mean()
+    )
+    shown = sample_of(np.arange(len(errors)), outcome)
     return Residuals(
-        mean=errors.mean(),
+        mean=np.average(errors, weights=weight),
         half_within=half,
         most_within=most,
-        histogram=Histogram(edges=tuple(edges.tolist()), counts=tuple(counts.tolist())),
+        histogram=Histogram(edges=tuple(edges.tolist()), counts=tuple(counts.round().astype(int).tolist())),
         sample=tuple(zip(outcome.predicted[shown].tolist(), outcome.actual[shown].tolist(), strict=True)),
     )

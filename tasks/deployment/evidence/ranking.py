@@ -42,7 +42,7 @@ def cut_offs(outcome: Outcome, chosen: float) -> tuple[CutOff, ...]:
     return tuple(
         CutOff(
             threshold=threshold,
-            flagged=(tp + fp) / len(outcome.actual),
+            flagged=(tp + fp) / (tp + fp + fn + tn),
             caught=_share(tp, fn),
             precision=_share(tp, fp),
             rate_in_rest=_share(fn, tn),
@@ -63,8 +63,8 @@ def cost_curve(outcome: Outcome, chosen: float) -> tuple[Point, ...]:
 
 
 def _cuts(thresholds: np.ndarray, outcome: Outcome) -> Cuts:
-    return Cuts.at(thresholds, outcome.outputs[:, 1], outcome.actual)
+    return Cuts.at(thresholds, outcome.outputs[:, 1], outcome.actual, outcome.weight)
 
 
-def _share(part: int, others: int) -> float | None:
+def _share(part: float, others: float) -> float | None:
     return part / (part + others) if part + others else None

@@ -18,7 +18,9 @@ ACTUAL = [1, 1, 0, 1, 0, 0, 1, 0, 0, 0]
 COSTS = np.array([[0.0, 1], [5, 0]])
 
 
-def evidence_of(actual, outputs, inputs=None, threshold=0.5, costs=None, groups=None, time=None, regression=False):
+def evidence_of(
+    actual, outputs, inputs=None, threshold=0.5, costs=None, groups=None, time=None, regression=False, **by_row
+):
     """The evidence of a holdout with exactly these outputs."""
     actual, outputs = np.array(actual), np.array(outputs, dtype=float)
     if outputs.ndim == 1:
@@ -34,7 +36,7 @@ def evidence_of(actual, outputs, inputs=None, threshold=0.5, costs=None, groups=
         profile=SimpleNamespace(skills=[(name, 0.5) for name in frame]),
     )
     holdout = SimpleNamespace(
-        outcome=Outcome(actual, outputs, rule.decide(outputs), costs),
+        outcome=Outcome(actual, outputs, rule.decide(outputs), costs, **by_row),
         rows=Dataset(frame, np.arange(len(frame)), actual, len(labels), groups=groups),
         predictor=SimpleNamespace(rule=rule, preparation=SimpleNamespace(features=[])),
     )
@@ -125,6 +127,36 @@ def test_a_bias_counts_when_it_is_beyond_chance_and_large(rows, factor, biased):
     assert evidence_of(due + random.normal(0, 30, rows), factor * due, regression=True).level.biased == biased
     chance = due / 250
     assert evidence_of((random.random(rows) < chance).astype(int), factor**2 * chance).level.biased == biased
+
+
+def numbers_in(record):
+    """All its figures but the counts of rows and the plotted cases."""
+    if isinstance(record, dict):
+        record = [value for name, value in record.items() if name not in ("rows", "cases", "sample", "histogram")]
+    if isinstance(record, list | tuple):
+        return [number for value in record for number in numbers_in(value)]
+    return [record] if isinstance(record, float) else []
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_a_weight_of_two_counts_as_two_rows(task):
+    random = np.random.default_rng(0)
+    times, region = random.integers(1, 3, 300), np.repeat(["east", "north", "west"], [200, 70, 30])
+    actual, outputs, options = {
+        "binary": (random.integers(2, size=300), random.random(300), {"costs": COSTS}),
+        "multiclass": (random.integers(3, size=300), random.dirichlet([1, 1, 1], 300), {}),
+        "regression": (random.random(300), random.random(300), {"regression": True, "power": 1}),
+    }[task]
+    weighted = evidence_of(actual, outputs, {"region": region}, weight=times.astype(float), **options)
+    repeated = evidence_of(actual.repeat(times), outputs.repeat(times, 0), {"region": region.repeat(times)}, **options)
+    assert numbers_in(weighted.model_dump()) == pytest.approx(numbers_in(repeated.model_dump()))
+
+
+def test_counts_are_set_against_the_expected_for_one_unit_of_exposure():
+    rate, exposure = np.repeat([0.1, 0.5], 40), np.tile([1.0, 3.0], 40)
+    groups = evidence_of(np.tile([0.0, 1.0], 40), rate * exposure, regression=True, power=1, exposure=exposure).expected
+    assert numbers_in([group.model_dump() for group in groups]) == pytest.approx([0.1, 0.25, 0.5, 0.25])
+    assert evidence_of(rate, rate, regression=True).expected == ()
 
 
 def test_seen_and_new_keys_are_reported_apart(reported):
