@@ -152,6 +152,11 @@ def _show_result(result: "RunResult") -> None:
         say(f"Holdout {metric_title(name)}: {value} (95% interval {low} to {high}); baseline {baseline}.")
     if result.positive is not None:
         say(f"The positive class is '{result.positive}', flagged from a probability of {result.threshold:.3g}.")
+    if result.audit and (read := [name for name in result.audit.unasked if name in result.inputs]):
+        say(
+            f"It reads {', '.join(read)}: see the report's fairness audit. data.protected leaves a column out.",
+            "yellow",
+        )
     say(f"\nDecision: {result.decision.upper()}", DECISION_STYLES[result.decision])
     for reason in result.reasons:
         say(f"  - {reason}")

@@ -94,8 +94,9 @@ def evaluation(
         questions = evaluate.weigh_questions(
             brief, questions, chosen, board.baseline, prepared.plan, split.folds, objective
         )
-    checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today, questions)
-    verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions)
+    fairness = evaluate.audit_holdout(brief, understanding.contract, objective.target, split.development, held)
+    checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today, questions, fairness)
+    verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions, fairness)
     evaluate.publish_scorecard(brief.project, board.candidates, objective.metric, verdict)
     return verdict
 

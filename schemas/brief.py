@@ -101,6 +101,12 @@ class DataSettings(Reading):
 
     target: Text | None = None
     positive: Text | None = None
+    favourable: Text | None = None
+    protected: Texts = ()
+    weight: Text | None = None
+    exposure: Text | None = None
+    population_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
+    validation: Source | None = Field(default=None, repr=False)
     task: Literal["auto", "classification", "regression"] = "auto"
     time: Literal[False] | str | None = None
     group: Literal[False] | str | None = None

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from .brief import Balance, Loss, Missing, Reducer, Weights
 from .contract import Task
+from .fairness import Audit, GroupFigures
 from .findings import Code, Finding, Question
 from .record import Estimate, Record
 
@@ -198,6 +199,8 @@ class RunResult(Record):
     time: TimeComparison | None
     money: Money | None
     incumbent: Incumbent | None
+    fairness: tuple[GroupFigures, ...] = ()
+    audit: Audit | None = None
     checks: tuple[Check, ...]
     promotion: Promotion
     fingerprint: str

@@ -14,6 +14,9 @@ NOT_AN_INPUT = {
     "id": "Carried into scores, never an input.",
     "group": "Keeps its rows on one side of each split; never an input.",
     "time": "Orders the split; never an input.",
+    "protected": "Protected: audited, never an input.",
+    "weight": "Says how many cases a row stands for; never an input.",
+    "exposure": "Scales each prediction; never an input.",
     "dropped": "Left out by the brief, as a dropped column or the incumbent.",
     "input": "Left out: its dates cover no cycle twice.",
 }

@@ -30,6 +30,7 @@ def find_named(table: Table, brief: Brief) -> Named:
         "data.drop": data.drop,
         "data.keep": data.keep,
         "data.known": data.known,
+        "data.protected": data.protected,
         "evaluation.incumbent": (brief.evaluation.incumbent,),
     }
     found = {
@@ -43,13 +44,14 @@ def find_named(table: Table, brief: Brief) -> Named:
     roles.update(dict.fromkeys(found["data.time"], "time"))
     roles.update(dict.fromkeys(found["data.drop"] + found["evaluation.incumbent"], "dropped"))
     roles.update(dict.fromkeys(found["data.id"], "id"))
+    roles.update(dict.fromkeys(found["data.protected"], "protected"))
     roles.update(dict.fromkeys(found["data.target"], "target"))
     target, time, group = (next(iter(found[f"data.{key}"]), None) for key in ("target", "time", "group"))
     return Named(target, time, group, found["data.id"], keep, keep | set(found["data.known"]), roles)
 
 
 def _refuse_conflicts(found: dict[str, tuple[str, ...]]) -> None:
-    never_inputs = ("data.id", "data.drop", "evaluation.incumbent")
+    never_inputs = ("data.id", "data.drop", "data.protected", "evaluation.incumbent")
     pairs = [
         *product(["data.target"], ("data.time", "data.group", *never_inputs)),
         *product(["data.keep"], never_inputs),

@@ -64,7 +64,9 @@ def store_version(
         version = project.next_version()
         promotion = judge_promotion(project, version, challenger)
         result = _result(run, refit, project, version, promotion, fingerprint, time.monotonic() - started)
-        report = ReportData(run.brief, result, run.understanding.profile, explanation, evidence)
+        report = ReportData(
+            run.brief, result, run.understanding.profile, explanation, evidence, contract=run.understanding.contract
+        )
         markdown = render_markdown(report)
         stage_bundle(project.path_of(version), refit.bundle, result, render_html(report), markdown)
         action = "promote" if promotion.promoted else "store"
@@ -126,6 +128,8 @@ def _result(
         time=evaluation.time,
         money=evaluation.money,
         incumbent=evaluation.incumbent,
+        fairness=evaluation.fairness.groups,
+        audit=evaluation.fairness.audit,
         checks=evaluation.shown_checks,
         promotion=promotion,
         fingerprint=fingerprint,
