@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...schemas.contract import Target
+from ...schemas.contract import Column, Target
 from ...selection.splits import Split
+from .facts import Facts
 from .skill import Sample, draw_sample, skill_of
 from .study import Study
-
-STRONG_SKILL = 0.90
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,16 +28,22 @@ class Development:
 
     @cached_property
     def _skills(self) -> dict[str, float]:
-        sample = self.sample
-        return {
-            column.name: 0.0 if sample is None else skill_of(facts.values[sample.rows], sample)
-            for column, facts in self.study.inputs()
-        }
+        return {}
+
+    def skill(self, name: str) -> float:
+        if name not in self._skills:
+            sample, values = self.sample, self.study.facts[name].values
+            self._skills[name] = 0.0 if sample is None else skill_of(values[sample.rows], sample)
+        return self._skills[name]
 
     def skills(self) -> dict[str, float]:
         """The skill of every column that is still an input, strongest first."""
-        names = sorted(self.study.having("input"), key=lambda name: -self._skills[name])
-        return {name: self._skills[name] for name in names}
+        names = sorted(self.study.having("input"), key=lambda name: -self.skill(name))
+        return {name: self.skill(name) for name in names}
+
+    def suspects(self) -> list[tuple[Column, Facts]]:
+        """The inputs that could have been recorded after the outcome. Summaries of earlier events cannot."""
+        return [(column, facts) for column, facts in self.study.inputs() if not column.is_summary]
 
     def values(self, name: str) -> np.ndarray:
         return self.study.facts[name].values[self.split.development.rows]

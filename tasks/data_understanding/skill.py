@@ -29,6 +29,13 @@ class Sample:
     classes: int  # 0 for a number target
     weights: np.ndarray  # every class weighs the same, and the mean is 1
     fold: np.ndarray
+    labels: np.ndarray  # each class's code in the target
+    shares: np.ndarray  # of each class, before the large ones were thinned
+    groups: np.ndarray | None
+
+    def independent(self, among: np.ndarray) -> int:
+        """How many of the marked rows count as evidence: one for each group."""
+        return int(np.count_nonzero(among)) if self.groups is None else len(np.unique(self.groups[among]))
 
     def skill(self, balanced_accuracy: float) -> float:
         return max(0.0, (balanced_accuracy * self.classes - 1) / (self.classes - 1))
@@ -46,12 +53,15 @@ def draw_sample(development: Dataset, seed: int) -> Sample | None:
         clipped = np.clip(y[rows], *np.quantile(y[rows], [OUTLIER_SHARE, 1 - OUTLIER_SHARE]))
         outcome = clipped if np.ptp(clipped) else y[rows]
         outcome, classes, weights = outcome - outcome.mean(), 0, np.ones(len(rows))
+        labels = shares = np.empty(0)
     else:
-        _, outcome, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
+        labels, outcome, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
+        shares = np.bincount(y)[labels] / np.bincount(y)[labels].sum()
         classes, weights = len(counts), (len(rows) / len(counts) / counts)[outcome]
     # Without whole groups in each fold, any value that is fixed for a customer would seem to predict that customer.
-    fold = assign_folds(stratify(outcome, None if groups is None else groups[rows], fewest=1), FOLDS, rng)
-    return Sample(development.rows[rows], outcome, classes, weights, fold.astype(np.intp))
+    groups = None if groups is None else groups[rows]
+    fold = assign_folds(stratify(outcome, groups, fewest=1), FOLDS, rng).astype(np.intp)
+    return Sample(development.rows[rows], outcome, classes, weights, fold, labels, shares, groups)
 
 
 def skill_of(values: np.ndarray, sample: Sample) -> float:
@@ -60,7 +70,7 @@ def skill_of(values: np.ndarray, sample: Sample) -> float:
         leaf = _level_leaves(values, MOST_COUNTS // max(1, sample.classes))
         return _as_skill(_validated(_tally(leaf, int(leaf.max()) + 1, sample), 0.0, sample)[0], sample)
     leaves = FEWEST_LEAVES * (BRANCHES if sample.classes * BRANCHES > FEWEST_LEAVES else 1)
-    tally = _tally(_range_leaves(values, leaves), leaves + 1, sample)
+    tally = _tally(range_leaves(values, leaves), leaves + 1, sample)
     depths = [tally[:, :, :-1]]
     while depths[-1].shape[2] > BRANCHES:
         depths.append(depths[-1].reshape(len(tally), FOLDS, -1, BRANCHES) @ np.ones(BRANCHES))
@@ -91,7 +101,7 @@ def _level_leaves(codes: np.ndarray, most: int) -> np.ndarray:
     return np.minimum(np.argsort(np.argsort(-rows, kind="stable")), most)[level]
 
 
-def _range_leaves(values: np.ndarray, leaves: int) -> np.ndarray:
+def range_leaves(values: np.ndarray, leaves: int) -> np.ndarray:
     """Ranges of about equal rows, and a last leaf for blanks. Edges that looked at the target would flatter noise."""
     filled = ~np.isnan(values)
     _, place, rows = np.unique(values[filled], return_inverse=True, return_counts=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from ....schemas.contract import Role
-from ....schemas.findings import Code, Severity
+from ....schemas.findings import Cell, Code, Severity
 from ..development import Development
 from ..skill import Sample
 from ..study import Study
@@ -20,17 +20,30 @@ class Remark:
     column: str | None
     message: str
     severity: Severity = "warning"
+    cells: tuple[Cell, ...] = ()
 
 
 @dataclass(frozen=True)
 class Exclusion:
-    """A column that is to be no input, unless the brief keeps it. `reason` follows the column's name in a sentence."""
+    """A column that is to be no input, unless the brief keeps it. `evidence` follows its name in a sentence."""
 
     column: str
-    reason: str
+    evidence: str
     severity: Severity = "info"
     role: Role = "dropped"
     is_text: bool = False
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A column that may have been recorded after the outcome. `evidence` follows its name in a sentence."""
+
+    column: str
+    evidence: str
+    together: tuple[str, ...] = ()  # all the columns that one answer should name, if there are several
+
+
+Verdicts = Iterator[Remark | Exclusion | Doubt]
 
 
 class CannotCheck(Exception):
@@ -42,23 +55,17 @@ class Guard(Generic[Seen]):
     code: Code
     order: int  # a column that one guard excludes is not shown to later ones
     sees: Literal["table", "development"]
-    check: Callable[[Seen], Iterator[Remark | Exclusion]]
+    check: Callable[[Seen], Verdicts]
 
 
-def table_guard(code: Code, order: int) -> Callable[[Callable[[Study], Iterator[Remark | Exclusion]]], Guard[Study]]:
+def table_guard(code: Code, order: int) -> Callable[[Callable[[Study], Verdicts]], Guard[Study]]:
     """Mark a guard that sees all rows, before the split. It must not relate an input to the target."""
     return lambda check: Guard(code, order, "table", check)
 
 
-def development_guard(
-    code: Code, order: int
-) -> Callable[[Callable[[Development], Iterator[Remark | Exclusion]]], Guard[Development]]:
+def development_guard(code: Code, order: int) -> Callable[[Callable[[Development], Verdicts]], Guard[Development]]:
     """Mark a guard that relates inputs to the target."""
     return lambda check: Guard(code, order, "development", check)
-
-
-def leak(column: str, evidence: str) -> Exclusion:
-    return Exclusion(column, f"gives the target away: {evidence}", "warning")
 
 
 def needed_sample(development: Development) -> Sample:

@@ -1,4 +1,4 @@
-"""Columns that restate the target."""
+"""Columns that restate the target. They are dropped without a question, so each test here is for an exact relation."""
 
 import math
 from collections.abc import Iterator
@@ -7,113 +7,139 @@ import numpy as np
 
 from ....schemas.findings import Code
 from ..development import Development
-from ..ranks import rank_correlation
+from ..marks import FEW_VALUES, ROWS_FOR_ONE_MISTYPED
+from ..ranks import order_of
+from ..skill import Sample
 from ..weighted_sum import find_weighted_sum
-from .guard import Exclusion, development_guard, leak, needed_sample
+from .guard import Doubt, Exclusion, Verdicts, development_guard, needed_sample
 
-RECODING_SKILL = 0.99
-NUMBER_RECODING_SKILL = 0.999
-ONE_CLASS_SHARE = 0.99
 CHANCE = 1e-6
-# Where 99% of all rows are one class, any rows are. The other classes must also be this much rarer than usual.
-OTHERS_RATIO = 0.1
+COPY_CHANCE = 0.01  # a copy is a copy, even in a table of a dozen rows
+MISTYPED_SHARE = 0.01  # of the rows that could have broken the relation
 IN_STEP = 0.999
-FEWEST_ROWS = 8
-FEWEST_ROWS_WITH_GAPS = 20  # among many sparse columns, a few rows agree by chance
-MOST_ROWS = 2000
+FEWEST_ROWS_IN_STEP = 40  # in fewer, two things that both grow are often in one order
+MOST_SUMMED_ROWS = 2000
+
+
+def _leak(column: str, evidence: str) -> Exclusion:
+    return Exclusion(column, f"gives the target away: {evidence}", "warning")
+
+
+def _mistyped(rows: float) -> float:
+    return max(float(rows >= ROWS_FOR_ONE_MISTYPED), MISTYPED_SHARE * rows)
 
 
 @development_guard(Code.LEAK, order=10)
 def recoded_targets(development: Development) -> Iterator[Exclusion]:
-    needed_sample(development)
-    classes = len(development.target.labels)
-    for name, skill in development.skills().items():
-        if skill >= (RECODING_SKILL if classes else NUMBER_RECODING_SKILL):
-            values = len(np.unique(development.values(name)[~development.blank(name)]))
-            if values <= (classes or len(np.unique(development.y))) and (
-                classes or not development.study.facts[name].ordered
-            ):
-                yield leak(name, f"it is {development.target.name} under other labels")
+    study, sample = development.study, needed_sample(development)
+    outcomes = np.unique(study.y[sample.rows], return_inverse=True)[1]
+    for column, facts in development.suspects():
+        if facts.ordered and facts.distinct > max(FEW_VALUES, sample.classes + 1):
+            continue
+        filled = ~facts.blank[sample.rows]
+        groups = None if sample.groups is None else sample.groups[filled]
+        if _each_has_one_outcome(facts.values[sample.rows][filled], outcomes[filled], groups):
+            yield _leak(column.name, f"each of its values goes with one value of {development.target.name}")
+
+
+def _each_has_one_outcome(values: np.ndarray, outcomes: np.ndarray, groups: np.ndarray | None) -> bool:
+    if not len(values):
+        return False
+    levels, width = np.unique(values, return_inverse=True)[1], int(outcomes.max()) + 1
+    pairs = levels * width + outcomes
+    if groups is not None:  # a customer's rows agree with each other, and that proves nothing
+        pairs = np.unique(groups.astype(np.int64) * (pairs.max() + 1) + pairs) % (pairs.max() + 1)
+    shares = np.bincount(pairs % width) / len(pairs)
+    pairs, rows = np.unique(pairs, return_counts=True)
+    commonest = np.lexsort((-rows, pairs // width))
+    commonest = commonest[np.unique(pairs[commonest] // width, return_index=True)[1]]
+    # A level's first row only sets its outcome. The rest could have disagreed.
+    repeats, usual = rows[commonest] - 1, shares[pairs[commonest] % width]
+    broken = rows.sum() - rows[commonest].sum()
+    if 2 * repeats.sum() < rows.sum() or broken > _mistyped(float(repeats @ (1 - usual)) / 2):
+        return False
+    is_copy = not broken and len(commonest) == np.count_nonzero(shares) and len(values) == len(outcomes)
+    return float(repeats @ np.log(usual)) + broken * math.log(rows.sum()) < math.log(COPY_CHANCE if is_copy else CHANCE)
 
 
 @development_guard(Code.LEAK, order=20)
 def filled_for_one_class(development: Development) -> Iterator[Exclusion]:
-    labels = development.target.labels
-    if not labels:
+    if not development.target.labels:
         return
-    class_rows = np.bincount(development.y, minlength=len(labels))
-    for column, _ in development.study.inputs():
-        for state, marked in _telling_rows(development, column.name):
-            if (found := _only_class(development, marked, class_rows)) is not None:
-                yield leak(column.name, f"where it is {state}, the class is nearly always '{labels[found]}'")
+    sample = needed_sample(development)
+    for column, facts in development.suspects():
+        states = {"filled": ~facts.blank[sample.rows]} if facts.missing else {}
+        if column.type == "number" and facts.median == 0:
+            values = np.nan_to_num(facts.values[sample.rows])
+            if len(np.unique(values[values != 0])) > FEW_VALUES:  # an amount, and no flag or small count
+                states["not 0"] = values != 0
+        for state, marked in states.items():
+            if (found := _only_class(sample, marked)) is not None:
+                label = development.target.labels[sample.labels[found]]
+                yield _leak(column.name, f"it is {state} only where the class is '{label}'")
                 break
 
 
-def _telling_rows(development: Development, name: str) -> Iterator[tuple[str, np.ndarray]]:
-    facts = development.study.facts[name]
-    if facts.missing:
-        yield "filled", ~development.blank(name)
-    if development.study.columns[name].type == "number" and facts.low <= 0 <= facts.high:
-        values = development.values(name)
-        zeros = np.count_nonzero(values == 0)
-        other = (values != 0) & ~np.isnan(values)
-        # A flag of 0 and 1 is no amount.
-        if zeros > np.count_nonzero(other) > 0 and (values[other] != 1).any():
-            yield "not 0", other
-
-
-def _only_class(development: Development, marked: np.ndarray, class_rows: np.ndarray) -> int | None:
-    counts = np.bincount(development.y[marked], minlength=len(class_rows))
+def _only_class(sample: Sample, marked: np.ndarray) -> int | None:
+    counts, class_rows = np.bincount(sample.y[marked], minlength=sample.classes), np.bincount(sample.y)
     found = int(counts.argmax())
-    share, usual = counts[found] / max(1, counts.sum()), class_rows[found] / class_rows.sum()
-    if share < ONE_CLASS_SHARE or usual == 1 or 1 - share > OTHERS_RATIO * (1 - usual):
+    usual, others = class_rows[found] / len(marked), counts.sum() - counts[found]
+    if others > _mistyped(counts.sum() * (1 - usual)):
         return None
-    if usual >= 0.5 and counts[found] <= class_rows[found] / 2:
-        return None
-    trials = development.independent_rows(marked)
-    return found if _binomial_tail(round(share * trials), trials, usual) < CHANCE else None
+    if sample.shares[found] >= 0.5 and counts[found] <= class_rows[found] / 2:
+        return None  # a few rows may all be of the usual class for an honest reason
+    trials = sample.independent(marked)
+    return found if (trials - others) * math.log(usual) + others * math.log(trials + 1) < math.log(CHANCE) else None
 
 
-def _binomial_tail(hits: int, trials: int, rate: float) -> float:
-    def log_chance(count: int) -> float:
-        ways = math.lgamma(trials + 1) - math.lgamma(count + 1) - math.lgamma(trials - count + 1)
-        return ways + count * math.log(rate) + (trials - count) * math.log1p(-rate)
-
-    return sum(math.exp(log_chance(count)) for count in range(hits, trials + 1))
-
-
-@development_guard(Code.LEAK, order=40)
-def in_step_with_the_target(development: Development) -> Iterator[Exclusion]:
+@development_guard(Code.LEAK, order=30)
+def rescaled_targets(development: Development) -> Iterator[Exclusion]:
+    """Such as the target's logarithm or rank. Noise that swaps neighbours shows a measurement, however close."""
     if development.target.labels:
         return
     rows = needed_sample(development).rows
-    y = development.study.y[rows]
-    for column, facts in development.study.inputs():
-        if not facts.ordered:
+    for column, facts in development.suspects():
+        if column.type != "number":
             continue
-        values = facts.values[rows]
-        filled = np.count_nonzero(~np.isnan(values))
-        if filled >= (FEWEST_ROWS if filled == len(rows) else FEWEST_ROWS_WITH_GAPS):
-            correlation = rank_correlation(values, y) or 0.0
-            if abs(correlation) >= IN_STEP:
-                yield leak(column.name, f"its rank correlation with {development.target.name} is {correlation:.3f}")
+        filled = rows[~facts.blank[rows]]
+        values, y = facts.values[filled], development.study.y[filled]
+        steps = min(len(np.unique(values)), len(np.unique(y)))
+        if steps < FEWEST_ROWS_IN_STEP or order_of(values, y) < IN_STEP - 6 / len(y):
+            continue
+        for direction in (y, -y):
+            if np.count_nonzero(np.diff(direction[np.lexsort((direction, values))]) < 0) <= _mistyped(steps):
+                yield _leak(column.name, f"it is {development.target.name} on another scale")
 
 
-@development_guard(Code.LEAK, order=50)
-def parts_of_the_target(development: Development) -> Iterator[Exclusion]:
+@development_guard(Code.LEAK, order=40)
+def parts_of_the_target(development: Development) -> Verdicts:
     if development.target.labels:
         return
-    study, rows = development.study, needed_sample(development).rows
-    if (groups := development.split.all_rows.groups) is not None and development.split.group_column is None:
-        rows = rows[np.unique(groups[rows], return_index=True)[1]]  # copies are no evidence
-    rows = rows[:: len(rows) // MOST_ROWS + 1]
-    names = [column.name for column, _ in study.inputs() if column.type == "number"]
-    # A total can be broken down in more ways than one, so search again without the parts already found.
-    while names:
-        inputs = np.column_stack([study.facts[name].values[rows] for name in names])
-        parts = [names[place] for place in find_weighted_sum(inputs, study.y[rows])]
-        if not parts:
-            return
+    study, sample, target = development.study, needed_sample(development), development.target.name
+    rows = sample.rows
+    if sample.groups is not None and development.split.group_column is None:
+        rows = rows[np.unique(sample.groups, return_index=True)[1]]  # copies are no evidence
+    rows = rows[:: len(rows) // MOST_SUMMED_ROWS + 1]
+    numbers = {column.name: facts.values[rows] for column, facts in development.suspects() if column.type == "number"}
+    for parts, exact in _sums(numbers, study.y[rows]):
         for name in parts:
-            yield leak(name, f"{development.target.name} is a weighted sum of {' and '.join(parts)}")
-            names.remove(name)
+            if exact:
+                yield _leak(name, f"{target} is a weighted sum of {' and '.join(parts)}")
+            elif len(parts) > 1:
+                yield Doubt(name, f"is part of a sum that gives {target} in most rows: {', '.join(parts)}", parts)
+            else:
+                yield Doubt(name, f"gives {target} almost exactly in most rows")
+    positive = study.y[rows] > 0
+    logarithms = {name: np.log(values[positive]) for name, values in numbers.items() if not any(values[positive] <= 0)}
+    for parts, _ in _sums(logarithms, np.log(study.y[rows][positive])) if positive.any() else ():
+        for name in parts if len(parts) > 1 else ():
+            yield Doubt(name, f"is part of a product or ratio that gives {target}: {', '.join(parts)}", parts)
+
+
+def _sums(numbers: dict[str, np.ndarray], y: np.ndarray) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """A total can be broken down in more ways than one, so search again without the parts already found."""
+    while numbers and (found := find_weighted_sum(np.column_stack(list(numbers.values())), y)):
+        parts = tuple(list(numbers)[place] for place in found.parts)
+        yield parts, found.exact
+        for name in parts:
+            del numbers[name]

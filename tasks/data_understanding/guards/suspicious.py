@@ -1,79 +1,99 @@
-"""Columns that predict the target very well on their own."""
+"""Dates that the outcome moves, and columns that are nearly enough alone. Were they known before the outcome?"""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from ....schemas.building import Joined
 from ....schemas.findings import Code
-from ..development import STRONG_SKILL, Development
-from ..skill import Sample
-from .guard import Exclusion, Remark, development_guard, leak, needed_sample
+from ..development import Development
+from ..facts import Facts
+from ..marks import (
+    FEW_VALUES,
+)
+from ..moved_dates import moved_dates
+from ..ranks import order_of
+from .guard import Doubt, development_guard, needed_sample
 
-FEWEST_ROWS = 200
-LEAD = 0.30
-MOST_COLUMNS = 200
-MOST_ROUNDS, FEWEST_ROUNDS, TREES = 60, 5, 600  # a round grows a tree for each class
-BOOSTING = {
-    "learning_rate": 0.2,
-    "num_leaves": 15,
-    "min_data_in_leaf": 5,
-    "min_data_per_group": 5,
-    "max_bin": 63,
-    "lambda_l2": 1.0,
-    "num_threads": 1,
-    "deterministic": True,
-    "force_col_wise": True,
-    "verbose": -1,
-}
+CHANCE = 0.01  # of a question that sampling error alone raises, in the whole table
+CLASS_SKILL, NUMBER_SKILL = 0.90, 0.96
+CLASS_ORDER, NUMBER_ORDER = 0.965, 0.98
+ORDINARY_STRENGTH = 0.7  # a column must be shown to be stronger than this
+LEAST_PART = 0.1  # of the rows
+LATER_SHARE = 0.02
+LEAST_PILE = 0.005
+MOST_GRADES = 20  # a category with more levels stands for shops or people, which have a question of their own
+FEWEST_COPIED_VALUES = 20
+COPY_SPIKE = 5
 
 
-@development_guard(Code.LEAK, order=30)
-def far_better_than_the_rest(development: Development) -> Iterator[Exclusion]:
-    if not development.target.labels or len(development.y) < FEWEST_ROWS:
+@development_guard(Code.SUSPICIOUS, order=50)
+def dates_that_the_outcome_moves(development: Development) -> Iterator[Doubt]:
+    study = development.study
+    dates = {
+        name: study.facts[name].values for name in study.having("input", "time") if study.columns[name].type == "date"
+    }
+    # All rows are seen, as they were when such dates were refused as the time column.
+    for name in moved_dates(dates, study.y, len(development.target.labels)) if dates else ():
+        if study.columns[name].role == "input":
+            yield Doubt(name, f"moves with {development.target.name}, as the date of a last visit or payment does")
+
+
+@development_guard(Code.SUSPICIOUS, order=50)
+def dates_from_the_future(development: Development) -> Iterator[Doubt]:
+    """A related table with no time holds today's state, such as the date of the last order."""
+    time = development.split.time_column
+    if time is None or development.study.columns[time].type != "date":
         return
-    sample, skills = needed_sample(development), development.skills()
-    strong = [name for name, skill in skills.items() if skill >= STRONG_SKILL]
-    if not strong:
-        return
-    rest = _boosted_skill(development, sample, list(skills)[len(strong) :][:MOST_COLUMNS])
-    for name in strong:
-        if skills[name] - rest >= LEAD:
-            yield leak(
-                name, f"alone it has a skill of {skills[name]:.2f}, and all ordinary columns together {rest:.2f}"
-            )
+    for column, _ in development.suspects():
+        if column.type == "date" and isinstance(column.built, Joined):
+            later = development.values(column.name) > development.values(time)
+            if np.count_nonzero(later) > max(1, LATER_SHARE * len(later)):
+                evidence = f"is after {time} in {later.mean():.0%} of the rows"
+                yield Doubt(column.name, f"{evidence}, and comes from {column.built.table}, which has no time")
 
 
-def _boosted_skill(development: Development, sample: Sample, names: list[str]) -> float:
-    if not names:
+@development_guard(Code.SUSPICIOUS, order=53)
+def nearly_enough_alone(development: Development) -> Iterator[Doubt]:
+    sample, suspects, target = needed_sample(development), development.suspects(), development.target.name
+    y = sample.y if sample.classes else development.study.y[sample.rows]
+    least_skill, least_order = (CLASS_SKILL, CLASS_ORDER) if sample.classes else (NUMBER_SKILL, NUMBER_ORDER)
+    margin = math.sqrt(2 * math.log(max(1, len(suspects)) / CHANCE))
+
+    def is_shown(strength: float, rows: np.ndarray) -> bool:
+        outcomes, counts = np.unique(y[rows], return_counts=True)
+        error = 1 / math.sqrt(max(1, sample.independent(rows & (y != outcomes[counts.argmax()]))))
+        return math.atanh(min(strength, 0.99)) - margin * error >= math.atanh(ORDINARY_STRENGTH)
+
+    for column, facts in suspects:
+        name, values = column.name, facts.values[sample.rows]
+        for where, rows in _parts(facts, sample.rows) if facts.ordered else ():
+            if (order := order_of(values[rows], y[rows])) >= least_order and is_shown(order, rows):
+                shown = math.floor(1000 * order) / 1000
+                yield Doubt(name, f"puts {target} in order{where} with a score of {shown:g}, where 1 is perfect")
+        is_entity = not (sample.classes or facts.ordered) and (column.key or facts.distinct > MOST_GRADES)
+        skill = 0.0 if is_entity else development.skill(name)
+        if skill >= least_skill and is_shown(skill, np.ones(len(y), dtype=bool)):
+            yield Doubt(name, f"alone predicts {target} with a skill of {skill:.2f}, where 1 is perfect")
+        if not sample.classes and column.type == "number" and (share := _copied_share(values, y)):
+            yield Doubt(name, f"equals {target} in {share:.0%} of the rows")
+
+
+def _parts(facts: Facts, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """The rows that have a number, and those where it is not its usual one, which may stand for "none yet"."""
+    values, filled = facts.values[rows], ~facts.blank[rows]
+    parts = {"" if filled.all() else " where it is filled": filled}
+    numbers, counts = np.unique(values[filled], return_counts=True)
+    if len(numbers) > FEW_VALUES and counts.max() > max(1, LEAST_PILE * len(rows)):
+        parts[" where it does not have its usual value"] = filled & (values != numbers[counts.argmax()])
+    return ((where, part) for where, part in parts.items() if part.mean() >= LEAST_PART)
+
+
+def _copied_share(values: np.ndarray, y: np.ndarray) -> float:
+    """The share of rows that repeat the target, if far more do than miss it by any one amount; else 0."""
+    same = values == y
+    if same.mean() < LEAST_PART or len(np.unique(y[same])) < FEWEST_COPIED_VALUES:
         return 0.0
-    import lightgbm
-
-    columns = [development.study.facts[name] for name in names]
-    inputs = np.column_stack([facts.values[sample.rows] for facts in columns]).astype(np.float64)
-    categories = [place for place, facts in enumerate(columns) if not facts.ordered]
-    inputs[:, categories] += 1  # a blank is a level
-    is_binary = sample.classes == 2
-    task = {"objective": "binary"} if is_binary else {"objective": "multiclass", "num_class": sample.classes}
-    rounds = min(MOST_ROUNDS, max(FEWEST_ROUNDS, TREES // sample.classes))
-    right = 0.0
-    for fold in np.unique(sample.fold):
-        test = sample.fold == fold
-        rows = lightgbm.Dataset(
-            inputs[~test], sample.y[~test], weight=sample.weights[~test], categorical_feature=categories
-        )
-        chances = np.asarray(lightgbm.train(BOOSTING | task, rows, rounds).predict(inputs[test], num_threads=1))
-        predicted = chances > 0.5 if is_binary else chances.argmax(axis=1)
-        right += sample.weights[test][predicted == sample.y[test]].sum()
-    return sample.skill(right / len(sample.y))
-
-
-@development_guard(Code.SUSPICIOUS, order=60)
-def very_strong_columns(development: Development) -> Iterator[Remark]:
-    kept_leaks = {finding.column for finding in development.study.findings if finding.code == Code.LEAK}
-    for name, skill in development.skills().items():
-        if skill >= STRONG_SKILL and name not in kept_leaks:
-            yield Remark(
-                name,
-                f"{name} alone predicts {development.target.name} with a skill of {skill:.2f}, where 1 is perfect. "
-                "It stays an input. If it is recorded after the outcome, name it in data.drop.",
-            )
+    misses = np.unique((values - y)[~same & ~np.isnan(values)].round(9), return_counts=True)[1]
+    return float(same.mean()) if same.sum() >= COPY_SPIKE * misses.max(initial=0) else 0.0

@@ -8,7 +8,8 @@ ROWS = 600
 LEAKS = {
     "copy": lambda bad, rng: np.where(bad, "bad", "good"),
     "recoding": lambda bad, rng: np.where(bad, 7, 3),
-    "noisy score": lambda bad, rng: bad + 0.2 * rng.normal(size=ROWS),
+    "numbered status": lambda bad, rng: np.where(bad, rng.choice([2, 5], ROWS), rng.choice([1, 3, 4], ROWS)),
+    "status that is often blank": lambda bad, rng: np.where(rng.random(ROWS) < 0.5, np.where(bad, "a", "b"), None),
     "finer status": lambda bad, rng: np.where(
         bad, rng.choice(["lost", "late"], ROWS), rng.choice(["paid", "open"], ROWS)
     ),
@@ -29,11 +30,26 @@ def test_a_column_that_gives_the_class_away_is_dropped(understood, loans, rng, f
     assert "after" not in dict(result.profile.skills)
 
 
+@pytest.mark.parametrize("kind", LEAKS)
+def test_a_leak_survives_a_mistyped_target_and_strong_neighbours(understood, loans, rng, flagged, kind):
+    frame = loans()
+    bad = frame["y"].eq("bad").to_numpy()
+    frame = frame.assign(after=LEAKS[kind](bad, rng), sensor=bad + 0.1 * rng.normal(size=ROWS))
+    frame.loc[np.flatnonzero(bad & frame["after"].notna() & frame["after"].ne(0))[:1], "y"] = "good"
+    assert flagged(understood(frame), "leak") == ["after"]
+
+
+def test_known_does_not_keep_a_leak(understood, loans, roles):
+    frame = loans()
+    assert roles(understood(frame.assign(after=frame["y"]), known=["after"]))["after"] == "dropped"
+
+
 def test_keep_overrides_a_leak_and_the_finding_says_so_once(understood, loans, flagged, said, roles):
     frame = loans()
     result = understood(frame.assign(after=frame["y"]), keep=["after"])
     assert (roles(result)["after"], flagged(result, "leak")) == ("input", ["after"])
     assert "stays an input" in said(result, "leak")
+    assert result.questions == ()
 
 
 def test_the_incumbent_is_never_an_input_and_never_a_leak(understood, loans, flagged, roles):
@@ -61,7 +77,7 @@ def test_petal_length_stays_in(understood, iris, flagged, without):
         assert "Petal.Length" in flagged(result, "suspicious")
 
 
-def test_odour_stays_in_because_other_columns_also_tell(understood, rng, flagged):
+def test_odour_stays_in_with_a_question(understood, rng, flagged):
     rows = 2000
     poisonous = rng.random(rows) < 0.48
 
@@ -99,7 +115,8 @@ def numbers(rng, columns, rows=ROWS):
         ("3 * x0 - 0.5 * x2 + x4 + 10", ["x0", "x2", "x4"]),
         ("-exp(x3)", ["x3"]),
         ("x0 + x1 + 0.05 * noise", []),
-        ("x0 + x1 + x2 + x3", []),
+        ("x0 + x1 + x2 + x3 + x5", ["x0", "x1", "x2", "x3", "x5"]),
+        ("200 * x0 + 0.5 * noise", []),
     ],
 )
 @pytest.mark.parametrize("columns", [6, 150])
@@ -116,12 +133,14 @@ def test_revenue_and_cost_are_found_though_each_says_little(understood, rng, fla
     assert flagged(understood(frame.assign(revenue=cost + profit, cost=cost, y=profit)), "leak") == ["revenue", "cost"]
 
 
-@pytest.mark.parametrize("flaw", ["blank means 0", "not written down", "mistyped"])
+@pytest.mark.parametrize("flaw", ["blank means 0", "not written down", "mistyped", "wild"])
 def test_a_sum_is_found_in_untidy_rows(understood, rng, flagged, flaw):
     frame, some = numbers(rng, 5) + 5, rng.random(ROWS) < 0.2
     frame["y"] = frame["x0"] + frame["x1"].mask(some & (flaw == "blank means 0"), 0)
     if flaw == "mistyped":
         frame.loc[:4, "y"] += 3
+    elif flaw == "wild":
+        frame.loc[:2, "x0"], frame.loc[3:5, "y"] = 1e7, 1e9
     else:
         frame.loc[some, "x1"] = np.nan
     assert flagged(understood(frame), "leak") == ["x0", "x1"]
@@ -166,7 +185,7 @@ def test_wide_noise_has_no_findings(understood, rng, is_number):
 def test_the_holdout_steers_no_decision(understood, loans, flagged, kind, seed):
     rng, frame = np.random.default_rng(seed), loans(seed=seed)
     bad = frame["y"].eq("bad").to_numpy()
-    frame = frame.assign(after=LEAKS["filled for one class"](bad, rng), score=LEAKS["noisy score"](bad, rng))
+    frame = frame.assign(after=LEAKS["filled for one class"](bad, rng), score=bad + 0.2 * rng.normal(size=ROWS))
     if kind == "group":
         frame = frame.assign(customer_id=rng.integers(0, 150, ROWS), store_id=rng.integers(0, 150, ROWS))
     if kind == "time":
@@ -177,7 +196,8 @@ def test_the_holdout_steers_no_decision(understood, loans, flagged, kind, seed):
         frame.loc[held, name] = rng.permutation(frame.loc[held, name])
     frame.loc[held, "income"] = bad[held] + rng.random(len(held)) / 10
     after = understood(frame, modelling={"seed": seed})
-    assert (before.split.kind, flagged(before, "leak")) == (kind, ["after", "score"])
+    assert (before.split.kind, flagged(before, "leak")) == (kind, ["after"])
+    assert flagged(before, "suspicious") == ["score"]
     assert (after.findings, after.profile.skills) == (before.findings, before.profile.skills)
     assert after.profile.views == before.profile.views
 
@@ -189,6 +209,9 @@ def test_blanks_that_go_with_the_target_are_reported(understood, credit, loans, 
     assert flagged(understood(frame), "missing_not_at_random") == ["x0"]
 
 
-def test_a_guard_that_cannot_run_says_so(understood, loans, said):
-    result = understood(loans().assign(y=["bad"] + ["good"] * (ROWS - 1)))
+def test_a_guard_that_cannot_run_says_so_and_leaves_a_question_open(understood, loans, said):
+    frame = loans().assign(y=["bad"] + ["good"] * (ROWS - 1))
+    result = understood(frame)
     assert "'leak' could not run" in said(result, "not_checked")
+    assert [question.answers for question in result.questions] == [('data.known = ["income", "debt", "region"]',)]
+    assert understood(frame, known=["income", "debt", "region"]).questions == ()

@@ -96,6 +96,44 @@ def test_row_number_of_a_file_sorted_by_target_is_no_input(understood, loans, ro
     assert roles(understood(frame))["n"] == "id"
 
 
+@pytest.mark.parametrize("is_number", [False, True])
+@pytest.mark.parametrize(("name", "is_sorted"), [("standing", False), ("Sales Rank", False), ("Sales Rank", True)])
+def test_a_column_of_ranks_is_an_input(understood, loans, roles, flagged, name, is_sorted, is_number):
+    frame = loans()
+    frame[name] = frame.pop("debt").rank().astype(int)
+    if is_number:
+        frame["y"] = frame["income"] ** 2 + frame[name] / 200
+    result = understood(frame.sort_values(name) if is_sorted else frame)
+    assert (roles(result)[name], flagged(result, "identifier")) == ("input", [])
+
+
+def test_a_counter_that_follows_the_date_is_an_id_in_a_shuffled_file(understood, loans, roles, rng):
+    frame = loans().assign(n=np.arange(ROWS) + 1, day=pd.date_range("2021-01-01", periods=ROWS))
+    frame["y"] = frame["n"] / 300 + rng.normal(size=ROWS)
+    assert roles(understood(frame.sample(frac=1, random_state=0)))["n"] == "id"
+
+
+@pytest.mark.parametrize("wild", [[6e8], [45.0], [-74_215.0], [9e5, 4e3]])
+def test_a_wild_target_is_named_and_decides_nothing(understood, loans, rng, tmp_path, wild):
+    frame = loans().assign(y=rng.normal(4, 0.5, ROWS).round(1))
+    sound = frame["y"].drop(range(10, 10 + len(wild)))
+    frame.loc[10 : 9 + len(wild), "y"] = wild
+    frame.to_csv(tmp_path / "wild.csv", index=False)
+    result = understood(tmp_path / "wild.csv")
+    (finding,) = (finding for finding in result.findings if finding.code == "outlier")
+    assert [(cell.line, float(cell.value)) for cell in finding.cells] == list(enumerate(wild, 12))
+    y = result.split.all_rows.y
+    assert (len(y), y.min(), y.max()) == (ROWS, sound.min(), sound.max())
+    assert wild[0] in understood(tmp_path / "wild.csv", keep=["y"]).split.all_rows.y
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_long_tail_has_no_wild_value(understood, loans, flagged, seed):
+    rng = np.random.default_rng(seed)
+    claims = np.where(rng.random(ROWS) < 0.3, rng.lognormal(7, 2, ROWS), 0)
+    assert not flagged(understood(loans().assign(y=claims)), "outlier")
+
+
 def test_a_postcode_is_a_category_and_no_quantity(understood, loans, rng):
     codes = rng.choice(np.arange(10_000, 99_000, 1000), ROWS)
     result = understood(loans().assign(**{"Postal Code": codes}))

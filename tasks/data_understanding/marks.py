@@ -1,0 +1,138 @@
+"""Marks: the rows that have a flag, a level, a blank or the end of a range. Does a mark decide the outcome?
+
+A mark is judged by its reach, which is the share of one class that has it, against its strays, which is the share of
+the other classes that have it. Neither depends on how rare the class is.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...tables import number_text
+from .facts import Facts
+
+FEW_VALUES = 10  # a number with no more is a code or a flag
+MOST_LEVELS = 200
+MOST_USUAL_LEVELS = 5
+PILE_SHARE = 0.05
+BINS = 1000
+ROWS_FOR_ONE_MISTYPED = 20
+
+LEAST_REACH = 0.1
+LEAST_REACH_BY_SHARE = 0.4  # honest marks of the usual class are common, so these must reach further
+STRAYS_BY_REACH = 1 / 15  # times the reach squared: the less a mark reaches, the purer it must be
+LEAST_PURITY = 2 / 3
+EDGE_ODDS = 20  # an end of a range stops where it no longer multiplies the odds by this
+BEYOND_EDGE_ODDS = 4
+FEWEST_BEYOND_EDGE = 20
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class States:
+    """A column cut into states, and the sets of them that are worth a look. Nothing here has seen the target."""
+
+    of_row: np.ndarray
+    marks: np.ndarray  # a row for each mark, true at its states
+    words: list[str]  # each completes "where it is"
+
+
+def states_of(facts: Facts, rows: np.ndarray) -> States:
+    """The commonest values each alone, then the other values, then blanks."""
+    filled = ~facts.blank[rows]
+    values, place, counts = np.unique(facts.values[rows][filled], return_inverse=True, return_counts=True)
+    by_count = np.argsort(-counts, kind="stable")
+    is_amount = facts.ordered and len(values) > FEW_VALUES
+    alone = min(len(values), MOST_LEVELS)
+    if is_amount:  # only a pile at 0 or at an end stands for "none"
+        is_none = values[by_count[0]] == 0 or by_count[0] in (0, len(values) - 1)
+        alone = int(is_none and counts.max() >= PILE_SHARE * len(rows))
+    of_row = np.full(len(rows), alone + 1)
+    of_row[filled] = np.minimum(np.argsort(by_count), alone)[place]
+    spelt = [_spelt(facts, value) for value in values[by_count[:alone]]]
+    state = np.arange(alone + 2)
+    marks = [(words, state == at) for at, words in enumerate(spelt)]
+    if not filled.all():
+        marks += [("blank", state > alone), ("filled", state <= alone)]
+    for usual in range(1, min(len(values) - 1, 1 + min(alone, 1 if facts.ordered else MOST_USUAL_LEVELS))):
+        marks.append((f"not {' or '.join(spelt[:usual])}", (state >= usual) & (state <= alone)))
+    return States(of_row, np.array([mark for _, mark in marks]).reshape(-1, alone + 2), [words for words, _ in marks])
+
+
+def _spelt(facts: Facts, value: float) -> str:
+    return number_text(float(value)) if facts.levels is None else f"'{facts.levels[int(value)]}'"
+
+
+def tally(states: np.ndarray, count: int, y: np.ndarray, classes: int) -> np.ndarray:
+    """Rows by state and class."""
+    return np.bincount(states * classes + y, minlength=count * classes).reshape(count, classes)
+
+
+@dataclass(frozen=True)
+class Lean:
+    """How a mark leans towards one class."""
+
+    label: int
+    hits: int
+    misses: int
+    reach: float
+    strays: float
+    purity: float  # the class's share of the marked rows
+    share: float  # the class's share of all rows
+    odds: float  # of the class, among the rows that were counted
+
+    def surprise(self, independent: int, times: float = 1.0) -> float:
+        """Minus the logarithm of a bound on the chance of so many hits, if the mark multiplied the odds `times`."""
+        seen, expected = self.hits / (self.hits + self.misses), self.odds * times / (1 + self.odds * times)
+        if seen <= expected:
+            return 0.0
+        missed = (1 - seen) * math.log((1 - seen) / (1 - expected)) if self.misses else 0.0
+        return independent * (seen * math.log(seen / expected) + missed)
+
+    def is_decisive(self) -> bool:
+        return (
+            self.reach >= max(LEAST_REACH, LEAST_REACH_BY_SHARE * self.share)
+            and self.strays <= STRAYS_BY_REACH * self.reach**2
+            and self.purity >= LEAST_PURITY
+        )
+
+
+def lean_of(counts: np.ndarray, class_rows: np.ndarray, shares: np.ndarray) -> Lean:
+    """`counts` and `class_rows` may be of a sample that thinned some classes. `shares` are the true ones."""
+    reaches = counts / class_rows
+    held = reaches * shares
+    label = int(held.argmax())
+    hits, misses, share = int(counts[label]), int(counts.sum() - counts[label]), float(shares[label])
+    strays = (held.sum() - held[label]) / (1 - share)
+    if misses and hits >= ROWS_FOR_ONE_MISTYPED:
+        strays *= (misses - 1) / misses
+    odds = class_rows[label] / (class_rows.sum() - class_rows[label])
+    return Lean(label, hits, misses, reaches[label], strays, held[label] / held.sum(), share, odds)
+
+
+def sharp_ends(table: np.ndarray) -> Iterator[np.ndarray]:
+    """The bins at either end of a range that hold one class, where the next rows are already ordinary.
+
+    `table` has rows by bin and class. An honest measurement has pure ends too, but they fade out.
+    """
+    class_rows, places = table.sum(axis=0), np.arange(len(table))
+    if np.count_nonzero(class_rows) < 2:
+        return
+    for order in (places, places[::-1]):
+        rows = np.cumsum(table[order].sum(axis=1))
+        tip = order[: np.searchsorted(rows, max(FEWEST_BEYOND_EDGE / 2, rows[-1] / 50)) + 1]
+        label = (table[tip].sum(axis=0) / np.maximum(class_rows, 1)).argmax()
+        hits = np.cumsum(table[order, label])
+        misses = rows - hits
+        edge = int((hits / hits[-1] - EDGE_ODDS * misses / misses[-1]).argmax())
+        window = max(FEWEST_BEYOND_EDGE, rows[edge] / 4, 2 * rows[-1] / min(hits[-1], misses[-1]))
+        beyond = min(int(np.searchsorted(rows, rows[edge] + window)), len(rows) - 1)
+        near_hits, near_misses = hits[beyond] - hits[edge], misses[beyond] - misses[edge]
+        most_hits, fewest_misses = near_hits + 1 + math.sqrt(near_hits), near_misses - math.sqrt(near_misses)
+        if (
+            hits[edge]
+            and most_hits / hits[-1] <= BEYOND_EDGE_ODDS * fewest_misses / misses[-1]
+            and 2 * near_misses / (near_hits + near_misses) >= (misses[-1] - misses[edge]) / (rows[-1] - rows[edge])
+        ):
+            yield np.isin(places, order[: edge + 1])
