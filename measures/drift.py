@@ -79,6 +79,12 @@ def _labels(bins: Bins) -> list[str]:
     return [f"up to {cuts[0]}", *(f"{low} to {high}" for low, high in pairwise(cuts)), f"over {cuts[-1]}", "blank"]
 
 
+def drawn_by_weight(weight: np.ndarray) -> np.ndarray:
+    """Places of rows that, counted once each, look like the cases they stand for; as many as the rows are worth."""
+    count = max(1, round(weight.sum() ** 2 / (weight**2).sum()))
+    return np.searchsorted(np.cumsum(weight) / weight.sum(), (np.arange(count) + 0.5) / count)
+
+
 def score_of(outputs: np.ndarray) -> pd.Series:
     """The one number a row whose drift is watched: the positive probability, the top one, or the prediction."""
     return pd.Series(outputs.max(axis=1) if outputs.shape[1] > 2 else outputs[:, -1], name="score")

@@ -22,9 +22,9 @@ def _share(label: str, happened: np.ndarray, chances: np.ndarray, weight: np.nda
     actual, predicted = np.average(happened, weights=weight), np.average(chances, weights=weight)
     # Where the model tells cases apart, less is left to chance: that is worth more rows.
     left = max(np.average(chances * (1 - chances), weights=weight), np.var(happened - chances), 1e-12)
-    rows = _rows_worth(len(happened), weight) * np.clip(predicted * (1 - predicted) / left, 1, 4)
-    low = betaincinv(actual * rows, (1 - actual) * rows + 1, doubt / 2) if actual > 0 else 0.0
-    high = betaincinv(actual * rows + 1, (1 - actual) * rows, 1 - doubt / 2) if actual < 1 else 1.0
+    low, high = _binomial_range(
+        actual, _rows_worth(len(happened), weight) * np.clip(predicted * (1 - predicted) / left, 1, 4), doubt
+    )
     smaller, larger = sorted((actual * (1 - predicted), predicted * (1 - actual)))
     departed = larger >= ODDS_RATIO * smaller and not low <= predicted <= high
     return Level(label=label, predicted=predicted, actual=actual, low=low, high=high, departed=bool(departed))
@@ -44,6 +44,19 @@ def number_level(actual: np.ndarray, predicted: np.ndarray, usual_error: float, 
     large = (is_amount and larger >= MEAN_RATIO * smaller) or larger - smaller >= usual_error
     departed = bool(large and larger - smaller > margin)
     return Level(label=None, predicted=expected, actual=mean, low=mean - margin, high=mean + margin, departed=departed)
+
+
+def share_range(happened: np.ndarray, weight: np.ndarray | None, doubt: float) -> tuple[float, float, float]:
+    """A share of cases, then the least and the most that chance allows."""
+    share = float(np.average(happened, weights=weight))
+    return share, *_binomial_range(share, _rows_worth(len(happened), weight), doubt)
+
+
+def _binomial_range(share: float, rows: float, doubt: float) -> tuple[float, float]:
+    """Clopper and Pearson's."""
+    low = betaincinv(share * rows, (1 - share) * rows + 1, doubt / 2) if share > 0 else 0.0
+    high = betaincinv(share * rows + 1, (1 - share) * rows, 1 - doubt / 2) if share < 1 else 1.0
+    return float(low), float(high)
 
 
 def _rows_worth(rows: int, weight: np.ndarray | None) -> float:

@@ -27,6 +27,8 @@ from .figures import count, decimal, format_figure, interval, listed, metric_tit
 from .findings import list_findings
 from .html import to_html
 from .markdown import to_markdown
+from .sections.bounds import describe_bounds
+from .sections.grades import describe_grades
 from .trend import describe_trend, level_title, moment
 
 MOST_ALERTS = 6
@@ -212,6 +214,10 @@ def _performance(result: MonitorResult) -> Iterator[Block]:
         table = TableBlock(header, [["Predicted", predicted, ""], ["Actual", actual, f"{low} to {high}"]])
         cards.append(Card("Predicted and actual", [table], "A gap that is large, and more than chance, is an alert."))
     yield Grid(cards)
+    if result.interval:
+        yield from describe_bounds(result.interval)
+    if result.grades:
+        yield from describe_grades(result.grades, result.labels[1])
     if performance.level is not None:
         figures = [
             [

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
+from .bounds import BoundsCheck, Margins, Widths
 from .findings import Finding
+from .grades import Grade
 from .record import Record
 from .results import Estimate
 
@@ -62,6 +64,16 @@ class Habit(Record):
     blank: float = 0.0  # the share of the latest period's rows
 
 
+class Bounds(Record):
+    """What gives each predicted number its low and high bound."""
+
+    level: float
+    inputs: tuple[Bins, ...]  # those that say something of the error
+    widths: Widths
+    margins: Margins
+    never_negative: bool
+
+
 class Reference(Record):
     """What a version remembers of its training rows. Stored as reference.json."""
 
@@ -71,6 +83,8 @@ class Reference(Record):
     typical: tuple[Typical, ...]  # the strongest features first
     habits: dict[str, Habit] = {}  # by column
     score_swing: float = 0.0
+    bounds: Bounds | None = None
+    grades: dict[str, float] = {}  # the highest probability of each
 
 
 class BinShare(Record):
@@ -140,4 +154,6 @@ class MonitorResult(Record):
     drift: tuple[Drift, ...]  # the inputs, worst first
     score_drift: Drift | None
     performance: Performance
+    interval: BoundsCheck | None = None
+    grades: tuple[Grade, ...] = ()
     report: str

@@ -2,10 +2,12 @@
 
 from typing import Any, Literal
 
+from .bounds import BoundsCheck
 from .brief import Balance, Loss, Missing, Reducer, Weights
 from .contract import Task
 from .fairness import Audit, GroupFigures
 from .findings import Code, Finding, Question
+from .grades import Grade
 from .record import Estimate, Record
 
 Decision = Literal["go", "review", "no-go"]
@@ -196,6 +198,8 @@ class RunResult(Record):
     holdout: dict[str, Estimate]
     baseline: dict[str, float | None]  # on the holdout
     confusion: tuple[tuple[int, ...], ...] | None  # actual class by predicted class
+    interval: BoundsCheck | None = None  # on the holdout
+    grades: tuple[Grade, ...] = ()  # on the holdout
     time: TimeComparison | None
     money: Money | None
     incumbent: Incumbent | None

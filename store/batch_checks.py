@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from ..measures.drift import drawn_by_weight
 from ..schemas.errors import RejectedBatch
 from ..schemas.findings import Finding
 from ..schemas.monitoring import LEAST_ROWS, Effect
@@ -74,9 +75,9 @@ class Tally:
         self.counts: defaultdict[str, Counter[Problem]] = defaultdict(Counter)
         self._random = np.random.default_rng(0)
         self._kept: list[pd.DataFrame] = []
-        self._lots = np.empty(0)
+        self._lots, self._weight = np.empty(0), np.empty(0)
 
-    def add(self, frame: pd.DataFrame, problems: Mapping[str, np.ndarray]) -> None:
+    def add(self, frame: pd.DataFrame, problems: Mapping[str, np.ndarray], weight: np.ndarray | None = None) -> None:
         for name, found in problems.items():
             self.counts[name].update(
                 {Problem(code): int(cells) for code, cells in enumerate(np.bincount(found)) if code and cells}
@@ -88,16 +89,18 @@ class Tally:
         rows = pd.concat([*self._kept, frame.iloc[drawn].set_axis(drawn + self.rows)])
         lots = np.append(self._lots, lots[drawn])
         lowest = np.argsort(lots)[:most]
+        self._weight = np.append(self._weight, np.ones(len(drawn)) if weight is None else weight[drawn])[lowest]
         self._kept, self._lots, self.rows = [rows.iloc[lowest]], lots[lowest], self.rows + len(frame)
 
     @property
     def places(self) -> np.ndarray:
         """Of the sample's rows in the batch."""
-        return self._kept[0].index.to_numpy()
+        return self._kept[0].index.to_numpy()[drawn_by_weight(self._weight)]
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        return self._kept[0].reset_index(drop=True)
+        """In the proportions of the cases that the rows stand for."""
+        return self._kept[0].iloc[drawn_by_weight(self._weight)].reset_index(drop=True)
 
 
 @dataclass(frozen=True)

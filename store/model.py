@@ -11,6 +11,7 @@ import pandas as pd
 from ..learners.families import families
 from ..learners.predictor import Predictor
 from ..learners.reasons import row_reasons
+from ..measures.grades import grade_of
 from ..schemas.brief import Brief, Reading
 from ..schemas.contract import Contract, Target
 from ..schemas.errors import BadInput
@@ -20,6 +21,7 @@ from ..tables import Batch, conform, read_batches
 from ..tables.typing.levels import LevelMatcher
 from ..tables.words import MISSING_IN_TEXT, NO, YES
 from .batch_checks import Tally, refuse_if_wrong, row_warnings, unusual_problems
+from .bounds import low_and_high
 from .effects import Expectations
 from .usual import UsualInput, usual_inputs
 
@@ -61,8 +63,16 @@ class StoredModel:
 
     @property
     def watched(self) -> list[str]:
-        """The inputs, and the time column, which tells a batch's season."""
-        return list(dict.fromkeys([*self.inputs, *self.contract.named("time")]))
+        """The inputs, and what helps to judge a batch where it is there: its time tells its season."""
+        bounded = [bins.column for bins in self.reference.bounds.inputs] if self.reference.bounds else []
+        return list(dict.fromkeys([*self.inputs, *self.contract.named("time", "weight"), *bounded]))
+
+    def weights(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """How many cases each row stands for, where the batch was sampled as the training table was."""
+        for name in self.contract.named("weight"):
+            if name in frame and (frame[name] > 0).any():
+                return frame.loc[:, name].fillna(frame.loc[:, name].median()).clip(lower=0).to_numpy(float)
+        return None
 
     def score(self, frame: pd.DataFrame, reasons: int = 0, force: bool = False) -> pd.DataFrame:
         """One row for each of `frame`, on the same index. Raises RejectedBatch for a wrong batch, unless forced."""
@@ -71,7 +81,7 @@ class StoredModel:
 
     def read(self, reading: Reading, needed: list[str], optional: list[str]) -> Iterator[Batch]:
         width = len(self.inputs) + len(self.target.labels)
-        optional = [*optional, *self.contract.named("time")]
+        optional = [*optional, *self.watched]
         return read_batches(
             reading, self.contract, needed, optional, min(CHUNK_ROWS, CHUNK_CELLS // width), self.brief.data
         )
@@ -121,7 +131,7 @@ class StoredModel:
             if reasons:
                 sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, reasons)
                 columns |= {f"reason_{place}": reason for place, reason in enumerate(sentences.T, start=1)}
-            tally.add(frame.filter(self.watched), problems)
+            tally.add(frame.filter(self.watched), problems, self.weights(frame))
             warnings = row_warnings(unusual_problems(self.usual, frame, problems), batch.cautions, rows)
             yield pd.DataFrame({**columns, "warnings": warnings, "model_version": self.version})
         if not force:
@@ -131,8 +141,10 @@ class StoredModel:
         outputs = self.predictor.outputs(frame)
         decided = self.predictor.rule.decide(outputs)
         if not self.target.labels:
-            return {"prediction": decided}
-        probabilities = {
-            f"probability_{label}": chance for label, chance in zip(self.target.labels, outputs.T, strict=True)
-        }
-        return {"prediction": pd.Series(self.target.typed_labels()).array.take(decided), **probabilities}
+            bounds = low_and_high(self.reference.bounds, frame, decided) if self.reference.bounds else ()
+            return {"prediction": decided, **dict(zip(("low", "high"), bounds, strict=False))}
+        columns = {"prediction": pd.Series(self.target.typed_labels()).array.take(decided)}
+        columns |= {f"probability_{label}": chance for label, chance in zip(self.target.labels, outputs.T, strict=True)}
+        if grades := self.reference.grades:
+            columns["grade"] = np.array(list(grades), dtype=object)[grade_of(outputs[:, 1], grades)]
+        return columns

@@ -4,8 +4,9 @@ import pandas as pd
 
 from ...learners.features import DatePart
 from ...learners.predictor import Predictor
-from ...measures.drift import compare, score_of
+from ...measures.drift import compare, drawn_by_weight, score_of
 from ...schemas.monitoring import Bins, Reference, Typical
+from ...selection.dataset import Dataset
 from ...selection.splits import Split
 from ...store.bins import count_rows, fit_bins
 from ..evaluation.holdout import Holdout
@@ -18,7 +19,7 @@ MEMORISED_PSI = 0.02
 def build_reference(
     split: Split, predictor: Predictor, holdout: Holdout, typical: tuple[Typical, ...], seed: int
 ) -> Reference:
-    sample, columns = split.all_rows.sample(SAMPLE_ROWS, seed), predictor.preparation.columns
+    sample, columns = _like_new_rows(split.all_rows, seed), predictor.preparation.columns
     rows, periods = sample.columns(columns), Periods.of(sample, split.time_column)
     features = filter(None, [*predictor.preparation.features, predictor.preparation.exposure])
     parts: dict[tuple[str, DatePart | None], None] = dict.fromkeys(
@@ -33,17 +34,26 @@ def build_reference(
         typical=typical,
         habits={bins.column: learn_habit(rows.loc[:, bins.column], bins, periods) for bins in inputs if not bins.part},
         score_swing=periods.swing(fit_bins(scores), scores),
+        bounds=holdout.bounds,
+        grades={grade.grade: grade.up_to for grade in holdout.grades},
     )
+
+
+def _like_new_rows(rows: Dataset, seed: int) -> Dataset:
+    """A table that was sampled is put back in the proportions of its population, which batches will have."""
+    rows = rows.sample(SAMPLE_ROWS, seed)
+    return rows if rows.weight is None else rows.take(drawn_by_weight(rows.weight))
 
 
 def _unseen_scores(predictor: Predictor, holdout: Holdout, split: Split, seed: int) -> Bins | None:
     """A model that memorises scores its own rows unlike new ones; then the holdout's scores are the fair reference."""
     if predictor.learner.is_tree:
         return None
-    unseen = fit_bins(score_of(holdout.outcome.outputs))
-    fitted_on = split.development.sample(SAMPLE_ROWS, seed).columns(holdout.predictor.preparation.columns)
+    outputs, weight = holdout.outcome.outputs, holdout.rows.weight
+    unseen = fit_bins(score_of(outputs if weight is None else outputs[drawn_by_weight(weight)]))
+    fitted_on = _like_new_rows(split.development, seed).columns(holdout.predictor.preparation.columns)
     drift = compare(unseen, count_rows(unseen, score_of(holdout.predictor.outputs(fitted_on))), columns=1)
-    by_chance = 2 * len(unseen.rows) * (1 / len(fitted_on) + 1 / len(split.holdout))
+    by_chance = 2 * len(unseen.rows) * (1 / len(fitted_on) + 1 / sum(unseen.rows))
     return unseen if drift.psi > MEMORISED_PSI + by_chance else None
 
 

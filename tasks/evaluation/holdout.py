@@ -1,16 +1,24 @@
 """The one look at the holdout: the chosen setting is fitted on the development rows, and measured."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ...learners.predictor import Predictor
+from ...measures.conformal import check_bounds
+from ...measures.grades import grade_table
 from ...measures.intervals import estimates
 from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective
 from ...measures.outcome import Outcome
+from ...schemas.bounds import BoundsCheck
+from ...schemas.grades import Grade
+from ...schemas.monitoring import Bounds
 from ...schemas.results import Estimate
 from ...selection.dataset import Dataset
-from ...selection.folds import Training
+from ...selection.folds import PreparedFold, Training
 from ...selection.trial import Trial
+from ...store.bounds import low_and_high
+from .bounds import learn_bounds
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,6 +30,9 @@ class Holdout:
     baseline: dict[str, float | None]
     figure: float | None  # the metric on the business score's scale
     at_best: float | None  # the same, at the good end of its interval
+    bounds: Bounds | None = None
+    interval: BoundsCheck | None = None
+    grades: tuple[Grade, ...] = ()
 
 
 def measure_on_holdout(
@@ -43,3 +54,19 @@ def measure_on_holdout(
     good_end = estimate.low if METRICS[objective.metric].is_loss else estimate.high
     figure, at_best = (objective.figure(value, floor[objective.metric]) for value in (estimate.value, good_end))
     return Holdout(rows, predictor, outcome, found, floor, figure, at_best)
+
+
+def with_bounds(
+    held: Holdout, chosen: Trial, folds: Sequence[PreparedFold], development: Dataset, level: float
+) -> Holdout:
+    """They are learned from the folds. The holdout only checks them."""
+    inputs, predicted = held.predictor.preparation.columns, held.outcome.outputs[:, 0]
+    bounds = learn_bounds(chosen, folds, development, inputs, level)
+    low, high = low_and_high(bounds, held.rows.columns(inputs), predicted)
+    return replace(
+        held, bounds=bounds, interval=check_bounds(low, high, predicted, held.rows.y, level, held.rows.weight)
+    )
+
+
+def with_grades(held: Holdout, grades: Mapping[str, float]) -> Holdout:
+    return replace(held, grades=grade_table(held.outcome.outputs[:, 1], held.rows.y, grades, held.rows.weight))

@@ -13,6 +13,7 @@ from ...store.bins import count_rows
 from ...store.effects import MOST_MEASURED, Restored, amount
 from ...store.model import StoredModel
 from ...store.usual import SWINGS, UsualInput
+from .scored import ScoredRows
 
 ALERTING_EFFECT = 0.2
 LEAST_SCORE_SHIFT = 0.15  # the share of predictions that stand in other bins
@@ -27,8 +28,8 @@ class Changes:
     score: Drift | None
 
 
-def find_changes(model: StoredModel, tally: Tally, outputs: np.ndarray | None, actual: np.ndarray | None) -> Changes:
-    """`outputs` are None where an input is missing. `actual` is given where the outcomes raised no alert."""
+def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, outcomes_held: bool) -> Changes:
+    """`scored` is None where an input is missing. Only outcomes that raised no alert can bear a change out."""
     sample, columns = tally.sample, len(model.reference.inputs) + 1
     compared = [
         (
@@ -47,8 +48,8 @@ def find_changes(model: StoredModel, tally: Tally, outputs: np.ndarray | None, a
     states: dict[str, State] = {name: "calendar" if name in calendar else "minor" for name in changed}
     effects: dict[str, Effect] = {}
     score = None
-    if outputs is not None:
-        known = None if actual is None else actual[tally.places]
+    if scored is not None:
+        known = scored.actual[tally.places] if outcomes_held else None
         restored = Restored(model.expectations, sample, changed)
         for name in changed[:MOST_MEASURED]:
             as_it_is = restored.outputs_with([name])
@@ -58,7 +59,7 @@ def find_changes(model: StoredModel, tally: Tally, outputs: np.ndarray | None, a
                 states[name] = "confirmed" if _borne_out(known, as_it_is, restored.outputs) else "moved"
         for fault, effect in find_faults(model.expectations, oddities.values(), tally):
             states[fault.column], effects[fault.column], oddities[fault.column] = "wrong", effect, fault
-        score = _score_drift(model, outputs, restored, states, known)
+        score = _score_drift(model, scored.outputs[tally.places], restored, states, known)
     inputs = [
         drift.model_copy(
             update={

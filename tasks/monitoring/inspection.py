@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
+from ...schemas.bounds import BoundsCheck
 from ...schemas.brief import Reading
 from ...schemas.errors import BadInput, SourceUnavailable
 from ...schemas.findings import Code, Finding
+from ...schemas.grades import Grade
 from ...schemas.monitoring import LEAST_ROWS, Drift, Performance, Status
 from ...store.batch_checks import WORDS, Tally, unusual_problems
 from ...store.effects import describe_effect
@@ -15,6 +15,8 @@ from ...store.model import StoredModel
 from ...tables import Batch, Problem
 from .changes import Changes, find_changes
 from .performance import judge_performance
+from .promises import Promises, check_promises
+from .scored import ScoredRows
 
 MEND_THE_FILE = "Mend the batch at its source, and check it again. Do not act on its scores until then."
 CHECK_UNITS = (
@@ -40,6 +42,8 @@ class Inspection:
     drift: tuple[Drift, ...]
     score_drift: Drift | None
     performance: Performance
+    interval: BoundsCheck | None
+    grades: tuple[Grade, ...]
 
     @property
     def status(self) -> Status:
@@ -55,11 +59,11 @@ def inspect_source(model: StoredModel, reading: Reading, unattended: bool = Fals
         if not unattended or isinstance(error, SourceUnavailable):
             raise
         finding = Finding(code=Code.LAYOUT, severity="error", message=str(error))
-        return _conclude(model, 0, (finding,), Changes((), None), *judge_performance(model, None, np.empty(0)))
+        return _conclude(model, 0, (finding,), Changes((), None), *judge_performance(model, None), Promises())
 
 
 def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
-    tally, warned, outputs, outcomes, absent = Tally(), Tally(), [], [], []
+    tally, warned, chunks, absent = Tally(), Tally(), [], []
     layout: tuple[Finding, ...] = ()
     for batch in batches:
         frame, layout = batch.frame, batch.findings
@@ -69,18 +73,18 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
                 f"The batch has none of the model's inputs, such as '{absent[0]}'. Check that it is the right file."
             )
         problems = {name: batch.problems[name] for name in model.inputs if name in frame}
-        tally.add(frame.filter(model.watched), problems)
+        tally.add(frame.filter(model.watched), problems, model.weights(frame))
         warned.add(frame.iloc[:, :0], unusual_problems(model.usual, frame, problems))
         if not absent:
-            outputs.append(model.predictor.outputs(frame))
-        outcomes.append(model.actual(frame) if model.target.name in frame else np.full(len(frame), np.nan))
-    scores, actual = np.vstack(outputs) if outputs else None, np.concatenate(outcomes)
-    performance, slipping = judge_performance(model, scores, actual)
-    changes = Changes((), None)
+            chunks.append(ScoredRows.of(model, frame))
+    scored = ScoredRows.joined(chunks) if chunks else None
+    performance, slipping = judge_performance(model, scored)
+    changes, promises = Changes((), None), Promises()
     if tally.rows >= LEAST_ROWS:
-        held = performance.level is not None and not slipping
-        changes = find_changes(model, tally, scores, actual if held else None)
-    return _conclude(model, tally.rows, (*_cell_findings(absent, warned), *layout), changes, performance, slipping)
+        changes = find_changes(model, tally, scored, outcomes_held=performance.level is not None and not slipping)
+        promises = Promises() if scored is None else check_promises(model, scored)
+    findings = (*_cell_findings(absent, warned), *layout)
+    return _conclude(model, tally.rows, findings, changes, performance, [*slipping, *promises.broken()], promises)
 
 
 def _conclude(
@@ -90,6 +94,7 @@ def _conclude(
     changes: Changes,
     performance: Performance,
     slipping: list[str],
+    promises: Promises,
 ) -> Inspection:
     broken = [finding.message for finding in findings if finding.severity == "error"]
     wrong, moved = (
@@ -118,7 +123,16 @@ def _conclude(
     )
     target = model.target
     return Inspection(
-        rows, alerts, advice, target.name, target.labels, findings, changes.inputs, changes.score, performance
+        rows,
+        alerts,
+        advice,
+        target.name,
+        target.labels,
+        findings,
+        changes.inputs,
+        changes.score,
+        performance,
+        **vars(promises),
     )
 
 

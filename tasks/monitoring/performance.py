@@ -8,11 +8,11 @@ from ...measures.intervals import estimates
 from ...measures.level import class_level, number_level
 from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective, aim_at
-from ...measures.outcome import Outcome
 from ...schemas.monitoring import LEAST_ROWS, Level, Performance
 from ...schemas.results import Estimate, RunResult
 from ...store.effects import amount, percent
 from ...store.model import StoredModel
+from .scored import ScoredRows
 
 LEVEL = 0.99
 # A large batch shows any small fall beyond doubt, so a fall must also be this large.
@@ -25,55 +25,52 @@ BLIND_SPOT = (
 )
 
 
-def judge_performance(
-    model: StoredModel, outputs: np.ndarray | None, actual: np.ndarray
-) -> tuple[Performance, list[str]]:
-    """The figures, and a sentence for each that is an alert. `actual` is NaN where a row has no label."""
-    settings, metric = model.brief.evaluation, model.result.metric
-    objective = aim_at(settings, model.target, len(actual), model.result.loss)
-    labelled, figures, level = np.flatnonzero(~np.isnan(actual)), {}, None
-    if outputs is not None and len(labelled):
-        y = actual[labelled].astype(np.intp if objective.classes else float)
-        names = objective.metrics
-        figures = estimates(names, objective.outcome(y, outputs[labelled], model.predictor.rule.decide), None, 0, LEVEL)
-        # Where only one class has been filled in so far, the blanks are probably the other.
-        if len(y) >= LEAST_ROWS and (len(y) == len(actual) or np.ptp(y) > 0):
-            level = _level(model, y, outputs[labelled])
-    realised = figures.get(metric, Estimate(value=None))
+def judge_performance(model: StoredModel, scored: ScoredRows | None) -> tuple[Performance, list[str]]:
+    """The figures, and a sentence for each that is an alert. `scored` is None where an input is missing."""
+    tested, metric = model.result, model.result.metric
+    if scored is None:
+        note = "The batch could not be scored, so its performance is unknown."
+        return Performance(metric=metric, estimated=None, realised=None, holdout=tested.holdout[metric], note=note), []
+    objective, known, figures = (
+        aim_at(model.brief.evaluation, model.target, len(scored), tested.loss),
+        scored.known(),
+        {},
+    )
+    y = known.actual.astype(np.intp if objective.classes else float)
+    if len(known):
+        outcome = objective.outcome(y, known.outputs, model.predictor.rule.decide, known.weight, known.exposure)
+        figures = estimates(objective.metrics, outcome, None, 0, LEVEL)
+    realised, level = figures.get(metric, Estimate(value=None)), None
+    if scored.can_be_judged and objective.classes:
+        level = class_level(y, known.outputs, model.target.labels, known.weight)
+    elif scored.can_be_judged:
+        level = number_level(y, known.outputs[:, 0], tested.holdout["rmse"].value or 0.0, known.weight)
     performance = Performance(
         metric=metric,
-        estimated=_estimate(model, objective, outputs) if outputs is not None and objective.classes else None,
+        estimated=_estimate(model, objective, scored) if objective.classes else None,
         realised=realised.value,
         low=realised.low,
         high=realised.high,
-        labelled_rows=len(labelled),
-        holdout=model.result.holdout[metric],
+        labelled_rows=len(known),
+        holdout=tested.holdout[metric],
         figures={name: figure for name, figure in figures.items() if figure.value is not None},
         level=level,
-        note=" ".join(_notes(objective, outputs is not None, len(labelled), len(actual), realised)),
+        note=" ".join(_notes(objective, len(known), len(scored), realised)),
     )
-    return performance, [] if level is None else list(_alerts(performance, level, objective, model.result))
+    return performance, [] if level is None else list(_alerts(performance, level, objective, tested))
 
 
-def _level(model: StoredModel, y: np.ndarray, outputs: np.ndarray) -> Level:
-    if model.target.labels:
-        return class_level(y, outputs, model.target.labels, None)
-    return number_level(y, outputs[:, 0], model.result.holdout["rmse"].value or 0.0, None)
-
-
-def _estimate(model: StoredModel, objective: Objective, outputs: np.ndarray) -> float | None:
+def _estimate(model: StoredModel, objective: Objective, scored: ScoredRows) -> float | None:
     """Each row counts once as each class, weighted by its probability."""
     classes = objective.classes
-    outputs = outputs[:: 1 + outputs.size * classes // ESTIMATE_CELLS]
-    copies = np.repeat(outputs, classes, axis=0)
-    actual, predicted = np.tile(np.arange(classes), len(outputs)), model.predictor.rule.decide(copies)
-    return measure(objective.metric, Outcome(actual, copies, predicted, objective.costs, outputs.ravel()))
+    some = slice(None, None, 1 + scored.outputs.size * classes // ESTIMATE_CELLS)
+    outputs = scored.outputs[some]
+    cases = outputs if scored.weight is None else outputs * scored.weight[some, None]
+    actual, copies = np.tile(np.arange(classes), len(outputs)), np.repeat(outputs, classes, axis=0)
+    return measure(objective.metric, objective.outcome(actual, copies, model.predictor.rule.decide, cases.ravel()))
 
 
-def _notes(objective: Objective, scored: bool, labelled: int, rows: int, realised: Estimate) -> Iterator[str]:
-    if not scored:
-        yield "The batch could not be scored, so its performance is unknown."
-        return
+def _notes(objective: Objective, labelled: int, rows: int, realised: Estimate) -> Iterator[str]:
     if not labelled:
         yield "The batch has no outcomes, so the model's real performance on it is unknown."
     elif labelled < rows:
@@ -82,7 +79,7 @@ def _notes(objective: Objective, scored: bool, labelled: int, rows: int, realise
         yield f"{METRICS[objective.metric].title} is undefined here, as when the outcomes are a single class."
     if 0 < labelled < LEAST_ROWS:
         yield f"Fewer than {LEAST_ROWS} outcomes are too few to judge."
-    if objective.classes:
+    if objective.classes and labelled < LEAST_ROWS:
         yield BLIND_SPOT
 
 
