@@ -82,6 +82,10 @@ def evaluation(
     held = evaluate.measure_on_holdout(
         chosen, board.baseline, prepared.development, split.holdout, objective, workers_for(brief)
     )
+    if brief.evaluation.interval:
+        held = evaluate.with_bounds(held, chosen, prepared.folds, split.development, brief.evaluation.interval)
+    if brief.evaluation.grades:
+        held = evaluate.with_grades(held, brief.evaluation.grades)
     over_time = rival = money = None
     if split.in_time_folds:
         over_time = evaluate.compare_with_in_time(brief, chosen, prepared.plan, split, objective, held.figure)

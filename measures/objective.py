@@ -79,9 +79,11 @@ def aim_at(settings: EvaluationSettings, target: Target, holdout_rows: int, loss
     for name in (metric, *(criterion.metric for criterion in criteria)):
         if name not in suitable:
             raise BadInput(f"{kind}, so {name} cannot be measured. Use one of {', '.join(suitable)}.")
-    for setting in ("capacity", "threshold"):
+    for setting in ("capacity", "threshold", "grades"):
         if getattr(settings, setting) is not None and target.task != "binary":
             raise BadInput(f"{kind}, and evaluation.{setting} needs two classes. Remove it.")
+    if settings.interval is not None and target.labels:
+        raise BadInput(f"{kind}, and evaluation.interval needs a number. Remove it.")
     if settings.costs is not None and target.task == "regression":
         raise BadInput(f"{kind}, and evaluation.costs needs classes. Remove it.")
     return Objective(

@@ -165,6 +165,17 @@ class EvaluationSettings(Settings):
     max_gap: Amount = 0.10
     max_sacrifice: Amount | None = None
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
+    interval: Annotated[float, Field(ge=0.5, lt=1)] | None = None
+    grades: dict[Text, Annotated[float, Field(gt=0, le=1)]] | None = None
+
+    @field_validator("grades")
+    @classmethod
+    def _rising_grades(cls, grades: dict[str, float] | None) -> dict[str, float] | None:
+        if grades is None:
+            return None
+        if len(set(grades.values())) < len(grades) or 1 not in grades.values():
+            raise ValueError("give each grade its highest probability: they must rise, and the last must be 1")
+        return dict(sorted(grades.items(), key=lambda grade: grade[1]))
 
     @field_validator("costs")
     @classmethod

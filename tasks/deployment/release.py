@@ -124,6 +124,8 @@ def _result(
         step_back=leaderboard.step_back,
         holdout=holdout.estimates,
         baseline=holdout.baseline,
+        interval=holdout.interval,
+        grades=holdout.grades,
         confusion=tuple(map(tuple, holdout.outcome.confusion.round().astype(int).tolist())) if target.labels else None,
         time=evaluation.time,
         money=evaluation.money,

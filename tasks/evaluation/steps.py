@@ -10,6 +10,8 @@ from . import choice, decision, doubts, fairness, holdout, incumbent, money
 
 explain_choice = step(choice.explain_choice)
 measure_on_holdout = step(holdout.measure_on_holdout)
+with_bounds = step(holdout.with_bounds)
+with_grades = step(holdout.with_grades)
 compare_with_in_time = step(decision.compare_with_in_time)
 compare_with_incumbent = step(incumbent.compare_with_incumbent)
 price_policies = step(money.price_policies)
