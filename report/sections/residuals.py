@@ -71,7 +71,7 @@ def actual_against_expected(report: ReportData) -> Iterator[Block]:
         list(enumerate(side)) for side in zip(*((group.predicted, group.actual) for group in groups), strict=True)
     )
     marks = [Line(expected, BLUE, "Expected"), Dots(actual, ORANGE, "Actual")]
-    up = Axis.over(target, [0, *(value for _, value in expected + actual)])
+    up = Axis.over("", [0, *(value for _, value in expected + actual)])
     chart = plot("Actual against expected", Axis.of_levels("Groups of cases, lowest expected first", places), up, marks)
     rows = [
         [
