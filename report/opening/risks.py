@@ -10,6 +10,7 @@ from ..blocks import Text
 from ..figures import class_name, count, decimal, listed, metric_in_text, model_title, number, percent, short
 from ..findings import finding_text, gravest_first, title_of
 from ..report_data import ReportData
+from ..sections.fairness import fairness_risks
 from ..sections.weak_spots import weak_slices, weakness
 from .worth import way_of, worth
 
@@ -72,6 +73,7 @@ def _bias(report: ReportData) -> Iterator[Text]:
 
 def risks(report: ReportData) -> Iterator[Text]:
     result = report.result
+    yield from fairness_risks(report)
     yield from _limits(report)
     if result.decision == "go":
         yield from _mistakes(report)
@@ -80,7 +82,7 @@ def risks(report: ReportData) -> Iterator[Text]:
         question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
         yield Text(f"{question} known before the outcome? If not, these figures will not hold.", "Check the inputs.")
     if result.decision == "go":
-        yield Text("New cases may not stay like these, so monitor them.", "Things change.")
+        yield Text("New cases may differ, so monitor them.", "Things change.")
 
 
 def _unasked(result: RunResult) -> list[Finding]:

@@ -29,7 +29,7 @@ def _tiles(report: ReportData) -> Iterator[Tile]:
     # Nor is a count's error in one case, which is mostly chance.
     plain = [] if money or report.evidence.expected else ["accuracy", "mae"]
     if report.evidence.expected and (level := report.evidence.level) and level.actual:
-        text = f"It predicted a mean {short(result.target, 40)} of {number(level.predicted)}, and it was {number(level.actual)}."
+        text = f"It predicted a mean of {number(level.predicted)}, and it was {number(level.actual)}."
         yield Tile("Predicted total against actual", percent(level.predicted / level.actual), text)
     names = [result.metric, *plain] if result.task == "binary" else [*plain, result.metric, "roc_auc"]
     yield from (_metric(name, result) for name in dict.fromkeys(names) if name in result.holdout and name != "cost")

@@ -7,7 +7,6 @@ from ...schemas.contract import Column, Contract, Target
 from ...schemas.criteria import Criterion
 from ...schemas.errors import BadInput, did_you_mean
 from ...schemas.fairness import IMPACT_RATIO, Audit
-from ...tables.words import fold
 
 # Age is not among them: most tables have one, and many may use it.
 CALLS_FOR_AUDIT = re.compile(
@@ -49,7 +48,7 @@ def _favourable(asked: str | None, target: Target) -> str | None:
     if not target.labels:
         raise BadInput(f"{target.name} is a number, and data.favourable names a class. Remove it.")
     for label in sorted(target.labels, key=lambda label: label != asked):
-        if fold(label) == fold(asked):
+        if label.casefold() == asked.strip().casefold():
             return label
     hint = did_you_mean(asked, target.labels) or f" Its classes include {', '.join(target.labels[:10])}."
     raise BadInput(f"data.favourable is '{asked}', which is not a class of {target.name}.{hint}")

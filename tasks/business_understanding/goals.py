@@ -8,6 +8,8 @@ from ...schemas.brief import Brief, EvaluationSettings
 from ...schemas.contract import Contract
 from ...schemas.criteria import GAP, Criterion
 from ...schemas.errors import BadInput, did_you_mean
+from ...schemas.fairness import IMPACT_RATIO
+from .audit import plan_audit
 
 
 def fix_goals(brief: Brief) -> EvaluationSettings:
@@ -26,8 +28,9 @@ def check_settings(brief: Brief) -> None:
     for criterion in map(Criterion.parse, goals.criteria):
         if criterion.metric == GAP:
             continue
-        _check_metric(criterion.metric, "evaluation.criteria", goals)
-        if criterion.bound > 1 and METRICS[criterion.metric].at_most_one:
+        if criterion.metric != IMPACT_RATIO:
+            _check_metric(criterion.metric, "evaluation.criteria", goals)
+        if criterion.bound > 1 and (criterion.metric == IMPACT_RATIO or METRICS[criterion.metric].at_most_one):
             raise BadInput(
                 f"evaluation.criteria: {criterion.metric} is at most 1, so '{criterion}' says nothing. "
                 "Write a share, such as 0.75 or 75%."
@@ -38,6 +41,7 @@ def check_against_table(brief: Brief, contract: Contract) -> None:
     """Refuse the settings that do not suit this table's columns or target."""
     if contract.target is not None:
         aim_at(brief.evaluation, contract.target, 0)
+        plan_audit(brief, contract, contract.target)
     if brief.modelling.params:
         from ...learners.families import families
 
@@ -47,7 +51,8 @@ def check_against_table(brief: Brief, contract: Contract) -> None:
 
 def _check_metric(name: str, setting: str, goals: EvaluationSettings) -> None:
     if name not in METRICS:
-        hint = did_you_mean(name, METRICS) or f" The metrics are {', '.join(METRICS)}."
+        others = (GAP, IMPACT_RATIO) if setting == "evaluation.criteria" else ()
+        hint = did_you_mean(name, [*METRICS, *others]) or f" The metrics are {', '.join(METRICS)}."
         raise BadInput(f"{setting}: '{name}' is not a metric.{hint}")
     if METRICS[name].needs_costs and goals.costs is None:
         raise BadInput(
