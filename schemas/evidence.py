@@ -97,7 +97,7 @@ class Evidence(Record):
     weighted: bool = False  # rows count by their weights
     segments: tuple[Breakdown, ...] = ()
     periods: Breakdown | None = None
-    keys: Breakdown | None = None  # those that the model learned from, and new ones
+    by_key: Breakdown | None = None  # keys that the model learned from, and new ones
     level: Level | None = None  # not with many classes
     cases: CaseMap | None = None
     calibration: tuple[Agreement, ...] = ()  # with many classes: of the likeliest class, against being right

@@ -19,7 +19,7 @@ TITLES = {"misclassification": "Wrong", "cost": "Cost per 1,000", "mae": "Mean e
 def weak_spots(report: ReportData) -> Iterator[Block]:
     evidence = report.evidence
     cards: list[Card | Local] = [Local([_case_map(evidence.cases, report)])] if evidence.cases else []
-    breakdowns = [*filter(None, [evidence.keys, evidence.periods]), *evidence.segments]
+    breakdowns = [*filter(None, [evidence.by_key, evidence.periods]), *evidence.segments]
     weak = [Text(weakness(evidence, *pair), tone="warn") for pair in weak_slices(evidence)]
     if not breakdowns:
         weak = [Text("The holdout is too small, or too uniform, to compare its segments.")]
@@ -31,7 +31,9 @@ def weak_spots(report: ReportData) -> Iterator[Block]:
     yield Grid([*cards, Card("Weak spots", [Bullets(weak[:MOST_NAMED])], caption)])
     if breakdowns:
         top = max(part.loss for breakdown in breakdowns for part in breakdown.slices) or 1
-        yield from (_breakdown(breakdown, report, top) for breakdown in (evidence.keys, evidence.periods) if breakdown)
+        yield from (
+            _breakdown(breakdown, report, top) for breakdown in (evidence.by_key, evidence.periods) if breakdown
+        )
         yield Grid([_breakdown(breakdown, report, top) for breakdown in evidence.segments], 3)
 
 
@@ -39,7 +41,7 @@ def _breakdown(breakdown: Breakdown, report: ReportData, top: float) -> Card:
     evidence, metric = report.evidence, report.result.metric
     by_period = breakdown is evidence.periods
     # Within a band of a strong input the run's metric misleads, but periods and keys can be compared by it.
-    with_figure = (by_period or breakdown is evidence.keys) and metric != evidence.loss
+    with_figure = (by_period or breakdown is evidence.by_key) and metric != evidence.loss
     rows = [
         [
             TableCell(short(part.label, 50), "weak" if part.weak else "", "warn" if part.weak else ""),
@@ -89,7 +91,7 @@ def _loss_text(evidence: Evidence, loss: float | None) -> str:
 
 def weak_slices(evidence: Evidence) -> list[tuple[Breakdown, Slice]]:
     """The one with the most excess loss first."""
-    breakdowns = [*filter(None, [evidence.keys, evidence.periods]), *evidence.segments]
+    breakdowns = [*filter(None, [evidence.by_key, evidence.periods]), *evidence.segments]
     weak = [(breakdown, part) for breakdown in breakdowns for part in breakdown.slices if part.weak]
     return sorted(weak, key=lambda pair: -pair[1].rows * (pair[1].loss - (pair[1].loss_in_rest or 0)))
 

@@ -42,7 +42,7 @@ def gather_evidence(
         weighted=outcome.weight is not None,
         segments=sliced(columns),
         periods=periods[0] if periods else None,
-        keys=_by_key(understanding, holdout, objective.metric),
+        by_key=_by_key(understanding, holdout, objective.metric),
         level=level(outcome, holdout.rows.groups),
         cases=map_cases(columns[:2], outcome),
         calibration=agreement(outcome),

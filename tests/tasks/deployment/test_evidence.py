@@ -167,7 +167,7 @@ def test_seen_and_new_keys_are_reported_apart(reported):
     frame = frame.assign(
         store=[f"S{code}" for code in store], sales=frame.x + random.normal(size=1200) * (1 + 3 * (store >= 30))
     )
-    new, seen = reported(frame, "sales", "modelling.models=linear", "data.group=store").evidence.keys.slices
+    new, seen = reported(frame, "sales", "modelling.models=linear", "data.group=store").evidence.by_key.slices
     assert (new.label, new.rows, new.weak, seen.label, seen.weak) == ("new", 100, True, "seen before", False)
 
 
