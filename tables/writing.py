@@ -1,12 +1,15 @@
 """Write a table a chunk at a time. The file appears whole or not at all."""
 
+import codecs
 import csv
 import gzip
 import io
 import json
+import re
+import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +17,7 @@ from typing import Any, BinaryIO
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
+from filelock import FileLock
 
 from ..schemas.errors import BadInput
 from .blocks import as_text, is_number, pc
@@ -23,6 +27,7 @@ from .formats.text_files import format_suffix, is_gzipped
 SHEET_ROWS = 1_048_576
 FORMULA = r"^\s*[-+=@]"
 HARMLESS = r"^[-+]([\d.,]+([eE][-+]?\d+)?%?)?$"  # a number, or a sign alone
+LEFTOVER = re.compile(r"(\.[0-9a-f]{32})\.(part|lock)")
 
 
 def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
@@ -39,28 +44,63 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
             columns = read_frame(chunk.reset_index(drop=True).infer_objects()).columns.values()
             yield pa.table(list(map(_plain, columns)), names=list(map(str, chunk.columns)))
 
-    temporary = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         if path.is_dir():
             raise BadInput(f"Cannot write {path}: it is a folder.")
-        with temporary.open("xb") as file:
-            if is_gzipped(path):
-                with gzip.GzipFile(path.name, "wb", compresslevel=3, fileobj=file) as packed:
-                    write(tables(), packed)
-            else:
-                write(tables(), file)
-        temporary.replace(path)
+        if not path.parent.is_dir():
+            raise BadInput(f"Cannot write {path}: there is no folder {path.parent}.")
+        clear_leftovers(path.parent)
+        with _part(path.parent) as part:
+            with part.open("xb") as file:
+                if is_gzipped(path):
+                    with gzip.GzipFile(path.name, "wb", compresslevel=3, fileobj=file) as packed:
+                        write(tables(), packed)
+                else:
+                    write(tables(), file)
+            if path.suffix.lower() in (".csv", ".tsv"):
+                _mark_for_excel(part)
+            part.replace(path)
     except OSError as error:
-        cause = f"there is no folder {path.parent}" if isinstance(error, FileNotFoundError) else error.strerror
-        raise BadInput(f"Cannot write {path}: {cause}.") from None
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
+        advice = " If another program has it open, close it there." if isinstance(error, PermissionError) else ""
+        raise BadInput(f"Cannot write {path}: {error.strerror or error}.{advice}") from None
     return rows
 
 
+def clear_leftovers(folder: Path) -> None:
+    """Remove what killed writers left. One that lives holds its lock."""
+    for stem in {name[1] for path in folder.glob(".*") if (name := LEFTOVER.fullmatch(path.name))}:
+        with suppress(OSError), _part(folder, stem):
+            pass
+
+
+@contextmanager
+def _part(folder: Path, stem: str | None = None) -> Iterator[Path]:
+    """A temporary name, which is locked while in use and leaves nothing behind."""
+    part = folder / f"{stem or '.' + uuid.uuid4().hex}.part"
+    with FileLock(part.with_suffix(".lock"), timeout=0 if stem else -1):
+        try:
+            yield part
+        finally:
+            for path in (part, part.with_suffix(".lock")):
+                with suppress(OSError):
+                    path.unlink()
+
+
+def _mark_for_excel(path: Path) -> None:
+    """Excel reads UTF-8 only after a byte order mark. Some programs trip over one, so plain ASCII goes without."""
+    with path.open("rb") as file:
+        if all(block.isascii() for block in iter(partial(file.read, 1 << 20), b"")):
+            return
+    with _part(path.parent) as marked:
+        with path.open("rb") as file, marked.open("xb") as copy:
+            copy.write(codecs.BOM_UTF8)
+            shutil.copyfileobj(file, copy)
+        marked.replace(path)
+
+
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+    column = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+    return pc.if_else(pc.is_nan(column), None, column) if pa.types.is_floating(column.type) else column
 
 
 def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -117,7 +157,7 @@ def _workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
         text.data_type = "s"  # or a leading = would make it a formula
         return text
 
-    rows = 1
+    rows, packed = 1, io.BytesIO()
     try:
         for index, table in enumerate(tables):
             rows += len(table)
@@ -127,8 +167,14 @@ def _workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
                 sheet.append(list(map(cell, table.column_names)))
             for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
                 sheet.append(list(map(cell, row)))
+        sheet.close()
     finally:
-        book.save(file)  # also on failure, since only saving removes openpyxl's temporary copy of the rows
+        # Also on failure, since only this ends openpyxl's writers and removes its temporary copy of the rows.
+        with suppress(Exception):
+            sheet.close()
+        if sheet.closed:
+            book.save(packed)
+    file.write(packed.getbuffer())  # a save that met a full disk would leave its archive open
 
 
 WRITERS: dict[str, Callable[[Iterable[pa.Table], Any], None]] = {

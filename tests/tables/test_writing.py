@@ -1,4 +1,8 @@
 import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -69,3 +73,53 @@ def test_bad_path_is_refused_before_any_work(tmp_path, name):
     with pytest.raises(BadInput, match="Cannot write"):
         write_table(chunks, tmp_path / name)
     assert next(chunks) is FRAME
+
+
+def test_excel_is_told_of_utf8_only_where_it_matters(tmp_path):
+    plain, accented = pd.DataFrame({"name": ["Ann"]}), pd.DataFrame({"name": ["Zoë"]})
+    for chunks, start in (([plain, plain], b"name"), ([plain, accented], b"\xef\xbb\xbfname")):
+        write_table(chunks, tmp_path / "out.csv")
+        assert (tmp_path / "out.csv").read_bytes().startswith(start)
+    assert (pd.read_csv(tmp_path / "out.csv").name.tolist(), os.listdir(tmp_path)) == (["Ann", "Zoë"], ["out.csv"])  # noqa: PTH208
+
+
+def test_what_a_killed_writer_left_is_cleared_but_not_a_living_writers_file_or_a_users(tmp_path):
+    for name in (f".{'a' * 32}.part", f".{'a' * 32}.lock", ".download.part"):
+        (tmp_path / name).touch()
+
+    def chunks():
+        write_table([pd.DataFrame({"a": [1]})], tmp_path / "meanwhile.csv")
+        yield pd.DataFrame({"a": [2]})
+
+    write_table(chunks(), tmp_path / "out.csv")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".download.part", "meanwhile.csv", "out.csv"]
+
+
+def test_a_file_that_windows_holds_open_is_named_and_kept(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    (tmp_path / "out.csv").write_text("earlier")
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(BadInput, match="close it there"):
+        write_table([pd.DataFrame({"a": [1]})], tmp_path / "out.csv")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_write_that_runs_out_of_room_gives_the_cause_and_leaves_nothing(tmp_path):
+    script = """
+import gc, resource, pathlib, numpy, pandas
+from crispflow.schemas import BadInput
+from crispflow.tables import write_table
+
+for room, rows in ((2_000, 3), (20_000, 5_000)):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, -1))
+    for name in ["out.xlsx", "out.csv", "out.parquet", "out.csv.gz"][: 1 if rows == 3 else 4]:
+        try:
+            write_table([pandas.DataFrame({"a": numpy.random.default_rng(0).random(rows)})], pathlib.Path(name))
+        except BadInput as error:
+            print(error)
+gc.collect()
+"""
+    ran = subprocess.run([sys.executable, "-Bc", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.stdout.count("File too large"), ran.stderr, list(tmp_path.iterdir())) == (5, "", [])
