@@ -1,9 +1,12 @@
 """The commands, and how an error becomes a message and an exit status."""
 
+import errno
+import io
 import os
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
@@ -17,6 +20,8 @@ from .training import check, init, run
 from .versions import export, models, promote, rollback
 
 FAULT, BAD_INPUT, INTERRUPTED = 1, 2, 130
+# A full disk, or a path that cannot be: the machine's fault or the input's, wherever it is met.
+PLACE_AT_FAULT = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP)
 
 app = App(
     name="crispflow",
@@ -33,12 +38,17 @@ for place, command in enumerate((run, check, init, score, monitor, segment, expo
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe or a file its own code page
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        return app(words, exit_on_error=False, print_error=False) or 0
+        status = app(words, exit_on_error=False, print_error=False) or 0
+        sys.stdout.flush()
+        return status
     except KeyboardInterrupt:
         return _fail("Interrupted. Nothing stored earlier has changed.", INTERRUPTED, words)
     except BrokenPipeError:  # as in `crispflow export | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 0
     except CycloptsError as error:
         return _fail(f"{error} See crispflow --help.", BAD_INPUT, words)
@@ -47,12 +57,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         if isinstance(error, BadInput):
             return _fail(str(error), error.exit_status, words, error.findings)
+        if isinstance(error, OSError) and error.errno in PLACE_AT_FAULT:
+            subject = f"use {error.filename}" if error.filename else "write the output"
+            return _fail(f"Cannot {subject}: {error.strerror}.", BAD_INPUT, words)
         traceback.print_exc()
         return _fail(f"This is a fault in crispflow, not in your input: {type(error).__name__}: {error}", FAULT, words)
 
 
 def _fail(message: str, status: int, words: list[str], findings: Sequence[object] = ()) -> int:
-    show_error(message, findings)
-    if "--json" in words:
-        print_json({"error": message})
+    with suppress(OSError):
+        show_error(message, findings)
+    try:
+        if "--json" in words:
+            print_json({"error": message})
+        sys.stdout.flush()
+    except OSError:
+        _drop_output()
     return status
+
+
+def _drop_output() -> None:
+    """Or Python would try again as it exits, and print a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,10 @@
 """score."""
 
+import os
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from .options import Common, Set, batch_reading
 from .output import print_json, say, show_findings
@@ -13,6 +17,8 @@ def score(
     output: Path | None = None,
     model: str | None = None,
     reasons: int = 0,
+    top: int | None = None,
+    carry: Annotated[list[str] | None, Parameter(consume_multiple=False, json_list=False)] = None,
     force: bool = False,
     set: Set | None = None,
     common: Common = Common(),
@@ -29,24 +35,36 @@ def score(
         Another version: a number, or latest.
     reasons
         How many reasons to give for each row.
+    top
+        Keep only this many rows, those with the highest scores, sorted and ranked.
+    carry
+        A column of the batch to copy into the scores. Repeat it for more.
     force
         Score a batch that looks like the wrong file.
     set
         How to read an unusual batch, such as data.sheet=June or data.query='select ...'.
     """
+    from ..schemas.errors import BadInput
     from ..store import load_model
     from ..store.batches import score_path
+    from ..tasks.scoring.destination import check_destination
     from ..tasks.scoring.pending import as_pending
-    from ..tasks.scoring.scores import score_to_file
+    from ..tasks.scoring.scores import Layout, score_to_file
 
+    if top is not None and top < 1:
+        raise BadInput("--top must be 1 or more.")
     reading, project = batch_reading(data, set or []), common.project()
     stored = load_model(project.path_of(project.resolve(model)))
     if output is None:
         batch = as_pending(reading, stored)
-        output = score_path(project, batch.stem, batch.digest)
-    scored = score_to_file(stored, reading, output, reasons, force)
+        ending = f"-v{stored.version}" * (model is not None) + f"-top{top}" * (top is not None)
+        output = score_path(project, batch.label, batch.digest, f"{ending}.csv")
+    output = Path(os.path.expanduser(output))  # noqa: PTH111 - Path.expanduser raises on an unknown user
+    check_destination(output, [reading.source])
+    scored = score_to_file(stored, reading, output, Layout(reasons, top, carry or ()), force)
     if common.json:
         return print_json(scored)
     show_findings(scored.findings)
     warned = f" {scored.warnings:,} have a warning." if scored.warnings else ""
-    return say(f"Scored {scored.rows:,} rows with version {scored.version} into {scored.output}.{warned}")
+    kept = f", and wrote the {scored.written:,} highest" if top else ""
+    return say(f"Scored {scored.rows:,} rows with version {scored.version}{kept} into {scored.output}.{warned}")

@@ -24,6 +24,11 @@ def say(text: str = "", style: str | None = None, stderr: bool = False) -> None:
     _console(stderr).print(CONTROL.sub(" ", text), style=style, soft_wrap=True)
 
 
+def print_text(text: str) -> None:
+    """For a file or a pipe, as it is, but with each control code spelled out."""
+    print(CONTROL.sub(lambda code: f"\\x{ord(code[0]):02x}", text), end="", flush=True)
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value.model_dump(mode="json") if hasattr(value, "model_dump") else value, indent=2), flush=True)
 

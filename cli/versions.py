@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, Literal
 
 from .options import Common
-from .output import figure, print_json, say, show_table
+from .output import figure, print_json, print_text, say, show_table
 
 if TYPE_CHECKING:
     from ..store import Project
@@ -58,7 +58,7 @@ def promote(version: str, /, *, force: bool = False, reason: str | None = None, 
     version
         Its number, or latest.
     force
-        Promote a no-go.
+        Promote a no-go, or a version with a question open.
     reason
         Why, for the record.
     """
@@ -110,4 +110,4 @@ def export(
     project = common.project()
     stored = load_model(project.path_of(project.resolve(model)))
     text = stored.to_sql(table, dialect) if format == "sql" else stored.to_rules()
-    print_json({"version": stored.version, "format": format, format: text}) if common.json else print(text, end="")
+    print_json({"version": stored.version, "format": format, format: text}) if common.json else print_text(text)

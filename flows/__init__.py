@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .. import tasks as tasks  # turns Prefect's telemetry off before Prefect is imported
+from .liveness import end_with_serve
 
 if TYPE_CHECKING:
     from .lifecycle import crisp_dm
@@ -25,6 +26,8 @@ __all__ = [
     "segment",
 ]
 _MODULES = {"crisp_dm": "lifecycle", "monitor": "monitoring", "score": "scoring", "segment": "segmentation"}
+
+end_with_serve()  # Prefect starts a served run by importing this package
 
 
 def __getattr__(name: str) -> Any:

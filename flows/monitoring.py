@@ -1,20 +1,19 @@
 """Monitoring: batches against what the champion was trained on."""
 
-from collections.abc import Iterable
 from typing import Any
-
-from prefect.states import Completed
 
 from ..schemas.brief import Brief, Reading
 from ..schemas.brief_file import as_brief
 from ..schemas.monitoring import MonitorResult
 from ..store import DEFAULT_WORKSPACE, Project, load_model
-from ..store.batches import was_monitored
+from ..store.batches import Checks
+from ..store.inbox import Inbox
 from ..store.model import StoredModel
-from ..tasks.artifacts import name_this_run
-from ..tasks.monitoring.steps import inspect_source, raise_alert, record_check
+from ..tasks.artifacts import end_as, name_this_run
+from ..tasks.monitoring.steps import announce_check, inspect_source, record_check
 from ..tasks.scoring.pending import Pending
-from ..tasks.scoring.steps import as_pending, find_batches
+from ..tasks.scoring.steps import as_pending
+from .batches import each_new_batch, listed, which
 from .phase import table_flow
 
 
@@ -23,26 +22,38 @@ def monitor(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
     """Check each batch of `schedule.batch` that has not been checked yet."""
     brief = as_brief(brief)
     project = Project.at(workspace, brief.project)
-    name_this_run(f"{brief.project}: monitor")
-    if (champion := project.registry().champion) is None:
-        return Completed(name="Skipped", message="There is no champion yet.", data=())
-    model = load_model(project.path_of(champion))
-    new = (batch for batch in find_batches(brief, model) if not was_monitored(project, batch.digest))
-    return _check(project, model, new, True)
+    if project.registry().champion is None:
+        return end_as("Skipped", f"{project.name}: no champion to monitor", "There is no champion yet.", ())
+    model = load_model(project.folder)
+
+    def handle(batch: Pending, _: Inbox) -> MonitorResult:
+        # A killed run may have stored the check and told no one.
+        result = Checks(project).of(batch.digest) or _check(project, model, batch, unattended=True)
+        announce_check(project, batch, result)
+        return result
+
+    return _ending(f"{project.name} v{model.version}", each_new_batch(brief, model, project, "monitor", handle))
 
 
 @table_flow("monitor a batch")
 def monitor_batch(project: Project, model: StoredModel, reading: Reading) -> tuple[MonitorResult]:
     """Check one batch, whether or not it has been checked before."""
-    return _check(project, model, [as_pending(reading, model)], False)
-
-
-def _check(project: Project, model: StoredModel, batches: Iterable[Pending], scheduled: bool) -> Any:
     name_this_run(f"{project.name} v{model.version}: monitor")
-    results = tuple(record_check(project, model, new, inspect_source(model, new.reading, scheduled)) for new in batches)
-    if alerts := [result for result in results if result.alerts]:
-        raise_alert(alerts[-1])
-        return Completed(name="Alert", message=" ".join(alerts[-1].alerts[:5]), data=results)
+    batch = as_pending(reading, model)
+    result = _check(project, model, batch, unattended=False)
+    announce_check(project, batch, result)
+    return _ending(f"{project.name} v{model.version}", (result,))
+
+
+def _check(project: Project, model: StoredModel, batch: Pending, unattended: bool) -> MonitorResult:
+    return record_check(project, model, batch, inspect_source(model, batch.reading, unattended))
+
+
+def _ending(title: str, results: tuple[MonitorResult, ...]) -> Any:
+    if alerts := [(result.batch, " ".join(result.alerts)) for result in results if result.alerts]:
+        return end_as("Alert", f"{title}: alert on {which([batch for batch, _ in alerts])}", listed(alerts), results)
     if not results:
-        return Completed(name="Skipped", message="There is no new batch.", data=results)
-    return Completed(name="Healthy", message=f"{sum(result.rows for result in results):,} rows checked.", data=results)
+        return end_as("Skipped", f"{title}: nothing new to check", "There is no new batch.", results)
+    state = "Healthy" if any(result.status == "healthy" for result in results) else "Too few to judge"
+    name = f"{title}: {state.lower()}, {which([result.batch for result in results])}"
+    return end_as(state, name, f"{sum(result.rows for result in results):,} rows checked.", results)

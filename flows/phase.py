@@ -2,16 +2,19 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow, State
+from prefect.runtime import flow_run
 from prefect.utilities.annotations import quote
 from pydantic import BaseModel
 
 from ..schemas.brief import Settings
+from .liveness import alive
 from .server import connected
 
 P = ParamSpec("P")
@@ -19,6 +22,8 @@ R = TypeVar("R")
 
 progress = logging.getLogger("crispflow.progress")
 _unrecorded = ContextVar("unrecorded", default=False)
+# Parameters are not validated, since a failed validation would log every one of them.
+UNSTORED: dict[str, Any] = {"validate_parameters": False, "persist_result": False}
 
 
 @contextmanager
@@ -69,13 +74,21 @@ class Phase(TableFlow[P, R]):
         return super().__call__(*args, **kwargs)
 
 
-def table_flow(
-    name: str, kind: type[TableFlow] = TableFlow, **options: Any
-) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Declare a flow. Parameters are not validated, since a failed validation would log every one of them."""
-    return lambda function: kind(function, name=name, validate_parameters=False, persist_result=False, **options)
+def table_flow(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Declare a flow. If its process is killed, `serve` finds that out and marks its run as crashed."""
+
+    def declare(function: Callable[P, R]) -> Callable[P, R]:
+        @wraps(function)
+        def watched(*args: P.args, **kwargs: P.kwargs) -> R:
+            with nullcontext() if _unrecorded.get() else alive(f"{flow_run.id}.run"):
+                return function(*args, **kwargs)
+
+        return TableFlow(watched, name=name, **UNSTORED)
+
+    return declare
 
 
 def phase(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Declare a phase: a flow that takes the `brief`, and whose runs are named for its project."""
-    return table_flow(name, Phase, flow_run_name=f"{{brief.name}}: {name.lstrip('0123456789 ').lower()}")
+    run_name = f"{{brief.name}}: {name.lstrip('0123456789 ').lower()}"
+    return lambda function: Phase(function, name=name, flow_run_name=run_name, **UNSTORED)

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from prefect.states import Completed
-
 from ..schemas.brief import Brief
 from ..schemas.brief_file import as_brief
 from ..store import DEFAULT_WORKSPACE, Project, load_model
-from ..store.batches import was_scored
-from ..tasks.artifacts import name_this_run
-from ..tasks.scoring.scores import Refused
-from ..tasks.scoring.steps import find_batches, score_batch
+from ..store.inbox import Inbox
+from ..tasks.artifacts import end_as
+from ..tasks.scoring.pending import Pending
+from ..tasks.scoring.scores import Layout, Refused, Scored
+from ..tasks.scoring.steps import announce_scores, score_batch
+from .batches import each_new_batch, listed, which
 from .phase import table_flow
 
 
@@ -19,18 +19,21 @@ def score(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
     """Score each batch of `schedule.batch` that has not been scored yet, with the champion."""
     brief = as_brief(brief)
     project = Project.at(workspace, brief.project)
-    name_this_run(f"{brief.project}: score")
-    if (champion := project.registry().champion) is None:
-        return Completed(name="Skipped", message="There is no champion yet.", data=())
-    name_this_run(f"{brief.project} v{champion}: score")
-    model = load_model(project.path_of(champion))
-    done = tuple(
-        score_batch(model, new, project) for new in find_batches(brief, model) if not was_scored(project, new.digest)
-    )
-    if refused := [f"{bad.batch}: {bad.reason}" for bad in done if isinstance(bad, Refused)]:
-        return Completed(name="Rejected", message=" ".join(refused), data=done)
+    if project.registry().champion is None:
+        return end_as("Skipped", f"{project.name}: no champion to score with", "There is no champion yet.", ())
+    model = load_model(project.folder)
+    title = f"{project.name} v{model.version}"
+
+    def handle(batch: Pending, inbox: Inbox) -> Scored | Refused:
+        outcome = score_batch(model, batch, Layout(), project, inbox)
+        announce_scores(project.name, batch, outcome)
+        return outcome
+
+    done = each_new_batch(brief, model, project, "score", handle)
+    scored = [outcome.batch for outcome in done if isinstance(outcome, Scored)]
+    if refused := [(outcome.batch, outcome.reason) for outcome in done if isinstance(outcome, Refused)]:
+        verdict = f"rejected {which([batch for batch, _ in refused])}" + (f", scored {which(scored)}" if scored else "")
+        return end_as("Rejected", f"{title}: {verdict}", listed(refused), done)
     if not done:
-        return Completed(name="Skipped", message="There is no new batch.", data=done)
-    return Completed(
-        name="Scored", message=f"New batches scored into {project.folder / 'scores'}: {len(done)}.", data=done
-    )
+        return end_as("Skipped", f"{title}: nothing new to score", "There is no new batch.", done)
+    return end_as("Scored", f"{title}: scored {which(scored)}", f"The scores are in {project.folder / 'scores'}.", done)

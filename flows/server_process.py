@@ -10,20 +10,41 @@ import os
 import socket
 import sys
 import threading
+import time
+import traceback
+
+TRIES_FOR_PORT = 30
+LAST_SECONDS = 60  # for an orphan to finish a migration and close its database
 
 
-async def serve(listener: socket.socket, temporary: bool, orphaned: threading.Event) -> None:
+def listen(port: int) -> socket.socket:
+    """The server of a `serve` that was just killed may hold the port a moment longer."""
+    for _ in range(TRIES_FOR_PORT):
+        try:
+            listener = socket.create_server(("127.0.0.1", port))
+        except OSError:
+            time.sleep(0.1)
+        else:
+            # Accepted sockets inherit this; without it every small reply waits 40 ms for an acknowledgement.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    print("taken", file=sys.__stdout__, flush=True)
+    os._exit(0)
+
+
+async def serve(port: int, orphaned: threading.Event) -> None:
     import uvicorn
     from filelock import FileLock
     from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
-    app = create_app(ephemeral=temporary, final=True)
+    app = create_app(ephemeral=port == 0, final=True)
     gc.freeze()
-    gc.enable()
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on", timeout_graceful_shutdown=3))
     # Two servers that migrate one database at the same moment crash.
     with FileLock(get_current_settings().home / "crispflow-server.lock"):
+        listener = listen(port)
+        gc.enable()
         serving = asyncio.create_task(server.serve([listener]))
         while not (server.started or serving.done()):
             await asyncio.sleep(0.02)
@@ -36,26 +57,27 @@ async def serve(listener: socket.socket, temporary: bool, orphaned: threading.Ev
 
 
 def main(port: int) -> None:
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except (OSError, OverflowError):
-        print("taken", flush=True)
-        return
-    # Accepted sockets inherit this; without it every small reply waits 40 ms for an acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     sys.stdout = sys.stderr
     orphaned = threading.Event()
+    # On Windows, loading a library can hang for as long as another thread reads standard input.
+    parent = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def watch_parent() -> None:
-        os.read(0, 1)
+        os.read(parent, 1)
         orphaned.set()
-        if not gc.isenabled():  # still importing: nothing has touched the database
-            os._exit(0)
+        if gc.isenabled():  # until then nothing has touched the database
+            time.sleep(LAST_SECONDS)
+        os._exit(0)
 
     gc.disable()  # nearly all that the imports allocate stays alive, so collecting then is wasted time
     threading.Thread(target=watch_parent, daemon=True).start()
-    asyncio.run(serve(listener, port == 0, orphaned))
-    os._exit(0)
+    try:
+        asyncio.run(serve(port, orphaned))
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(0)  # a thread of Prefect's could otherwise keep the process, and our parent, waiting
 
 
 if __name__ == "__main__":

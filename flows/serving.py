@@ -1,38 +1,40 @@
-"""Serving the schedules: three deployments for each brief."""
+"""Serving the schedules, from wherever the last `serve` left off."""
 
+import asyncio
+import os
+import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
-from zoneinfo import ZoneInfo
 
-from prefect import serve
-from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
-from prefect.client.schemas.schedules import CronSchedule
+from filelock import FileLock, Timeout
+from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.deployments.runner import RunnerDeployment
-from prefect.events import DeploymentEventTrigger
-from prefect.schedules import Cron
-from prefect.server.schemas.schedules import CronSchedule as ServerCron
+from prefect.exceptions import ObjectNotFound
+from prefect.runner import Runner
 from prefect.settings import get_current_settings
-from prefect.types.entrypoint import EntrypointType
-from prefect.utilities.asyncutils import run_coro_as_sync
 
 from ..schemas.brief import Brief
-from ..schemas.brief_file import QUERY, load_brief
+from ..schemas.brief_file import load_brief
 from ..schemas.errors import BadInput
 from ..schemas.secrets import hide_password
+from ..store import Project
+from ..store.batches import Checks
+from ..store.files import writing_to
+from ..tables.writing import clear_leftovers
 from ..tasks.artifacts import slug
-from ..tasks.business_understanding.goals import fix_goals
-from ..tasks.monitoring.steps import ALERT_EVENT, resource_of
-from .lifecycle import train
-from .monitoring import monitor
-from .scoring import score
-from .server import Server, configured_api, connected, using
+from . import recovery
+from .deployments import FLOWS, deployments_for, next_time
+from .liveness import taking_runs_along
+from .server import Server, configured_api, connected, prefect_home, using
 
-FLOWS: dict[str, Any] = {"train": train, "score": score, "monitor": monitor}
-ONE_AT_A_TIME = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
+__all__ = ["Served", "deployments_for", "serve_briefs"]
+
+WATCH_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -42,76 +44,93 @@ class Served:
     next_run: datetime | None
 
 
-def deployments_for(brief_path: Path, workspace: Path) -> list[RunnerDeployment]:
-    """Each run reads the brief again, so only a change of schedule needs a restart."""
-    brief = load_brief(brief_path)
-    fix_goals(brief)
-    _check_schedule(brief, brief_path.name)
-    on_alert = DeploymentEventTrigger(expect={ALERT_EVENT}, match=dict(resource_of(brief.project)))
-    return [
-        flow.to_deployment(
-            f"{slug(brief.project)}-{kind}",
-            schedule=Cron(cron, timezone=brief.schedule.timezone) if (cron := getattr(brief.schedule, kind)) else None,
-            parameters={"brief": str(brief_path.absolute()), "workspace": str(workspace.absolute())},
-            triggers=[on_alert] if kind == "train" else None,
-            concurrency_limit=ONE_AT_A_TIME,
-            tags=[brief.project],
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
-        for kind, flow in FLOWS.items()
-    ]
-
-
 def serve_briefs(
     paths: Sequence[Path], workspace: Path, port: int, announce: Callable[[str, list[Served]], None]
 ) -> None:
     """Serve until interrupted. `announce` is given the UI's address and the deployments."""
-    deployments = [deployment for path in paths for deployment in deployments_for(path, workspace)]
-    names = [deployment.name for deployment in deployments]
+    plans = [(load_brief(path), deployments_for(path, workspace)) for path in paths]
+    names = [slug(brief.project) for brief, _ in plans]
     if repeated := [name for name in names if names.count(name) > 1]:
-        raise BadInput(f"Two briefs would share the deployment {repeated[0]}. Give each brief its own name.")
+        raise BadInput(f"Two briefs would share the deployment {repeated[0]}-train. Give each brief its own name.")
     with ExitStack() as stack:
+        for brief, _ in plans:
+            stack.enter_context(_sole_server_of(Project.at(workspace, brief.project)))
         if configured_api():
             stack.enter_context(connected())
-            address = hide_password(get_current_settings().ui_url or "")
+            server, address = None, hide_password(get_current_settings().ui_url or "")
         else:
             server = Server(port)
             stack.callback(server.stop)
             stack.enter_context(using(server))
             address = server.address
-        for deployment in deployments:
-            deployment.apply()
-        announce(address, list(_served(deployments)))
-        serve(*deployments, print_starting_message=False)
+        stack.enter_context(taking_runs_along())
+        client, runner = stack.enter_context(get_client(sync_client=True)), Runner(limit=None)
+        served = [
+            _resume(client, runner, brief, Project.at(workspace, brief.project), job, deployment)
+            for brief, deployments in plans
+            for job, deployment in zip(FLOWS, deployments, strict=True)
+        ]
+        recovery.end_killed_runs(client)
+        stack.enter_context(_watching(client, server))
+        announce(address, served)
+        asyncio.run(runner.start())
 
 
-def _check_schedule(brief: Brief, origin: str) -> None:
-    schedule = brief.schedule
-    for kind in FLOWS:
-        if cron := getattr(schedule, kind):
-            try:
-                CronSchedule(cron=cron)
-            except ValueError:
-                raise BadInput(
-                    f"{origin}: schedule.{kind} is '{cron}', which is not a cron schedule. "
-                    "Give minute, hour, day, month and weekday: '0 3 * * 1' is Mondays at 03:00."
-                ) from None
-    if (schedule.score or schedule.monitor) and schedule.batch is None:
-        raise BadInput(
-            f"{origin}: scoring and monitoring need schedule.batch. Give the file, glob or query with new rows."
-        )
-    if schedule.batch and QUERY.match(schedule.batch) and brief.data.query is None:
-        raise BadInput(
-            f"{origin}: schedule.batch is a query, so data.source must be a database. Give a file or glob instead."
-        )
+@contextmanager
+def _sole_server_of(project: Project) -> Iterator[None]:
+    """Two would share the workspace, or else the deployments' names, and stopping either would pause both."""
+    project.check_writable()
+    with ExitStack() as stack:
+        for path in (project.folder / ".serve.lock", prefect_home() / f"crispflow-serve-{slug(project.name)}.lock"):
+            with writing_to(path.parent):
+                try:
+                    stack.enter_context(FileLock(path, timeout=1))
+                except Timeout:
+                    raise BadInput(
+                        f"Another `crispflow serve` is already serving {project.name}. Stop it first, "
+                        "or give this brief another name."
+                    ) from None
+        with project.locked():  # which clears what a killed run left
+            clear_leftovers(project.folder / "scores")
+        yield
 
 
-def _served(deployments: list[RunnerDeployment]) -> Iterator[Served]:
-    for deployment in deployments:
-        if not deployment.schedules:
-            yield Served(deployment.name, None, None)
-            continue
-        schedule: Any = deployment.schedules[0].schedule
-        zone = schedule.timezone or "UTC"
-        [upcoming] = run_coro_as_sync(ServerCron(cron=schedule.cron, timezone=zone).get_dates(n=1)) or [None]
-        yield Served(deployment.name, schedule.cron, upcoming and upcoming.astimezone(ZoneInfo(zone)))
+def _resume(
+    client: SyncPrefectClient, runner: Runner, brief: Brief, project: Project, job: str, plan: RunnerDeployment
+) -> Served:
+    try:
+        earlier = client.read_deployment_by_name(plan.full_name)
+    except ObjectNotFound:
+        runner.add_deployment(plan)  # pyright: ignore[reportUnusedCoroutine]
+    else:
+        recovery.take_over(client, earlier)
+        runner.add_deployment(plan)  # pyright: ignore[reportUnusedCoroutine]
+        since = recovery.last_attempt(client, earlier)
+        missed = (due := next_time(brief, job, since)) is not None and due < datetime.now(UTC)
+        recovery.make_up(client, earlier, since, missed or (job == "train" and _alerted(project, since)))
+    return Served(plan.name, getattr(brief.schedule, job), next_time(brief, job))
+
+
+def _alerted(project: Project, since: datetime) -> bool:
+    moment = since.replace(microsecond=0)
+    return any(check.alerts and datetime.fromisoformat(check.time) >= moment for check in Checks(project).recent())
+
+
+@contextmanager
+def _watching(client: SyncPrefectClient, server: Server | None) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def watch() -> None:
+        while not stopping.wait(WATCH_SECONDS):
+            if server and server.has_ended():
+                # The runner cannot stop in order without its server. Our runs end with us, and a restart recovers.
+                print(f"{server.trouble()} Start `crispflow serve` again.", file=sys.stderr, flush=True)
+                os._exit(1)
+            with suppress(Exception):  # a server that is busy or away is asked again at the next round
+                recovery.end_killed_runs(client)
+
+    threading.Thread(target=copy_context().run, args=(watch,), daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()

@@ -9,14 +9,15 @@ from .registry import Registry
 def promote(project: Project, version: int | str, force: bool = False, reason: str | None = None) -> Registry:
     with project.locked():
         number, registry = project.resolve(version), project.registry()
-        no_go = read_bundle(project.path_of(number)).result.decision == "no-go"
-        if no_go and not force:
+        decision = read_bundle(project.path_of(number)).result.decision
+        doubt = {"go": None, "no-go": "is a no-go"}.get(decision, "has a question open")
+        if doubt and not force:
             raise BadInput(
-                f"Version {number} of {project.name} is a no-go; {project.report_of(number)} says why. "
+                f"Version {number} of {project.name} {doubt}; {project.report_of(number)} says more. "
                 "To make it the champion all the same, add --force."
             )
         if registry.champion != number:
-            why = "Promoted by hand" + (", by force, although it is a no-go." if no_go else ".")
+            why = "Promoted by hand" + (f", by force, although it {doubt}." if doubt else ".")
             project.commit(registry := registry.after("promote", number, f"{why} {reason or ''}".strip()))
         return registry
 

@@ -1,14 +1,30 @@
 """Writes that a crash cannot leave half done."""
 
 import os
+import re
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..schemas.errors import BadInput
 
 UNFINISHED = ".unfinished-"
+# What Windows refuses in a name, what no system can encode, and the $ that would start a variable in a source.
+AWKWARD = re.compile(r'[\x00-\x1f\x7f-\x9f\ud800-\udfff/\\:*?"<>|$]')
+NAME_BYTES = 100
+MOVE_WAITS = (0.05, 0.2, 0.5, 1, 2)  # seconds
+
+
+def plain_name(text: str) -> str:
+    """A user's text as the start of a file's name, on any system."""
+    name = AWKWARD.sub("_", text).encode()[:NAME_BYTES].decode(errors="ignore")
+    return name.strip(". ") or "batch"
+
+
+def names_in(folder: Path) -> list[str]:
+    return os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 - thousands of Paths are slow to make
 
 
 def write_durably(path: Path, content: str | bytes) -> None:
@@ -16,6 +32,20 @@ def write_durably(path: Path, content: str | bytes) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def replace_durably(path: Path, content: str) -> None:
+    write_durably(unfinished(path), content)
+    move(unfinished(path), path)
+
+
+def move(path: Path, target: Path) -> Path:
+    """In one step. Windows refuses for as long as a reader, or a virus scanner, has either of them open."""
+    for wait in MOVE_WAITS:
+        with suppress(PermissionError):
+            return path.replace(target)
+        time.sleep(wait)
+    return path.replace(target)
 
 
 def unfinished(path: Path) -> Path:

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Self
 
 from filelock import FileLock
-from pydantic import ValidationError
 
 from ..schemas.errors import BadInput, did_you_mean
 from ..schemas.results import RunResult
-from .files import clear_unfinished, unfinished, write_durably, writing_to
+from .files import clear_unfinished, move, unfinished, write_durably, writing_to
 from .manifest import MANIFEST, read_manifest, read_verified
 from .registry import Registry
 
 DEFAULT_WORKSPACE = "crispflow-runs"
 VERSION = re.compile(r"v([1-9]\d*)")
+LONGEST_NAME = 255  # bytes
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class Project:
 
     @classmethod
     def at(cls, workspace: str | Path, name: str) -> Self:
-        return cls(Path(workspace).expanduser() / name)
+        return cls(_expanded(workspace) / name)
 
     @classmethod
     def find(cls, workspace: str | Path, name: str | None = None) -> Self:
         """The named project, or the workspace's only one."""
-        root = Path(workspace).expanduser()
-        if cls(root).versions() and name in (None, root.name):
+        root = _expanded(workspace)
+        if cls(root).exists() and name in (None, root.name):
             return cls(root)
         names = sorted(path.name for path in root.glob("*") if cls(path).versions())
         if not names:
@@ -49,6 +49,10 @@ class Project:
     def name(self) -> str:
         return self.folder.absolute().name
 
+    def exists(self) -> bool:
+        """Folders named like versions do not prove it: a workspace may hold a project named v1."""
+        return any((self.path_of(version) / MANIFEST).exists() for version in self.versions())
+
     def path_of(self, version: int) -> Path:
         return self.folder / f"v{version}"
 
@@ -61,10 +65,10 @@ class Project:
     def registry(self) -> Registry:
         path = self.folder / "registry.json"
         try:
-            return Registry.model_validate_json(path.read_bytes())
+            return Registry.model_validate_json(path.read_text(encoding="utf-8-sig"))
         except (FileNotFoundError, NotADirectoryError):
             return Registry()
-        except (OSError, ValidationError):
+        except (OSError, ValueError):
             raise BadInput(
                 f"{path} cannot be read. Restore it from a copy, "
                 "or delete it and choose a champion with `crispflow promote`."
@@ -83,6 +87,11 @@ class Project:
                     f"{self.name} has no champion: no version has been promoted. Use another with --model latest, "
                     "or promote one with `crispflow promote`."
                 )
+            if champion not in versions:
+                raise BadInput(
+                    f"{self.folder / 'registry.json'} names version {champion} as the champion, and there is no such "
+                    "version. Restore its folder, or choose another with `crispflow promote`."
+                )
             return champion
         if word == "latest" and versions:
             return versions[-1]
@@ -100,7 +109,10 @@ class Project:
         return None
 
     def check_writable(self) -> None:
-        nearest = next(path for path in (self.folder, *self.folder.absolute().parents) if path.exists())
+        with writing_to(self.folder):
+            nearest = next(path for path in (self.folder, *self.folder.absolute().parents) if path.exists())
+            if any(len(os.fsencode(part)) > LONGEST_NAME for part in self.folder.parts):
+                raise OSError("a name in that path is too long")
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise BadInput(
                 f"Cannot store anything in {self.folder}: {nearest} is not a folder you can write to. "
@@ -127,12 +139,20 @@ class Project:
         path = self.folder / "registry.json"
         write_durably(unfinished(path), registry.model_dump_json(indent=2))
         if new_version is not None:
-            unfinished(self.path_of(new_version)).rename(self.path_of(new_version))
-        unfinished(path).replace(path)
+            move(unfinished(self.path_of(new_version)), self.path_of(new_version))
+        move(unfinished(path), path)
+
+
+def _expanded(workspace: str | Path) -> Path:
+    try:
+        return Path(workspace).expanduser()
+    except RuntimeError:
+        raise BadInput(f"{workspace} starts with the home of a user who is not known here. Write it out.") from None
 
 
 def version_folder(path: str | Path, version: int | str | None) -> Path:
-    if (Path(path) / MANIFEST).exists() or (VERSION.fullmatch(Path(path).name) and not Project(Path(path)).versions()):
-        return Path(path)
+    path = _expanded(path)
+    if (path / MANIFEST).exists() or (VERSION.fullmatch(path.name) and not any(path.glob("*/"))):
+        return path
     project = Project.find(path)
     return project.path_of(project.resolve(version))

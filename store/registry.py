@@ -36,5 +36,5 @@ class Registry(Record):
             if entry.action == "promote":
                 line.append(entry.version)
             elif entry.action == "rollback":
-                line.pop()
+                del line[-1:]
         return line[-2] if len(line) > 1 else None

@@ -1,13 +1,21 @@
-"""Deliverables as Prefect artifacts. They go to the server, so they hold no rows."""
+"""What an operator sees in Prefect: artifacts, events and the names of runs. None of it holds rows."""
 
 import hashlib
 import re
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.orchestration import get_client
-from prefect.runtime import flow_run
+from prefect.client.schemas.objects import FlowRun
+from prefect.context import FlowRunContext
+from prefect.events import Event
+from prefect.states import Completed
 
-from .step import is_recorded
+from ..report.markdown import escape
+from ..schemas.results import RunResult
+from .step import if_recorded
 
 
 def slug(project: str) -> str:
@@ -18,13 +26,68 @@ def slug(project: str) -> str:
     return f"{plain}-{hashlib.sha256(project.encode()).hexdigest()[:8]}".lstrip("-")
 
 
-def publish(project: str, deliverable: str, markdown: str) -> None:
+def resource_of(project: str) -> dict[str, str]:
+    return {"prefect.resource.id": f"crispflow.project.{slug(project)}"}
+
+
+@if_recorded
+def publish(project: str, deliverable: str, markdown: str, title: str | None = None) -> None:
     """Add to the history under the key PROJECT-DELIVERABLE."""
-    if is_recorded():
-        create_markdown_artifact(markdown, key=f"{slug(project)}-{deliverable}", description=deliverable.capitalize())
+    description = escape(title or deliverable.capitalize())
+    create_markdown_artifact(markdown, key=f"{slug(project)}-{deliverable}", description=description)
 
 
+@if_recorded
+def announce_version(result: RunResult) -> None:
+    """The report on the run itself, and an event named for the decision. The phase's copy keeps the history."""
+    report = Path(result.report).with_suffix(".md").read_text(encoding="utf-8")
+    create_markdown_artifact(report, description=f"Report of version {result.version}")
+    payload = result.model_dump(mode="json", include={"version", "decision", "promoted", "reasons", "report"})
+    questions = [question.message for question in result.questions]
+    emit(result.name, f"crispflow.model.{result.decision}", {**payload, "questions": questions})
+
+
+@if_recorded
+def emit(project: str, name: str, payload: dict[str, Any], identity: str | None = None) -> None:
+    """Returns once the server has the event. Prefect's emit_event only queues it, so a kill would lose it."""
+    run = {"prefect.resource.id": f"prefect.flow-run.{this_run().id}", "prefect.resource.role": "flow-run"}
+    resource = {**resource_of(project), "prefect.resource.name": project}
+    fields = {"id": identity or uuid4(), "event": name, "resource": resource, "related": [run], "payload": payload}
+    with get_client(sync_client=True) as client:
+        client.request("POST", "/events", json=[Event.model_validate(fields).model_dump(mode="json")])
+
+
+def this_run() -> FlowRun:
+    """As it was when it started."""
+    context = FlowRunContext.get()
+    assert context is not None and context.flow_run is not None
+    return context.flow_run
+
+
+@if_recorded
+def form_default(parameter: str) -> Any:
+    """What the form of this run's deployment starts from."""
+    if (deployment := this_run().deployment_id) is None:
+        return None
+    with get_client(sync_client=True) as client:
+        return client.read_deployment(deployment).parameters.get(parameter)
+
+
+def started_by_hand(run: FlowRun) -> bool:
+    """From a deployment's page or the API, as against by a schedule, an alert or a restart, which give a key."""
+    return run.deployment_id is not None and not (run.auto_scheduled or run.idempotency_key)
+
+
+@if_recorded
 def name_this_run(name: str) -> None:
-    if is_recorded():
-        with get_client(sync_client=True) as client:
-            client.update_flow_run(flow_run.id, name=name)
+    """A name that a person may have typed stays in front."""
+    run = this_run()
+    name = f"{run.name} · {name}" if started_by_hand(run) else name
+    with get_client(sync_client=True) as client:
+        client.update_flow_run(run.id, name=name)
+
+
+def end_as(state: str, name: str, message: str, result: Any = None) -> Any:
+    """What a flow returns, so that the list of runs gives its verdict. Prefect hands the caller the `result`."""
+    name_this_run(name)
+    return Completed(name=state, message=message, data=result)

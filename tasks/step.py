@@ -18,6 +18,16 @@ def is_recorded() -> bool:
     return FlowRunContext.get() is not None
 
 
+def if_recorded(function: Callable[P, R]) -> Callable[P, R | None]:
+    """For what speaks to the server, and so does nothing outside a flow run."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R | None:
+        return function(*args, **kwargs) if is_recorded() else None
+
+    return call
+
+
 def as_task(function: Callable[..., Any], **options: Any) -> Task[..., Any]:
     name = function.__name__.replace("_", " ").capitalize()
     return Task(function, name=name, cache_policy=NO_CACHE, persist_result=False, **{"task_run_name": name, **options})

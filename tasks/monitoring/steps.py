@@ -2,55 +2,45 @@
 
 from datetime import UTC, datetime
 
-from prefect.events import emit_event
-
 from ...report import monitor_html, monitor_markdown
 from ...schemas.monitoring import MonitorResult
 from ...store import Project
-from ...store.batches import monitoring_history, monitoring_report, store_monitoring
+from ...store.batches import Checks
 from ...store.model import StoredModel
-from ..artifacts import publish, slug
+from ..artifacts import emit, publish
 from ..scoring.pending import Pending
 from ..source import RETRIED
 from ..step import step
 from . import inspection
 
-ALERT_EVENT = "crispflow.model.alert"
+ALERT_EVENT, CHECKED_EVENT = "crispflow.model.alert", "crispflow.batch.checked"
+ALERTS_SENT = 20
 
 inspect_source = step(inspection.inspect_source, **RETRIED)
-
-
-def resource_of(project: str) -> dict[str, str]:
-    return {"prefect.resource.id": f"crispflow.project.{slug(project)}"}
 
 
 @step
 def record_check(project: Project, model: StoredModel, batch: Pending, found: inspection.Inspection) -> MonitorResult:
     with project.locked():
-        history = monitoring_history(project)
-        number = history[-1].number + 1 if history else 1
+        checks = Checks(project)
         result = MonitorResult(
             name=project.name,
             version=model.version,
-            number=number,
+            number=checks.next_number,
             time=datetime.now(UTC).isoformat(timespec="seconds"),
             batch=batch.label,
-            status="alert" if found.alerts else "healthy",
-            report=str(monitoring_report(project, number, batch.digest)),
+            status=found.status,
+            report=str(checks.next_report(batch.digest)),
             **vars(found),
         )
-        store_monitoring(result, monitor_html(result, [*history, result]))
-    publish(project.name, "monitoring", monitor_markdown(result, [*history, result]))
+        checks.store(result, monitor_html(result, checks.up_to(result)))
     return result
 
 
-def raise_alert(result: MonitorResult) -> None:
-    """The event that starts `train`, and that an automation can pass on to e-mail or chat."""
-    resource = {**resource_of(result.name), "prefect.resource.name": result.name}
-    payload = {
-        "version": result.version,
-        "batch": result.batch,
-        "alerts": list(result.alerts[:20]),
-        "report": result.report,
-    }
-    emit_event(event=ALERT_EVENT, resource=resource, payload=payload)
+def announce_check(project: Project, batch: Pending, result: MonitorResult) -> None:
+    """An alert's event starts `train`, and an automation can pass it on to e-mail or chat."""
+    markdown = monitor_markdown(result, Checks(project).up_to(result))
+    publish(project.name, "monitoring", markdown, f"{result.batch}: {result.status.replace('_', ' ')}")
+    payload = result.model_dump(mode="json", include={"version", "batch", "status", "rows", "advice", "report"})
+    payload["alerts"] = list(result.alerts[:ALERTS_SENT])
+    emit(project.name, ALERT_EVENT if result.alerts else CHECKED_EVENT, payload, batch.arrival.event)

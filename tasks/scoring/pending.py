@@ -1,7 +1,7 @@
-"""The batches that a schedule names, each known by a hash of its content."""
+"""Batches, each known by a hash of its content."""
 
 import hashlib
-import time
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,56 +9,73 @@ from ...schemas.brief import Brief, Reading
 from ...schemas.brief_file import QUERY
 from ...schemas.errors import BadInput, NoRows
 from ...schemas.secrets import is_url
+from ...store import Project
+from ...store.batches import DIGEST_LETTERS
 from ...store.fingerprints import row_hashes
+from ...store.inbox import Arrival, Inbox
 from ...store.model import StoredModel
 from ...tables import label_of, list_files
-
-SETTLE_SECONDS = 2.0
+from .arrivals import Intake
 
 
 @dataclass(frozen=True)
 class Pending:
     reading: Reading
-    digest: str
+    label: str
+    arrival: Arrival
 
     @property
-    def label(self) -> str:
-        return "query" if self.reading.query else label_of(self.reading.source)
-
-    @property
-    def stem(self) -> str:
-        return Path(self.label.removesuffix(".gz")).stem
+    def digest(self) -> str:
+        return self.arrival.digest
 
 
-def find_batches(brief: Brief, model: StoredModel) -> list[Pending]:
-    batch = brief.schedule.batch
-    if batch is None:
-        raise BadInput("schedule.batch is not set. Give the file, glob or query that holds new rows.")
-    if QUERY.match(batch):
-        reading = Reading(source=brief.data.source, query=batch)
-        digest = _query_digest(reading, model)
-        return [Pending(reading, digest)] if digest else []
-    # These are stated only where they cannot be detected, and no one is there to state them for a batch.
-    stated = {"encoding": brief.data.encoding, "separator": brief.data.separator}
-    return [
-        Pending(Reading.model_validate({"source": path, **stated}), _file_digest(path))
-        for path in _settled(list_files(batch))
-    ]
+class Scheduled:
+    """The batches of `schedule.batch` that an inbox has not handled."""
+
+    def __init__(self, brief: Brief, model: StoredModel, project: Project, inbox: Inbox) -> None:
+        if (batch := brief.schedule.batch) is None:
+            raise BadInput("schedule.batch is not set. Give the file, glob or query that holds new rows.")
+        self.model, self.inbox = model, inbox
+        self.query = Reading(source=brief.data.source, query=batch) if QUERY.match(batch) else None
+        self.intake = Intake(batch, inbox, project.folder)
+
+    def find_batches(self) -> tuple[list[Pending], bool]:
+        """Those that wait, and whether more are still being written."""
+        unsettled = self.query is None and self.intake.take_in()
+        digest = self.query and _query_digest(self.query, self.model)
+        if digest and not self.inbox.knows(digest):
+            with self.inbox.adding(Arrival(digest)):
+                pass
+        batches = []
+        for arrival in self.inbox.waiting():
+            if arrival.path:
+                source = self.inbox.copy_of(arrival.digest) or arrival.path
+                batches.append(
+                    Pending(Reading(source=_encodable(source)), _encodable(Path(arrival.path).name), arrival)
+                )
+            elif self.query and arrival.digest == digest:
+                batches.append(Pending(self.query, "query", arrival))
+            else:  # the query no longer returns those rows
+                self.inbox.discard(arrival.digest)
+        return batches, unsettled
 
 
 def as_pending(reading: Reading, model: StoredModel) -> Pending:
+    """A batch that is named by hand."""
     if is_url(reading.source) or reading.query:
-        return Pending(reading, _query_digest(reading, model) or "empty")
+        return Pending(reading, label_for(reading), Arrival(_query_digest(reading, model) or "empty"))
     digests = [_file_digest(path) for path in list_files(reading.source)]
-    return Pending(reading, digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest())
+    digest = digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+    return Pending(reading, label_for(reading), Arrival(digest[:DIGEST_LETTERS]))
 
 
-def _settled(paths: list[Path]) -> list[Path]:
-    """A file that is still being copied in waits for the next run."""
-    before = {path: path.stat() for path in paths}
-    if any(time.time() - seen.st_mtime < SETTLE_SECONDS for seen in before.values()):
-        time.sleep(SETTLE_SECONDS)
-    return [path for path, seen in before.items() if path.exists() and path.stat().st_mtime_ns == seen.st_mtime_ns]
+def label_for(reading: Reading) -> str:
+    return "query" if reading.query else _encodable(label_of(reading.source))
+
+
+def _encodable(path: str | Path) -> str:
+    """A file's name need not be text in any encoding."""
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _file_digest(path: Path) -> str:
@@ -74,4 +91,4 @@ def _query_digest(reading: Reading, model: StoredModel) -> str | None:
             total, rows = total + int(row_hashes(batch.frame).sum()), rows + len(batch.frame)
     except NoRows:
         return None
-    return hashlib.sha256(f"{total % 2**64} {rows}".encode()).hexdigest()
+    return hashlib.sha256(f"{total % 2**64} {rows}".encode()).hexdigest()[:DIGEST_LETTERS]

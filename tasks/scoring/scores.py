@@ -1,21 +1,34 @@
 """Writing a batch's scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
 from ...schemas.brief import Reading
+from ...schemas.contract import SCORE_TITLE, Column
 from ...schemas.errors import BadInput, SourceUnavailable
 from ...schemas.findings import Finding
 from ...schemas.record import Record
-from ...schemas.secrets import is_url
 from ...store import Project
-from ...store.batches import note_rejection, score_path
+from ...store.batches import REJECTED, remove_scores, score_path
+from ...store.files import move, replace_durably, writing_to
+from ...store.inbox import Inbox
 from ...store.model import StoredModel
-from ...tables import Batch, list_files, write_table
-from .pending import Pending
+from ...tables import Batch, name_key, write_table
+from .pending import Pending, label_for
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a score file holds beyond the predictions."""
+
+    reasons: int = 0
+    top: int | None = None
+    carry: Sequence[str] = ()
 
 
 class Scored(Record):
@@ -25,43 +38,117 @@ class Scored(Record):
     warnings: int  # rows that have one
     findings: tuple[Finding, ...]  # what reading skipped, such as a title
     output: str
+    batch: str
+    written: int  # rows: fewer than were scored when only the highest are kept
 
 
 class Refused(Record):
     batch: str
     reason: str
+    version: int
+    output: str  # the note that gives the reason
 
 
-def score_to_file(model: StoredModel, reading: Reading, output: Path, reasons: int = 0, force: bool = False) -> Scored:
-    if output.exists() and not is_url(reading.source) and any(map(output.samefile, list_files(reading.source))):
-        raise BadInput(f"{output} is the file being scored, and would be lost. Give another --output.")
-    warned, findings = 0, ()
+class _Scoring:
+    """One batch's scores, a chunk at a time, and what became known on the way."""
 
-    def batches() -> Iterator[Batch]:
-        nonlocal findings
-        for batch in model.read(reading, model.inputs, list(model.contract.carried())):
-            findings = batch.findings
+    def __init__(self, model: StoredModel, reading: Reading, layout: Layout, force: bool) -> None:
+        self.model, self.carried = _carrying(model, layout.carry)
+        self.reading, self.layout, self.force = reading, layout, force
+        self.rows = self.warned = 0
+        self.fault: BadInput | None = None  # the batch's own, as against the disk's
+        self._batch = Batch(pd.DataFrame(), {})
+
+    def write(self, path: Path, label: str) -> Scored:
+        chunks = self._chunks()
+        if self.layout.top is not None:
+            chunks = _highest(chunks, self.layout.top, _ranked_by(self.model))
+        written = write_table(chunks, path)
+        counts = {"rows": self.rows, "warnings": self.warned, "written": written, "version": self.model.version}
+        return Scored(
+            name=self.model.result.name, findings=self._batch.findings, output=str(path), batch=label, **counts
+        )
+
+    def _batches(self) -> Iterator[Batch]:
+        needed = list(dict.fromkeys([*self.model.inputs, *self.carried]))
+        for batch in self.model.read(self.reading, needed, list(self.model.contract.carried())):
+            self._batch = batch
             yield batch
 
-    def chunks() -> Iterator[pd.DataFrame]:
-        nonlocal warned
-        for chunk in model.score_batches(batches(), reasons, force):
-            warned += int(np.count_nonzero(chunk["warnings"] != ""))
-            yield chunk
+    def _chunks(self) -> Iterator[pd.DataFrame]:
+        try:
+            for chunk in self.model.score_batches(self._batches(), self.layout.reasons, self.force):
+                self.rows += len(chunk)
+                self.warned += int(np.count_nonzero(chunk["warnings"] != ""))
+                for name, title in self.carried.items():
+                    if title not in chunk:
+                        chunk.insert(list(chunk).index("prediction"), title, self._batch.frame[name].array)
+                yield chunk
+        except BadInput as error:
+            self.fault = error
+            raise
 
-    rows = write_table(chunks(), output)
-    return Scored(
-        name=model.result.name, version=model.version, rows=rows, warnings=warned, findings=findings, output=str(output)
-    )
+
+def score_to_file(model: StoredModel, reading: Reading, output: Path, layout: Layout, force: bool = False) -> Scored:
+    return _Scoring(model, reading, layout, force).write(output, label_for(reading))
 
 
-def score_batch(model: StoredModel, batch: Pending, project: Project) -> Scored | Refused:
-    """A bad batch is noted and not tried again until it changes, so that it holds up no other."""
-    output = score_path(project, batch.stem, batch.digest)
+def score_batch(model: StoredModel, batch: Pending, layout: Layout, project: Project, inbox: Inbox) -> Scored | Refused:
+    """The outcome is settled in the inbox before it appears, so a run that takes over after a crash repeats nothing."""
+    draft, record = inbox.desk(batch.digest) / "scores.csv", inbox.desk(batch.digest) / "outcome.json"
+    with writing_to(project.folder):
+        if not record.exists():
+            replace_durably(record, _draft(model, batch, layout, project, draft).model_dump_json())
+        outcome = TypeAdapter(Scored | Refused).validate_json(record.read_bytes())
+        if draft.exists():
+            move(draft, Path(outcome.output))
+        if isinstance(outcome, Scored):
+            remove_scores(project, batch.arrival.grew_from)
+    return outcome
+
+
+def _draft(model: StoredModel, batch: Pending, layout: Layout, project: Project, draft: Path) -> Scored | Refused:
+    scoring = _Scoring(model, batch.reading, layout, force=False)
     try:
-        return score_to_file(model, batch.reading, output)
+        scored = scoring.write(draft, batch.label)
     except BadInput as error:
-        if isinstance(error, SourceUnavailable) or getattr(error.__context__, "errno", None):
+        if error is not scoring.fault or isinstance(error, SourceUnavailable):
             raise  # a full disk or a lost connection is not the batch's fault
-        note_rejection(output, str(error))
-        return Refused(batch=batch.label, reason=str(error))
+        replace_durably(draft, f"{error}\n")
+        note = score_path(project, batch.label, batch.digest, REJECTED)
+        return Refused(batch=batch.label, reason=str(error), version=model.version, output=str(note))
+    return scored.model_copy(update={"output": str(score_path(project, batch.label, batch.digest))})
+
+
+def _carrying(model: StoredModel, wanted: Sequence[str]) -> tuple[StoredModel, dict[str, str]]:
+    """The model, able to read the wanted columns, and each one's title. One that training lacked is read as text."""
+    columns = model.contract.columns
+    known = {name_key(column.source_name): column.name for column in columns}
+    known |= {spell(column.name): column.name for spell in (name_key, str) for column in columns}
+    names = [known.get(name) or known.get(name_key(name), name) for name in wanted]
+    new = [Column(name=name, source_name=name, type="id", role="dropped") for name in set(names) - set(known.values())]
+    titles = {name: f"input_{name}" if SCORE_TITLE.fullmatch(name) else name for name in names}
+    return replace(model, contract=model.contract.model_copy(update={"columns": (*new, *columns)})), titles
+
+
+def _ranked_by(model: StoredModel) -> str:
+    target = model.target
+    if target.task == "multiclass":
+        raise BadInput(f"The highest scores need two classes or a number, and {target.name} has {len(target.labels)}.")
+    return f"probability_{target.positive}" if target.labels else "prediction"
+
+
+def _highest(chunks: Iterable[pd.DataFrame], count: int, column: str) -> Iterator[pd.DataFrame]:
+    """Holds no more than twice `count` rows and a chunk. A tie goes to the earlier row."""
+
+    def best() -> pd.DataFrame:
+        return pd.concat(kept).sort_values(column, ascending=False, kind="stable").head(count)
+
+    kept: list[pd.DataFrame] = []
+    for chunk in chunks:
+        kept.append(chunk)
+        if sum(map(len, kept)) > 2 * count:
+            kept = [best()]
+    highest = best().rename(columns={"rank": "input_rank"})
+    highest.insert(0, "rank", np.arange(len(highest)) + 1)
+    yield highest

@@ -1,13 +1,24 @@
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from crispflow.tables import write_table
+
+
+@pytest.fixture(scope="module")
+def stored(reported, loans, tmp_path_factory):
+    frame = loans().assign(ref=[f"={number}+1" for number in range(900)])
+    workspace = tmp_path_factory.mktemp("trained")
+    reported(frame, "status", "modelling.models=linear", "data.id=ref", workspace=workspace)
+    return frame, workspace
+
 
 @pytest.fixture
-def trained(reported, loans, tmp_path):
-    frame = loans().assign(ref=[f"={number}+1" for number in range(900)])
-    reported(frame, "status", "modelling.models=linear", "data.id=ref", workspace=tmp_path / "crispflow-runs")
+def trained(stored, tmp_path):
+    frame, workspace = stored
+    shutil.copytree(workspace, tmp_path / "crispflow-runs")
     frame.head(120).to_csv(tmp_path / "new.csv", index=False)
     return frame.head(120)
 
@@ -41,6 +52,11 @@ def test_a_rejected_batch_writes_nothing_unless_forced(cli, trained):
         (["new.csv", "--workspace", "elsewhere"], "no stored model"),
         (["new.csv", "--set", "modelling.seed=1"], "stored contract"),
         (["new.csv", "--reasons", "-1"], "reasons"),
+        (["new.csv", "--top", "0"], "--top"),
+        (["new.csv", "--carry", "phone"], "phone"),
+        (["new.csv", "--workspace", "~no-such-user/x"], "not known here"),
+        (["new.csv", "--workspace", "x" * 300], "too long"),
+        (["new.csv", "--output", "x" * 300 + ".csv"], "too long"),
     ],
 )
 def test_a_bad_request_is_exit_2(cli, trained, words, cause):
@@ -55,3 +71,39 @@ def test_monitor_is_exit_0_when_healthy_and_3_on_an_alert(server, cli, trained):
     trained.assign(debt=trained.debt + 20).to_csv("drifted.csv", index=False)
     alert = cli("monitor", "drifted.csv")
     assert (alert.status, "debt has drifted" in alert.out) == (3, True)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz", "out.parquet", "out.jsonl", "out.xlsx"])
+def test_a_score_file_replaces_an_earlier_one_and_nothing_else(cli, trained, name):
+    assert [cli("score", "new.csv", "--output", name, *more).status for more in (["--top", 5], [])] == [0, 0]
+    write_table([trained], Path(name))
+    before, ran = Path(name).read_bytes(), cli("score", "new.csv", "--output", name, "--force")
+    assert (ran.status, "would be lost" in ran.err, Path(name).read_bytes()) == (2, True, before)
+
+
+def test_a_score_file_that_someone_has_added_to_is_kept(cli, trained):
+    cli("score", "new.csv", "--output", "calls.xlsx")
+    scores = pd.read_excel("calls.xlsx", engine="openpyxl")
+    scores.assign(called="yes").to_csv("calls.csv", index=False)
+    with pd.ExcelWriter("calls.xlsx", mode="a") as book:
+        scores.head().to_excel(book, sheet_name="Notes")
+    assert [cli("score", "new.csv", "--output", name).status for name in ("calls.csv", "calls.xlsx")] == [2, 2]
+
+
+def test_each_way_of_scoring_has_a_file_of_its_own_that_windows_allows(cli, trained):
+    ways = ([], ["--model", "latest"], ["--top", 3])
+    names = {Path(cli("score", "n?w*.csv", *way, "--json").json["output"]).name for way in ways}
+    assert (len(names), set('<>:"/\\|?*') & set("".join(names))) == (3, set())
+
+
+def test_top_keeps_the_highest_of_all_chunks_with_the_carried_columns(cli, trained, monkeypatch):
+    monkeypatch.setattr("crispflow.store.model.CHUNK_ROWS", 16)
+    batch = trained.assign(phone=[f"0{7000 + row}" for row in range(120)], prediction="ours")
+    batch.to_csv("new.csv", index=False)
+    cli("score", "new.csv", "--output", "all.csv")
+    carry = [word for name in ("phone", "Debt", "prediction") for word in ("--carry", name)]
+    assert cli("score", "new.csv", "--output", "top.csv", "--top", 10, *carry, "--json").json["written"] == 10
+    highest, top = pd.read_csv("all.csv").nlargest(10, "probability_bad"), pd.read_csv("top.csv", dtype={"phone": str})
+    assert (list(top["rank"]), list(top.row)) == (list(range(1, 11)), list(highest.row))
+    carried = batch.loc[highest.index, ["phone", "debt", "prediction"]]
+    assert top[["phone", "debt", "input_prediction"]].to_numpy().tolist() == carried.to_numpy().tolist()

@@ -55,7 +55,7 @@ def test_six_subflows_in_order_each_with_its_artifact_and_no_rows(run, loans, ap
     result = run(frame, "status", "name=six")
     pd.testing.assert_frame_equal(frame, before)
 
-    parent = flow_run("six v1")
+    parent = flow_run("six v1: go, champion")
     phases = subflows(parent)
     assert (result.decision, parent["state_name"], parent["parameters"]["table"]) == ("go", "Go", "<DataFrame>")
     assert [(phase["flow"], phase["state_type"]) for phase in phases] == [(name, "COMPLETED") for name in PHASES]
@@ -66,6 +66,9 @@ def test_six_subflows_in_order_each_with_its_artifact_and_no_rows(run, loans, ap
     assert keys == [
         [f"six-{key}"] for key in ("objectives", "data", "preparation", "leaderboard", "scorecard", "report")
     ]
+
+    [report] = api("/artifacts/filter", artifacts={"flow_run_id": {"any_": [parent["id"]]}})
+    assert report["data"] == Path(result.report).with_suffix(".md").read_text(encoding="utf-8")
 
     def task_names(phase):
         return {task["name"] for task in api("/task_runs/filter", flow_runs={"id": {"any_": [phase["id"]]}})}
@@ -86,7 +89,8 @@ def test_shuffled_labels_end_in_a_completed_no_go_with_a_report_and_no_champion(
     result = run(loans().assign(status=loans(seed=1).status), "status", "name=shuffled")
     assert (result.decision, result.promoted, Path(result.report).exists()) == ("no-go", False, True)
     assert Project.find(tmp_path / "runs").registry().champion is None
-    assert (flow_run("shuffled v1")["state_type"], flow_run("shuffled v1")["state_name"]) == ("COMPLETED", "No-go")
+    ended = flow_run("shuffled v1: no-go")
+    assert (ended["state_type"], ended["state_name"]) == ("COMPLETED", "No-go")
 
 
 def test_an_over_fitted_winner_steps_back_to_preparation(run, flow_run, subflows):
@@ -96,7 +100,9 @@ def test_an_over_fitted_winner_steps_back_to_preparation(run, flow_run, subflows
     result = run(frame, "y", "name=back", "modelling.models=svm")
     assert result.step_back.first_pass[0].fit == "over-fitting"
     assert (result.candidates[0].eligible, result.preparation.reduce, result.decision) == (True, ("forest",), "go")
-    assert [phase["flow"] for phase in subflows(subflows(flow_run("back v1"))[3])] == ["3 Data preparation"]
+    assert [phase["flow"] for phase in subflows(subflows(flow_run("back v1: go, champion"))[3])] == [
+        "3 Data preparation"
+    ]
     assert "over-fitted" in Path(result.report).read_text(encoding="utf-8")
 
 

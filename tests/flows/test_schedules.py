@@ -5,10 +5,13 @@ import sqlite3
 
 import pandas as pd
 import pytest
+from prefect.client.orchestration import get_client
+from prefect.flow_engine import run_flow
 
 from crispflow.flows import monitor, score
 from crispflow.flows.lifecycle import train
-from crispflow.store import Project, champion
+from crispflow.flows.serving import deployments_for
+from crispflow.store import Project, champion, load_model
 
 BRIEF = """
 [data]
@@ -16,6 +19,7 @@ source = "loans.csv"
 target = "status"
 [modelling]
 models = ["linear"]
+effort = "quick"
 [schedule]
 batch = "new/*.csv"
 """
@@ -47,9 +51,61 @@ def test_training_is_skipped_until_something_changes_and_never_undoes_a_rollback
     assert (call(train).name, project.registry().champion, project.versions()) == ("Skipped", 1, [1, 2])
 
 
-def test_the_form_can_start_a_run_with_other_weights(call):
-    result = call(train, weights={"stability": 0, "training": 0, "validation": 1}).result()
-    assert result.candidates[0].score == result.candidates[0].validation
+def test_a_retraining_with_an_open_question_leaves_the_champion(call, loans, cli, api, eventually, tmp_path):
+    (tmp_path / "brief.toml").write_text(f'name = "doubt"{BRIEF}')
+    call(train)
+    later = loans(seed=1)
+    later.assign(chased=(later.status == "bad") & (later.index % 10 < 7)).to_csv(tmp_path / "loans.csv", index=False)
+    state = call(train)
+    assert (state.name, "chased" in state.message, load_model(tmp_path / "runs").version) == ("Review", True, 1)
+    assert api("/flow_runs/filter", flow_runs={"name": {"any_": ["doubt v2: review"]}})
+    reviews = {"event": {"name": ["crispflow.model.review"]}, "resource": {"id": ["crispflow.project.doubt"]}}
+    [event] = eventually(lambda: api("/events/filter", filter=reviews)["events"])
+    assert "chased" in event["payload"]["questions"][0]
+    assert [cli("promote", 2, "--workspace", "runs", *force).status for force in ([], ["--force"])] == [2, 0]
+
+
+def test_the_form_starts_from_the_brief_and_a_run_keeps_its_typed_name(call, api, tmp_path):
+    brief = tmp_path / "brief.toml"
+    brief.write_text(f'name = "form"{BRIEF}[evaluation]\nweights = {{ stability = 1, training = 0, validation = 7 }}')
+    deployment = deployments_for(brief, tmp_path / "runs")[0].apply()
+
+    def weights_used(**request):
+        with get_client(sync_client=True) as client:
+            asked = client.create_flow_run_from_deployment(deployment, **request)
+            version = run_flow(train, flow_run=asked, parameters=asked.parameters).version
+            used = load_model(tmp_path / "runs", version).brief.evaluation.weights
+            return asked.parameters["weights"]["validation"], used.validation, client.read_flow_run(asked.id).name
+
+    brief.write_text(brief.read_text().replace("validation = 7", "validation = 9"))
+    assert weights_used(idempotency_key="an alert") == (7, 9, "form v1: go, champion"), "a later edit counts"
+    _, used, name = weights_used(name="My try", parameters={"weights": {"validation": 2}})
+    assert (used, name.startswith("My try · form v2: go")) == (2, True)
+
+
+def test_each_batch_has_its_own_artifact_and_event(call, drop, loans, api, eventually, tmp_path):
+    (tmp_path / "brief.toml").write_text(f'name = "each"{BRIEF}')
+    call(train)
+    drop(loans(400, 1), "fine.csv")
+    drop(loans(400, 2).assign(income=None), "no_income.csv")
+    drop(loans(400, 3).assign(debt=None), "no_debt.csv")
+
+    def events():
+        found = api("/events/filter", filter={"resource": {"id": ["crispflow.project.each"]}})["events"]
+        return len(found) >= 7 and sorted((event["payload"].get("batch", ""), event["event"]) for event in found)
+
+    for flow, name in ((score, "rejected 2 batches, scored fine.csv"), (monitor, "alert on 2 batches")):
+        state = call(flow)
+        run = {"any_": [str(state.state_details.flow_run_id)]}
+        assert api("/flow_runs/filter", flow_runs={"id": run})[0]["name"] == f"each v1: {name}"
+        assert ["no_debt.csv: " in state.message, "no_income.csv: " in state.message] == [True, True]
+        titles = sorted(
+            artifact["description"] for artifact in api("/artifacts/filter", artifacts={"flow_run_id": run})
+        )
+        assert [title.split(":")[0] for title in titles] == ["fine.csv", "no_debt.csv", "no_income.csv"]
+    bad = [(name, event) for name in ("no_debt.csv", "no_income.csv") for event in ("batch.rejected", "model.alert")]
+    expected = [("", "model.go"), ("fine.csv", "batch.checked"), ("fine.csv", "batch.scored"), *bad]
+    assert eventually(events) == [(name, f"crispflow.{event}") for name, event in expected]
 
 
 def test_each_batch_is_scored_once_and_a_bad_one_holds_up_no_other(call, drop, loans, tmp_path):
@@ -77,6 +133,7 @@ def test_monitoring_skips_without_a_new_batch_and_keeps_the_trend(call, drop, lo
     assert "debt" in state.message
     assert "may.csv" in (tmp_path / state.result()[0].report).read_text(encoding="utf-8")
     (tmp_path / "new/empty.csv").touch()
+    os.utime(tmp_path / "new/empty.csv", (0, 0))
     assert [call(monitor).name, call(monitor).name] == ["Alert", "Skipped"]
 
 
