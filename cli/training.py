@@ -44,12 +44,12 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
         A table, a brief (.toml), or an example.
     """
     brief = options.brief(source, common.name)
-    from ..tables import read_table
+    from ..tables.building import build_table
     from ..tasks.business_understanding.goals import check_settings
     from ..tasks.data_understanding import check_table
 
     check_settings(brief)
-    found = check_table(read_table(brief.data), brief)
+    found = check_table(build_table(brief), brief)
     if common.json:
         return print_json(found)
     say(f"{found.rows:,} rows, {len(found.columns):,} columns\n", "bold")

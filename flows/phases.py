@@ -8,8 +8,11 @@ import pandas as pd
 from ..measures.objective import Objective, aim_at
 from ..report import ReportData
 from ..schemas.brief import Brief, EvaluationSettings
+from ..schemas.errors import BadInput
 from ..selection.threads import workers_for
 from ..store import Project
+from ..tables.building import Sources
+from ..tasks.building.steps import build_table
 from ..tasks.business_understanding.goals import check_against_table
 from ..tasks.business_understanding.steps import fix_goals, publish_objectives
 from ..tasks.data_preparation.plan import Plan
@@ -25,7 +28,6 @@ from ..tasks.modelling.leaderboard import Leaderboard
 from ..tasks.modelling.loss import choose_loss
 from ..tasks.modelling.step_back import aim_step_back, better_pass
 from ..tasks.modelling.steps import publish_leaderboard, tune_candidates
-from ..tasks.source import read_source
 from .phase import phase
 
 
@@ -38,9 +40,11 @@ def business_understanding(brief: Brief) -> EvaluationSettings:
 
 
 @phase("2 Data understanding")
-def data_understanding(brief: Brief, table: pd.DataFrame | None = None) -> Understanding:
-    """Read and check the table, set the holdout aside, and describe the rest."""
-    understanding = understand(read_source(brief.data, table), brief)
+def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: Sources | None = None) -> Understanding:
+    """Read, build and check the table, set the holdout aside, and describe the rest."""
+    if brief.builds:
+        raise BadInput("A run cannot build its table yet. Write it with crispflow build, and run on that file.")
+    understanding = understand(build_table(brief, table, tables), brief)
     publish_description(brief, understanding)
     return understanding
 

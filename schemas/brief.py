@@ -1,6 +1,7 @@
 """The brief: every setting of a project."""
 
 import re
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
@@ -16,10 +17,11 @@ from pydantic import (
     model_validator,
 )
 
+from .building import AS_OF
 from .criteria import Criterion
 from .errors import did_you_mean
 from .secrets import hide_password, is_url
-from .spans import SpanText
+from .spans import Span, SpanText
 
 ColumnType = Literal["number", "category", "boolean", "date", "text", "id"]
 Missing = Literal["listwise", "impute"]
@@ -29,7 +31,10 @@ Effort = Literal["quick", "normal", "thorough"]
 Loss = Literal["squared", "poisson", "gamma", "tweedie"]
 # A number's variance is taken to grow as this power of its mean.
 VARIANCE_POWERS: dict[Loss, float] = {"squared": 0, "poisson": 1, "tweedie": 1.5, "gamma": 2}
-UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%&]|^\.|\.$')
+UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%&]|^\.|[. ]$')
+DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # Windows has no such folder
+LONGEST_NAME = 100
+SUM = re.compile(r"\s*sum\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 
 
 def _as_text(value: Any) -> Any:
@@ -46,6 +51,31 @@ def _as_list_unless_word(value: Any) -> Any:
     return value if value in ("auto", "none") else _as_list(value)
 
 
+def _as_pairs(value: Any) -> Any:
+    names = _as_list(value)
+    return {str(name): name for name in names} if isinstance(names, list | tuple) else names
+
+
+def _not_empty(span: str) -> str:
+    if not Span.parse(span).count:
+        raise ValueError("must be longer than 0")
+    return span
+
+
+def _plain_name(name: str) -> str:
+    if not name or name != " ".join(name.split()) or not name.isprintable():
+        raise ValueError("a name cannot be empty, or have stray spaces or line breaks")
+    return name
+
+
+def rough_days(span: str | None) -> float:
+    """For telling which of two spans is longer."""
+    if span is None:
+        return 0
+    parsed = Span.parse(span)
+    return parsed.count * {"h": 1 / 24, "d": 1, "w": 7, "mo": 30, "y": 365}[parsed.unit]
+
+
 def _valid_criterion(text: str) -> str:
     return str(Criterion.parse(text))
 
@@ -55,6 +85,9 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 # Every dump of a brief masks the password, so no artifact, report or stored file can hold it.
 Source = Annotated[Text, PlainSerializer(hide_password, return_type=str, when_used="json")]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Period = Annotated[SpanText, BeforeValidator(_as_text), AfterValidator(_not_empty)]
+Name = Annotated[str, AfterValidator(_plain_name)]
+Derivations = dict[Name, Text]  # a new column, and its expression
 
 
 class Settings(BaseModel):
@@ -94,9 +127,26 @@ class Reading(Settings):
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    na_values: Texts = ()
+
+    def at(self, source: str) -> "Reading":
+        """Another file or database, read in the same way."""
+        kept = {name: getattr(self, name) for name in Reading.model_fields}
+        return Reading(**kept | {"source": source, "query": self.query if is_url(source) else None})
 
 
-class DataSettings(Reading):
+class Typing(Reading):
+    """A table whose columns are yet to be typed."""
+
+    source: Source = Field(default="", repr=False)  # empty where a DataFrame, or [outcome], takes its place
+    where: Text | None = None
+    drop: Texts = ()
+    keep: Texts = ()
+    rename: dict[str, str] = {}
+    columns: dict[str, ColumnRules] = {}
+
+
+class DataSettings(Typing):
     """The table and its columns. Only `check` and `segment` can do without a target."""
 
     target: Text | None = None
@@ -111,13 +161,60 @@ class DataSettings(Reading):
     time: Literal[False] | str | None = None
     group: Literal[False] | str | None = None
     id: Texts = ()
-    drop: Texts = ()
-    keep: Texts = ()
     known: Texts = ()
     horizon: SpanText | None = None
-    rename: dict[str, str] = {}
-    na_values: Texts = ()
-    columns: dict[str, ColumnRules] = {}
+
+
+class TableSettings(Typing):
+    """A related table: a lookup with one row for each key or, if it has a time, events."""
+
+    key: Annotated[dict[str, Text], BeforeValidator(_as_pairs), Field(min_length=1)]  # ours: theirs
+    time: Text | None = None
+    derive: Derivations = {}
+    windows: Annotated[tuple[Period, ...], BeforeValidator(_as_list)] | None = None
+    delay: Annotated[SpanText, BeforeValidator(_as_text)] | None = None
+
+    @model_validator(mode="after")
+    def _only_events_have_spans(self) -> Self:
+        if self.time is None and (self.windows is not None or self.delay):
+            raise ValueError("windows and delay are for events. Name the column that dates them in time")
+        if short := [window for window in self.windows or () if rough_days(window) <= rough_days(self.delay)]:
+            raise ValueError(f"no event reaches the window '{short[0]}' in time, with a delay of '{self.delay}'")
+        return self
+
+
+class OutcomeSettings(Settings):
+    """Makes the rows, their time and the target from a table of events."""
+
+    table: Text
+    measure: str = "any"
+    within: Period
+    every: Period | None = None
+    active: Period | None = None
+    where: Text | None = None
+    until: str | None = None
+
+    @field_validator("measure")
+    @classmethod
+    def _known_measure(cls, measure: str) -> str:
+        if measure not in ("any", "none", "count") and not SUM.fullmatch(measure):
+            raise ValueError(f"should be any, none, count or a sum such as 'sum(amount)', not '{measure}'")
+        return measure
+
+    @field_validator("until", mode="before")
+    @classmethod
+    def _a_date(cls, value: Any) -> Any:
+        if value is None:
+            return None
+        try:
+            moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else str(value))
+        except ValueError:
+            raise ValueError(f"'{value}' is not a date. Write one as 2024-06-30") from None
+        return moment.replace(tzinfo=None).isoformat().removesuffix("T00:00:00")
+
+    @property
+    def summed(self) -> str | None:
+        return match[1] if (match := SUM.fullmatch(self.measure)) else None
 
 
 class PreparationSettings(Settings):
@@ -220,7 +317,10 @@ class Brief(Settings):
 
     name: Text | None = None
     objective: Text = ""
-    data: DataSettings
+    data: DataSettings = DataSettings()
+    derive: Derivations = {}
+    tables: dict[Name, TableSettings] = {}
+    outcome: OutcomeSettings | None = None
     preparation: PreparationSettings = PreparationSettings()
     modelling: ModellingSettings = ModellingSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
@@ -231,16 +331,64 @@ class Brief(Settings):
     @field_validator("name")
     @classmethod
     def _fit_for_a_folder(cls, name: str | None) -> str | None:
-        if name is not None and (not name.strip() or UNSAFE_IN_NAME.search(name)):
-            raise ValueError("it names a folder, so use letters, digits, spaces, - and _")
+        if name is not None and (not name.strip() or UNSAFE_IN_NAME.search(name) or DEVICE_NAME.fullmatch(name)):
+            raise ValueError("it names a folder, so use letters, digits, spaces, - and _, and no device such as NUL")
+        if name is not None and len(name) > LONGEST_NAME:
+            raise ValueError(f"it names a folder, so it can have at most {LONGEST_NAME} characters")
         return name
 
     @model_validator(mode="after")
     def _name_after_the_source(self) -> Self:
         if self.name is None:
             # Frozen for callers; this is still construction.
-            object.__setattr__(self, "name", _stem(self.data.source))
+            object.__setattr__(self, "name", _stem(self.data.source or (self.outcome.table if self.outcome else "")))
         return self
+
+    @model_validator(mode="after")
+    def _follow_the_outcome(self) -> Self:
+        """Fill in what [outcome] settles, so that every phase finds it under [data]."""
+        outcome, data = self.outcome, self.data
+        if outcome is None:
+            return self
+        events = self.tables.get(outcome.table)
+        if events is None or events.time is None:
+            names = [name for name, table in self.tables.items() if table.time]
+            hint = did_you_mean(outcome.table, names) or f" Give [tables.{outcome.table}] a source, a key and a time."
+            raise ValueError(f"outcome.table: there is no table of events '{outcome.table}'.{hint}")
+        if outcome.active and rough_days(outcome.active) <= rough_days(events.delay):
+            raise ValueError(f"outcome.active must be longer than tables.{outcome.table}.delay")
+        for setting, value in (("time", AS_OF), ("horizon", outcome.within)):
+            if getattr(data, setting) not in (None, value):
+                raise ValueError(f"[outcome] makes data.{setting} '{value}'. Remove data.{setting}")
+        if taken := {data.target, *self.derive} & {AS_OF, *events.key}:
+            raise ValueError(f"[outcome] makes the column '{taken.pop()}'. Give the target or derived one another name")
+        settled: dict[str, Any] = {"time": AS_OF, "horizon": outcome.within, "target": data.target or "outcome"}
+        settled["id"] = tuple(dict.fromkeys([*(name for name in events.key if name not in data.keep), *data.id]))
+        if data.target not in self.derive and data.task == "auto":
+            is_class = outcome.measure in ("any", "none")
+            settled |= {"positive": data.positive or "1"} if is_class else {"task": "regression"}
+        object.__setattr__(self, "data", data.model_copy(update=settled))
+        return self
+
+    @property
+    def builds(self) -> bool:
+        return bool(self.derive or self.tables or self.data.where)
+
+    @property
+    def related(self) -> dict[str, TableSettings]:
+        """Every table that is joined to the rows. With [outcome], data.source is one."""
+        return (self.keys_table if self.data.source else {}) | self.tables
+
+    @property
+    def keys_table(self) -> dict[str, TableSettings]:
+        """With [outcome]: data.source as a lookup of the keys, under its file's name."""
+        if self.outcome is None:
+            return {}
+        name = _stem(self.data.source) if self.data.source else "keys"
+        shared = {setting: getattr(self.data, setting) for setting in Typing.model_fields}
+        key = {ours: ours for ours in self.tables[self.outcome.table].key}
+        settings = TableSettings.model_validate(shared | {"where": None, "key": key})
+        return {f"{name} keys" if name in self.tables else name: settings}
 
     @property
     def project(self) -> str:
@@ -260,11 +408,12 @@ def _stem(source: str) -> str:
         source = hide_password(source).split("?")[0].rsplit("@", 1)[-1]
     path = Path(source.removesuffix(".gz"))
     stem = UNSAFE_IN_NAME.sub("", re.sub(r"\[.*?\]|\$\{|\}", "", path.stem)).strip(" -_.")
-    return stem or UNSAFE_IN_NAME.sub("", path.parent.name) or "table"
+    stem = (stem or UNSAFE_IN_NAME.sub("", path.parent.name))[:LONGEST_NAME].strip(" .")
+    return "table" if not stem or DEVICE_NAME.fullmatch(stem) else stem
 
 
 def _nearest_setting(key: str, section: type[Settings]) -> str:
-    for name, field in Brief.model_fields.items():
+    for name, field in Brief.model_fields.items() if section not in (TableSettings, OutcomeSettings) else ():
         if key in getattr(field.annotation, "model_fields", ()):
             return f" Did you mean '{name}.{key}'?"
     return did_you_mean(key, section.model_fields) or f" The settings here are {', '.join(section.model_fields)}."

@@ -1,15 +1,16 @@
 """Briefs from and to TOML, with settings laid over them and errors a user can act on."""
 
+import os
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from pydantic import ValidationError
 
-from .brief import Brief
+from .brief import Brief, Reading
 from .errors import BadInput, did_you_mean
 from .secrets import is_url
 
@@ -41,9 +42,13 @@ def load_brief(path: Path, settings: Iterable[Setting] = ()) -> Brief:
         raise BadInput(f"Cannot read the brief {path}: {error.strerror}. Check the path.") from None
     except ValueError as error:
         raise BadInput(f"{path.name} is not valid TOML in UTF-8: {error}. Correct that place.") from None
-    for section, key in (("data", "source"), ("schedule", "batch")):
-        if isinstance(values.get(section), dict) and isinstance(values[section].get(key), str):
-            values[section][key] = _anchored(values[section][key], path.absolute().parent)
+    tables = values["tables"].values() if isinstance(values.get("tables"), dict) else ()
+    for section, key in (
+        (values.get("schedule"), "batch"),
+        *((table, "source") for table in (values.get("data"), *tables)),
+    ):
+        if isinstance(section, dict) and isinstance(section.get(key), str):
+            section[key] = _anchored(section[key], path.absolute().parent)
     return build_brief(values, settings, origin=path.name)
 
 
@@ -61,8 +66,41 @@ def as_brief(brief: Brief | Mapping[str, Any] | str | Path) -> Brief:
     if isinstance(brief, str | Path):
         return load_brief(Path(brief))
     brief = brief if isinstance(brief, Brief) else build_brief(brief)
-    data = brief.data.model_copy(update={"source": _anchored(brief.data.source, Path.cwd())})
-    return brief.model_copy(update={"data": data})
+    return with_sources(brief, lambda source: _anchored(source, Path.cwd()))
+
+
+def with_sources(brief: Brief, rewritten: Callable[[str], str]) -> Brief:
+    """The brief with each table's source rewritten."""
+    data, *tables = (
+        table.model_copy(update={"source": table.source and rewritten(table.source)})
+        for table in (brief.data, *brief.tables.values())
+    )
+    return brief.model_copy(update={"data": data, "tables": dict(zip(brief.tables, tables, strict=True))})
+
+
+def related_readings(brief: Brief, settings: Iterable[Setting]) -> dict[str, Reading]:
+    """The related tables that settings such as tables.orders.source read from elsewhere, or in another way."""
+    changes: dict[str, dict[str, Any]] = {}
+    for keys, value in (setting for setting in settings if setting[0][0] == "tables"):
+        if len(keys) != 3 or keys[2] not in Reading.model_fields:
+            raise BadInput(
+                f"A related table is built as it was in training, so '{'.'.join(keys)}' cannot be set. "
+                f"These can, after tables.NAME: {', '.join(Reading.model_fields)}."
+            )
+        if keys[1] not in brief.related:
+            known = f" Its tables are {', '.join(brief.related)}." * bool(brief.related)
+            raise BadInput(f"The model reads no table '{keys[1]}'.{did_you_mean(keys[1], brief.related) or known}")
+        changes.setdefault(keys[1], {})[keys[2]] = value
+    readings = {}
+    for name, changed in changes.items():
+        stored = brief.related[name]
+        try:
+            readings[name] = Reading.model_validate(
+                dict(stored.at(str(changed.get("source", stored.source)))) | changed
+            )
+        except ValidationError as error:
+            raise BadInput(f"--set tables.{name}.{_explain(error)}") from None
+    return readings
 
 
 def to_toml(brief: Brief) -> str:
@@ -80,9 +118,9 @@ def _with_value(values: Any, keys: tuple[str, ...], value: Any) -> Any:
 def _anchored(source: str, folder: Path) -> str:
     if sqlite := RELATIVE_SQLITE.fullmatch(source):
         return f"{sqlite[1]}{folder / sqlite[2]}"
-    if is_url(source) or source.startswith("${") or QUERY.match(source):
+    if not source or is_url(source) or source.startswith("${") or QUERY.match(source):
         return source
-    return str(folder / Path(source).expanduser())
+    return str(folder / os.path.expanduser(source))  # noqa: PTH111 - Path.expanduser raises on an unknown user
 
 
 def _explain(error: ValidationError) -> str:

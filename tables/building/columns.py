@@ -1,0 +1,78 @@
+"""Built columns as the contract describes them, typed by the same code as columns that are read."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from ...schemas.brief import ColumnRules, DataSettings
+from ...schemas.building import Derived, Recipe, Summary
+from ...schemas.contract import Column, Contract
+from ...schemas.errors import BadInput
+from .. import Batch, conform, name_key, read_table
+from .expressions import check_expression, evaluate
+
+LONGEST_SQL_NAME = 60  # bytes; PostgreSQL cuts longer names short, and two could then be the same
+
+
+def number_column(name: str, recipe: Recipe, values: pd.Series) -> Column:
+    has_range = values.notna().any() and not (isinstance(recipe, Summary) and recipe.follows_calendar)
+    low, high = (float(values.min()), float(values.max())) if has_range else (None, None)
+    return Column(name=name, source_name=sql_name(name), type="number", low=low, high=high, built=recipe)
+
+
+def derived_column(
+    name: str,
+    text: str,
+    frame: pd.DataFrame,
+    columns: Mapping[str, Column],
+    rules: Mapping[str, ColumnRules],
+    section: str,
+) -> tuple[Column, pd.Series]:
+    setting = f"{section}.{name}"
+    if taken := next((known for known in columns if name_key(known) == name_key(name)), None):
+        raise BadInput(f"{setting}: there is a column '{taken}' already. Give the derived one another name.")
+    expression = check_expression(text, columns.values(), setting)
+    values = evaluate(expression, frame)
+    if values.isna().all():
+        raise BadInput(f"{setting} is blank in every row, as after a division by zero or a failed cast: {text}")
+    rule = next((rule for ruled, rule in rules.items() if name_key(ruled) == name_key(name)), ColumnRules())
+    kind = rule.type or ("category" if expression.type == "text" else expression.type)
+    reading = DataSettings(source=setting, keep=(name,), columns={name: rule.model_copy(update={"type": kind})})
+    typed = read_table(reading, values.to_frame(name))
+    of_summaries = bool(expression.reads) and all(columns[read].is_summary for read in expression.reads)
+    recipe = Derived(expression=expression, of_summaries=of_summaries)
+    update = {"name": name, "source_name": sql_name(name), "rules": rule, "built": recipe, "unnamed": False}
+    return typed.contract.columns[0].model_copy(update=update), typed.frame.iloc[:, 0]
+
+
+def as_contracted(columns: Iterable[Column], values: Mapping[str, pd.Series]) -> Batch:
+    """Built values of new rows, with the contract's levels, and their problems."""
+    plain = [column.model_copy(update={"name": f"c{at}", "source_name": f"c{at}"}) for at, column in enumerate(columns)]
+    names = dict(zip((column.name for column in plain), values, strict=True))
+    frame = pd.DataFrame({alias: values[name].array for alias, name in names.items()})
+    batch = conform(frame, Contract(columns=tuple(plain)), list(names))
+    return Batch(batch.frame.rename(columns=names), {names[alias]: found for alias, found in batch.problems.items()})
+
+
+def narrowed(column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
+    """With the range or the levels that remain once rows were left out."""
+    if column.type == "category":
+        values = values.cat.remove_unused_categories()
+        return column.model_copy(update={"levels": tuple(values.cat.categories)}), values
+    if column.low is not None and not np.isnan(low := values.min()):
+        return column.model_copy(update={"low": float(low), "high": float(values.max())}), values
+    return column, values
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    return next(choice for at in count(1) if (choice := name if at == 1 else f"{name} ({at})") not in taken)
+
+
+def sql_name(name: str) -> str:
+    written = name.encode()
+    if len(written) <= LONGEST_SQL_NAME:
+        return name
+    return f"{written[:50].decode(errors='ignore')}_{hashlib.sha256(written).hexdigest()[:8]}"

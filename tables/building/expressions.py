@@ -1,0 +1,77 @@
+"""Expressions of the brief: checking one against a table's columns, and working it out for each row."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...schemas.building import Expression, ValueType
+from ...schemas.contract import Column
+from ...schemas.errors import BadInput
+from .engine import shared_engine
+
+SQL_TYPES: dict[ValueType, str] = {
+    "number": "DOUBLE",
+    "whole": "BIGINT",
+    "boolean": "BOOLEAN",
+    "date": "TIMESTAMP",
+    "text": "VARCHAR",
+}
+IN_WORDS: dict[ValueType, str] = {
+    "number": "a number",
+    "whole": "a number",
+    "boolean": "yes or no",
+    "date": "a date",
+    "text": "text",
+}
+
+
+def check_expression(text: str, columns: Iterable[Column], setting: str, wanted: ValueType | None = None) -> Expression:
+    """`text` as an expression over `columns`. Raises BadInput, naming `setting` and the place, if it is not one."""
+    from .parsing import Parser
+
+    expression = Parser(text, list(columns), setting).expression(as_condition=wanted == "boolean")
+    if wanted and expression.type != wanted and (wanted, expression.type) != ("number", "boolean"):
+        raise BadInput(f"{setting} must give {IN_WORDS[wanted]}, but this gives {IN_WORDS[expression.type]}: {text}")
+    return expression
+
+
+def evaluate(expression: Expression, frame: pd.DataFrame) -> pd.Series:
+    """Its value for each row of a typed frame; blank where there is none, as after a division by zero."""
+    cells = {
+        f"c{place}": _cells(frame.loc[:, name], kind) for place, (name, kind) in enumerate(expression.reads.items())
+    }
+    typed = [
+        f"TRY_CAST({name} AS {SQL_TYPES[kind]}) AS {name}"
+        for name, kind in zip(cells, expression.reads.values(), strict=True)
+    ]
+    values = (
+        shared_engine()
+        .query(
+            f"SELECT TRY(CAST({expression.sql} AS {SQL_TYPES[expression.type]})) AS result "
+            f"FROM (SELECT {', '.join(['place', *typed])} FROM cells)",
+            cells={"place": np.zeros(len(frame), np.int8), **cells},
+        )
+        .loc[:, "result"]
+        .set_axis(frame.index)
+    )
+    if expression.type == "number":
+        return values.where(np.isfinite(values))
+    return values if expression.type == "date" else values.astype("boolean" if expression.type == "boolean" else "str")
+
+
+def holds(condition: Expression, frame: pd.DataFrame) -> np.ndarray:
+    """For each row, whether the condition is true. As in SQL, a blank is not."""
+    return evaluate(condition, frame).to_numpy(bool, na_value=False)
+
+
+def value_type(column: Column) -> ValueType:
+    return column.type if column.type in ("number", "boolean", "date") else "text"
+
+
+def _cells(values: pd.Series, kind: ValueType) -> Any:
+    if kind != "boolean" or not isinstance(values.dtype, pd.CategoricalDtype):
+        return values
+    codes = values.cat.codes.to_numpy()
+    return pd.arrays.BooleanArray(codes == 1, (codes < 0) | (codes > 1))

@@ -1,0 +1,152 @@
+"""The one definition of what events say at a time, in SQL that serves both the engine and the export.
+
+Each key's events are cut at the times that rows ask about. The slices are summarised once and added up, and a window
+is the difference between two running totals. So the work follows events plus rows, not events times rows.
+"""
+
+from collections.abc import Sequence
+
+from ...schemas.building import Summary
+from .portable import DAY, Dialect, floor, seconds, shifted
+
+Steps = dict[str, str]  # the name of each part of a WITH clause, and its query
+Quantity = tuple[str | None, str | None]  # a column of the events, and the level that is counted in it
+NOW = "known"
+ORDERED = "OVER (PARTITION BY k ORDER BY {} ROWS BETWEEN UNBOUNDED PRECEDING AND {})"
+SO_FAR = ORDERED.format("cut", "CURRENT ROW")
+
+
+def quantities(summaries: Sequence[Summary]) -> list[Quantity]:
+    """What the events must hold as v0, v1 and so on: a number, or 1 where a column has a level and otherwise 0."""
+    return list(dict.fromkeys((summary.column, summary.level) for summary in summaries if summary.column))
+
+
+def summary_steps(
+    summaries: Sequence[Summary], delay: str | None, rows: str, events: str, dialect: Dialect, prefix: str
+) -> Steps:
+    """From `rows` (k, moment) and `events` (k, t in seconds, v0...) to a last step with k, moment and s0, s1..."""
+    windows = list(dict.fromkeys(summary.window for summary in summaries if summary.window))
+    starts = {window: f"w{place}" for place, window in enumerate(windows)}
+    cuts = {NOW: delay} | {name: window for window, name in starts.items()}
+    values = {quantity: f"v{place}" for place, quantity in enumerate(quantities(summaries))}
+    wanted = [(summary, values.get((summary.column, summary.level), "")) for summary in summaries]
+    partials = {name: sql for summary, value in wanted for name, sql in _partials(summary, value).items()}
+    latest = {
+        name: sql for summary, value in wanted if summary.statistic == "last" for name, sql in _sums(value).items()
+    }
+    asked, totals = f"{prefix}_asked", f"{prefix}_totals"
+    times = _listed({name: seconds(shifted("moment", span, dialect), dialect) for name, span in cuts.items()})
+    steps = {
+        asked: f"SELECT k, moment, {seconds('moment', dialect)} AS t, {times} "
+        f"FROM (SELECT DISTINCT k, moment FROM {rows} WHERE k IS NOT NULL AND moment IS NOT NULL) pairs",
+        **_running_totals(partials, list(values.values()), list(cuts), events, prefix),
+    }
+    # Every cut is there. With inner joins, DuckDB may pair each total with all the others of its key first.
+    joins = [f"LEFT JOIN {totals} {name} ON {name}.k = asked.k AND {name}.cut = asked.{name}" for name in cuts]
+    if latest:
+        steps[f"{prefix}_latest"] = (
+            f"SELECT e.k, e.t, {_listed({name: sql for name, (sql, _) in latest.items()})} FROM {events} e "
+            f"JOIN (SELECT DISTINCT k, last_t FROM {totals}) ends ON e.k = ends.k AND e.t = ends.last_t "
+            "GROUP BY e.k, e.t"
+        )
+        joins.append(f"LEFT JOIN {prefix}_latest latest ON latest.k = asked.k AND latest.t = {NOW}.last_t")
+    figures = {
+        f"s{place}": f"CAST({_figure(summary, value, starts.get(summary.window or ''))} AS DOUBLE PRECISION)"
+        for place, (summary, value) in enumerate(wanted)
+    }
+    steps[f"{prefix}_summaries"] = (
+        f"SELECT asked.k, asked.moment, {_listed(figures)}\n  FROM {asked} asked\n  " + "\n  ".join(joins)
+    )
+    return steps
+
+
+def with_clause(steps: Steps, dialect: Dialect) -> str:
+    # Otherwise PostgreSQL and SQLite copy a step's expressions into each use. DuckDB does better to stream them.
+    kept = "" if dialect == "duckdb" else "MATERIALIZED "
+    return "WITH " + ",\n".join(f"{name} AS {kept}(\n  {sql}\n)" for name, sql in steps.items())
+
+
+def _running_totals(
+    partials: dict[str, tuple[str, str]], values: list[str], cuts: list[str], events: str, prefix: str
+) -> Steps:
+    partials = {"n": ("COUNT(t)", "SUM"), "first_t": ("MIN(t)", "MIN"), "last_t": ("MAX(t)", "MAX"), **partials}
+    blank = "CAST(NULL AS DOUBLE PRECISION)"
+    every_cut = " UNION ".join(f"SELECT DISTINCT k, {name} AS cut FROM {prefix}_asked" for name in cuts)
+    totals = {name: f"{combine}({name}) {SO_FAR}" for name, (_, combine) in partials.items()}
+    slices = f"{prefix}_slices"
+    if "days" in partials:  # a day that a cut runs through must count once
+        earlier = f"MAX(last_t) {ORDERED.format('cut', '1 PRECEDING')}"
+        slices = f"(SELECT *, {earlier} AS earlier_t FROM {slices}) linked"
+        totals["days"] = f"SUM(days - CASE WHEN {_day('first_t')} = {_day('earlier_t')} THEN 1 ELSE 0 END) {SO_FAR}"
+        totals["next_t"] = f"MIN(first_t) {ORDERED.format('cut DESC', '1 PRECEDING')}"
+    # Going back in time, an event is met before a cut at the same instant, and so belongs to the cut after that.
+    next_cut = f"MIN(CASE WHEN is_cut = 1 THEN instant END) {ORDERED.format('instant DESC, is_cut', 'CURRENT ROW')}"
+    placed = ["k", "CASE WHEN is_cut = 0 THEN instant END AS t", *values, f"{next_cut} AS cut"]
+    if "days" in partials:  # the events are in order here, which spares a COUNT(DISTINCT)
+        day = f"CASE WHEN is_cut = 0 THEN {_day('instant')} END"
+        following = f"LAG({day}) OVER (PARTITION BY k ORDER BY instant DESC, is_cut)"
+        placed.append(f"CASE WHEN is_cut = 1 OR {following} = {day} THEN 0 ELSE 1 END AS ends_day")
+    return {
+        f"{prefix}_slices": f"SELECT k, cut, {_listed({name: sql for name, (sql, _) in partials.items()})}\n"
+        f"  FROM (SELECT {', '.join(placed)} FROM (\n"
+        f"    SELECT {', '.join(['k', 't AS instant', '0 AS is_cut', *values])} FROM {events}\n"
+        f"    UNION ALL SELECT {', '.join(['k', 'cut', '1', *[blank] * len(values)])} FROM ({every_cut}) cuts\n"
+        "  ) stream) placed WHERE cut IS NOT NULL GROUP BY k, cut",
+        f"{prefix}_totals": f"SELECT k, cut, {_listed(totals)}\n  FROM {slices}",
+    }
+
+
+def _partials(summary: Summary, value: str) -> dict[str, tuple[str, str]]:
+    """By name: what is taken of each slice, and the function that combines slices."""
+    match summary.statistic:
+        case "days" | "pace":
+            return {"days": ("SUM(ends_day)", "SUM")}
+        case "sum" | "mean":
+            return _sums(value, whole=summary.level is not None)
+        case "min" | "max":
+            function = summary.statistic.upper()
+            return {f"{value}_{summary.statistic}": (f"{function}({value})", function)}
+    return {}
+
+
+def _sums(value: str, whole: bool = False) -> dict[str, tuple[str, str]]:
+    """Whole units and billionths are added apart. Both sums are exact, so the order of the events cannot show."""
+    sums = {f"{value}_n": f"COUNT({value})", f"{value}_units": f"COALESCE(SUM({floor(value)}), 0)"}
+    if not whole:
+        billionths = floor(f"({value} - {floor(value)}) * 1e9 + 0.5")
+        sums[f"{value}_parts"] = f"COALESCE(SUM({billionths}), 0)"
+    return {name: (sql, "SUM") for name, sql in sums.items()}
+
+
+def _figure(summary: Summary, value: str, start: str | None) -> str:
+    def total(name: str) -> str:
+        if summary.statistic == "last":
+            return f"latest.{name}"
+        return f"({NOW}.{name} - {start}.{name})" if start else f"{NOW}.{name}"
+
+    match summary.statistic:
+        case "count":
+            return total("n")
+        case "days" if start:
+            cut_through = f"{total('n')} > 0 AND {_day(f'{start}.next_t')} = {_day(f'{start}.last_t')}"
+            return f"{total('days')} + CASE WHEN {cut_through} THEN 1 ELSE 0 END"
+        case "days":
+            return total("days")
+        case "since_first" | "since_last":
+            return f"(asked.t - {NOW}.{summary.statistic.removeprefix('since_')}_t) / {DAY}"
+        case "pace":
+            return f"{NOW}.days / ({_day('asked.t')} - {_day(f'{NOW}.first_t')} + 1)"
+        case "min" | "max":
+            return f"{NOW}.{value}_{summary.statistic}"
+    amount = total(f"{value}_units")
+    if summary.level is None:
+        amount = f"({amount} * 1e9 + {total(f'{value}_parts')}) / 1e9"
+    return amount if summary.statistic == "sum" else f"{amount} / NULLIF({total(f'{value}_n')}, 0)"
+
+
+def _day(time: str) -> str:
+    return floor(f"{time} / {DAY}")
+
+
+def _listed(columns: dict[str, str]) -> str:
+    return ",\n    ".join(f"{sql} AS {name}" for name, sql in columns.items())

@@ -1,0 +1,73 @@
+"""Which columns are made from which."""
+
+from collections.abc import Iterable
+
+from ...schemas.building import Derived, Distance, Joined, Measured, Summary
+from ...schemas.contract import Column, Contract
+
+
+def made_from(contract: Contract, names: Iterable[str]) -> list[str]:
+    """These columns and all that they are built from, in the contract's order, which is the order of building."""
+    columns, found, pending = contract.by_name(), set[str](), list(names)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending += parents(contract, columns[name])
+    return [name for name in columns if name in found]
+
+
+def parents(contract: Contract, column: Column) -> list[str]:
+    """The columns of the same table that it is built from directly."""
+    match column.built:
+        case Derived(expression=expression):
+            return list(expression.reads)
+        case Distance(date=date, time=time):
+            return [date, time]
+        case Joined(table=table) | Summary(table=table) | Measured(table=table):
+            link = contract.related[table].link
+            assert link and contract.building
+            return [*link.key, *([contract.building.time] if link.history and contract.building.time else [])]
+    return []
+
+
+def related_columns(columns: Iterable[Column], table: str) -> list[str]:
+    """The columns of a related table that these are built from."""
+    found: list[str] = []
+    for recipe in (column.built for column in columns):
+        if isinstance(recipe, Joined | Summary) and recipe.table == table and recipe.column:
+            found.append(recipe.column)
+        elif isinstance(recipe, Measured) and recipe.table == table:
+            found += [name for expression in (recipe.amount, recipe.where) if expression for name in expression.reads]
+    return list(dict.fromkeys(found))
+
+
+def kin_of_target(contract: Contract, target: str) -> list[str]:
+    """What a target is derived from, and whatever is made from that or from the target."""
+    columns = contract.by_name()
+    kin = {target}
+    for column in reversed(contract.columns):
+        if column.name not in kin:
+            continue
+        if isinstance(column.built, Derived):
+            kin.update(column.built.expression.reads)
+        elif isinstance(column.built, Joined):  # it may be derived in its own table
+            table = column.built.table
+            theirs = kin_of_target(contract.related[table], column.built.column)
+            kin.update(name for name, other in columns.items() if set(related_columns([other], table)) & set(theirs))
+    kin.update(descendants(contract, kin))
+    return [name for name in columns if name in kin and name != target]
+
+
+def descendants(contract: Contract, names: Iterable[str]) -> list[str]:
+    """The columns that are made from these. A key or a time only picks the events of a summary."""
+    roots, found = set(names), list[str]()
+    for column in contract.columns:
+        if not isinstance(column.built, Summary) and roots.union(found).intersection(parents(contract, column)):
+            found.append(column.name)
+    return found
+
+
+def made_together(column: Column) -> tuple[str, str]:
+    """A table's columns come from one join or one query."""
+    recipe = column.built
+    return (recipe.kind, recipe.table) if isinstance(recipe, Joined | Summary) else ("", column.name)

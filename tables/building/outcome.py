@@ -1,0 +1,78 @@
+"""Rows and their target, from events alone."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from ...schemas.brief import OutcomeSettings, rough_days
+from ...schemas.building import AS_OF, Measured
+from ...schemas.contract import Column
+from ...schemas.errors import BadInput
+from ...schemas.spans import Span
+from .events import OUTCOME, Events
+from .expressions import check_expression
+from .feed import as_seconds
+
+MOST_ROWS = 20_000_000
+
+
+def check_outcome(settings: OutcomeSettings, columns: Collection[Column]) -> Measured:
+    amount = settings.summed and check_expression(settings.summed, columns, "outcome.measure", "number")
+    where = settings.where and check_expression(settings.where, columns, "outcome.where", "boolean")
+    days = rough_days(settings.within)
+    return Measured.model_validate(
+        {
+            **settings.model_dump(include={"table", "within", "active"}),
+            "measure": "sum" if amount else settings.measure,
+            "amount": amount or None,
+            "where": where or None,
+            "every": settings.every or ("1mo" if days >= 28 else "1w" if days >= 7 else "1d"),
+        }
+    )
+
+
+def as_of_dates(first: pd.Timestamp, last: pd.Timestamp, every: str) -> pd.Series:
+    """Whole hours, midnights, Mondays or firsts of the month, after `first` and up to `last`."""
+    span = Span.parse(every)
+    period = {"h": "h", "d": "D", "w": "W-SUN"}.get(span.unit, "M")
+    start = (first.to_period(period) + 1).start_time
+    return pd.Series(pd.date_range(start, last, freq=span.offset, unit="us"))
+
+
+def active_rows(
+    events: Events, dates: pd.Series, active: str | None, delay: str | None
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """A row for each key at each date by which it had an event, within `active`; and the numbers of those keys."""
+    keys = events.lifetimes()
+    starts = np.searchsorted(as_seconds(earlier(dates, delay)), keys["first_t"], side="right")
+    ends = np.full(len(keys), len(dates))
+    if active:
+        ends = np.searchsorted(as_seconds(earlier(dates, active)), keys["last_t"], side="right")
+    counts = np.maximum(ends - starts, 0)
+    if counts.sum() > MOST_ROWS:
+        raise BadInput(
+            f"[outcome] would make {counts.sum():,} rows, and the limit is {MOST_ROWS:,}. "
+            "Lengthen outcome.every, or shorten outcome.active."
+        )
+    places = np.repeat(np.arange(len(keys)), counts)
+    at = np.arange(len(places)) - np.repeat(counts.cumsum() - counts - starts, counts)
+    order = np.argsort(at, kind="stable")
+    places, times = places[order], pd.Series(dates.to_numpy()[at[order]])
+    if active:
+        is_active = events.between(places, earlier(times, active), earlier(times, delay), None) > 0
+        places, times = places[is_active], times.loc[is_active].reset_index(drop=True)
+    rows = {name: keys[f"k{at}"].astype("str").array.take(places) for at, name in enumerate(events.related.link.key)}
+    return pd.DataFrame({**rows, AS_OF: times}), places
+
+
+def measure(events: Events, recipe: Measured, places: np.ndarray, times: pd.Series, until: pd.Timestamp) -> pd.Series:
+    """Each row's outcome; blank where its period reaches past `until`."""
+    ends = times + Span.parse(recipe.within).offset
+    found = events.between(places, times, ends, OUTCOME)
+    values = {"any": found > 0, "none": found == 0}.get(recipe.measure, found)
+    return pd.Series(values, dtype=float).where(ends <= until)
+
+
+def earlier(times: pd.Series, span: str | None) -> pd.Series:
+    return times - Span.parse(span).offset if span else times

@@ -1,0 +1,1 @@
+"""Building the table: reading it, joining and summarising related tables, deriving columns and filtering rows."""

@@ -1,0 +1,89 @@
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crispflow.schemas.errors import BadInput
+from crispflow.schemas.spans import Span
+
+BRIEF = """
+[tables.orders]
+key = "customer"
+time = "at"
+windows = []
+[outcome]
+table = "orders"
+"""
+
+
+@pytest.mark.parametrize(
+    ("measure", "every", "dates"),
+    [("any", "1mo", "MS"), ("none", "2w", "2W-MON"), ("count", "1mo", "MS"), ("sum(amount)", "10d", "10D")],
+)
+@settings(max_examples=2, deadline=None, derandomize=True, database=None)
+@given(seed=st.integers(0, 999), within=st.sampled_from(["10d", "1mo"]), active=st.sampled_from(["2w", "1y"]))
+def test_rows_and_targets_equal_a_plain_loop(build, orders_of, measure, every, dates, seed, within, active):
+    orders = orders_of(seed, rows=150, keys=6)
+    text = f"measure = '{measure}'\nwithin = '{within}'\nevery = '{every}'\nactive = '{active}'\nwhere = 'amount > 20'"
+    table = build(BRIEF + text, orders=orders)
+    first, last = orders["at"].min(), orders["at"].max()
+    expected, unripe = {}, 0
+    for date in pd.date_range(first.normalize() + pd.Timedelta(days=1), last, freq=dates):
+        end = date + Span.parse(within).offset
+        for key, events in orders.groupby("customer"):
+            if not ((events["at"] < date) & (events["at"] >= date - Span.parse(active).offset)).any():
+                continue
+            if end > last:
+                unripe += 1
+                continue
+            counted = events.amount[(events["at"] >= date) & (events["at"] < end) & (events.amount > 20)]
+            measures = {"any": len(counted) > 0, "none": len(counted) == 0, "count": len(counted)}
+            expected[str(key), date] = float(measures.get(measure, counted.sum()))
+    assert table.frame.set_index(["customer", "as_of"]).outcome.to_dict() == pytest.approx(expected)
+    assert (len(table.frame), table.contract.building.unripe) == (len(expected), unripe)
+
+
+def test_the_outcome_settles_the_time_horizon_key_and_target(brief):
+    data = brief(BRIEF + "within = '90d'").data
+    assert (data.time, data.horizon, data.id, data.target, data.positive) == (
+        "as_of",
+        "90d",
+        ("customer",),
+        "outcome",
+        "1",
+    )
+    assert brief(BRIEF + "within = '90d'\nmeasure = 'count'").data.task == "regression"
+
+
+def test_a_mistyped_year_does_not_make_later_outcomes_look_known(build, orders_of):
+    orders = orders_of()
+    table = build(
+        BRIEF + "within = '30d'", orders=pd.concat([orders, orders.head(1).assign(at=pd.Timestamp("2042-01-05"))])
+    )
+    assert table.frame.equals(build(BRIEF + "within = '30d'", orders=orders).frame)
+    assert "untimed_events" in {finding.code for finding in table.findings}
+
+
+def test_the_source_describes_the_keys(build, orders_of, tmp_path):
+    (tmp_path / "people.csv").write_text("customer,town\n" + "".join(f"{key}.0,T{key % 2}\n" for key in range(1, 30)))
+    table = build(
+        f"data.source = '{tmp_path}/people.csv'\n{BRIEF}within = '30d'\nuntil = 2024-05-01", orders=orders_of()
+    )
+    assert table.frame.town.tolist() == [f"T{int(key) % 2}" for key in table.frame.customer]
+    assert table.frame.as_of.max() == pd.Timestamp("2024-04-01")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("within = '1y'", "No outcome is known yet"),
+        ("within = '30d'\nuntil = '2025-06-30'", "orders stop on 2024-07"),
+        ("within = '0d'", "outcome.within: must be longer than 0"),
+        ("within = '30d'\nmeasure = 'mean'", "should be any, none, count or a sum"),
+        ("within = '30d'\nmeasure = 'sum(kind)'", "outcome.measure must give a number"),
+        ("within = '30d'\n[data]\nhorizon = '5d'", "Remove data.horizon"),
+    ],
+)
+def test_a_mistaken_outcome_is_refused_with_its_cause(build, orders_of, text, words):
+    with pytest.raises(BadInput, match=words):
+        build(BRIEF + text, orders=orders_of())
