@@ -1,4 +1,4 @@
-"""The description of a table. Figures that involve the target come from development rows only."""
+"""The description of a table. Figures that relate an input to the target come from development rows only."""
 
 from .brief import ColumnType
 from .contract import Role
@@ -12,6 +12,10 @@ class Band(Record):
     rows: int
     class_rows: tuple[int, ...] = ()  # in the order of the target's labels
     mean: float | None = None  # of a number target
+
+
+class Period(Band):
+    unripe: bool = False  # most of its rows were left out by data.horizon
 
 
 class Histogram(Record):
@@ -65,6 +69,7 @@ class Profile(Record):
     incomplete_rows: int  # with a gap in an input
     columns: tuple[ColumnSummary, ...]
     target_bands: tuple[Band, ...] = ()  # one a class (of over 12, the rarest are pooled), or a number's ranges
+    periods: tuple[Period, ...] = ()  # under a time split, the target of all rows, oldest first
     skills: tuple[tuple[str, float], ...] = ()  # every input, strongest first
     views: tuple[InputView, ...] = ()  # the strongest inputs only
     pivot: Pivot | None = None

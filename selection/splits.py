@@ -6,10 +6,15 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from ..schemas.brief import ModellingSettings
+from ..schemas.spans import Span
 from .dataset import Dataset, Fold
-from .stratify import ALWAYS_TRAINING, FEWEST_FOLDS, assign_folds, assign_holdout, holdout_size, stratify
+from .identity import scrambled
+from .stratify import ALWAYS_TRAINING, FEWEST_FOLDS, assign_folds, assign_holdout, stratify
+
+LEAST_VALIDATED = 0.25  # of the development rows, or else forward folds say too little
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,12 +27,30 @@ class Split:
     in_time_folds: tuple[Fold, ...] = ()  # with a time column: shuffled folds of the same development rows
     time_column: str | None = None
     group_column: str | None = None
-    group_overlap: float | None = None  # with both: the share of holdout rows whose group is also in development
+    seen: np.ndarray | None = None  # with both: whether each holdout row's key is also in development
+    dated: bool = False  # whether times are seconds since 1970, and not just in order
+    latest: float | None = None  # the table's latest time, even if its row was left out
+    horizon: Span | None = None
+
+    @property
+    def group_overlap(self) -> float | None:
+        return None if self.seen is None else float(self.seen.mean())
+
+    @property
+    def gap_rows(self) -> int:
+        """Those whose horizon reaches into the holdout. Only the stored model is fitted on them."""
+        return len(self.all_rows) - len(self.development) - len(self.holdout)
 
 
 def shuffled_holdout(rows: Dataset, settings: ModellingSettings) -> np.ndarray:
-    """Whether each row is held out."""
-    return assign_holdout(stratify(rows.y, rows.groups), settings.holdout, np.random.default_rng([settings.seed, 0]))
+    """Whether each row is held out. That depends on the seed and on its identity, and hardly on the other rows."""
+    assert rows.identity is not None
+    strata = stratify(rows.y, rows.groups)
+    of_group = np.full(len(strata.sizes), np.iinfo(np.uint64).max, dtype=np.uint64)
+    np.minimum.at(of_group, strata.of_row, rows.identity)
+    return assign_holdout(
+        strata, settings.holdout, scrambled(of_group ^ scrambled(np.full(1, settings.seed, np.uint64)))
+    )
 
 
 def shuffled_folds(rows: Dataset, held: np.ndarray, settings: ModellingSettings) -> tuple[Fold, ...]:
@@ -43,36 +66,56 @@ def shuffled_folds(rows: Dataset, held: np.ndarray, settings: ModellingSettings)
     return _usable(Fold(development.take(fold != each), development.take(fold == each)) for each in range(count))
 
 
-def latest_holdout(times: np.ndarray, settings: ModellingSettings) -> np.ndarray:
-    """Whether each row is held out. Rows without a time never are."""
-    moments, before = _moments(times)
-    # The folds need one moment to start from, and one each to validate on.
-    earliest = FEWEST_FOLDS + 1
-    if len(moments) <= earliest:
+def known_at(times: np.ndarray, horizon: Span | None) -> np.ndarray:
+    """When the outcome of each row is known."""
+    if horizon is None:
+        return times
+    later = pd.DatetimeIndex(times.astype("datetime64[s]")) + horizon.offset
+    return (later.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
+def latest_holdout(times: np.ndarray, settings: ModellingSettings, horizon: Span | None = None) -> np.ndarray:
+    """Whether each row is held out: the brief's share of the rows outside the gap. Rows without a time never are."""
+    starts, ripe, later = _cuts(times, horizon)
+    if not len(starts):
         return np.zeros(len(times), dtype=bool)
-    held = np.count_nonzero(~np.isnan(times)) - before[earliest:]
-    return times >= moments[earliest + np.argmin(np.abs(held - holdout_size(settings.holdout, len(times))))]
+    usable = ripe + later + np.count_nonzero(np.isnan(times))
+    return times >= starts[np.argmin(np.abs(later - settings.holdout * usable))]
 
 
-def forward_folds(development: Dataset, settings: ModellingSettings) -> tuple[Fold, ...]:
-    """Each fold trains on all that came before its own period, and on the rows without a time."""
+def before(rows: Dataset, start: float, horizon: Span | None) -> Dataset:
+    """The rows that a model may be fitted on, if it is to be tested from `start` on."""
+    assert rows.time is not None
+    return rows.take(~(rows.time >= start) & ~(known_at(rows.time, horizon) > start))
+
+
+def forward_folds(development: Dataset, settings: ModellingSettings, horizon: Span | None = None) -> tuple[Fold, ...]:
+    """Each fold trains on all that was known before its own period, and on the rows without a time."""
     when = development.time
     assert when is not None
-    moments, before = _moments(when)
-    if len(moments) <= FEWEST_FOLDS:
+    moments, ripe, later = _cuts(when, horizon)
+    if len(moments) < FEWEST_FOLDS:
         return ()
-    even = np.count_nonzero(~np.isnan(when)) * np.arange(1, settings.folds + 1) / (settings.folds + 1)
-    starts = np.unique([1 + np.argmin(np.abs(before[1:] - rows)) for rows in even])
+    # The first fold trains on about as many rows as each one validates on.
+    first = np.argmin(np.abs(ripe * settings.folds - later)[: 1 - FEWEST_FOLDS])
+    even = later[first] * np.arange(settings.folds, 0, -1) / settings.folds
+    starts = np.unique([np.argmin(np.abs(later - rows)) for rows in even])
     if len(starts) < FEWEST_FOLDS:  # one moment holds most of the rows
         starts = np.arange(len(moments))[-FEWEST_FOLDS:]
     periods = pairwise([*moments[starts], np.inf])
-    return _usable(Fold(development.take(~(when >= a)), development.take((when >= a) & (when < b))) for a, b in periods)
+    folds = _usable(
+        Fold(before(development, a, horizon), development.take((when >= a) & (when < b))) for a, b in periods
+    )
+    is_enough = horizon is None or sum(len(fold.validation) for fold in folds) >= LEAST_VALIDATED * len(development)
+    return folds if is_enough and len(folds) >= FEWEST_FOLDS else ()
 
 
-def _moments(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct times in order, and the rows before each."""
+def _cuts(times: np.ndarray, horizon: Span | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The times at which a test could start, the rows that are ripe by each, and the rows from each on."""
     moments, rows = np.unique(times[~np.isnan(times)], return_counts=True)
-    return moments, np.cumsum(rows) - rows
+    earlier = np.append(0, np.cumsum(rows))
+    ripe = earlier[:-1] if horizon is None else earlier[np.searchsorted(known_at(moments, horizon), moments, "right")]
+    return moments[ripe > 0], ripe[ripe > 0], rows.sum() - earlier[:-1][ripe > 0]
 
 
 def _usable(folds: Iterable[Fold]) -> tuple[Fold, ...]:

@@ -1,4 +1,4 @@
-"""Assigning whole groups at random to a holdout and to folds, each with the same mix of the target."""
+"""Assigning whole groups to a holdout and to folds, each with the same mix of the target."""
 
 import math
 from dataclasses import dataclass
@@ -45,9 +45,9 @@ def holdout_size(share: float, rows: int) -> int:
     return math.ceil(round(share * rows, 6))  # 0.07 * 100 is a hair over 7
 
 
-def assign_holdout(strata: Strata, share: float, rng: np.random.Generator) -> np.ndarray:
-    """Whether each row is held out: `share` of them, or as near as whole groups allow."""
-    order = _shuffled_by_stratum(strata, rng)
+def assign_holdout(strata: Strata, share: float, ranks: np.ndarray) -> np.ndarray:
+    """Whether each row is held out: `share` of them, or as near as whole groups allow. Low `ranks` go first."""
+    order = _by_stratum(strata, np.argsort(ranks, kind="stable"))
     by_stratum = np.split(order, np.flatnonzero(np.diff(strata.of_group[order])) + 1)
     # Each stratum leaves enough behind for cross-validation.
     spare = [stratum[:-FEWEST_FOLDS] for stratum in by_stratum]
@@ -62,7 +62,7 @@ def assign_holdout(strata: Strata, share: float, rng: np.random.Generator) -> np
 
 def assign_folds(strata: Strata, folds: int, rng: np.random.Generator) -> np.ndarray:
     """The fold that validates each row, or ALWAYS_TRAINING."""
-    order = _shuffled_by_stratum(strata, rng)
+    order = _by_stratum(strata, rng.permutation(len(strata.sizes)))
     if len(strata.sizes) < len(strata.of_row):
         order = order[np.lexsort((-strata.sizes[order], strata.of_group[order]))]
     fold = np.full(len(strata.sizes), ALWAYS_TRAINING, dtype=np.int8)
@@ -74,8 +74,8 @@ def _renumbered(groups: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
 
 
-def _shuffled_by_stratum(strata: Strata, rng: np.random.Generator) -> np.ndarray:
-    order = rng.permutation(np.flatnonzero(strata.of_group != ALWAYS_TRAINING))
+def _by_stratum(strata: Strata, order: np.ndarray) -> np.ndarray:
+    order = order[strata.of_group[order] != ALWAYS_TRAINING]
     return order[np.argsort(strata.of_group[order], kind="stable")]
 
 

@@ -13,6 +13,7 @@ MOST_INPUTS = 200
 RANGES = 4
 MOST_LEVELS = 12
 FEWEST_POOLED = 10  # rows in the pooled tail
+LARGEST_MEDIAN = 30  # past it, whole numbers are more likely amounts
 THIN_TAIL = 0.05
 STANDARD_ERRORS = 3
 
@@ -23,7 +24,8 @@ def falls_away(y: np.ndarray) -> bool:
     if values[0] not in (0, 1) or len(values) < 3:
         return False
     if len(values) > 2 * MOST_LEVELS:
-        return bool(y.mean() > np.median(y) and np.median(y) < values[-1] / 4)
+        is_small = np.median(y) <= LARGEST_MEDIAN and np.median(np.diff(values[: 2 * MOST_LEVELS])) == 1
+        return bool(is_small and y.mean() > np.median(y) and np.median(y) < values[-1] / 4)
     noise = np.sqrt(rows[1:] + rows[:-1])
     peak = int(np.argmax(rows >= rows.max() - math.sqrt(rows.max())))
     # The last value may stand for "this many or more", so it alone may rise.

@@ -5,6 +5,7 @@ from ...schemas.errors import BadInput
 from ...schemas.findings import Code
 from ...tables import Table
 from .development import Development
+from .entities import ask_about_entities
 from .facts import facts_of
 from .guards import run_development_guards, run_table_guards
 from .partition import Partition, partition, why_no_split
@@ -22,7 +23,7 @@ def understand(table: Table, brief: Brief) -> Understanding:
     if not brief.data.target:
         raise BadInput(f"No target is given. Name the column of {table.label} to predict with --target or data.target.")
     study, parts, development = _examine(table, brief)
-    if development is None:
+    if development is None or parts.identity is None:
         raise BadInput(f"{table.label}: {why_no_split(study, parts.group_column)}")
     if not study.having("input"):
         raise BadInput(f"{table.label} has no usable input left. {_why_no_input(study)}", study.findings)
@@ -32,8 +33,11 @@ def understand(table: Table, brief: Brief) -> Understanding:
         split=development.split,
         findings=tuple(study.findings),
         questions=tuple(study.questions),
-        profile=build_profile(development),
+        profile=build_profile(development, parts.periods),
         rows_read=len(table.frame),
+        identity=parts.identity,
+        source_rows=study.places if table.source_rows is None else table.source_rows[study.places],
+        unripe_rows=parts.unripe_rows,
     )
 
 
@@ -71,6 +75,7 @@ def _examine(table: Table, brief: Brief) -> tuple[Study, Partition, Development 
     if study.target and parts.split:
         development = Development(study, study.target, parts.split)
         run_development_guards(development)
+        ask_about_entities(development)
     study.settle_types()
     return study, parts, development
 

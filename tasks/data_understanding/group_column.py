@@ -1,12 +1,15 @@
 """The one key whose rows stay together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...schemas.findings import Code
+from ...selection.dataset import Dataset
+from ...selection.identity import by_cells
 from ...selection.splits import shuffled_holdout
-from .grouping import LARGEST_GROUP_SHARE, is_lopsided, joined, key_groups, repeating_keys
+from .grouping import joined, key_groups, keyless, repeating_keys
+from .keys import LARGEST_GROUP_SHARE, is_lopsided
 from .skill import draw_sample, skill_of
 from .study import Study
 
@@ -19,22 +22,19 @@ class Grouping:
     groups: np.ndarray | None
 
 
-def settle_grouping(study: Study, copies: np.ndarray | None, latest: np.ndarray | None) -> Grouping:
-    """`latest` marks the holdout, where time has already settled it."""
+def settle_grouping(study: Study, rows: Dataset, latest: np.ndarray | None) -> Grouping:
+    """The groups of `rows` are the copies. `latest` marks the holdout, where time has already settled it."""
     keys = [] if study.brief.data.group is False else repeating_keys(study)
-    chosen = study.named.group or _best_key(study, keys, copies, latest)
-    for name in keys:
-        if name != chosen:
-            cause = f"only one key can be, and that is {chosen}"
-            if is_lopsided(study.facts[name].codes()):
-                cause = f"one of its values holds over {LARGEST_GROUP_SHARE:.0%} of the rows"
-            message = f"{name} is a key that repeats. Its rows were not kept together, since {cause}."
-            study.note(Code.REPEATED_ENTITY, "info" if chosen else "warning", name, message)
+    chosen = study.named.group or _best_key(study, keys, rows, latest)
     if chosen is None:
-        return Grouping(None, copies)
+        return Grouping(None, rows.groups)
+    for name in keys:
+        if name != chosen and latest is None:
+            message = f"{name} is a key that repeats. Its rows were not kept together, since only {chosen} can be."
+            study.note(Code.REPEATED_ENTITY, "info", name, message)
     if study.columns[chosen].role == "id" and chosen not in study.named.ids:
         study.give_role(chosen, "group")
-    groups, holds_copies = _groups(study, chosen, copies)
+    groups, holds_copies = _groups(study, chosen, rows.groups)
     if not holds_copies:
         study.findings[:] = [finding for finding in study.findings if finding.code != Code.DUPLICATE_ROWS]
         message = f"Rows with identical inputs link too many values of {chosen}, so only {chosen} keeps rows together."
@@ -42,10 +42,24 @@ def settle_grouping(study: Study, copies: np.ndarray | None, latest: np.ndarray 
     return Grouping(chosen, groups)
 
 
+def grouped_holdout(study: Study, rows: Dataset, key: str | None) -> np.ndarray:
+    """A key's side depends on the key alone, so it stays there when it gains rows or their cells change."""
+    if key and rows.identity is not None:
+        of_key = by_cells(study.frame, [study.columns[key]])[1]
+        rows = replace(rows, identity=np.where(keyless(study, key), rows.identity, of_key))
+    return shuffled_holdout(rows, study.brief.modelling)
+
+
 def note_group_column(study: Study, name: str, overlap: float | None) -> None:
-    counted = f"{name} has {study.facts[name].distinct:,} values in {study.rows:,} rows."
+    facts = study.facts[name]
+    counted = f"{name} has {facts.distinct:,} values in {study.rows:,} rows."
     if overlap is None:
-        study.note(Code.REPEATED_ENTITY, "info", name, f"{counted} The rows of each stay on one side of every split.")
+        message = f"{counted} The rows of each stay on one side of every split, so the figures are for new ones."
+        if (keyless(study, name) & ~facts.blank).any():
+            message += f" A value that holds over {LARGEST_GROUP_SHARE:.0%} of the rows counts as no key."
+        if study.named.group is None and not facts.mostly_distinct:
+            message += " If the model is only for these, set data.group to false and name it in data.keep."
+        study.note(Code.REPEATED_ENTITY, "info", name, message)
         return
     message = f"{counted} Time decides the split, and {overlap:.0%} of the holdout's rows have a value seen earlier."
     if overlap:
@@ -55,24 +69,23 @@ def note_group_column(study: Study, name: str, overlap: float | None) -> None:
 
 def _groups(study: Study, key: str, copies: np.ndarray | None) -> tuple[np.ndarray, bool]:
     """The groups, and whether they keep copies together: they do not if that would chain the keys into one lump."""
-    by_key = key_groups(study.facts[key])
+    by_key = key_groups(study, key)
     both = joined(by_key, copies)
     chained = is_lopsided(both) and np.bincount(both).max() > np.bincount(by_key).max()
     return (by_key, False) if chained else (both, True)
 
 
-def _best_key(study: Study, keys: list[str], copies: np.ndarray | None, latest: np.ndarray | None) -> str | None:
-    usable = [name for name in keys if not is_lopsided(study.facts[name].codes())]
+def _best_key(study: Study, keys: list[str], rows: Dataset, latest: np.ndarray | None) -> str | None:
     # Larger groups are the more cautious choice, so they win ties, and win outright without a target.
-    usable = sorted(usable, key=lambda name: study.facts[name].distinct / study.facts[name].filled)[:MOST_KEYS_COMPARED]
-    if len(usable) < 2 or study.target is None:
-        return next(iter(usable), None)
+    keys = sorted(keys, key=lambda name: study.facts[name].distinct / study.facts[name].filled)[:MOST_KEYS_COMPARED]
+    if len(keys) < 2 or study.target is None:
+        return next(iter(keys), None)
     held = latest
     if held is None:
         # The holdout depends on the key. Rows that no key would hold out are development rows whichever wins.
-        groupings = (_groups(study, name, copies)[0] for name in usable)
-        held = np.any([shuffled_holdout(study.dataset(groups), study.brief.modelling) for groups in groupings], axis=0)
-    sample = draw_sample(study.dataset(copies).take(~held), study.brief.modelling.seed)
+        grouped = ((name, replace(rows, groups=_groups(study, name, rows.groups)[0])) for name in keys)
+        held = np.any([grouped_holdout(study, each, name) for name, each in grouped], axis=0)
+    sample = draw_sample(rows.take(~held), study.brief.modelling.seed)
     if sample is None:
-        return usable[0]
-    return max(usable, key=lambda name: skill_of(study.facts[name].codes()[sample.rows], sample))
+        return keys[0]
+    return max(keys, key=lambda name: skill_of(study.facts[name].codes()[sample.rows], sample))

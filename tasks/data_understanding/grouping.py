@@ -5,11 +5,11 @@ import pandas as pd
 
 from ...schemas.findings import Code
 from .facts import Facts, mixed
-from .keys import FEWEST_KEY_VALUES, is_key
+from .keys import LARGEST_GROUP_SHARE, MANY_VALUES, is_key, is_lopsided
 from .study import Study
 
-LARGEST_GROUP_SHARE = 0.20
-COARSE_SHARE = 0.5  # of the rows, still with a copy once each column is shuffled on its own
+UNIQUE_SHARE = 0.98  # of the rows, so that a slip or two does not make a key repeat
+CHANCE_SHARE = 0.5  # of the copies, still there once each column is shuffled on its own
 MANY_COPIES_SHARE = 0.05
 COMMON_SHARE, COMMON_ROWS = 0.02, 20  # a set of identical inputs past both is too large to move as one
 
@@ -25,7 +25,7 @@ def find_copies(study: Study, time: str | None) -> np.ndarray | None:
     repeats = study.rows - int(copies.max()) - 1
     counted = f"{repeats:,} of {study.rows:,} rows repeat the inputs of an earlier row."
     rng = np.random.default_rng(study.brief.modelling.seed)
-    if _row_hashes(columns, study.rows, int(COARSE_SHARE * study.rows) + 1, rng) is not None:
+    if _row_hashes(columns, study.rows, int(CHANCE_SHARE * _rows_with_a_copy(hashes)) + 1, rng) is not None:
         message = f"{counted} The inputs have so few values that chance explains it, so each row counts on its own."
         study.note(Code.DUPLICATE_ROWS, "info", None, message)
         return None
@@ -43,20 +43,28 @@ def repeating_keys(study: Study) -> list[str]:
     return [
         name
         for name, facts in study.facts.items()
-        if FEWEST_KEY_VALUES <= facts.distinct < facts.filled
-        and study.columns[name].role not in ("target", "time")
-        and (is_key(study.columns[name], facts) or (name in study.named.ids and not facts.mostly_distinct))
+        if 1 < facts.distinct < UNIQUE_SHARE * facts.filled
+        and (column := study.columns[name]).role in ("input", "id", "group", "dropped")
+        and not column.is_summary
+        and (
+            is_key(column, facts)
+            or (name in study.named.ids and not (facts.mostly_distinct or is_lopsided(facts.codes())))
+        )
     ]
 
 
-def is_lopsided(codes: np.ndarray) -> bool:
-    return bool(np.bincount(codes[codes >= 0]).max() > LARGEST_GROUP_SHARE * len(codes))
+def keyless(study: Study, key: str) -> np.ndarray:
+    """Rows whose key is blank, or else a stand-in such as 0 for every guest."""
+    facts = study.facts[key]
+    codes = facts.codes()
+    is_common = np.bincount(codes + 1)[codes + 1] > LARGEST_GROUP_SHARE * study.rows
+    return facts.blank | (is_common & (facts.distinct >= MANY_VALUES))
 
 
-def key_groups(key: Facts) -> np.ndarray:
+def key_groups(study: Study, key: str) -> np.ndarray:
     """One code for each value of the key. A row without one stands alone."""
-    codes = key.codes()
-    codes[key.blank] = codes.max() + 1 + np.arange(key.missing)
+    codes, alone = study.facts[key].codes(), keyless(study, key)
+    codes[alone] = codes.max() + 1 + np.arange(alone.sum())
     return codes
 
 

@@ -60,8 +60,12 @@ def _depending_on(brief: Brief) -> str | None:
     uses = {
         "evaluation.costs": "false_positive" in (goals.costs or ()),
         "evaluation.capacity": goals.capacity is not None,
+        "evaluation.threshold": goals.threshold is not None,
+        "data.population_rate": brief.data.population_rate is not None,
+        "modelling.monotone": bool(brief.modelling.monotone),
         "evaluation.metric": goals.metric in ONE_CLASS_METRICS,
         "evaluation.criteria": bool(criteria & ONE_CLASS_METRICS),
+        "data.protected": bool(brief.data.protected) and brief.data.favourable is None,
     }
     return next((setting for setting, used in uses.items() if used), None)
 

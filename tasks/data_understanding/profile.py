@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.findings import Code
-from ...schemas.profile import Band, Correlations, Histogram, InputView, Pivot, Profile
+from ...schemas.profile import Band, Correlations, Histogram, InputView, Period, Pivot, Profile
 from .bands import describe_bands
 from .development import Development
 from .ranks import rank_correlation
@@ -21,7 +21,7 @@ HISTOGRAM_BARS = 24
 PRIVATE = (Code.IDENTIFIER, Code.FREE_TEXT)
 
 
-def build_profile(development: Development) -> Profile:
+def build_profile(development: Development, periods: tuple[Period, ...]) -> Profile:
     study, skills = development.study, development.skills()
     incomplete = np.zeros(study.rows, dtype=bool)
     for _, facts in study.inputs():
@@ -33,6 +33,7 @@ def build_profile(development: Development) -> Profile:
         incomplete_rows=int(incomplete.sum()),
         columns=tuple(summarise(column, study.facts[name]) for name, column in study.columns.items()),
         target_bands=_target_bands(development),
+        periods=periods,
         skills=tuple(skills.items()),
         views=tuple(
             InputView(

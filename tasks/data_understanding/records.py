@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ...schemas.contract import Contract, Target
 from ...schemas.findings import Finding, Question
 from ...schemas.profile import ColumnSummary, Profile
 from ...schemas.record import Record
+from ...selection.identity import Identity
 from ...selection.splits import Split
 
 
@@ -18,6 +21,9 @@ class Understanding:
     questions: tuple[Question, ...]
     profile: Profile
     rows_read: int
+    identity: Identity
+    source_rows: np.ndarray  # of each row of the split's table, its place in the source from 0
+    unripe_rows: int = 0  # left out by data.horizon
 
 
 class TableCheck(Record):

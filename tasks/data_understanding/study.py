@@ -44,8 +44,8 @@ class Study:
     def classes(self) -> int:
         return len(self.target.labels) if self.target else 0
 
-    def dataset(self, groups: np.ndarray | None = None, time: np.ndarray | None = None) -> Dataset:
-        return Dataset(self.frame, np.arange(self.rows), self.y, self.classes, groups=groups, time=time)
+    def dataset(self) -> Dataset:
+        return Dataset(self.frame, np.arange(self.rows), self.y, self.classes)
 
     def having(self, *roles: Role) -> list[str]:
         return [name for name, column in self.columns.items() if column.role in roles]
@@ -70,7 +70,7 @@ class Study:
                 return str(facts.levels[value])
             return iso_text(as_moment(value)) if self.columns[name].type == "date" else number_text(float(value))
 
-        return tuple(cell(self.table.lines[self.places[row]], text(row)) for row in rows)
+        return tuple(cell(self.table.lines[self.places[row]].item(), text(row)) for row in rows)
 
     def leave_out(self, unwanted: np.ndarray) -> None:
         """Go on without the marked rows. A class that only they had is no longer a class."""
@@ -87,7 +87,8 @@ class Study:
         self.columns[column.name], self.frame[column.name], self.facts[column.name] = column, values, facts_of(values)
 
     def ask(self, code: Code, column: str | None, message: str, answers: Iterable[str]) -> None:
-        self.questions.append(Question(code=code, column=column, message=message, answers=tuple(answers)))
+        if all((question.code, question.column) != (code, column) for question in self.questions):
+            self.questions.append(Question(code=code, column=column, message=message, answers=tuple(answers)))
 
     def naming(self, setting: Literal["known", "drop"], *names: str) -> str:
         """The setting with these columns added to its list, ready to paste."""

@@ -57,6 +57,8 @@ def _is_number(study: Study, name: str, lone: np.ndarray) -> bool:
         )
     if task != "auto" or not facts.ordered:
         return task == "regression"
+    if study.brief.modelling.loss != "auto" or study.brief.data.exposure:
+        return True
     usual = facts.values[~lone]
     values = np.unique(usual) if lone.any() or facts.distinct <= MOST_NUMBERED_CLASSES else None
     if values is None:
@@ -121,7 +123,7 @@ def _settle_classes(study: Study, name: str, lone: np.ndarray) -> None:
         labels, y = labels[::-1], 1 - y
     if is_guess:
         message = (
-            f"Nothing tells which class of {name} you are looking for, so '{labels[1]}' is taken as positive. "
+            f"Nothing tells which class of {name} you are looking for, so '{labels[-1]}' is taken as positive. "
             "Name the right one in data.positive."
         )
         study.note(Code.POSITIVE_CLASS, "info", name, message)

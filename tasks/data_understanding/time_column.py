@@ -1,66 +1,190 @@
 """The column that puts the rows in order of time."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
-from .facts import Facts
+from ...selection.dataset import sample_places
+from ...selection.splits import latest_holdout
+from .clocks import UNIT_WORDS, YEAR, Clock, clocks_of, stated_clock, stray_times
 from .keys import name_words
-from .study import Study
+from .moved_dates import moved_dates
+from .ranks import rank_correlation
+from .study import Study, where_in_file
 
-FEWEST_DATES = 10
 LONGEST_SPAN_YEARS = 25
-SECONDS_A_YEAR = 365.25 * 24 * 3600
-BIRTH = re.compile(r"birth|\b(dob|born)\b")
-YEAR_THEN_PERIOD = re.compile(r"\D*(\d{4})\D*(\d{1,3})")
+LONG_BEFORE_YEARS = 12
+FEW_BLANKS, MOST_BLANKS = 0.05, 1 / 3
+SMALLEST_SIDE = 0.05
+FEW_TIMES = 10
+NEARLY_ALL = 0.95
+MOST_ROWS = 20_000
+CLOSE_ORDER = 0.6
+BIRTH = re.compile(r"birth|\b(dob|yob|born|geburt\w*|naissance|nacimiento)\b")
+OF_THE_ROW = re.compile(rf"((fiscal|financial|calendar|report(ing)?|survey|snapshot) )?({UNIT_WORDS['year']})")
 
 
-def find_time_column(study: Study) -> str | None:
-    """The brief's time column, or else the first date that can order the rows."""
-    if study.brief.data.time is not None:
-        return study.named.time
-    dates = [
-        (column.name, facts)
-        for column, facts in study.inputs()
-        if column.type == "date"
-        and facts.distinct >= FEWEST_DATES
-        and facts.high - facts.low < LONGEST_SPAN_YEARS * SECONDS_A_YEAR
-        and not BIRTH.search(name_words(column.name))
+def settle_clock(study: Study) -> Clock | None:
+    """The brief's time column, or else the one that best says when each row arose. Stray times are blanked."""
+    if study.brief.data.time is False:
+        return None
+    clock = _stated(study, study.named.time) if study.named.time else _found(study)
+    if clock is None:
+        return None
+    name, settled = clock.column, _without_strays(clock)
+    message = (
+        f"The rows are split by {', '.join(clock.parts) or name}: the latest are the holdout, "
+        "so the model is tested on later rows than it learned from."
+    )
+    if study.named.time is None:
+        message += " Name another column in data.time, or set it to false for a random split."
+    study.note(Code.TIME_COLUMN, "info", name, message)
+    _note_undated(study, settled)
+    study.give_role(name, study.named.roles.get(name, "time" if study.columns[name].role != "dropped" else "dropped"))
+    if clock.kind == "date":
+        # Or else one date would stretch the span that decides whether the months recur.
+        study.frame[name] = study.frame.loc[:, name].mask(np.isnan(settled.times))
+    return settled
+
+
+def _stated(study: Study, name: str) -> Clock:
+    clock = stated_clock(study, name)
+    if cause := _why_no_split(study, _without_strays(clock).times):
+        raise BadInput(f"The rows cannot be split by '{name}': {cause}. Name another data.time, or set it to false.")
+    return clock
+
+
+def _found(study: Study) -> Clock | None:
+    names = [
+        name
+        for name, column in study.columns.items()
+        if name not in study.named.roles
+        and (column.role == "input" or study.excluded.get(name) != Code.DUPLICATE_COLUMN)
     ]
-    if complete := [name for name, facts in dates if not facts.missing]:
-        return complete[0]
-    if dates:
-        name, facts = min(dates, key=lambda date: date[1].missing)
+    clocks = {
+        clock.column: clock
+        for clock in reversed(clocks_of(study, names))
+        if study.facts[clock.column].distinct > 1 and not BIRTH.search(name_words(clock.column))
+        if clock.kind != "year" or OF_THE_ROW.fullmatch(name_words(clock.column))
+    }
+    tidy = [_without_strays(clock) for clock in reversed(clocks.values())]
+    moved = _moved(study, tidy)
+    causes = {
+        each.column: "the outcome seems to set it" if each.column in moved else _unfit(study, each) for each in tidy
+    }
+    for name in moved:
+        # The guards put this question of a date, but a period is only a number or a level to them.
+        if clocks[name].kind in ("period", "parts") and name not in study.named.known:
+            message = f"{name} follows the outcome so closely that the outcome may set it. Is it known beforehand?"
+            study.ask(Code.SUSPICIOUS, name, message, [study.naming("known", name), study.naming("drop", name)])
+    if fit := [clock for clock in tidy if not causes[clock.column]]:
+        return clocks[_best(study, fit).column]
+    for name, cause in causes.items():
         message = (
-            f"{name} is blank in {facts.missing:,} of {study.rows:,} rows, so the rows were not split by time. "
-            "If it says when each row arose, name it in data.time: a random split flatters a model on dated rows."
+            f"The rows were not split by {name}, since {cause}. If it says when each row arose, name it in "
+            "data.time: a random split flatters a model on dated rows."
         )
         study.note(Code.TIME_COLUMN, "warning", name, message)
     return None
 
 
-def times_of(name: str, facts: Facts) -> np.ndarray:
-    """A number for each row that grows with time, and NaN where it has none."""
-    if facts.levels is None:
-        return facts.values
-    periods = [match for level in facts.levels if (match := YEAR_THEN_PERIOD.fullmatch(level))]
-    if len(periods) < len(facts.levels):
-        raise BadInput(
-            f"data.time names '{name}', which holds text with no clear order. "
-            "Name a column of dates, of numbers such as years, or of periods such as 2024-Q1."
-        )
-    return np.array([*(int(period[1]) * 1000 + int(period[2]) for period in periods), np.nan])[facts.values]
+def _moved(study: Study, clocks: list[Clock]) -> list[str]:
+    if study.target is None:
+        return []
+    times = {clock.column: clock.times for clock in clocks}
+    moved = moved_dates(times, study.y, study.classes)
+    if study.classes <= 2 or len(moved) < 2:
+        return moved
+    # Many classes may be the stages of a case. They follow its age, but do not set the date that comes first.
+    return [name for name in moved if any((times[name] > times[other]).mean() > 1 - NEARLY_ALL for other in moved)]
 
 
-def note_time_column(study: Study, name: str) -> None:
-    message = f"The rows are split by {name}: the latest are the holdout, and each fold is tested on later rows."
-    if study.named.time is None:
-        message += " Name another column in data.time, or set it to false for a random split."
-    study.note(Code.TIME_COLUMN, "info", name, message)
-    if undated := study.facts[name].missing:
-        message = (
-            f"{name} is blank in {undated:,} of {study.rows:,} rows. They are used for training, never for testing."
-        )
-        study.note(Code.TIME_COLUMN, "warning", name, message)
+def _without_strays(clock: Clock) -> Clock:
+    return replace(clock, times=np.where(stray_times(clock), np.nan, clock.times))
+
+
+def _unfit(study: Study, clock: Clock) -> str | None:
+    """Why a column that the brief does not name should not order the rows."""
+    times, blank = clock.times, np.isnan(clock.times)
+    if blank.mean() > MOST_BLANKS:
+        return f"it is blank in {blank.sum():,} of {study.rows:,} rows"
+    if study.target and blank.mean() > FEW_BLANKS and _follows_target(study, blank.astype(float), 0.2):
+        return "whether it is blank depends on the outcome"
+    if (years := np.ptp(times[~blank]) / YEAR) >= LONGEST_SPAN_YEARS and not _is_a_series(times[~blank]):
+        return f"it spans {years:.0f} years, like a date of birth or of founding"
+    if clock.kind == "year" and study.target and _follows_target(study, times, 0.1):
+        return "it is only a year and the target follows it, so it may describe the case, as a car's year does"
+    if cause := _why_no_split(study, times):
+        return cause
+    held = latest_holdout(times, study.brief.modelling).sum()
+    return (
+        "nearly all rows have the same time" if min(held, (~blank).sum() - held) < SMALLEST_SIDE * study.rows else None
+    )
+
+
+def _why_no_split(study: Study, times: np.ndarray) -> str | None:
+    held = latest_holdout(times, study.brief.modelling)
+    if not held.any():
+        return "a holdout needs 2 different times or more"
+    return "its earlier rows all have the same outcome" if study.target and not np.ptp(study.y[~held]) else None
+
+
+def _is_a_series(times: np.ndarray) -> bool:
+    """Whether the rows come in order of time, or the same number of them at each time."""
+    rows = np.unique(times, return_counts=True)[1]
+    steps = np.diff(times)
+    in_order = max((steps >= 0).mean(), (steps <= 0).mean()) >= 0.9
+    gaps = np.diff(np.unique(times))
+    return bool(in_order or (np.bincount(rows).max() >= 0.8 * len(rows) and gaps.max() <= 4 * np.median(gaps)))
+
+
+def _order(study: Study, values: np.ndarray) -> float:
+    """How closely the target, or its commonest class, follows the values."""
+    rows = sample_places(study.rows, MOST_ROWS, 0)
+    y = study.y == np.bincount(study.y).argmax() if study.classes else study.y
+    return abs(rank_correlation(values[rows], y[rows].astype(float)) or 0.0)
+
+
+def _follows_target(study: Study, values: np.ndarray, least: float) -> bool:
+    return _order(study, values) >= max(least, 3.5 / np.sqrt(study.rows))
+
+
+def _best(study: Study, clocks: list[Clock]) -> Clock:
+    """The first of the plainest kind, unless another has a better claim to be the time of the row."""
+    latest = max(np.nanmedian(clock.times) for clock in clocks)
+    recent = [clock for clock in clocks if np.nanmedian(clock.times) > latest - LONG_BEFORE_YEARS * YEAR]
+    best, *others = [clock for clock in recent if np.isnan(clock.times).mean() <= FEW_BLANKS] or recent
+    for other in others:
+        lead = other.times - best.times
+        if (lead >= 0).mean() >= NEARLY_ALL and _are_snapshots(other.times, best.times):
+            best = other
+        elif (lead <= 0).mean() < NEARLY_ALL:
+            best = other if len(np.unique(best.times)) < FEW_TIMES <= len(np.unique(other.times)) else best
+        elif study.target and not study.classes:
+            # When the time between them is the target, the later one is its end.
+            is_end = _order(study, lead) >= CLOSE_ORDER and np.nanstd(lead) < np.nanstd(other.times) / 2
+            best = other if is_end else best
+    return best
+
+
+def _are_snapshots(times: np.ndarray, earlier: np.ndarray) -> bool:
+    """A few dates of like size, beside a date such as the day of joining."""
+    rows = np.unique(times[~np.isnan(times)], return_counts=True)[1]
+    return bool(5 * len(rows) <= len(np.unique(earlier)) and rows.max() <= 3 * np.median(rows))
+
+
+def _note_undated(study: Study, clock: Clock) -> None:
+    if not (undated := np.isnan(clock.times)).any():
+        return
+    cells = [study.cells(part, undated) for part in clock.parts or [clock.column]]
+    cells = tuple(
+        row[0].model_copy(update={"value": " ".join(each.value for each in row)}) for row in zip(*cells, strict=True)
+    )
+    message = (
+        f"{clock.column} is blank, impossible or far from all other times in {undated.sum():,} of "
+        f"{study.rows:,} rows ({where_in_file(cells)}). Such rows are never tested on."
+    )
+    study.note(Code.TIME_COLUMN, "warning", clock.column, message, cells)

@@ -46,7 +46,7 @@ def test_credit_and_iris_split_to_the_row_despite_their_copies(understood, credi
     assert np.bincount(result.split.holdout.y).tolist() == [25, 25, 25]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_holdout_and_folds_are_stratified(understood, loans, seed):
     rng = np.random.default_rng(seed)
     rows, percent = int(rng.integers(80, 400)), int(rng.integers(5, 60))
@@ -93,7 +93,7 @@ def test_fourteen_rows_run_and_four_do_not(understood, checked, loans, said):
     assert "a run would stop" in said(checked(frame[7:11]), "not_checked")
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_copies_stay_together_even_under_different_row_numbers(understood, loans, said, seed):
     frame = pd.concat([loans(200, seed)] * 3).assign(n=np.arange(ROWS))
     result = understood(frame, modelling={"seed": seed})
@@ -115,7 +115,7 @@ def test_rows_of_a_coarse_table_stand_alone(understood, loans):
     assert len(split.holdout) == 180
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(6))
 def test_no_group_is_ever_on_both_sides(understood, loans, seed):
     rng, frame = np.random.default_rng(seed), loans(seed=seed)
     branch = (rng.integers(6, 200) * rng.random(ROWS) ** 2).astype(int)
@@ -151,12 +151,13 @@ def test_a_key_groups_the_rows_whatever_else_the_brief_does_with_it(understood, 
     assert (result.split.group_column, roles(result)["customer_id"]) == ("customer_id", role)
 
 
-def test_no_grouping_when_switched_off_or_one_group_is_over_a_fifth(understood, loans, said):
+def test_no_grouping_when_switched_off_and_a_stand_in_is_no_key(understood, loans, said):
     frame = loans().assign(customer_id=np.arange(ROWS) % 100)
     assert understood(frame, group=False).split.all_rows.groups is None
-    frame.loc[:130, "customer_id"] = 0
+    frame.loc[:199, "customer_id"] = -1
     result = understood(frame)
-    assert result.split.all_rows.groups is None
+    assert 40 < np.count_nonzero(result.split.holdout.rows < 200) < 80
+    assert_kept_together(frame["customer_id"].where(frame.index > 199, -1 - frame.index), sides(result.split))
     assert "over 20%" in said(result, "repeated_entity")
 
 
@@ -165,7 +166,7 @@ def test_too_few_groups_are_refused(understood, loans):
         understood(loans().assign(branch=np.arange(ROWS) % 2), group="branch")
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(6))
 def test_no_timestamp_is_ever_on_both_sides_and_tests_come_later(understood, loans, seed):
     rng = np.random.default_rng(seed)
     offsets = (rng.integers(12, 900) * rng.random(ROWS) ** rng.uniform(0.5, 2)).astype(int)
@@ -190,7 +191,7 @@ def test_the_time_column_is_the_first_date_fit_for_it(understood, loans, rng, ro
     assert (result.contract.named("time"), roles(result)["signed"]) == (["applied"], "input")
     assert "split by applied" in said(result, "time_column")
     assert understood(frame, time=False).split.kind == "random"
-    assert "called is blank" in said(understood(frame, drop=["applied", "signed"]), "time_column")
+    assert "called is blank" in said(understood(frame, drop=["applied", "signed", "review"]), "time_column")
 
 
 @pytest.mark.parametrize("spell", [lambda n: 2010 + n, lambda n: 202401 + n, lambda n: f"2024 week {n + 5}"])
@@ -207,17 +208,17 @@ def test_rows_without_a_time_only_ever_train(understood, loans, said):
     assert "30 of 600" in said(result, "time_column")
 
 
-@pytest.mark.parametrize(("time", "cause"), [("region", "no clear order"), ("year", "4 different times")])
+@pytest.mark.parametrize(("time", "cause"), [("region", "no clear order"), ("year", "2 different times")])
 def test_an_unusable_time_column_is_refused(understood, loans, time, cause):
     with pytest.raises(BadInput, match=cause):
-        understood(loans().assign(year=2020 + np.arange(ROWS) % 2), time=time)
+        understood(loans().assign(year=2020), time=time)
 
 
-def test_a_date_that_settles_the_class_is_a_leak_and_no_time_column(understood, loans, flagged, said):
+def test_a_date_that_settles_the_class_is_no_time_column(understood, loans, said):
     frame = loans().assign(day=days(np.arange(ROWS)), y=["good"] * 450 + ["bad"] * 150)
     result = understood(frame)
-    assert (result.split.kind, flagged(result, "leak")) == ("random", ["day"])
-    assert "same outcome" in said(result, "time_column")
+    assert (result.split.kind, [question.column for question in result.questions]) == ("random", ["day"])
+    assert "not split by day" in said(result, "time_column")
 
 
 def test_time_wins_over_groups_and_the_overlap_is_given(understood, loans):

@@ -1,0 +1,104 @@
+"""Hashes that know a row again in another version of its table."""
+
+from collections.abc import Collection, Iterable
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+
+from ..schemas.contract import Column
+from ..schemas.record import Record
+from ..tables import name_key
+
+BLANK = np.uint64(0x9E3779B97F4A7C15)
+CHANCE_SHARE = 0.5  # of the rows, still with a copy once each column is shuffled on its own
+WHOLE_NUMBER = r"0|-?[1-9]\d{0,14}"
+
+
+class Identity(Record):
+    """What tells one row from another: a key, or else all its cells but the target. Columns go by `name_key`."""
+
+    columns: tuple[str, ...]
+    is_key: bool = False
+    alike_by_chance: bool = False  # equal cells are then no sign of the same case
+
+
+def source_keys(columns: Iterable[Column]) -> tuple[str, ...]:
+    """The columns under names that a rename, or another spelling, does not change."""
+    return tuple(sorted({name_key(column.source_name) for column in columns}))
+
+
+def by_cells(frame: pd.DataFrame, columns: Collection[Column]) -> tuple[Identity, np.ndarray]:
+    """The identity that these columns give, and each row's hash."""
+    hashes, by_chance = _hash(frame, columns), False
+    if _copied(hashes).mean() > CHANCE_SHARE:
+        rng = np.random.default_rng(0)
+        shuffled = np.zeros_like(hashes)
+        for column in columns:
+            shuffled += rng.permutation(_hash(frame, [column]))
+        by_chance = _copied(shuffled).mean() > CHANCE_SHARE
+    return Identity(columns=source_keys(columns), alike_by_chance=bool(by_chance)), hashes
+
+
+def hash_rows(frame: pd.DataFrame, columns: Iterable[Column], keys: Collection[str]) -> np.ndarray | None:
+    """A hash of each row's cells in the columns of these source keys, or None if the table lacks one."""
+    wanted = set(keys)
+    found = [column for column in columns if name_key(column.source_name) in wanted]
+    return _hash(frame, found) if len(source_keys(found)) == len(wanted) else None
+
+
+def _hash(frame: pd.DataFrame, columns: Iterable[Column]) -> np.ndarray:
+    hashes = np.zeros(len(frame), dtype=np.uint64)
+    for column in columns:
+        salt = scrambled(np.full(1, crc32(name_key(column.source_name).encode(errors="replace")), np.uint64))
+        hashes += scrambled(_bits(frame.loc[:, column.name]) ^ salt)
+    return hashes
+
+
+def _copied(hashes: np.ndarray) -> np.ndarray:
+    return pd.Series(hashes).duplicated(keep=False).to_numpy()
+
+
+def _bits(values: pd.Series) -> np.ndarray:
+    """The same whether a key was read as a number or as text, and whatever a date's resolution."""
+    if values.dtype.kind == "M":
+        return values.to_numpy().astype("datetime64[s]").view(np.uint64)
+    if values.dtype.kind in "fiu":
+        return _number_bits(values.to_numpy(float))
+    codes, levels = (values.cat.codes, values.cat.categories) if values.dtype == "category" else values.factorize()
+    return np.append(_text_bits(pd.Index(levels, dtype="str")), BLANK)[np.asarray(codes)]
+
+
+def told_apart(identity: Identity, hashes: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The hashes, with one of its own for each repeat.
+
+    Repeats are counted within each outcome, so that the order of the rows has no effect on what is held out.
+    """
+    repeats = np.ones(len(y), dtype=bool) if identity.alike_by_chance else _copied(hashes)
+    alike = scrambled(hashes[repeats] ^ _number_bits(y[repeats].astype(float)))
+    hashes = hashes.copy()
+    hashes[repeats] = scrambled(alike + pd.Series(alike).groupby(alike, sort=False).cumcount().to_numpy(np.uint64))
+    return hashes
+
+
+def scrambled(bits: np.ndarray) -> np.ndarray:
+    """The finishing step of SplitMix64. Stored versions hold its results, so it must never change."""
+    bits = bits + BLANK
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def _number_bits(numbers: np.ndarray) -> np.ndarray:
+    # Single precision survives a spreadsheet's rounding, but whole numbers may be keys and keep every digit.
+    with np.errstate(over="ignore"):
+        rounded = np.where(numbers == np.floor(numbers), numbers, numbers.astype(np.float32)) + 0.0
+    return np.where(np.isnan(numbers), BLANK, rounded.view(np.uint64))
+
+
+def _text_bits(texts: pd.Index) -> np.ndarray:
+    whole = np.asarray(texts.str.fullmatch(WHOLE_NUMBER), dtype=bool)
+    hashes = np.empty(len(texts), dtype=np.uint64)
+    hashes[whole] = _number_bits(texts[whole].astype(float).to_numpy())
+    hashes[~whole] = pd.util.hash_array(texts[~whole].str.lower().to_numpy(object), categorize=False)  # pyright: ignore[reportAttributeAccessIssue]
+    return hashes

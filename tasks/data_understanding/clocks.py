@@ -1,0 +1,204 @@
+"""Reading columns as time: dates, periods such as 202401 or 2024-Q1, and dates in parts."""
+
+import calendar
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ...schemas.errors import BadInput
+from .facts import Facts
+from .keys import name_words, named_as_key
+from .study import Study
+
+DAY = 86_400.0
+YEAR = 365.25 * DAY
+FIRST_YEAR, LAST_YEAR = 1900, 2100
+READABLE_SHARE = 0.97
+FAR_YEARS = 20  # so far from the other times, even many rows hold a placeholder
+STRAY_SHARE = 0.01
+
+Unit = Literal["year", "half", "quarter", "month", "week", "day"]
+UNIT_WORDS: dict[Unit, str] = {
+    "year": "y|yr|yy|yyyy|year|fy|jahr|jaar|ano|año|anno|annee|année",
+    "half": "h|half",
+    "quarter": "q|qtr|quarter|quartal|trimestre",
+    "month": "m|mo|mm|mon|mth|mnth|month|monat|maand|mes|mese|mois",
+    "week": "w|wk|ww|week|kw|woche|semana|semaine",
+    "day": "d|dd|dy|day|dom|tag|dag|dia|día|giorno|jour",
+}
+IN_A_YEAR: dict[Unit, int] = {"half": 2, "quarter": 4, "month": 12, "week": 53}
+MONTHS = {name.casefold(): at % 13 for at, name in enumerate([*calendar.month_name, *calendar.month_abbr]) if name}
+PERIOD_NAME = re.compile(r"period|week|\b(wk|kw|qtr|yq|yw)\b|quarter|yyyy")
+YEAR_FIRST = re.compile(r"(?:fy)?\W?(?P<year>\d{4})[\W_]*(?P<unit>[a-z]+)[\W_]*(?P<number>\d{1,2})")
+YEAR_LAST = re.compile(r"(?P<unit>[a-z]+)[\W_]*(?P<number>\d{1,2})[\W_]+(?:fy)?(?P<year>\d{4})")
+ANY_PERIOD = re.compile(r"\D*(\d{4})(?:\D*(\d{1,3}))?")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Clock:
+    column: str
+    times: np.ndarray  # NaN where a row has none
+    kind: Literal["date", "period", "parts", "year", "number"]
+    parts: tuple[str, ...] = ()
+
+    @property
+    def dated(self) -> bool:
+        """Whether the times are seconds since 1970, and not just in order."""
+        return self.kind != "number"
+
+
+def clocks_of(study: Study, names: list[str]) -> list[Clock]:
+    """Every way in which these columns tell the time, plainest first."""
+    dates = [Clock(name, study.facts[name].values, "date") for name in names if study.columns[name].type == "date"]
+    names = [name for name in names if study.columns[name].type != "date" and not named_as_key(name)]
+    periods = [
+        Clock(name, times, "period") for name in names if (times := _periods(name, study.facts[name])) is not None
+    ]
+    return [*dates, *periods, *sorted(_years(study, names), key=lambda clock: clock.kind == "year")]
+
+
+def stated_clock(study: Study, name: str) -> Clock:
+    """The column that data.time names, with the other parts of its date."""
+    names = [other for other, column in study.columns.items() if other == name or column.role != "target"]
+    for clock in clocks_of(study, names):
+        if name in (clock.column, *clock.parts):
+            return Clock(name, clock.times, clock.kind, clock.parts)
+    facts = study.facts[name]
+    if facts.levels is None:
+        return Clock(name, facts.values, "number")
+    matches = [ANY_PERIOD.fullmatch(level) for level in facts.levels]
+    times = np.array([*(int(each[1]) * 1000 + int(each[2] or 0) if each else np.nan for each in matches), np.nan])
+    if not _is_readable(times[facts.values], facts):
+        raise BadInput(
+            f"data.time names '{name}', which holds text with no clear order. "
+            "Name a column of dates, of numbers such as years, or of periods such as 2024-Q1."
+        )
+    return Clock(name, times[facts.values], "number")
+
+
+def stray_times(clock: Clock) -> np.ndarray:
+    """The rows that a wide, empty stretch parts from the rest: slips of the finger, or placeholders."""
+    times = clock.times
+    moments, rows = np.unique(times[~np.isnan(times)], return_counts=True)
+    if len(moments) < 2:
+        return np.zeros(len(times), dtype=bool)
+    before, gaps = np.cumsum(rows)[:-1], np.diff(moments)
+    first, last = np.searchsorted(before, [0.1 * rows.sum(), 0.9 * rows.sum()])
+    wide = gaps > max((moments[last] - moments[first]) / 4, 3 * gaps[first:last].max(initial=0))
+    few = np.minimum(before, rows.sum() - before) <= max(2, STRAY_SHARE * rows.sum())
+    breaks = np.flatnonzero(wide & (few | (clock.dated & (gaps > FAR_YEARS * YEAR))))
+    low, high = breaks[breaks < first].max(initial=-1) + 1, breaks[breaks >= last].min(initial=len(gaps))
+    return (times < moments[low]) | (times > moments[high])
+
+
+def _is_readable(times: np.ndarray, facts: Facts) -> bool:
+    return 0 < READABLE_SHARE * facts.filled <= np.count_nonzero(~np.isnan(times))
+
+
+def _within(values: np.ndarray, low: int, high: int) -> np.ndarray:
+    return np.where((values >= low) & (values <= high) & (values == np.floor(values)), values, np.nan)
+
+
+def _seconds(years: np.ndarray, unit: Unit, numbers: np.ndarray, days: np.ndarray | float = 1.0) -> np.ndarray:
+    """The start of each period, and NaN where there is no such period."""
+    passed = _within(numbers, 1, IN_A_YEAR[unit]) - 1
+    months = 12 * (_within(years, FIRST_YEAR, LAST_YEAR) - 1970) + passed * (12 // IN_A_YEAR[unit])
+    starts = np.nan_to_num(months).astype(np.int64).astype("datetime64[M]").astype("datetime64[s]").astype(float)
+    return np.where(np.isnan(months), np.nan, starts + DAY * (7 * passed if unit == "week" else days - 1))
+
+
+def _unit_named(word: str) -> Unit | None:
+    return next((unit for unit, words in UNIT_WORDS.items() if word in words.split("|")), None)
+
+
+def _periods(name: str, facts: Facts) -> np.ndarray | None:
+    if facts.levels is not None:
+        return _written_periods(facts)
+    values, is_named = facts.values, bool(PERIOD_NAME.search(name_words(name)))
+    readings: Iterator[np.ndarray] = iter(())
+    if FIRST_YEAR <= facts.median // 10_000 <= LAST_YEAR:
+        readings = iter([_seconds(values // 10_000, "month", values // 100 % 100, _within(values % 100, 1, 31))])
+    elif FIRST_YEAR <= facts.median // 100 <= LAST_YEAR:
+        # A run of serial numbers can pass for the weeks of one year.
+        units: list[Unit] = ["month", "week"] if is_named or facts.high - facts.low > 100 else ["month"]
+        readings = (_seconds(values // 100, unit, values % 100) for unit in units)
+    elif FIRST_YEAR <= facts.median // 10 <= LAST_YEAR and is_named:
+        readings = iter([_seconds(values // 10, "quarter", values % 10)])
+    return next((times for times in readings if _is_readable(times, facts)), None)
+
+
+def _written_periods(facts: Facts) -> np.ndarray | None:
+    def match(level: str) -> re.Match[str] | None:
+        return YEAR_FIRST.fullmatch(level.casefold()) or YEAR_LAST.fullmatch(level.casefold())
+
+    units = [_unit_named(found["unit"]) for found in map(match, facts.some_levels(most=20)) if found]
+    unit = max(units, key=units.count, default=None)
+    if unit is None or unit not in IN_A_YEAR or facts.levels is None:
+        return None
+    pairs = [(found["year"], found["number"]) if found else (0, 0) for found in map(match, facts.levels)]
+    years, numbers = np.array([*pairs, (0, 0)], dtype=float).T
+    times = _seconds(years, unit, numbers)[facts.values]
+    return times if _is_readable(times, facts) else None
+
+
+def _years(study: Study, names: list[str]) -> Iterator[Clock]:
+    """Each column of years, with its month and day, or its quarter or week, where the table has them."""
+    for name in names:
+        facts, (unit, stem) = study.facts[name], _split_name(name)
+        is_short = unit == "year" and 0 <= facts.median < 100
+        if not is_short and not FIRST_YEAR <= facts.median <= LAST_YEAR:
+            continue
+        years = facts.values + is_short * np.where(facts.values < 50, 2000, 1900)
+        whole_years = _seconds(years, "month", np.ones(study.rows))
+        if not _is_readable(whole_years, facts):
+            continue
+        # Years of two digits could be anything, so their month must be named as one.
+        beside = [] if is_short else [name]
+        for finer in ("month", "week", "quarter"):
+            if period := _part(study, names, finer, stem, beside):
+                day = _part(study, names, "day", stem, [*beside, period[0]]) if finer == "month" else None
+                parts = (name, period[0], *(day[:1] if day else ()))
+                leading = next((part for part in parts if study.facts[part].distinct > 1), name)
+                yield Clock(leading, _seconds(years, finer, period[1], day[1] if day else 1.0), "parts", parts)
+                break
+        else:
+            if not is_short:
+                yield Clock(name, whole_years, "year")
+
+
+def _split_name(name: str) -> tuple[Unit | None, list[str]]:
+    """`Mo_Sold` is a month, of `sold`."""
+    words = name_words(name).split()
+    units: list[Unit] = [unit for unit in map(_unit_named, words) if unit]
+    stem = [word for word in words if not _unit_named(word) and word not in ("of", "no", "num", "number")]
+    return next(iter(units), None), stem
+
+
+def _part(
+    study: Study, names: list[str], unit: Unit, stem: list[str], beside: list[str]
+) -> tuple[str, np.ndarray] | None:
+    """A column named as this part of the same date, or else one next to the other parts that has all its values."""
+    most, order = IN_A_YEAR.get(unit, 31), list(study.columns)
+    neighbours = {
+        order[at] for part in beside for at in (order.index(part) - 1, order.index(part) + 1) if 0 <= at < len(order)
+    }
+    for name in names:
+        facts, (named, named_stem) = study.facts[name], _split_name(name)
+        is_named = (named, named_stem) == (unit, stem)
+        if name in beside or not (is_named or (named is None and name in neighbours and unit in ("month", "day"))):
+            continue
+        values = facts.values
+        if facts.levels is not None:
+            spelt = (level.casefold().rstrip(".") for level in facts.levels[: 4 * most])
+            numbers = [int(level) if level.isdecimal() else MONTHS.get(level, 0) for level in spelt]
+            values = np.array([*numbers, 0.0])[np.minimum(values, len(numbers))]
+        values = _within(values, 1, most)
+        if _is_readable(values, facts):
+            rows = np.bincount(values[~np.isnan(values)].astype(int), minlength=most + 1)[1:]
+            # A day of the week may be called "day" too.
+            if (is_named and (unit != "day" or rows[7:].any())) or rows.min() >= rows.max() / 8:
+                return name, values
+    return None

@@ -1,0 +1,193 @@
+"""Skill that lies in recognising a store, a patient or the like, and that new ones will not get."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...schemas.findings import Code
+from ...selection.dataset import Dataset, sample_places
+from .development import Development
+from .grouping import key_groups, repeating_keys
+from .keys import MANY_VALUES, has_digits, named_as_entity, named_as_key, named_as_kind
+from .skill import Sample, draw_sample
+from .study import Study
+
+FEWEST_ROWS = 100
+FEWEST_VALUES = 6
+ROWS_A_VALUE = 1.5
+SEEN_SHARE = 0.5  # of the holdout's rows
+ROWS_A_RECURRING_KEY = 5  # models pool the levels that have fewer
+STANDARD_ERRORS = 3
+LEAST_GAIN = 0.04  # in the share of variance explained
+SHRINKAGES = (0.25, 1, 4, 16)
+RANGES = 10
+MOST_TRIED, MOST_INPUTS, MOST_ROWS, MOST_OUTPUTS = 3, 30, 6000, 3
+FOLDS, ROUNDS = 5, 30
+BOOSTING = {
+    "learning_rate": 0.15,
+    "num_leaves": 8,
+    "min_data_in_leaf": 8,
+    "min_data_per_group": 8,
+    "num_threads": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbose": -1,
+}
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """The share of the target's variance that is explained, for values seen in training and for new ones."""
+
+    seen: float
+    new: float
+
+
+def admit_recurring_keys(study: Study, development: Dataset, held: np.ndarray) -> None:
+    """Under a time split, a key that later rows share and that tells of the target is an input after all."""
+    keys = dict.fromkeys([*repeating_keys(study), *filter(None, [study.named.group])])
+    keys = [name for name in keys if study.columns[name].role in ("id", "group") and name not in study.named.ids]
+    if not keys or (sample := draw_sample(development, study.brief.modelling.seed)) is None:
+        return
+    outcomes = _outcomes(sample)
+    for name in keys:
+        codes = key_groups(study, name)
+        recurs = np.bincount(codes[development.rows], minlength=codes.max() + 1) >= ROWS_A_RECURRING_KEY
+        if recurs[codes[held]].mean() >= SEEN_SHARE and _gain(codes[sample.rows], outcomes, sample.fold) > 0:
+            study.give_type(name, "category")
+            study.columns[name] = study.columns[name].updated(role="input", key=True)
+            study.excluded.pop(name, None)
+            # Rows that were alike without the key no longer are.
+            outdated = ((Code.IDENTIFIER, name), (Code.DUPLICATE_ROWS, None))
+            study.findings[:] = [each for each in study.findings if (each.code, each.column) not in outdated]
+            message = (
+                f"{name} is a key, and an input too, since later rows share its values. To leave it out, use data.id."
+            )
+            study.note(Code.IDENTIFIER, "info", name, message)
+
+
+def ask_about_entities(development: Development) -> None:
+    """Ask about a column that is not kept together, if the model would live on knowing its values."""
+    study, sample = development.study, development.sample
+    is_settled = development.split.kind == "time" or study.brief.data.group is not None
+    if is_settled or sample is None or len(sample.rows) < FEWEST_ROWS:
+        return
+    outcomes, tried = _outcomes(sample), []
+    for name in _candidates(study, sample, outcomes):
+        if len(tried) == MOST_TRIED:
+            break
+        if any(_is_fixed_by(study, sample, name, earlier) for earlier in tried):
+            continue
+        has_traits = any(_is_fixed_by(study, sample, other, name) for other in study.having("input") if other != name)
+        if study.columns[name].role != "input" and not has_traits:
+            continue
+        tried.append(name)
+        if name in study.named.known or (found := _recognition(development, sample, outcomes, name)) is None:
+            continue
+        evidence = (
+            f"{'Most' if 2 * found.new <= found.seen else 'Part'} of the skill is in recognising the "
+            f"{study.facts[name].distinct:,} values of {name}: a quick model explains {found.seen:.0%} of "
+            f"{development.target.name} for values that it has seen, and {found.new:.0%} for new ones."
+        )
+        group = f"data.group = {json.dumps(name, ensure_ascii=False)}"
+        if 1 - found.new / found.seen >= _share_that_asks(study, name, has_traits):
+            message = f"{evidence} Is the model for new ones, or for these?"
+            study.ask(Code.REPEATED_ENTITY, name, message, [group, study.naming("known", name)])
+            return
+        if not named_as_kind(name):
+            study.note(Code.REPEATED_ENTITY, "info", name, f"{evidence} If the model is for new ones, set {group}.")
+
+
+def _share_that_asks(study: Study, name: str, has_traits: bool) -> float:
+    """The more a column looks like a key, the less of the skill it may hold unasked."""
+    facts = study.facts[name]
+    if named_as_kind(name):
+        return np.inf
+    signs = has_traits + has_digits(facts) + 2 * (named_as_entity(name) or named_as_key(name))
+    likeness = signs + np.log2(facts.distinct / MANY_VALUES)
+    return float(np.interp(likeness, [-1.0, -0.5, 2.0], [1.05, 0.55, 0.2]))
+
+
+def _outcomes(sample: Sample) -> np.ndarray:
+    """The target as centred columns whose variances add up to 1."""
+    columns = sample.y[:, None]
+    if sample.classes:
+        columns = columns == np.argsort(-np.bincount(sample.y))[: 1 if sample.classes == 2 else MOST_OUTPUTS]
+    centred = columns - columns.mean(axis=0)
+    return centred / np.sqrt(centred.var(axis=0).sum())
+
+
+def _candidates(study: Study, sample: Sample, outcomes: np.ndarray) -> list[str]:
+    """Columns whose single values tell more than their neighbours do, most telling first."""
+    gains = {}
+    for name in study.having("input", "dropped"):
+        column, facts = study.columns[name], study.facts[name]
+        if (
+            column.is_summary
+            or column.type == "date"
+            or not FEWEST_VALUES <= facts.distinct <= facts.filled / ROWS_A_VALUE
+        ):
+            continue
+        values, left = facts.values[sample.rows], outcomes
+        _, codes, rows = np.unique(values, return_inverse=True, return_counts=True)
+        if facts.ordered:
+            ranges = (np.cumsum(rows) - rows) * min(RANGES, len(rows) // 3) // len(values)
+            left = outcomes - _means(ranges[codes], outcomes, 0)[ranges[codes]]
+        if _gain(codes, left, sample.fold) >= LEAST_GAIN / 2:
+            # Of columns that tell the same rows apart, the one that looks like a code is the key.
+            gains[name] = (round(_gain(codes, outcomes, sample.fold), 2), len(rows), facts.whole or not facts.ordered)
+    return sorted(gains, key=lambda name: (name in study.named.known, gains[name]), reverse=True)
+
+
+def _is_fixed_by(study: Study, sample: Sample, name: str, key: str) -> bool:
+    """Whether rows with one value of the key nearly always share a value of the column, as a patient's age."""
+    keys = study.facts[key].values[sample.rows]
+    order = np.argsort(keys, kind="stable")
+    values, same_key = study.facts[name].values[sample.rows][order], np.diff(keys[order]) == 0
+    changes = (values[1:] != values[:-1]) & ~np.isnan(values[1:] + values[:-1])
+    return bool(same_key.any() and not same_key.all() and changes[same_key].mean() < 0.05 * changes[~same_key].mean())
+
+
+def _means(codes: np.ndarray, values: np.ndarray, shrinkage: float) -> np.ndarray:
+    sums = np.column_stack([np.bincount(codes, column) for column in values.T])
+    return sums / np.maximum(np.bincount(codes) + shrinkage, 1e-9)[:, None]
+
+
+def _gain(codes: np.ndarray, left: np.ndarray, fold: np.ndarray) -> float:
+    """The variance that each value's mean in the other folds explains; 0 unless that is clearly more than none."""
+    cells = np.unique(codes * (fold.max() + 2) + fold + 1, return_inverse=True)[1]
+
+    def elsewhere(values: np.ndarray) -> np.ndarray:
+        return np.bincount(codes, values)[codes] - np.bincount(cells, values)[cells]
+
+    sums, rows = np.column_stack([elsewhere(column) for column in left.T]), elsewhere(np.ones(len(codes)))[:, None]
+    # With no effect, a row's residual and the mean of its fellows are unrelated. Each pair comes up twice.
+    agreement = (left * sums / np.sqrt(np.maximum(rows, 1))).sum(axis=1)
+    if agreement.sum() <= STANDARD_ERRORS * np.sqrt(2 * agreement @ agreement):
+        return 0.0
+    return max(float((left**2 - (left - sums / (rows + each)) ** 2).sum()) for each in SHRINKAGES) / len(codes)
+
+
+def _recognition(development: Development, sample: Sample, outcomes: np.ndarray, key: str) -> Recognition | None:
+    """None where knowing the value adds next to nothing to what the inputs tell of new values."""
+    import lightgbm
+
+    study, places = development.study, sample_places(len(sample.rows), MOST_ROWS, 0)
+    rows, outcomes = sample.rows[places], outcomes[places]
+    codes = np.unique(study.facts[key].values[rows], return_inverse=True)[1]
+    names = [name for name in development.skills() if name != key or study.facts[key].ordered][:MOST_INPUTS]
+    left = outcomes.copy()
+    if names:
+        inputs = np.column_stack([study.facts[name].values[rows] for name in names]).astype(float)
+        categories = [place for place, name in enumerate(names) if not study.facts[name].ordered]
+        inputs[:, categories] += 1  # a blank is a level
+        for fold in range(FOLDS):
+            if (test := codes % FOLDS == fold).all() or not test.any():
+                continue
+            for column in range(outcomes.shape[1]):
+                training = lightgbm.Dataset(inputs[~test], outcomes[~test, column], categorical_feature=categories)
+                left[test, column] -= lightgbm.train(BOOSTING, training, ROUNDS).predict(inputs[test], num_threads=1)
+    new = 1 - float((left**2).sum(axis=1).mean())
+    seen, new = new + _gain(codes, left, sample.fold[places]), max(0.0, new)
+    return Recognition(seen, new) if seen - new >= LEAST_GAIN else None

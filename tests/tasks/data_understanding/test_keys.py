@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+
+def clustered(name, count, spell=int, effect=2.0, rows=1200, seed=0, trait=True):
+    """Rows of `count` entities, each with an effect of its own on the target."""
+    rng = np.random.default_rng(seed)
+    entity, x = rng.integers(0, count, rows), rng.normal(size=rows)
+    y = effect * rng.normal(size=count)[entity] + x + rng.normal(size=rows)
+    frame = pd.DataFrame({name: [spell(each) for each in entity], "x": x, "y": y})
+    return frame.assign(size=rng.integers(20, 90, count)[entity]) if trait else frame
+
+
+def word(number):
+    return "".join(chr(ord("a") + int(digit)) for digit in f"{number:03}")
+
+
+@pytest.mark.parametrize(("name", "count"), [("patient_id", 49), ("FarmID", 12), ("Subject", 18), ("member_no", 30)])
+def test_a_named_key_is_grouped_however_few_its_values(checked, name, count):
+    result = checked(clustered(name, count))
+    assert (result.group_column, result.questions) == (name, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "spell"),
+    [("unit", 60, int), ("lender", 150, word), ("school", 15, word), ("lot", 30, "L{}".format)],
+)
+def test_an_unnamed_key_that_holds_the_skill_raises_one_question_that_its_answers_close(checked, name, count, spell):
+    frame = clustered(name, count, spell)
+    (question,) = checked(frame).questions
+    assert (question.code, question.column) == ("repeated_entity", name)
+    assert question.answers == (f'data.group = "{name}"', f'data.known = ["{name}"]')
+    assert not checked(frame, group=name).questions
+    assert not checked(frame, known=[name]).questions
+    assert checked(frame.assign(y=frame["y"] > 0.5)).questions[0].column == name
+    assert not checked(frame.assign(day=pd.date_range("2022-01-01", periods=len(frame)))).questions
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        clustered("region", 30, word, trait=False),
+        clustered("status_id", 9, trait=False),
+        clustered("flavour", 12, word, trait=False),
+        clustered("unit", 60, effect=0),
+        clustered("years", 60, effect=0, trait=False).assign(y=lambda frame: frame["y"] + (frame["years"] / 15) ** 2),
+    ],
+)
+def test_a_category_a_measurement_or_an_idle_key_stays_an_input_unasked(understood, frame):
+    result = understood(frame)
+    assert (result.split.kind, result.questions) == ("random", ())
+    assert frame.columns[0] in result.contract.named("input")
+
+
+@pytest.mark.parametrize("count", [20, 49, 50, 90])
+def test_under_a_time_split_a_key_that_recurs_is_an_input_and_new_keys_are_marked(understood, count):
+    frame = clustered("shop_id", count, "S{:03}".format, trait=False)
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.index // 10, "D")
+    frame.loc[1150:, "shop_id"] = "S999"
+    result = understood(frame)
+    assert "shop_id" in set(result.contract.named("input")) & set(result.contract.carried())
+    assert list(result.split.holdout.rows[~result.split.seen]) == list(range(1150, 1200))
+    assert "shop_id" not in understood(frame, id=["shop_id"]).contract.named("input")
+    assert "shop_id" not in understood(frame.assign(y=frame["x"] ** 2)).contract.named("input")
