@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from ...schemas.brief import VARIANCE_POWERS, Effort
+from ...schemas.errors import BadInput
 from ..formula import Formula, Node, Test, apply_link
 from ..learner import Learner, Settings, Shape, by_effort
 
@@ -37,6 +38,10 @@ LARGE_TABLE: tuple[list[Settings], ...] = (
 )
 OBJECTIVES = {"identity": "regression", "log": "poisson", "logistic": "binary", "softmax": "multiclass"}
 NEARLY_ZERO = float(np.float32(1e-35))
+NO_OPENMP = (
+    "Boosting needs the OpenMP library, and LightGBM could not load it. Install it: `brew install libomp` on macOS, "
+    "`apt install libgomp1` on Debian or Ubuntu, or the Visual C++ Redistributable on Windows."
+)
 MOST_TREES = 1600  # each round grows one tree a class
 
 
@@ -87,13 +92,14 @@ class Boosting(Learner):
         mean = float(np.average(y, weights=weight))
         self.centre_ = mean if self._link() == "identity" else 0.0
         self.scale_ = 1.0 if self.classes else float((mean if self._link() == "log" else y.std()) or 1)
+        lightgbm = _lightgbm()
         rows = lightgbm.Dataset(X, (y - self.centre_) / self.scale_, weight=weight, categorical_feature=categories)
         booster = lightgbm.train(options, rows, max(self._stages()), keep_training_booster=True)
         self.text_ = booster.model_to_string()
 
     @cached_property
-    def _booster(self) -> lightgbm.Booster:
-        return lightgbm.Booster(model_str=self.text_)
+    def _booster(self) -> Any:
+        return _lightgbm().Booster(model_str=self.text_)
 
     def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
         sums, done = np.zeros((len(X), self.classes if self.classes > 2 else 1)), 0
@@ -131,6 +137,15 @@ class Boosting(Learner):
             left, right = Test(feature, high=cut, blank=blank), Test(feature, low=cut, blank=1 - blank)
         children = (self._node(node["left_child"], unit), self._node(node["right_child"], unit))
         return Node(tuple(0 * unit), branches=tuple(zip((left, right), children, strict=True)))
+
+
+def _lightgbm() -> ModuleType:
+    """Imported on first use, so that every other family works where it cannot be loaded."""
+    try:
+        import lightgbm
+    except OSError as error:
+        raise BadInput(NO_OPENMP) from error
+    return lightgbm
 
 
 def _rounds(recipe: Settings, shape: Shape) -> list[int]:
