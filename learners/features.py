@@ -7,6 +7,7 @@ from typing import Literal, NotRequired, TypedDict
 import numpy as np
 import pandas as pd
 
+from ..schemas.contract import holds_code
 from .encoding import median
 
 DatePart = Literal["month", "weekday", "hour"]
@@ -30,6 +31,7 @@ class Feature(TypedDict):
     pooled: bool  # whether training rows had that last code
     fill: float | None  # what a gap becomes, where training had none to learn from
     monotone: NotRequired[int]  # of a number: 1 if the output may only rise with it, -1 if only fall
+    codes: NotRequired[list[float]]  # the levels are these codes for missing of a number, and the pooled one is no code
 
 
 def number_feature(column: str, fill: float | None) -> Feature:
@@ -49,6 +51,17 @@ def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None) -> Fe
     return Feature(
         column=column, part=part, levels=levels, pooled=bool(pooled), fill=None if gaps else float(len(levels))
     )
+
+
+def learn_codes(frame: pd.DataFrame, column: str, missing_codes: Sequence[float]) -> Feature | None:
+    """Which code a number's blank was written as. None where all of its blanks are of one kind."""
+    values = frame[column].to_numpy()
+    rows = {code: holds_code(values, code).sum() for code in missing_codes}
+    codes = sorted((code for code in rows if rows[code]), key=lambda code: -rows[code])
+    if not codes or rows[codes[0]] == np.isnan(values).sum():
+        return None
+    levels = [f"{code:.10g}" for code in codes]
+    return Feature(column=column, part=None, levels=levels, pooled=True, fill=float(len(codes)), codes=codes)
 
 
 def _common_levels(values: pd.Series) -> list[str]:
@@ -72,6 +85,9 @@ def _encoded(values: pd.Series, feature: Feature) -> np.ndarray:
         return part_codes(values, part)
     if levels is None:
         return values.to_numpy(float)
+    if "codes" in feature:
+        held = [holds_code(values.to_numpy(), code) for code in feature["codes"]]
+        return np.select(held, list(range(len(held))), len(held))
     values = values.astype("category")
     places = pd.Index(levels, dtype="str").get_indexer(values.cat.categories)
     return np.append(np.where(places < 0, len(levels), places), np.nan)[values.cat.codes.to_numpy()]
@@ -88,7 +104,7 @@ def code_count(feature: Feature) -> int:
 
 
 def feature_name(feature: Feature) -> str:
-    return input_name(feature["column"], feature["part"])
+    return f"code in {feature['column']}" if "codes" in feature else input_name(feature["column"], feature["part"])
 
 
 def input_name(column: str, part: DatePart | None) -> str:
@@ -99,4 +115,8 @@ def value_name(feature: Feature, value: float) -> str:
     """A cell of the matrix as the user would say it."""
     if np.isnan(value):
         return "blank"
-    return f"{value:.10g}" if feature["levels"] is None else [*feature["levels"], OTHER][int(value)]
+    return f"{value:.10g}" if feature["levels"] is None else level_names(feature)[int(value)]
+
+
+def level_names(feature: Feature) -> list[str]:
+    return [*(feature["levels"] or ()), "none" if "codes" in feature else OTHER]

@@ -50,6 +50,23 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class PointScale:
+    """`base` points stand for `odds` to 1 against the positive class, and `double` more points double those odds."""
+
+    base: float = 600
+    odds: float = 50
+    double: float = 20
+
+    @property
+    def slope(self) -> float:
+        """What a point adds to the positive class's log-odds."""
+        return -np.log(2) / self.double
+
+    def log_odds(self, points: np.ndarray) -> np.ndarray:
+        return self.slope * (points - self.base) - np.log(self.odds)
+
+
+@dataclass(frozen=True)
 class Formula:
     """The output is link(offset + the trees' leaves + the curves' effects)."""
 
@@ -57,6 +74,7 @@ class Formula:
     offset: tuple[float, ...]
     trees: tuple[Node, ...] = ()
     curves: tuple[Curve, ...] = ()
+    scale: PointScale | None = None  # where the sum is in points, which this turns into log-odds
 
 
 def apply_link(link: Link, sums: np.ndarray) -> np.ndarray:

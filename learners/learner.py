@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from math import log2
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Learner:
     two_classes_only: ClassVar[bool] = False
     losses: ClassVar[Collection[Loss]] = ("squared",)  # that it can fit a number by
     honours_monotone: ClassVar[bool] = False
-    exportable: ClassVar[bool] = False
+    exportable = False
     is_tree: ClassVar[bool] = False
     staged: ClassVar[str | None] = None  # a setting whose every value can be read from one fit
     least_effort: ClassVar[Effort] = "quick"  # at which `auto` runs it
@@ -151,6 +151,10 @@ class Learner:
         """Provided by the exportable families."""
         raise NotImplementedError
 
+    def members(self) -> list["Member"]:
+        """The models whose weighted mean it is: only itself, unless it is a vote."""
+        return [Member(self, 1.0, [])]
+
     def _link(self) -> Link:
         return link_for(self.classes, self.settings.get("link") == "log" or self._loss() != "squared")
 
@@ -179,6 +183,12 @@ class Learner:
         full = np.zeros((len(probabilities), self.classes))
         full[:, present] = probabilities
         return full
+
+
+class Member(NamedTuple):
+    learner: Learner
+    weight: float
+    calibration: list[float]
 
 
 def tree_explainability(leaves: int) -> float:

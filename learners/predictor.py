@@ -8,6 +8,7 @@ import pandas as pd
 
 from .calibration import calibrated
 from .families import families
+from .families.points import Points
 from .learner import Learner, State
 from .preparation import Preparation
 
@@ -34,6 +35,7 @@ class Predictor:
     learner: Learner
     calibration: list[float]
     rule: Rule
+    one_sided_reasons: bool = True  # with two classes, they all speak for the answer given
 
     def finished(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None) -> Self:
         """Ready to be shown or stored, given the real training rows, prepared, and the cases that each stands for."""
@@ -48,11 +50,18 @@ class Predictor:
     @classmethod
     def restore(cls, state: State) -> Self:
         learner = families()[state["learner"]["family"]].restore(state["learner"])
-        return cls(Preparation(**state["preparation"]), learner, state["calibration"], Rule(**state["rule"]))
+        preparation, rule = Preparation(**state["preparation"]), Rule(**state["rule"])
+        return cls(preparation, learner, state["calibration"], rule, state.get("one_sided_reasons", False))
 
     def outputs(self, frame: pd.DataFrame) -> np.ndarray:
         """Calibrated probabilities, one column a class; or a single column of predicted numbers."""
         return self.outputs_of_matrix(self.preparation.transform(frame)) * self.preparation.exposure_of(frame)
+
+    def points(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """Each row's sum of points; None unless the model is a scorecard."""
+        if not isinstance(self.learner, Points):
+            return None
+        return self.learner.total_points(self.preparation.transform(frame))
 
     def outputs_of_matrix(self, matrix: np.ndarray) -> np.ndarray:
         """For one unit of exposure."""

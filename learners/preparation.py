@@ -9,7 +9,7 @@ import pandas as pd
 from ..schemas.brief import Reducer
 from ..schemas.results import Component
 from .encoding import median
-from .features import DatePart, Feature, code_count, encode, feature_name, learn_feature, number_feature
+from .features import DatePart, Feature, code_count, encode, feature_name, learn_codes, learn_feature, number_feature
 from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, TrainingSample
 
 LOADINGS_SHOWN = 6
@@ -98,6 +98,7 @@ class Recipe:
     max_inputs: int | None = None
     monotone: tuple[tuple[str, Literal["up", "down"]], ...] = ()  # of numbers, by column
     exposure: str | None = None
+    missing_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()  # of the numbers among the inputs
 
     @property
     def columns(self) -> list[str]:
@@ -108,6 +109,7 @@ def fit_preparation(
     recipe: Recipe, frame: pd.DataFrame, y: np.ndarray, classes: int, seed: int, threads: int = 1
 ) -> tuple[Preparation, ReductionNotes]:
     features = [learn_feature(frame, column, part) for column, part in recipe.inputs]
+    features += filter(None, (learn_codes(frame, column, codes) for column, codes in recipe.missing_codes))
     preparation, notes = Preparation(features, len(features), np.empty((0, 0)), np.empty(0)), ReductionNotes()
     directions = dict(recipe.monotone)
     for feature in features:

@@ -6,10 +6,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ..schemas.contract import Target
+from ..schemas.contract import Target, holds_code
 from ..schemas.explanation import Driver
 from ..schemas.monitoring import Typical
-from .features import Feature, encode, feature_name, value_name
+from .families.points import Points
+from .features import Feature, code_count, encode, feature_name, input_name, value_name
+from .points.card import points_by_input
 from .predictor import Predictor
 
 # The middles of five slices of a number, and each slice's share. The outer ones are thin, to show the tails.
@@ -41,6 +43,8 @@ def find_drivers(
     actual = _outputs(predictor, sample)
     found = []
     for index, feature in enumerate(features):
+        if "codes" in feature and _place_of(features, feature["column"], of_codes=False) is not None:
+            continue  # it moves with its number
         typical = _typical(index, encoded[:, index], feature)
         swapped = _swapped(predictor, sample, typical)
         strength = np.abs(actual - np.tensordot(typical.shares, swapped, 1)).mean()
@@ -59,27 +63,73 @@ def row_reasons(
     features = predictor.preparation.features
     encoded = encode(frame, features)
     outputs = _outputs(predictor, encoded)
-    rows = np.arange(len(frame))
-    about = predictor.rule.decide(outputs) if target.task == "multiclass" else np.full(len(frame), outputs.shape[1] - 1)
-    effects = np.zeros((len(frame), max(len(typical), count)))
-    block_rows = max(1, BLOCK_CELLS // (MOST_TYPICAL_LEVELS * max(len(features), outputs.shape[1])))
-    for place, usual in enumerate(typical):
-        blocks = (_swapped(predictor, encoded[at : at + block_rows], usual) for at in range(0, len(frame), block_rows))
-        expected = np.vstack([np.tensordot(usual.shares, block, 1) for block in blocks])
-        effects[:, place] = (outputs - expected)[rows, about]
-    # Rounded, so that a row alone and the same row in a batch break ties alike.
-    sizes = (np.abs(effects) / (1 if target.labels else np.abs(outputs) + 1e-9)).round(9)
-    effects *= predictor.preparation.exposure_of(frame)
+    decided = predictor.rule.decide(outputs)
+    about = _about(predictor, outputs, target)
+    side = 2 * decided[:, None] - 1 if target.task == "binary" and predictor.one_sided_reasons else None
+    if isinstance(predictor.learner, Points) and not len(predictor.preparation.offsets):
+        inputs, points, bins = zip(*points_by_input(predictor.learner, features, encoded), strict=True)
+        effects = np.where(decided[:, None], list(map(max, bins)), list(map(min, bins))) - np.transpose(points)
+        sizes, words = np.abs(effects), _effect_in_points
+    else:
+        inputs, words = [features[usual.feature] for usual in typical], effect_words
+        effects = _effects(predictor, encoded, outputs, typical, about, side)
+        # Rounded, so that a row alone and the same row in a batch break ties alike.
+        sizes = (np.abs(effects) / (1 if target.labels else np.abs(outputs) + 1e-9)).round(9)
+        effects *= predictor.preparation.exposure_of(frame)
     strongest = np.argsort(-sizes, axis=1, kind="stable")[:, :count]
-    sentences = np.full(strongest.shape, "", dtype=object)
-    for place, usual in enumerate(typical):
+    sentences = np.full((len(frame), count), "", dtype=object)
+    for place, feature in enumerate(inputs):
         where, ranks = np.nonzero((strongest == place) & (sizes[:, [place]] > 0))
-        facts = _facts(features[usual.feature], frame.iloc[where], encoded[where, usual.feature])
+        facts = _facts(feature, features, frame.iloc[where])
         sentences[where, ranks] = [
-            f"{fact} {_effect(effect, target, code)}"
+            f"{fact} {words(effect, target, code)}"
             for fact, effect, code in zip(facts, effects[where, place], about[where], strict=True)
         ]
     return sentences
+
+
+def row_effects(
+    predictor: Predictor, frame: pd.DataFrame, typical: Sequence[Typical], target: Target
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows by inputs, the effects in both directions; and for each row the output that they are effects on."""
+    encoded = encode(frame, predictor.preparation.features)
+    outputs = _outputs(predictor, encoded)
+    about = _about(predictor, outputs, target)
+    return _effects(predictor, encoded, outputs, typical, about, None) * predictor.preparation.exposure_of(frame), about
+
+
+def _about(predictor: Predictor, outputs: np.ndarray, target: Target) -> np.ndarray:
+    """The predicted class of many, the positive one of two, or the number."""
+    return (
+        predictor.rule.decide(outputs) if target.task == "multiclass" else np.full(len(outputs), outputs.shape[1] - 1)
+    )
+
+
+def _effects(
+    predictor: Predictor,
+    encoded: np.ndarray,
+    outputs: np.ndarray,
+    typical: Sequence[Typical],
+    about: np.ndarray,
+    side: np.ndarray | None,
+) -> np.ndarray:
+    """Rows by inputs: how far the output `about` is from what it is with the input's usual values.
+
+    With a `side`, 1 or -1 for each row, only effects in that direction are kept. A row can be flagged with every input
+    better than its average: each is then set against the best of its usual values.
+    """
+    effects, furthest = np.zeros((2, len(encoded), len(typical)))
+    block_rows = max(1, BLOCK_CELLS // (MOST_TYPICAL_LEVELS * max(encoded.shape[1], outputs.shape[1])))
+    for rows in np.array_split(np.arange(len(encoded)), 1 + len(encoded) // block_rows):
+        for place, usual in enumerate(typical):
+            moves = (outputs[rows] - _swapped(predictor, encoded[rows], usual))[:, np.arange(len(rows)), about[rows]]
+            effects[rows, place] = np.dot(usual.shares, moves)
+            if side is not None:
+                furthest[rows, place] = (side[rows, 0] * moves).max(axis=0)
+    if side is None:
+        return effects
+    supporting = (side * effects).round(9).clip(0)
+    return side * np.where(supporting.any(axis=1, keepdims=True), supporting, furthest.clip(0))
 
 
 def _outputs(predictor: Predictor, encoded: np.ndarray) -> np.ndarray:
@@ -90,7 +140,18 @@ def _swapped(predictor: Predictor, encoded: np.ndarray, typical: Typical) -> np.
     """Usual values by rows by outputs."""
     copies = np.tile(encoded, (len(typical.values), 1))
     copies[:, typical.feature] = np.repeat(np.array(typical.values, dtype=float), len(encoded))
+    features = predictor.preparation.features
+    codes = _place_of(features, features[typical.feature]["column"], of_codes=True)
+    if codes is not None and codes != typical.feature:  # a usual blank has the commonest code, and a number none
+        copies[:, codes] = np.where(np.isnan(copies[:, typical.feature]), 0, code_count(features[codes]) - 1)
     return _outputs(predictor, copies).reshape(len(typical.values), len(encoded), -1)
+
+
+def _place_of(features: Sequence[Feature], column: str, of_codes: bool) -> int | None:
+    places = (
+        at for at, feature in enumerate(features) if (feature["column"], "codes" in feature) == (column, of_codes)
+    )
+    return next(places, None)
 
 
 def _typical(index: int, column: np.ndarray, feature: Feature) -> Typical:
@@ -154,17 +215,30 @@ def _amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def _facts(feature: Feature, frame: pd.DataFrame, encoded: np.ndarray) -> Iterator[str]:
-    name, cells = feature_name(feature), frame[feature["column"]]
-    is_level = feature["levels"] is not None and not feature["part"]  # named as written, even where it is pooled
-    for cell, blank, code in zip(cells, cells.isna(), encoded, strict=True):
-        if blank:
+def _facts(feature: Feature, features: Sequence[Feature], frame: pd.DataFrame) -> Iterator[str]:
+    name, cells = input_name(feature["column"], feature["part"]), frame[feature["column"]]
+    values = pd.Series(encode(frame, [feature])[:, 0] if feature["part"] else cells.to_numpy(), dtype=object)
+    blank = cells.isna().to_numpy(copy=True)
+    if (place := _place_of(features, feature["column"], of_codes=True)) is not None:
+        for code in features[place].get("codes", ()):
+            held = holds_code(cells.to_numpy(), code)
+            values[held], blank[held] = code, False
+    for value, is_blank in zip(values, blank, strict=True):
+        if is_blank:
             yield f"{name} being blank"
-        else:
-            yield f"{name} = {cell if is_level else value_name(feature, code)}"
+        elif feature["part"]:
+            yield f"{name} = {value_name(feature, value)}"
+        else:  # a level is named as written, even where it is pooled
+            yield f"{name} = {value:.10g}" if isinstance(value, float) else f"{name} = {value}"
 
 
-def _effect(effect: float, target: Target, code: int) -> str:
+def _effect_in_points(lost: float, target: Target, code: int) -> str:
+    points = f"{abs(lost)} point{'' if abs(lost) == 1 else 's'}"
+    verb, gap = ("raises", "below its best") if lost > 0 else ("lowers", "above its worst")
+    return f"{verb} the chance of '{target.labels[code]}': it scores {points} {gap} bin"
+
+
+def effect_words(effect: float, target: Target, code: int) -> str:
     verb = "raises" if effect > 0 else "lowers"
     if not target.labels:
         return f"{verb} the predicted {target.name} by {_amount(abs(effect))}"

@@ -1,14 +1,17 @@
 """A model as text that a reviewer can read and work through by hand."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
 
 import numpy as np
 
+from ...schemas.card import PointsCard
 from ...schemas.contract import Contract, Target
 from ..calibration import FLOOR
-from ..features import OTHER, Feature, feature_name, value_name
+from ..features import OTHER, Feature, feature_name, level_names, value_name
 from ..formula import Curve, Formula, Test
-from ..predictor import Predictor
+from ..points.card import card_of
+from ..predictor import Predictor, Rule
 from .wording import condition, merged, number, outcome
 
 LINKS = {
@@ -20,22 +23,37 @@ LINKS = {
 
 
 def to_rules(predictor: Predictor, contract: Contract, target: Target) -> str:
-    learner, features = predictor.learner, predictor.preparation.outputs
-    formula = learner.formula()
-    sections = {
-        "Preparation": _preparation(predictor, contract),
-        "Rules": _leaf_rules(formula, predictor, target) if learner.is_tree else _sum_rules(formula, features, target),
-        "Calibration": _calibration(predictor, target),
-        "Decision": _decision(predictor, target),
-    }
+    learner, members = predictor.learner, predictor.learner.members()
+    sections = {"Preparation": _preparation(predictor, contract)}
+    if len(members) == 1:
+        sections["Rules"] = _rules(predictor, contract, target)
+    else:
+        for place, member in enumerate(members, start=1):
+            alone = Predictor(predictor.preparation, member.learner, member.calibration, Rule())
+            title = f"Member {place}, {member.learner.describe()}"
+            sections[title] = chain(_rules(alone, contract, target), _calibration(alone, target))
+        blend = " + ".join(f"{member.weight:.6g} * member {place}" for place, member in enumerate(members, start=1))
+        sections["Blend"] = iter([f"{'Each raw probability' if target.labels else 'The prediction'} is {blend}."])
+    sections |= {"Calibration": _calibration(predictor, target), "Decision": _decision(predictor, target)}
     blocks = ["\n  ".join([title, *lines]) for title, section in sections.items() if (lines := list(section))]
     return "\n\n".join([f"Predicts {target.name} with {learner.describe()}.", *blocks]) + "\n"
+
+
+def _rules(predictor: Predictor, contract: Contract, target: Target) -> Iterator[str]:
+    if card := card_of(predictor, contract):
+        return _card_rules(card, target)
+    if predictor.learner.is_tree:
+        return _leaf_rules(predictor.learner.formula(), predictor, target)
+    return _sum_rules(predictor.learner.formula(), predictor.preparation.outputs, target)
 
 
 def _preparation(predictor: Predictor, contract: Contract) -> Iterator[str]:
     preparation, columns = predictor.preparation, contract.by_name()
     for feature in preparation.features:
         name, notes = feature_name(feature), []
+        if "codes" in feature:
+            yield f"{name}: {' or '.join(feature['levels'] or ())} where the cell holds that code, else none."
+            continue
         if codes := columns[feature["column"]].missing_codes:
             notes.append(f"{' or '.join(map(number, codes))} means blank")
         if feature["levels"] is not None and not feature["part"]:
@@ -91,8 +109,16 @@ def _sum_rules(formula: Formula, features: list[Feature], target: Target) -> Ite
     yield LINKS[formula.link]
 
 
+def _card_rules(card: PointsCard, target: Target) -> Iterator[str]:
+    for name, bins in groupby(card.bins, lambda line: line.input):
+        yield f"{name}:"
+        yield from (f"  {line.bin}: ADD {line.points} points  ({line.rows:,} rows)" for line in bins)
+    odds = f"{number(card.odds)} * 2 ^ ((sum - {number(card.base)}) / {number(card.double)})"
+    yield f"The probability of {target.positive} is 1 / (1 + {odds})."
+
+
 def _cells(curve: Curve, feature: Feature) -> list[str]:
-    cells = [number(knot) for knot in curve.knots] or [*(feature["levels"] or ()), OTHER]
+    cells = [number(knot) for knot in curve.knots] or level_names(feature)
     if curve.knots:
         cells[0], cells[-1] = f"{cells[0]} or less", f"{cells[-1]} or more"
     return [*cells, "blank"] if feature["fill"] is None else cells

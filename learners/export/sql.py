@@ -1,106 +1,112 @@
 """A model as one query: preparation, the model, calibration and the decision, a step each."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from ...schemas.contract import Column, Contract, Target
+from ...schemas.contract import Contract, Target
 from ..calibration import FLOOR
-from ..features import Feature
-from ..formula import LARGEST_EXPONENT, Link
+from ..formula import LARGEST_EXPONENT, Formula
+from ..learner import Member
 from ..predictor import Predictor, Rule
 from ..preparation import Preparation
-from .dialect import Dialect, case, literal, total
+from .dialect import Dialect, case, literal, shown, total
+from .sql_inputs import Spellings, read_feature
 from .sql_terms import sums
 
 Step = dict[str, str]  # name: expression
-
-
-@dataclass(frozen=True)
-class Spellings:
-    """What the reader of files takes for yes, for no, and for missing."""
-
-    yes: Collection[str]
-    no: Collection[str]
-    missing: Collection[str]
-    matcher: Callable[[Column], Any] | None = None  # what finds a column's level for a spelling
+LONGEST_COMPILED = 20_000  # characters of a model that PostgreSQL may be left to compile
+# PostgreSQL expects each of these tests, all true, to keep one row in 200.
+SEEMINGLY_FEW = " WHERE one = 1 AND one + 1 = 2 AND one + 2 = 3 AND one + 3 = 4"
+WHY_SEEMINGLY_FEW = "The test of `one` keeps every row. It stops PostgreSQL from spending minutes compiling the model."
 
 
 def to_sql(
     predictor: Predictor, contract: Contract, target: Target, spellings: Spellings, table: str, dialect_name: str
 ) -> str:
-    dialect, columns = Dialect(dialect_name), contract.by_name()
-    preparation, formula = predictor.preparation, predictor.learner.formula()
-    sources = {name: f"source.{dialect.identifier(column.source_name)}" for name, column in columns.items()}
+    dialect, columns, preparation = Dialect(dialect_name), contract.by_name(), predictor.preparation
     carried = {name: title for name, title in contract.carried().items() if not columns[name].unnamed}
-    keys = {f"k{place}": sources[name] for place, name in enumerate(carried)}
-    prediction = _decision(predictor.rule, target, dialect)
-    if exposure := preparation.exposure:
-        cell = _cell(exposure, columns[exposure["column"]], sources[exposure["column"]], dialect)
-        keys["exposure"] = _feature(exposure, columns[exposure["column"]], cell, spellings, dialect)
-        prediction += f" * {case([('exposure > 0', 'exposure')], '0')}"
-    cells, features = {}, {}
-    for at, feature in enumerate(preparation.features):
-        cells[f"c{at}"] = _cell(feature, columns[feature["column"]], sources[feature["column"]], dialect)
-        features[f"f{at}"] = _feature(feature, columns[feature["column"]], f"c{at}", spellings, dialect)
-    steps: dict[str, Step] = {
-        "cells": cells,
-        "features": features,
+    sources = {
+        name: f"source.{dialect.identifier(columns[name].source_name)}" for name in (*carried, *preparation.columns)
+    }
+    model = {
         "components": _components(preparation),
-        "sums": {f"s{at}": dialect.as_number(sql) for at, sql in enumerate(sums(formula))},
-        **_link(formula.link, len(formula.offset)),
-        **_calibration(predictor.calibration, dialect),
+        **_side_by_side(predictor.learner.members(), dialect),
+        **_calibration(predictor.calibration, "s", dialect),
     }
-    lines, previous = [], f"{dialect.table(table)} source"
+    notes = [
+        f"{column.source_name} must be a number, in {'hours' if column.unit == 'h:mm' else column.unit}."
+        for name in preparation.columns
+        if (column := columns[name]).unit
+    ]
+    steps: dict[str, Step] = {}
+    if dialect.name == "postgres" and len("".join(model["sums"].values())) > LONGEST_COMPILED:
+        steps["rows"] = {"one": "1", **{f"r{at}": sql for at, sql in enumerate(sources.values())}}
+        sources = {name: f"r{at}" for at, name in enumerate(sources)}
+        notes.append(WHY_SEEMINGLY_FEW)
+    steps |= {"cells": {f"k{at}": sources[name] for at, name in enumerate(carried)}, "features": {}, **model}
+    features = {f"f{at}": feature for at, feature in enumerate(preparation.features)}
+    for name, feature in (features | ({"exposure": preparation.exposure} if preparation.exposure else {})).items():
+        column = feature["column"]
+        cells, steps["features"][name] = read_feature(
+            feature, columns[column], sources[column], f"c_{name}", spellings, dialect
+        )
+        steps["cells"] |= cells
+    result = {title: f"k{at}" for at, title in enumerate(carried.values())}
+    kept = [*result.values(), "exposure", "points"]
+    result["prediction"] = _decision(predictor.rule, target, dialect)
+    if preparation.exposure:
+        result["prediction"] += f" * {case([('exposure > 0', 'exposure')], '0')}"
+    result |= {f"probability_{label}": f"s{code}" for code, label in enumerate(target.labels)}
+    if "points" in steps.get("odds", ()):
+        result["points"] = "points"
+    return "".join(f"-- {shown(note)}\n" for note in notes) + _query(steps, kept, result, table, dialect)
+
+
+def _query(steps: dict[str, Step], kept: Sequence[str], result: Step, table: str, dialect: Dialect) -> str:
+    """Each step reads the one before it, and hands on the `kept` columns that have been made so far."""
+    lines, previous, handed_on = [], f"{dialect.table(table)} source", {}
     for name, step in ((name, step) for name, step in steps.items() if step):
-        selected = ",\n    ".join(f"{sql} AS {alias}" for alias, sql in {**keys, **step}.items())
-        lines.append(f"crispflow_{name} AS {dialect.materialized}(\n  SELECT\n    {selected}\n  FROM {previous}\n)")
-        keys, previous = {key: key for key in keys}, f"crispflow_{name}"
-    result = {
-        **dict(zip(carried.values(), keys, strict=False)),
-        "prediction": prediction,
-        **{f"probability_{label}": f"s{code}" for code, label in enumerate(target.labels)},
-    }
-    selected = ",\n  ".join(f"{sql} AS {dialect.identifier(name)}" for name, sql in result.items())
+        selected = ",\n    ".join(f"{sql} AS {alias}" for alias, sql in (handed_on | step).items())
+        lines.append(dialect.step(f"crispflow_{name}", f"SELECT\n    {selected}\n  FROM {previous}"))
+        handed_on |= {alias: alias for alias in step if alias in kept}
+        previous = f"crispflow_{name}" + SEEMINGLY_FEW * (name == "rows")
+    selected = ",\n  ".join(f"{sql} AS {dialect.title(name)}" for name, sql in result.items())
     return "WITH " + ",\n".join(lines) + f"\nSELECT\n  {selected}\nFROM {previous}\n"
 
 
-def _cell(feature: Feature, column: Column, source: str, dialect: Dialect) -> str:
-    if feature["part"] is not None:
-        return dialect.date_part(feature["part"], source)
-    if feature["levels"] is not None:
-        return f"LOWER(TRIM({dialect.as_text(source)}))"
-    value = dialect.cell_as_number(source)
-    for code in column.missing_codes:
-        value = f"NULLIF({value}, {literal(code)})"
-    return value
+def _side_by_side(members: Sequence[Member], dialect: Dialect) -> dict[str, Step]:
+    """The steps of a vote's members taken together, and then their blend. They end in s0, s1 and so on."""
+    if len(members) == 1:
+        return _outputs(members[0].learner.formula(), "s", dialect)
+    chains = [
+        _outputs(learner.formula(), f"m{at}_", dialect) | _calibration(calibration, f"m{at}_", dialect, "member_")
+        for at, (learner, _, calibration) in enumerate(members)
+    ]
+    steps: dict[str, Step] = {}
+    for name in ("sums", "odds", "powers", "raw", "member_weights", "member_calibrated"):
+        if made := {alias: sql for chain in chains for alias, sql in chain.get(name, {}).items() if alias != "points"}:
+            steps[name] = {alias: alias for step in steps.values() for alias in step} | made
+    outputs = range(max(1, members[0].learner.classes))
+    shares = [literal(member.weight) for member in members]
+    return steps | {
+        "blend": {f"s{at}": total([f"{share} * m{m}_{at}" for m, share in enumerate(shares)]) for at in outputs}
+    }
 
 
-def _feature(feature: Feature, column: Column, cell: str, spellings: Spellings, dialect: Dialect) -> str:
-    """A number, or a level's code."""
-    levels, fill = feature["levels"], feature["fill"]
-    if levels is None or feature["part"] is not None:
-        return cell if fill is None else f"COALESCE({cell}, {literal(fill)})"
-
-    def among(words: Collection[str]) -> str:
-        # SQLite lowers ASCII only, so a word with other letters is also given as the database would lower it.
-        accented = [typed for word in words if not word.isascii() for typed in (word, word.upper())]
-        variants = {dialect.constant(word.lower()) for word in words}
-        variants |= {f"LOWER({dialect.constant(word)})" for word in accented}
-        return f"{cell} IN ({', '.join(sorted(variants))})"
-
-    branches = [(among(_spellings(level, column, spellings)), str(code)) for code, level in enumerate(levels)]
-    missing = {"", *column.missing_words, *spellings.missing} - {level.lower() for level in column.levels}
-    blank = f"{cell} IS NULL OR {among(missing)}"
-    return case([*branches, (blank, "NULL" if fill is None else str(int(fill)))], str(len(levels)))
-
-
-def _spellings(level: str, column: Column, spellings: Spellings) -> set[str]:
-    if column.type == "boolean":
-        return {level, *((*spellings.yes, "1", "1.0") if level == column.levels[-1] else (*spellings.no, "0", "0.0"))}
-    return {level, f"{level}.0"} if level.lstrip("-").isdecimal() else {level}
+def _outputs(formula: Formula, prefix: str, dialect: Dialect) -> dict[str, Step]:
+    names = [f"{prefix}{at}" for at in range(len(formula.offset))]
+    steps = {"sums": dict(zip(names, map(dialect.long_sum, sums(formula, dialect)), strict=True))}
+    first = names[0]
+    if scale := formula.scale:
+        odds = f"{literal(scale.slope)} * ({first} - ({literal(scale.base)})) - ({literal(np.log(scale.odds))})"
+        steps["odds"] = {"points": dialect.as_whole(first), first: odds}
+    if formula.link == "logistic":
+        steps["raw"] = {first: f"1 / (1 + {_exp(first)})", f"{prefix}1": f"1 / (1 + {_exp(f'(-{first})')})"}
+    elif formula.link != "identity":
+        steps["powers"] = {name: _exp(name) for name in names}
+        steps["raw"] = _shares(names) if formula.link == "softmax" else {}
+    return steps
 
 
 def _components(preparation: Preparation) -> Step:
@@ -121,29 +127,20 @@ def _exp(sql: str) -> str:
     return f"EXP({case([(f'{sql} > {limit}', limit), (f'{sql} < -{limit}', f'-{limit}')], sql)})"
 
 
-def _shares(count: int) -> Step:
-    whole = total([f"s{at}" for at in range(count)]).replace("\n      ", " ")
-    return {f"s{at}": f"s{at} / ({whole})" for at in range(count)}
+def _shares(names: Sequence[str]) -> Step:
+    whole = total(names).replace("\n      ", " ")
+    return {name: f"{name} / ({whole})" for name in names}
 
 
-def _link(link: Link, outputs: int) -> dict[str, Step]:
-    if link == "identity":
-        return {}
-    if link == "logistic":
-        return {"raw": {"s0": f"1.0 / (1.0 + {_exp('s0')})", "s1": f"1.0 / (1.0 + {_exp('(-s0)')})"}}
-    powers = {f"s{at}": _exp(f"s{at}") for at in range(outputs)}
-    return {"powers": powers, "raw": _shares(outputs) if link == "softmax" else {}}
-
-
-def _calibration(calibration: list[float], dialect: Dialect) -> dict[str, Step]:
+def _calibration(calibration: list[float], prefix: str, dialect: Dialect, title: str = "") -> dict[str, Step]:
     if not calibration:
         return {}
     slope, *shifts = calibration
     weights = {
-        f"s{at}": f"EXP({literal(slope)} * {dialect.ln(f's{at} + {literal(FLOOR)}')} + {literal(shift)})"
+        f"{prefix}{at}": f"EXP({literal(slope)} * {dialect.ln(f'{prefix}{at} + {literal(FLOOR)}')} + {literal(shift)})"
         for at, shift in enumerate(shifts)
     }
-    return {"weights": weights, "calibrated": _shares(len(shifts))}
+    return {f"{title}weights": weights, f"{title}calibrated": _shares(list(weights))}
 
 
 def _decision(rule: Rule, target: Target, dialect: Dialect) -> str:

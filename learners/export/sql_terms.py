@@ -6,46 +6,48 @@ from itertools import pairwise
 import numpy as np
 
 from ..formula import Curve, Formula, Node, Test
-from .dialect import case, literal, total
+from .dialect import Dialect, case, literal, total
 
 LARGEST_CUT = 1e299  # LightGBM writes 1e300 for "any number"
 
 
-def sums(formula: Formula) -> list[str]:
+def sums(formula: Formula, dialect: Dialect) -> list[str]:
     """One expression an output."""
-    return [total([literal(offset), *_terms(formula, output)]) for output, offset in enumerate(formula.offset)]
+    return [total([literal(offset), *_terms(formula, output, dialect)]) for output, offset in enumerate(formula.offset)]
 
 
-def _terms(formula: Formula, output: int) -> Iterator[str]:
+def _terms(formula: Formula, output: int, dialect: Dialect) -> Iterator[str]:
     for curve in formula.curves:
         yield _curve(curve, output)
     for tree in formula.trees:
         leaves = list(tree.leaves())
         if any(0 < test.blank < 1 for path, _ in leaves for test in path):
             yield from (
-                " * ".join([literal(leaf.value[output]), *map(_share, path)])
+                " * ".join([literal(leaf.value[output]), *(_share(test, dialect) for test in path)])
                 for path, leaf in leaves
                 if leaf.value[output]
             )
         elif any(leaf.value[output] for _, leaf in leaves):
-            *whens, (_, last) = _whens(tree, (), output)
+            *whens, (_, last) = _whens(tree, (), output, dialect)
             yield case(whens, last)
 
 
-def _whens(node: Node, tests: tuple[str, ...], output: int) -> Iterator[tuple[str, str]]:
+def _whens(node: Node, tests: tuple[str, ...], output: int, dialect: Dialect) -> Iterator[tuple[str, str]]:
     """A row that reaches a node's last branch has failed the others, so that branch needs no test."""
     if not node.branches:
         yield " AND ".join(tests), literal(node.value[output])
     for place, (test, child) in enumerate(node.branches, start=1):
-        yield from _whens(child, tests if place == len(node.branches) else (*tests, _passes(test)), output)
+        yield from _whens(
+            child, tests if place == len(node.branches) else (*tests, _passes(test, dialect)), output, dialect
+        )
 
 
-def _passes(test: Test) -> str:
-    return f"({_matches(test)} OR {_is_blank(test)})" if test.blank else _matches(test)
+def _passes(test: Test, dialect: Dialect) -> str:
+    return f"({_matches(test, dialect)} OR {_is_blank(test)})" if test.blank else _matches(test, dialect)
 
 
-def _share(test: Test) -> str:
-    return case([(_is_blank(test), literal(test.blank)), (_matches(test), "1.0")], "0.0")
+def _share(test: Test, dialect: Dialect) -> str:
+    return case([(_is_blank(test), literal(test.blank)), (_matches(test, dialect), literal(1))], literal(0))
 
 
 def _is_blank(test: Test) -> str:
@@ -54,10 +56,10 @@ def _is_blank(test: Test) -> str:
     )
 
 
-def _matches(test: Test) -> str:
+def _matches(test: Test, dialect: Dialect) -> str:
     name = f"f{test.feature}"
     if test.codes is not None:
-        return f"{name} IN ({', '.join(map(str, sorted(test.codes)))})" if test.codes else "1 = 0"
+        return dialect.among(name, map(str, sorted(test.codes))) if test.codes else "1 = 0"
     above, below = (">", "<=") if test.includes_high else (">=", "<")
     bounds = [f"{name} {above} {literal(test.low)}"] * bool(np.isfinite(test.low))
     bounds += [f"{name} {below} {literal(test.high)}"] * (test.high < LARGEST_CUT)

@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.contract import Target
 from ...schemas.explanation import TreeNode
 from ..calibration import calibrated
-from ..features import OTHER, Feature, feature_name
+from ..features import Feature, feature_name, level_names
 from ..formula import Node, Test
 from ..predictor import Predictor
 
@@ -22,7 +22,7 @@ def condition(test: Test, feature: Feature, most_levels: int | None = None) -> s
     name, levels = feature_name(feature), feature["levels"]
     blank = test.blank == 1 and feature["fill"] is None
     if test.codes is not None:
-        known = [*(levels or ()), *([OTHER] if most_levels is None or feature["pooled"] else [])]
+        known = level_names(feature)[: None if most_levels is None or feature["pooled"] else -1]
         names = [known[code] for code in sorted(test.codes) if code < len(known)]
         if not names:
             return f"{name} is blank" + (" or another level" if levels is not None else "")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...schemas.brief import VARIANCE_POWERS
 from ..calibration import calibrated
-from ..learner import Learner, State
+from ..learner import Learner, Member, State
 from . import families
 
 
@@ -39,10 +39,21 @@ class Vote(Learner):
         members = [families()[member["family"]].restore(member) for member in state["fitted"]["members"]]
         return super().restore(state | {"fitted": {"members": members}})
 
+    @property
+    def exportable(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return all(learner.exportable for learner in self.members_)
+
+    def members(self) -> list[Member]:
+        pairs = zip(self.members_, self.settings["members"], strict=True)
+        return [Member(learner, member["weight"], member["calibration"]) for learner, member in pairs]
+
     def predict(self, X: np.ndarray) -> np.ndarray:
-        pairs = zip(self.settings["members"], self.members_, strict=True)
-        votes = [member["weight"] * calibrated(learner.predict(X), member["calibration"]) for member, learner in pairs]
+        votes = [share * calibrated(learner.predict(X), calibration) for learner, share, calibration in self.members()]
         return np.sum(votes, axis=0)
+
+    def count_rows(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
+        for learner in self.members_:
+            learner.count_rows(X, y, weight)
 
     def describe(self) -> str:
         names = list(dict.fromkeys(member["model"] for member in self.settings["members"]))

@@ -1,6 +1,8 @@
 import os
+import re
 import sqlite3
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,10 +11,11 @@ import sqlalchemy
 from crispflow.schemas import BadInput
 
 AMOUNT, OWNER, TABLE = 'net "amount" %', "owner's kind; --", 'new "loans"'
-LEVELS = ["O'Brien", 'the "firm"', "Écu", "x'); DROP TABLE t; --", "back\\slash"]
+LEVELS = ["O'Brien", 'the "firm"', "Écu", "x'); DROP TABLE t; --", "back\\slash", "résumé", "resume", "red\x1b[31m"]
 TARGETS = {"binary": "flag's", "multiclass": "grade", "regression": "price"}
 CASES = [(name, task) for name in ("oner", "c45", "cart", "linear", "boosting") for task in TARGETS]
 CASES = [case for case in CASES if case not in (("oner", "regression"), ("c45", "regression"))]
+CASES += [("vote", "binary"), ("vote", "regression"), ("linear", "pca"), ("boosting", "costs")]
 
 
 def awkward(rows, seed):
@@ -27,7 +30,7 @@ def awkward(rows, seed):
             "opened": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 1200 * 24, rows), unit="h"),
         }
     )
-    level = frame[AMOUNT] / 2 + frame.age / 20 + 1.5 * frame[OWNER].isin(LEVELS[:2]) + frame.insured
+    level = frame[AMOUNT] / 2 + frame.age / 20 + 1.5 * frame[OWNER].isin([*LEVELS[:2], "résumé"]) + frame.insured
     level += (
         1.5 * (frame.opened.dt.day_of_week > 4)
         + (frame.opened.dt.month < 5)
@@ -51,9 +54,20 @@ def new_rows(model):
     frame.loc[:9, "age"] = np.nan
     frame.loc[5:15, "opened"] = pd.NaT
     frame.loc[10:30, OWNER] = "never seen"
-    frame.loc[31:40, OWNER] = [" o'brien ", "ÉCU"] * 5
+    frame.loc[31:40, OWNER] = [
+        " o'brien ",
+        "ÉCU",
+        "O’Brien.",
+        "RESUME\r",
+        "Résumé",
+        "resumé",
+        "The   “firm”",
+        "N/A",
+        "",
+        "?",
+    ]
     frame.loc[41:44, AMOUNT] = [1e9, -50, 0, 1e-12]
-    formula, features = model.predictor.learner.formula(), model.predictor.preparation.outputs
+    formula, features = model.predictor.learner.members()[0].learner.formula(), model.predictor.preparation.outputs
     cuts = {
         (test.feature, test.high)
         for tree in formula.trees
@@ -92,7 +106,37 @@ def in_postgres(frame, query):
         return pd.DataFrame(found.fetchall(), columns=[column.name for column in found.description])
 
 
-@pytest.fixture(scope="module", params=[*CASES, ("linear", "pca"), ("boosting", "costs")], ids="-".join)
+def in_duckdb(frame, query):
+    with duckdb.connect(config={"threads": 1}) as database:
+        database.register(TABLE, frame.astype({OWNER: object}) if OWNER in frame else frame)
+        return database.sql(query).df()
+
+
+def in_mariadb(frame, query):
+    if not (url := os.environ.get("CRISPFLOW_TEST_MARIADB")):
+        pytest.skip("no MariaDB server: set CRISPFLOW_TEST_MARIADB to its URL")
+    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect() as connection:
+        cursor, kinds = connection.connection.cursor(), {"f": "double", "b": "boolean", "M": "datetime"}
+        columns = ", ".join(f"`{name}` {kinds.get(dtype.kind, 'text')}" for name, dtype in frame.dtypes.items())
+        cursor.execute(f"CREATE TEMPORARY TABLE `{TABLE}` ({columns})")
+        rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+        cursor.executemany(f"INSERT INTO `{TABLE}` VALUES ({', '.join(['%s'] * frame.shape[1])})", rows)
+        cursor.execute(query)
+        return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+
+
+DATABASES = {"sqlite": in_sqlite, "postgres": in_postgres, "duckdb": in_duckdb, "mariadb": in_mariadb}
+
+
+def assert_same_scores(model, frame, dialect):
+    expected = model.score(frame, force=True).drop(columns=["row", "warnings", "model_version"])
+    query = model.to_sql(TABLE, dialect)
+    found = DATABASES[dialect](frame, query).sort_values("loan_id", ignore_index=True)
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9, atol=1e-6)
+    assert not re.search("[\x00-\x09\x0b-\x1f]", query)
+
+
+@pytest.fixture(scope="module", params=CASES, ids="-".join)
 def model(request, model_of):
     name, task = request.param
     target, more = {
@@ -101,22 +145,26 @@ def model(request, model_of):
     }.get(task, (TARGETS.get(task), []))
     frame, labels = awkward(900, 0)
     settings = (f"modelling.models={name}", "modelling.folds=2", "data.time=false", "evaluation.weights.stability=0")
+    more = [*more, "modelling.params.boosting.n_estimators=25"]
     return model_of(frame.assign(**{target: labels[target]}), target, *settings, *more)
 
 
-@pytest.mark.parametrize(("dialect", "database"), [("sqlite", in_sqlite), ("postgres", in_postgres)])
-def test_the_query_gives_the_scores(model, dialect, database):
-    frame = new_rows(model)
-    expected = model.score(frame, force=True).drop(columns=["row", "warnings", "model_version"])
-    found = database(frame, model.to_sql(TABLE, dialect)).sort_values("loan_id", ignore_index=True)
-    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9, atol=1e-6)
+@pytest.mark.parametrize("dialect", DATABASES)
+def test_the_query_gives_the_scores(model, dialect):
+    assert_same_scores(model, new_rows(model), dialect)
+
+
+def test_sql_server_is_given_unicode_text(model_of, loans):
+    frame = loans().replace({"Rent": "Loué"})
+    assert "N'loué'" in model_of(frame, "status", "modelling.models=linear", "modelling.folds=2").to_sql(dialect="tsql")
 
 
 def test_rules_speak_of_the_users_columns_and_include_the_decision(model):
     rules = model.to_rules()
     assert AMOUNT in rules
     assert "-999 means blank" in rules
-    assert ("Decision" in rules) == ("Calibration" in rules) == bool(model.target.labels)
+    assert ("Decision" in rules) == bool(model.target.labels)
+    assert ("Calibration" in rules) == (bool(model.target.labels) and model.result.chosen != "points")
 
 
 def test_a_trees_rules_can_be_read_off(model_of):
@@ -129,5 +177,5 @@ def test_a_trees_rules_can_be_read_off(model_of):
 
 
 def test_another_family_says_which_can_be_exported(model_of, loans):
-    with pytest.raises(BadInput, match="These can: boosting, c45, cart, linear, oner"):
+    with pytest.raises(BadInput, match="These can: boosting, c45, cart, linear, oner, points"):
         model_of(loans(), "status", "modelling.models=naive_bayes").to_sql()
