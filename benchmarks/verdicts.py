@@ -1,0 +1,132 @@
+"""Whether a go holds on new data: the whole lifecycle on seeded tables, with each stored model scored on fresh rows.
+
+Runs use quick effort and no server. The figure is ROC AUC for two classes, accuracy for more, and R² for a number.
+"""
+
+import argparse
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from zlib import crc32
+
+import pandas as pd
+from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
+from verdict_tables import KINDS, Case, Draw, Group, Seen
+
+from crispflow.flows import crisp_dm
+from crispflow.flows.phase import unrecorded
+from crispflow.schemas import BadInput, Brief
+from crispflow.schemas.results import RunResult
+from crispflow.store import load_model
+
+MISLEADING_FALL = 0.05
+METRICS = {"binary": "roc_auc", "multiclass": "accuracy", "regression": "r2"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kind: str
+    group: Group
+    decision: str  # or "refused"
+    misled: bool = False  # promoted, and on fresh rows far below its interval
+    covered: bool | None = None
+    right: bool | None = None
+    detail: str = ""
+
+
+def run(case: Case, workspace: Path) -> RunResult:
+    settings = {
+        "data": {"source": "made-up", "target": "y"},
+        "modelling": {"effort": "quick"},
+        "compute": {"workers": 1},
+    }
+    for section, values in case.settings.items():
+        settings[section] = settings.get(section, {}) | values
+    with unrecorded():
+        return crisp_dm(Brief.model_validate(settings), case.table, workspace)
+
+
+def on_fresh_rows(result: RunResult, fresh: pd.DataFrame, workspace: Path) -> tuple[pd.DataFrame, float]:
+    scores = load_model(workspace / result.name, result.version).score(fresh.drop(columns="y"), force=True)
+    if result.task == "binary":
+        is_positive = fresh["y"].astype(str) == result.positive
+        return scores, float(roc_auc_score(is_positive, scores[f"probability_{result.positive}"]))
+    return scores, float(
+        (r2_score if result.task == "regression" else accuracy_score)(fresh["y"], scores["prediction"])
+    )
+
+
+def judge(kind: str, seed: int, strength: float) -> Verdict:
+    group, make = KINDS[kind]
+    case = make(Draw([crc32(kind.encode()), seed], strength))
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Path(folder)
+        try:
+            earlier = case.earlier and on_fresh_rows(run(case.earlier, workspace), case.fresh, workspace)[1]
+            result = run(case, workspace)
+        except BadInput as error:
+            return Verdict(kind, group, "refused", right=case.must_refuse, detail=str(error))
+        scores, figure = on_fresh_rows(result, case.fresh, workspace)
+    reported = result.holdout[METRICS[result.task]]
+    assert reported.low is not None and reported.high is not None
+    right = False if case.must_refuse else case.is_right and bool(case.is_right(Seen(result, scores, figure, earlier)))
+    return Verdict(
+        kind,
+        group,
+        result.decision,
+        misled=result.promoted and figure < reported.low - MISLEADING_FALL,
+        covered=reported.low <= figure <= reported.high if group == "honest" or result.promoted else None,
+        right=right,
+        detail=f"{len(case.table):,} rows, {result.chosen}, reported {reported.low:.3f} to {reported.high:.3f}, fresh "
+        f"{figure:.3f}{'' if earlier is None else f' against {earlier:.3f}'}. {result.promotion.reason} "
+        + " ".join([*result.reasons, *(question.message for question in result.questions)]),
+    )
+
+
+def share(outcomes: Sequence[bool | None]) -> str:
+    known = [outcome for outcome in outcomes if outcome is not None]
+    return f"{sum(known)} of {len(known)} ({sum(known) / len(known):.1%})" if known else ""
+
+
+def summarise(verdicts: list[Verdict]) -> None:
+    print(
+        "\n| Kind | Go | Review | No-go | Refused | Misled | Interval covers | Otherwise right |\n" + "|---" * 8 + "|"
+    )
+    for kind in dict.fromkeys(verdict.kind for verdict in verdicts):
+        theirs = [verdict for verdict in verdicts if verdict.kind == kind]
+        decisions = Counter(verdict.decision for verdict in theirs)
+        cells = [kind, *(decisions[name] for name in ("go", "review", "no-go", "refused"))]
+        cells += [sum(verdict.misled for verdict in theirs)]
+        cells += [share([getattr(verdict, name) for verdict in theirs]).split(" (")[0] for name in ("covered", "right")]
+        print(f"| {' | '.join(map(str, cells))} |")
+    honest = [verdict for verdict in verdicts if verdict.group == "honest"]
+    others = [verdict for verdict in verdicts if verdict.group != "honest"]
+    print(f"\nTraps and noise that mislead: {share([verdict.misled for verdict in others])}; goal at most 2%")
+    print(f"Honest tables that are a go: {share([verdict.decision == 'go' for verdict in honest])}; goal at least 95%")
+    print(f"Interval covers, honest tables: {share([verdict.covered for verdict in honest])}; goal at least 90%")
+    print(f"Interval covers, with promoted traps and noise: {share([verdict.covered for verdict in verdicts])}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", type=int, default=10, help="of each kind")
+    parser.add_argument("--offset", type=int, default=0, help="the first seed")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS), metavar="KIND")
+    options = parser.parse_args()
+    verdicts = []
+    for kind in options.kinds:
+        for place in range(options.tables):
+            seed, strength = options.offset + place, (place + 0.5) / options.tables
+            verdicts.append(verdict := judge(kind, seed, strength))
+            if verdict.misled or verdict.right is False or (verdict.group == "honest" and verdict.decision != "go"):
+                fault = "misled" if verdict.misled else "wrong"
+                print(f"{kind} {seed} at {strength:.2f}: {fault}, {verdict.decision}. {verdict.detail}", flush=True)
+    summarise(verdicts)
+    print(f"{len(verdicts)} tables in {time.process_time():,.0f} s of processor time")
+
+
+if __name__ == "__main__":
+    main()
