@@ -12,6 +12,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from .batches import score
+from .build import build
 from .monitor import monitor
 from .output import print_json, show_error
 from .segment import segment
@@ -32,7 +33,8 @@ app = App(
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-for place, command in enumerate((run, check, init, score, monitor, segment, export, models, promote, rollback, serve)):
+COMMANDS = (run, check, init, build, score, monitor, segment, export, models, promote, rollback, serve)
+for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)
 
 

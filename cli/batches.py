@@ -2,11 +2,8 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from .options import Common, Set, batch_reading
+from .options import Common, Repeated, Set, batch_reading
 from .output import print_json, say, show_findings
 
 
@@ -18,7 +15,7 @@ def score(
     model: str | None = None,
     reasons: int = 0,
     top: int | None = None,
-    carry: Annotated[list[str] | None, Parameter(consume_multiple=False, json_list=False)] = None,
+    carry: Repeated | None = None,
     force: bool = False,
     set: Set | None = None,
     common: Common = Common(),

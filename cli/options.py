@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 NO_GO = 3
 Set = Annotated[list[str], Parameter(name="--set", consume_multiple=False, json_list=False)]
+Repeated = Annotated[list[str], Parameter(consume_multiple=False, json_list=False)]
 
 
 @Parameter(name="*")
@@ -69,23 +70,13 @@ class BriefOptions:
 
     def brief(self, source: str, name: str | None) -> "Brief":
         """`source` is a brief, a table, or the name of an example."""
-        from ..data import examples
-        from ..schemas.brief_file import build_brief, load_brief, parse_setting
-        from ..schemas.errors import BadInput, did_you_mean
+        from ..schemas.brief_file import parse_setting
+        from ..tasks.request import requested_brief
 
         named = {"time": self.time, "group": self.group}
         columns = {key: False if str(column).lower() == "false" else column for key, column in named.items()}
-        flags = {"target": self.target, "positive": self.positive, **columns}
-        settings = [(("data", key), value) for key, value in flags.items() if value is not None]
-        settings += [*map(parse_setting, self.set), *([(("name",), name)] if name else [])]
-        if source in examples() and not Path(source).is_file():
-            return load_brief(examples()[source], settings)
-        if source.isidentifier() and not Path(source).exists():
-            hint = did_you_mean(source, examples()) or f" The examples are {', '.join(examples())}."
-            raise BadInput(f"There is no file or example '{source}'.{hint}")
-        if source.lower().endswith(".toml"):
-            return load_brief(Path(source), settings)
-        return build_brief({"data": {"source": source}}, settings)
+        columns |= {"target": self.target, "positive": self.positive}
+        return requested_brief(source, columns, map(parse_setting, self.set), name)
 
 
 def batch_reading(source: str, settings: list[str]) -> "Reading":

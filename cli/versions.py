@@ -13,24 +13,46 @@ if TYPE_CHECKING:
 def models(*, common: Common = Common()) -> None:
     """List a project's versions, and how its champion has moved."""
     project = common.project()
-    registry, versions = project.registry(), [_summary(project, version) for version in project.versions()]
+    registry = project.registry()
+    versions = [{**_summary(project, number), "note": registry.notes.get(number)} for number in project.versions()]
     if common.json:
-        return print_json(
-            {"name": project.name, "versions": versions, **registry.model_dump(mode="json", exclude={"format"})}
-        )
+        moves = registry.model_dump(mode="json", include={"champion", "history"})
+        return print_json({"name": project.name, "versions": versions, **moves})
     rows = (
         [
             str(summary["version"]),
-            *(figure(summary.get(key)) for key in ("decision", "chosen", "metric", "holdout")),
+            *(figure(summary.get(key)) for key in ("decision", "chosen", "metric")),
+            _cross_validated(summary),
+            figure(summary.get("holdout")),
             "champion" * (summary["version"] == registry.champion),
+            summary["note"] or "",
         ]
         for summary in versions
     )
-    show_table(("version", "decision", "model", "metric", "holdout", ""), rows, ("version", "holdout"))
+    headers = (
+        "version",
+        "decision",
+        "model",
+        "metric",
+        "cross-validated",
+        "holdout",
+        "",
+        "note" * bool(registry.notes),
+    )
+    show_table(headers, rows, ("version", "cross-validated", "holdout"))
     say()
     for entry in registry.history:
         say(f"{entry.time}  {entry.action} v{entry.version}: {entry.reason}", "dim")
     return None
+
+
+def _cross_validated(summary: dict[str, Any]) -> str:
+    """An error is cross-validated as the share of the baseline's that is saved, and so has another scale."""
+    from ..measures.metrics import METRICS
+
+    if (validation := summary.get("validation")) is not None and METRICS[summary["metric"]].is_loss:
+        return f"{validation:.1%} saved"
+    return figure(validation)
 
 
 def _summary(project: "Project", version: int) -> dict[str, Any]:
@@ -40,7 +62,8 @@ def _summary(project: "Project", version: int) -> dict[str, Any]:
         result = project.result(version)
     except BadInput as error:
         return {"version": version, "decision": "damaged", "chosen": None, "error": str(error)}
-    figures = {"metric": result.metric, "holdout": result.holdout[result.metric].value}
+    chosen = next(candidate for candidate in result.candidates if candidate.model == result.chosen)
+    figures = {"metric": result.metric, "validation": chosen.validation, "holdout": result.holdout[result.metric].value}
     return {
         "version": version,
         "decision": result.decision,

@@ -12,6 +12,7 @@ from ..schemas.results import RunResult
 from ..selection.threads import single_threaded_algebra
 from ..store import DEFAULT_WORKSPACE, Project
 from ..store.fingerprints import brief_digest
+from ..tables.building import Sources
 from ..tasks.artifacts import announce_version, end_as, form_default, name_this_run
 from ..tasks.deployment.steps import table_fingerprint
 from .phase import table_flow
@@ -21,13 +22,21 @@ from .recovery import stand_in_for_waiting_runs
 
 @table_flow("CRISP-DM")
 def crisp_dm(
-    brief: Brief | str | Path, table: pd.DataFrame | None = None, workspace: str | Path = DEFAULT_WORKSPACE
+    brief: Brief | str | Path,
+    table: pd.DataFrame | None = None,
+    workspace: str | Path = DEFAULT_WORKSPACE,
+    tables: Sources | None = None,
+    note: str | None = None,
 ) -> RunResult:
-    """Take a table through the six phases. `table` stands in for the brief's source, and is left unchanged."""
+    """Take a table through the six phases.
+
+    `table` stands in for the brief's source, and `tables` for its related tables, by name. None of them is changed.
+    `note` is kept beside the version.
+    """
     brief = as_brief(brief)
     if table is not None:  # the stored brief must not name a source that was never read
         brief = brief.model_copy(update={"data": brief.data.model_copy(update={"source": "", "query": None})})
-    return _six_phases(brief, table, workspace, skip_repeat=False)
+    return _six_phases(brief, workspace, table, tables, note)
 
 
 @table_flow("train")
@@ -39,22 +48,31 @@ def train(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE, weights: Weigh
     # The form starts from the brief as it was when serving began. Left alone, it must not undo a later edit.
     changed = given if given and given != form_default("weights") else {}
     settings = [(("evaluation", "weights", name), weight) for name, weight in changed.items()]
-    return _six_phases(build_brief(brief.model_dump(), settings), None, workspace, skip_repeat=True)
+    return _six_phases(build_brief(brief.model_dump(), settings), workspace, skip_repeat=True)
 
 
-def _six_phases(brief: Brief, table: pd.DataFrame | None, workspace: str | Path, skip_repeat: bool) -> Any:
+def _six_phases(
+    brief: Brief,
+    workspace: str | Path,
+    table: pd.DataFrame | None = None,
+    tables: Sources | None = None,
+    note: str | None = None,
+    skip_repeat: bool = False,
+) -> Any:
     started, project = time.monotonic(), Project.at(workspace, brief.project)
     name_this_run(brief.project)
     project.check_writable()
     with single_threaded_algebra():
         goals = business_understanding(brief)
-        understanding = data_understanding(brief, table)
+        understanding = data_understanding(brief, table, tables)
         fingerprint = table_fingerprint(understanding.split.all_rows.table)
         if skip_repeat and (earlier := project.repeat_of(fingerprint, brief_digest(brief))):
             message = f"The data and the brief are those of version {earlier}."
             return end_as("Skipped", f"{brief.project}: unchanged since v{earlier}", message)
         run = up_to_the_decision(brief, goals, understanding)
         result = deployment(brief, run, project, fingerprint, started).result
+    if note:
+        project.keep_note(result.version, note)
     announce_version(result)
     questions = [question.message for question in result.questions]
     message = " ".join([*result.reasons, *questions, result.promotion.reason])

@@ -134,6 +134,11 @@ class Project:
     def next_version(self) -> int:
         return max([0, *self.versions(), *(entry.version for entry in self.registry().history)]) + 1
 
+    def keep_note(self, version: int, note: str) -> None:
+        with self.locked():
+            registry = self.registry()
+            self.commit(registry.model_copy(update={"notes": {**registry.notes, version: note}}))
+
     def commit(self, registry: Registry, new_version: int | None = None) -> None:
         """Under the lock. All writing comes before the first rename, and the champion changes with the last."""
         path = self.folder / "registry.json"

@@ -22,6 +22,7 @@ class Registry(Record):
     format: int = 1
     champion: int | None = None
     history: tuple[Entry, ...] = ()
+    notes: dict[int, str] = {}  # by version
 
     def after(self, action: Action, version: int, reason: str) -> Self:
         now = datetime.now(UTC).isoformat(timespec="seconds")
