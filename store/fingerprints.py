@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from ..schemas.brief import Brief
+from ..schemas.contract import Contract
 
 # These change neither the model nor the decision.
 INCIDENTAL = {"name": True, "objective": True, "compute": True, "schedule": True, "data": {"source", "query"}}
@@ -19,9 +21,10 @@ def row_hashes(frame: pd.DataFrame) -> np.ndarray:
     return pd.util.hash_pandas_object(rows, index=False).to_numpy()  # pyright: ignore[reportAttributeAccessIssue]
 
 
-def table_fingerprint(frame: pd.DataFrame) -> str:
+def table_fingerprint(frame: pd.DataFrame, related: Iterable[Contract] = ()) -> str:
     """The same in any order of rows, since a query without ORDER BY promises none."""
-    return hashlib.sha256(json.dumps(list(frame.columns)).encode() + np.sort(row_hashes(frame)).tobytes()).hexdigest()
+    names = [*frame.columns, *(table.link.digest for table in related if table.link)]
+    return hashlib.sha256(json.dumps(names).encode() + np.sort(row_hashes(frame)).tobytes()).hexdigest()
 
 
 def brief_digest(brief: Brief) -> str:

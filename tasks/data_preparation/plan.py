@@ -32,6 +32,10 @@ class Plan(TrainingPlan):
     balance_reason: str
     reduce_reason: str
     deletion: Deletion | None
+    required: tuple[str, ...]  # the inputs in which a blank is a gap; in a summary it only says that nothing happened
+
+    def training_rows(self, rows: Dataset) -> Dataset:
+        return rows.take(rows.complete(self.required)) if self.missing == "listwise" else rows
 
 
 def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
@@ -39,7 +43,8 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
     settings, development, target = brief.preparation, split.development, contract.target
     assert target is not None
     inputs = _inputs(contract, development)
-    columns = list(dict.fromkeys(column for column, _ in inputs))
+    summaries = {column.name for column in contract.columns if column.is_summary}
+    columns = list(dict.fromkeys(column for column, _ in inputs if column not in summaries))
     gaps = development.table[columns].isna().iloc[development.rows]
     deletion, missing, why = weigh_deletion(gaps, development.y, target)
     if settings.missing != "auto":
@@ -49,14 +54,23 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
     if settings.balance not in ("auto", "none") and not target.labels:
         raise BadInput(f"{target.name} is a number, and preparation.balance needs classes. Remove it.")
     reduce, reduce_reason = _reduction(settings, len(inputs), len(development))
+    numbers = [column for column in contract.columns if (column.role, column.type) == ("input", "number")]
     plan = Plan(
-        recipe=Recipe(inputs, reduce, settings.max_inputs, tuple(_directions(brief, contract, target))),
+        recipe=Recipe(
+            inputs=inputs,
+            reduce=reduce,
+            max_inputs=settings.max_inputs,
+            monotone=tuple(_directions(brief, contract, target)),
+            exposure=next(iter(contract.named("exposure")), None),
+            missing_codes=tuple((column.name, column.missing_codes) for column in numbers if column.missing_codes),
+        ),
         missing=missing,
         balance="none" if settings.balance == "auto" else settings.balance,
         missing_reason=missing_sentence(missing, split.all_rows.complete(columns), why),
         balance_reason="The brief asks for this." if target.labels else "The target is a number.",
         reduce_reason=reduce_reason,
         deletion=deletion,
+        required=tuple(columns),
     )
     if missing == "listwise" and deletion is not None and not leaves_enough(plan, split):
         raise BadInput(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...schemas.building import Distance
 from ...schemas.findings import Code
 from ...selection.dataset import Dataset, sample_places
 from .development import Development
@@ -125,6 +126,7 @@ def _candidates(study: Study, sample: Sample, outcomes: np.ndarray) -> list[str]
         column, facts = study.columns[name], study.facts[name]
         if (
             column.is_summary
+            or isinstance(column.built, Distance)
             or column.type == "date"
             or not FEWEST_VALUES <= facts.distinct <= facts.filled / ROWS_A_VALUE
         ):

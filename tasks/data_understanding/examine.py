@@ -1,9 +1,13 @@
 """From a typed table to roles, findings and a split."""
 
+from dataclasses import replace
+
 from ...schemas.brief import Brief
+from ...schemas.building import Distance
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
 from ...tables import Table
+from ...tables.building import date_distances
 from .development import Development
 from .entities import ask_about_entities
 from .facts import facts_of
@@ -14,6 +18,7 @@ from .records import TableCheck, Understanding
 from .study import Study, open_study
 from .summaries import summarise
 from .target import settle_target
+from .weights import check_against_target, check_amounts
 
 MOST_CAUSES_NAMED = 5
 
@@ -54,7 +59,10 @@ def check_table(table: Table, brief: Brief) -> TableCheck:
     return TableCheck(
         rows=len(table.frame),
         columns=tuple(
-            summarise(column, study.facts[name] if all_rows_seen else facts_of(table.frame.loc[:, name]))
+            summarise(
+                column,
+                study.facts[name] if all_rows_seen or name not in table.frame else facts_of(table.frame.loc[:, name]),
+            )
             for name, column in study.columns.items()
         ),
         findings=tuple(study.findings),
@@ -67,17 +75,36 @@ def check_table(table: Table, brief: Brief) -> TableCheck:
 
 def _examine(table: Table, brief: Brief) -> tuple[Study, Partition, Development | None]:
     study = open_study(table, brief)
+    check_amounts(study)
     if study.named.target:
         settle_target(study, study.named.target)
+    check_against_target(study)
     run_table_guards(study)
     parts = partition(study)
+    distances = _add_distances(study, parts.time_column) if parts.time_column else {}
     development = None
     if study.target and parts.split:
         development = Development(study, study.target, parts.split)
         run_development_guards(development)
+        for name, date in distances.items():
+            if date in study.excluded:
+                study.give_role(name, "dropped")
         ask_about_entities(development)
     study.settle_types()
     return study, parts, development
+
+
+def _add_distances(study: Study, time: str) -> dict[str, str]:
+    """Each other date's distance from the time becomes an input. Returns the date of each."""
+    dates = {}
+    for column, days in list(date_distances(study.frame, study.columns.values(), time)):
+        assert isinstance(column.built, Distance)
+        study.add_input(column, days)
+        dates[column.name] = column.built.date
+    # What the brief says of a date holds for its distance.
+    known, keep = ({name for name in dates if dates[name] in said} for said in (study.named.known, study.named.keep))
+    study.named = replace(study.named, known=study.named.known | known, keep=study.named.keep | keep)
+    return dates
 
 
 def _why_no_input(study: Study) -> str:

@@ -82,7 +82,7 @@ def has_digits(facts: Facts) -> bool:
 
 def is_key(column: Column, facts: Facts) -> bool:
     """Whether the values stand for customers, orders or the like, once each or many times."""
-    if not facts.filled or named_as_postcode(column.name):
+    if not facts.filled or column.is_summary or named_as_postcode(column.name):
         return False
     if facts.distinct < MANY_VALUES:
         # A short list may be an ordinary category, so its name must leave no doubt.

@@ -31,6 +31,8 @@ def find_named(table: Table, brief: Brief) -> Named:
         "data.keep": data.keep,
         "data.known": data.known,
         "data.protected": data.protected,
+        "data.weight": (data.weight,),
+        "data.exposure": (data.exposure,),
         "evaluation.incumbent": (brief.evaluation.incumbent,),
     }
     found = {
@@ -45,16 +47,20 @@ def find_named(table: Table, brief: Brief) -> Named:
     roles.update(dict.fromkeys(found["data.drop"] + found["evaluation.incumbent"], "dropped"))
     roles.update(dict.fromkeys(found["data.id"], "id"))
     roles.update(dict.fromkeys(found["data.protected"], "protected"))
+    roles.update(dict.fromkeys(found["data.weight"], "weight"))
+    roles.update(dict.fromkeys(found["data.exposure"], "exposure"))
     roles.update(dict.fromkeys(found["data.target"], "target"))
     target, time, group = (next(iter(found[f"data.{key}"]), None) for key in ("target", "time", "group"))
     return Named(target, time, group, found["data.id"], keep, keep | set(found["data.known"]), roles)
 
 
 def _refuse_conflicts(found: dict[str, tuple[str, ...]]) -> None:
-    never_inputs = ("data.id", "data.drop", "data.protected", "evaluation.incumbent")
+    never_inputs = ("data.id", "data.drop", "data.protected", "data.weight", "data.exposure", "evaluation.incumbent")
     pairs = [
         *product(["data.target"], ("data.time", "data.group", *never_inputs)),
         *product(["data.keep"], never_inputs),
+        *product(("data.weight", "data.exposure"), ("data.time", "data.group", "data.id", "data.protected")),
+        ("data.weight", "data.exposure"),
     ]
     for one, other in pairs:
         if both := sorted(set(found[one]) & set(found[other])):

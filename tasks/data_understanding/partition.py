@@ -20,6 +20,7 @@ from .periods import describe_periods
 from .row_identity import identify_rows
 from .study import Study
 from .time_column import settle_clock
+from .weights import exposure_of, weight_of
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,6 +75,7 @@ def _identified(study: Study, clock: Clock | None) -> tuple[Identity, Dataset]:
     if identity.is_key and len(pd.unique(hashes)) < study.rows:
         copies = joined(pd.factorize(hashes)[0], copies)
     rows = replace(study.dataset(), groups=copies, identity=told_apart(identity, hashes, study.y))
+    rows = replace(rows, weight=weight_of(study), exposure=exposure_of(study))
     return identity, replace(rows, time=clock.times) if clock else rows
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.brief import Brief, ColumnType
+from ...schemas.building import Distance
 from ...schemas.contract import Column, Role, Target
 from ...schemas.findings import Cell, Code, Finding, Question, Severity
 from ...selection.dataset import Dataset
@@ -35,6 +36,7 @@ class Study:
     y: np.ndarray = field(default_factory=lambda: np.empty(0))
     excluded: dict[str, Code] = field(default_factory=dict)  # by the guards
     questions: list[Question] = field(default_factory=list)
+    first_validating: int | None = None  # the table's rows from here on are those of data.validation
 
     @property
     def rows(self) -> int:
@@ -43,6 +45,11 @@ class Study:
     @property
     def classes(self) -> int:
         return len(self.target.labels) if self.target else 0
+
+    @property
+    def validating(self) -> np.ndarray:
+        """Whether each row is one of data.validation."""
+        return self.places >= (len(self.table.frame) if self.first_validating is None else self.first_validating)
 
     def dataset(self) -> Dataset:
         return Dataset(self.frame, np.arange(self.rows), self.y, self.classes)
@@ -87,13 +94,19 @@ class Study:
         self.columns[column.name], self.frame[column.name], self.facts[column.name] = column, values, facts_of(values)
 
     def ask(self, code: Code, column: str | None, message: str, answers: Iterable[str]) -> None:
+        column = column and self._in_a_brief(column)
         if all((question.code, question.column) != (code, column) for question in self.questions):
             self.questions.append(Question(code=code, column=column, message=message, answers=tuple(answers)))
 
     def naming(self, setting: Literal["known", "drop"], *names: str) -> str:
         """The setting with these columns added to its list, ready to paste."""
-        listed = list(dict.fromkeys([*getattr(self.brief.data, setting), *names]))
+        listed = list(dict.fromkeys([*getattr(self.brief.data, setting), *map(self._in_a_brief, names)]))
         return f"data.{setting} = {json.dumps(listed, ensure_ascii=False)}"
+
+    def _in_a_brief(self, name: str) -> str:
+        """A distance is made after the brief is read, so it answers to the name of its date."""
+        built = self.columns[name].built if name in self.columns else None
+        return built.date if isinstance(built, Distance) else name
 
     def give_role(self, name: str, role: Role) -> None:
         self.columns[name] = self.columns[name].model_copy(update={"role": role})
@@ -124,7 +137,12 @@ def open_study(table: Table, brief: Brief) -> Study:
     for name, role in named.roles.items():
         study.give_role(name, role)
     for column, known in study.inputs():
-        if column.type == "number" and not column.rules.type and named_as_postcode(column.name) and known.whole:
+        if (
+            column.type == "number"
+            and not (column.rules.type or column.is_summary)
+            and named_as_postcode(column.name)
+            and known.whole
+        ):
             study.give_type(column.name, "category")
     return study
 

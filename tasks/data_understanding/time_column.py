@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...schemas.building import Joined
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
 from ...selection.dataset import sample_places
@@ -62,6 +63,7 @@ def _found(study: Study) -> Clock | None:
         name
         for name, column in study.columns.items()
         if name not in study.named.roles
+        and not (column.is_summary or isinstance(column.built, Joined))
         and (column.role == "input" or study.excluded.get(name) != Code.DUPLICATE_COLUMN)
     ]
     clocks = {

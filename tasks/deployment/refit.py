@@ -12,6 +12,7 @@ from ...selection.threads import workers_for
 from ...selection.trial import Trial
 from ...store.bundle import Bundle
 from ...store.fingerprints import row_hashes
+from ...tables.building import made_from
 from ..data_understanding.records import Understanding
 from ..evaluation.holdout import Holdout
 from .reference import build_reference
@@ -43,7 +44,9 @@ def refit_on_all_rows(
 
 def _stored_contract(contract: Contract, predictor: Predictor) -> Contract:
     """Names, keys and free text that the model does not read have no place in a stored file."""
-    kept = {*predictor.preparation.columns, *contract.named("target")}
+    filtered_on = contract.building.where.reads if contract.building and contract.building.where else ()
+    needed = [*predictor.preparation.columns, *contract.named("target", "protected"), *filtered_on]
+    kept = set(made_from(contract, needed))
     columns = (
         column if column.name in kept else column.model_copy(update={"levels": ()}) for column in contract.columns
     )

@@ -161,3 +161,11 @@ def test_outcomes_that_thin_out_or_pile_up_raise_a_question_that_its_answers_clo
 )
 def test_a_trend_or_a_season_raises_no_question(checked, rate):
     assert not checked(dated(4000, rate=rate)).questions
+
+
+def test_a_question_about_a_distance_is_answered_under_the_name_of_its_date(checked, rng):
+    frame = dated()
+    frame["closed"] = frame["when"] + pd.to_timedelta(np.where(frame["y"], 5, 28) + rng.integers(0, 25, 900), "D")
+    (question,) = checked(frame).questions
+    assert question.answers == ('data.known = ["closed"]', 'data.drop = ["closed"]')
+    assert not checked(frame, known=["closed"]).questions + checked(frame, drop=["closed"]).questions
