@@ -55,6 +55,7 @@ class Residuals(Record):
     mean: float
     half_within: float
     most_within: float  # nine in ten
+    most_within_at_ends: tuple[float, float] | None = None  # in the lowest and highest fifth, where those differ much
     histogram: Histogram
     sample: tuple[Point, ...]  # predicted, actual
 

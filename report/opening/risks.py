@@ -30,6 +30,15 @@ def cautions(report: ReportData) -> Iterator[Text]:
     yield from no_gain(report)
     yield from _worse_than_none(report)
     yield from _bias(report)
+    if (bounds := result.interval) and bounds.too_narrow:
+        text = f"They held {percent(bounds.cover.share)} of the outcomes, and should hold {percent(bounds.level)}."
+        yield Text(text, "Its bounds are too narrow.", "warn")
+    if exceeded := [grade for grade in result.grades if grade.exceeded]:
+        rates = [
+            f"{short(grade.grade, 20)} had {percent(grade.actual, 1)}, for at most {percent(grade.up_to, 1)}"
+            for grade in exceeded
+        ]
+        yield Text(f"On the holdout {'; '.join(rates[:3])}.", "A grade is riskier than it says.", "warn")
     if (chosen := result.candidates[0]).fit == "over-fitting":
         figures = f"{decimal(chosen.training)} on its training rows and {decimal(chosen.validation)} on others"
         text = f"{model_title(chosen.model)} scores {figures}. The figures here come from rows that it never saw."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...measures.metrics import METRICS
+from ...schemas.evidence import Residuals
 from ...schemas.results import Incumbent, Money, Policy, RunResult
 from ..blocks import TableCell, Tile
 from ..figures import count, format_figure, interval, metric_in_text, number, percent, short
@@ -32,12 +33,25 @@ def _tiles(report: ReportData) -> Iterator[Tile]:
         text = f"It predicted a mean of {number(level.predicted)}, and it was {number(level.actual)}."
         yield Tile("Predicted total against actual", percent(level.predicted / level.actual), text)
     names = [result.metric, *plain] if result.task == "binary" else [*plain, result.metric, "roc_auc"]
-    yield from (_metric(name, result) for name in dict.fromkeys(names) if name in result.holdout and name != "cost")
-    if errors := report.evidence.residuals:
-        text = f"Nine predictions in ten are this close to the actual {short(result.target, 40)}."
-        yield Tile(
-            "Usually within", f"±{number(errors.most_within)}", f"{text} Half are within {number(errors.half_within)}."
+    names = [name for name in dict.fromkeys(names) if name in result.holdout and name != "cost"]
+    yield from (_metric(name, result) for name in names)
+    if bounds := result.interval:
+        text = (
+            f"Of the outcomes lay within their row's bounds, which are {number(bounds.cover.width)} apart on average."
         )
+        yield Tile(f"{percent(bounds.level)} bounds held", percent(bounds.cover.share), text)
+    elif errors := report.evidence.residuals:
+        yield _usual_error(errors, short(result.target, 40))
+
+
+def _usual_error(errors: Residuals, target: str) -> Tile:
+    text = f"Nine predictions in ten are this close to the actual {target}."
+    if errors.most_within_at_ends is None:
+        text += f" Half are within {number(errors.half_within)}."
+    else:
+        low, high = map(number, errors.most_within_at_ends)
+        text += f" It varies: ±{low} for the lowest fifth, and ±{high} for the highest."
+    return Tile("Usually within", f"±{number(errors.most_within)}", text)
 
 
 def _beside(name: str, ours: float | None, rival: str, theirs: float | None) -> list[TableCell]:

@@ -11,9 +11,11 @@ import pytest
 
 from crispflow import report
 from crispflow.report import render_html, render_markdown
+from crispflow.schemas.bounds import BoundsCheck, Cover
 from crispflow.schemas.evidence import Level
 from crispflow.schemas.explanation import Tree, TreeNode
 from crispflow.schemas.findings import Code, Finding, Question
+from crispflow.schemas.grades import Grade
 from crispflow.schemas.results import Candidate, Component, Contest, Estimate, Promotion, StepBack
 
 
@@ -132,6 +134,22 @@ def test_a_headline_figure_worse_than_no_model_is_a_caution_and_never_green(repo
     data = replace(data, evidence=data.evidence.model_copy(update={"cut_offs": ()}))
     assert ("Worse than no model. Accuracy is 80.0%, against 90.0%" in first_screen(data)) == is_worse
     assert is_green(data) != is_worse
+
+
+def test_bounds_replace_the_usual_error_and_are_a_caution_when_too_narrow(reports):
+    data, cover = reports("regression"), Cover(rows=270, predicted=3, width=120, share=0.7, low=0.65, high=0.75)
+    bounds = BoundsCheck(level=0.9, cover=cover, fifths=(cover,), too_narrow=True)
+    text = first_screen(replace(data, result=data.result.model_copy(update={"interval": bounds})))
+    assert all(part in text for part in ("90% bounds held 70%", "bounds are too narrow"))
+    assert ("Usually within" in first_screen(data), "Usually within" in text) == (True, False)
+
+
+def test_a_grade_that_is_riskier_than_it_says_is_a_caution(altered):
+    grade = Grade(grade="A", up_to=0.02, rows=300, share=0.5, predicted=0.01, actual=0.08, low=0.05, high=0.11)
+    assert is_green(altered(grades=(grade,)))
+    assert "A had 8.0%, for at most 2.0%" in first_screen(
+        altered(grades=(grade.model_copy(update={"exceeded": True}),))
+    )
 
 
 def test_an_over_fitted_winner_is_named_on_the_first_screen(reports, altered):

@@ -12,6 +12,8 @@ MOST_GROUPS = 10
 LEAST_GROUP_ROWS = 15
 HISTOGRAM_BARS = 21
 OUTLYING = 0.99  # larger residuals join the outermost bars
+UNEVEN = 2  # errors this many times larger at one end of the predictions than at the other have no one usual size
+LEAST_END_ROWS = 30
 BIAS_ERRORS = 3  # standard errors
 BIAS_OF_LEVEL = 0.1  # a bias matters from this share of the mean outcome,
 BIAS_OF_ERROR = 0.5  # or from this share of a number's mean error
@@ -100,6 +102,16 @@ def residuals(outcome: Outcome) -> Residuals:
         mean=np.average(errors, weights=weight),
         half_within=half,
         most_within=most,
+        most_within_at_ends=_at_ends(outcome.predicted, np.abs(errors), weight),
         histogram=Histogram(edges=tuple(edges.tolist()), counts=tuple(counts.round().astype(int).tolist())),
         sample=tuple(zip(outcome.predicted[shown].tolist(), outcome.actual[shown].tolist(), strict=True)),
     )
+
+
+def _at_ends(predicted: np.ndarray, sizes: np.ndarray, weight: np.ndarray) -> tuple[float, float] | None:
+    first, last = np.quantile(predicted, [0.2, 0.8], method="inverted_cdf", weights=weight)
+    ends = (predicted <= first, predicted >= last)
+    if min(end.sum() for end in ends) < LEAST_END_ROWS:
+        return None
+    low, high = (float(np.quantile(sizes[end], 0.9, method="inverted_cdf", weights=weight[end])) for end in ends)
+    return (low, high) if max(low, high) > UNEVEN * min(low, high) else None

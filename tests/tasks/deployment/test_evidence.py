@@ -171,6 +171,14 @@ def test_seen_and_new_keys_are_reported_apart(reported):
     assert (new.label, new.rows, new.weak, seen.label, seen.weak) == ("new", 100, True, "seen before", False)
 
 
+@pytest.mark.parametrize("grows", [False, True])
+def test_errors_that_grow_with_the_prediction_are_given_for_both_ends(grows):
+    predicted = np.repeat([10.0, 20, 30, 40, 50], 40)
+    errors = np.tile([1, -1], 100) * (predicted / 10 if grows else 3)
+    residuals = evidence_of(predicted + errors, predicted, regression=True).residuals
+    assert residuals.most_within_at_ends == ((1, 5) if grows else None)
+
+
 def test_classes_come_weakest_first_with_their_commonest_mistake():
     classes = evidence_of([0, 0, 1, 1, 1, 1, 2], np.eye(4)[[0, 0, 1, 2, 2, 0, 2]]).classes
     assert [(kind.label, kind.recall, kind.precision, kind.mistaken_for) for kind in classes] == [
