@@ -73,7 +73,7 @@ def list_findings(findings: Sequence[Finding]) -> Iterator[Block]:
 
 def list_questions(questions: Sequence[Question]) -> Iterator[Block]:
     first, rest = questions[:FIRST_QUESTIONS], questions[FIRST_QUESTIONS:]
-    yield Text("To answer one, give one of its lines to --set, or put that setting in the brief, and run again.")
+    yield Text("Answer with one of the settings shown, in the brief or in quotes after --set, and run again.")
     yield from (block for question in first for block in _question(question))
     if rest:
         blocks = [block for question in rest[:MOST_FOLDED] for block in _question(question)]

@@ -52,11 +52,11 @@ class ReportData:
 
     @property
     def reads_keys(self) -> bool:
-        """Whether data.keep made a key or free text an input. The model's rules may then quote its values."""
+        """Whether a key or free text is an input. The model's rules may then quote its values."""
         private = {
             finding.column for finding in self.result.findings if finding.code in (Code.IDENTIFIER, Code.FREE_TEXT)
         }
-        return not private.isdisjoint(self.result.inputs)
+        return not {*private, self.result.split.group_column}.isdisjoint(self.result.inputs)
 
     @property
     def unused_summaries(self) -> set[str]:

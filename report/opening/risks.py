@@ -87,7 +87,8 @@ def risks(report: ReportData) -> Iterator[Text]:
     if result.decision == "go":
         yield from _mistakes(report)
     yield from _warnings(result)
-    if strongest := [short(driver.column, 40) for driver in report.strongest[:INPUTS_ASKED_ABOUT]]:
+    strongest = [short(driver.column, 40) for driver in report.strongest[:INPUTS_ASKED_ABOUT]]
+    if strongest and not result.questions:
         question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
         yield Text(f"{question} known before the outcome? If not, these figures will not hold.", "Check the inputs.")
     if result.decision == "go":

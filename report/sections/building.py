@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...schemas.brief import rough_days
 from ...schemas.building import Building, Derived, Distance, Joined, Link, Measured, Summary
 from ...schemas.contract import Contract
 from ...schemas.spans import Span
@@ -11,7 +12,6 @@ from ..figures import count, listed, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
-DAYS = {"h": 1 / 24, "d": 1, "w": 7, "mo": 30.44, "y": 365.25}
 ROW_HEIGHT = 24
 LONGEST_EXPRESSION = 300
 MEASURES = {
@@ -93,22 +93,20 @@ def _limits(links: dict[str, Link]) -> Iterator[Text]:
         yield Text(text, f"Undated: {listed(undated)}.", "warn")
 
 
-def _days(span: str | None) -> float:
-    return 0.0 if span is None else (parsed := Span.parse(span)).count * DAYS[parsed.unit]
-
-
 def _timeline(links: dict[str, Link], horizon: str | None, date: str) -> Chart:
     histories = {name: link.history for name, link in links.items() if link.history}
-    longest = max(_days(span) for past in histories.values() for span in (*past.windows, past.delay, horizon))
+    longest = max(rough_days(span) for past in histories.values() for span in (*past.windows, past.delay, horizon))
     reach = 1.3 * longest or 30  # "all earlier" runs off the left edge
-    across = Axis.over(f"Days from {date}", [-reach, _days(horizon) or reach / 5])
+    across = Axis.over(f"Days from {date}", [-reach, rough_days(horizon) or reach / 5])
     bars = []
     for name, past in histories.items():
-        end, title = -_days(past.delay), short(name, 14)
+        end, title = -rough_days(past.delay), short(name, 14)
         bars.append((f"{title}: all earlier", across.low, end, BLUE))
-        bars += [(f"{title}: {Span.parse(span).in_words}", min(end, -_days(span)), end, BLUE) for span in past.windows]
+        bars += [
+            (f"{title}: {Span.parse(span).in_words}", min(end, -rough_days(span)), end, BLUE) for span in past.windows
+        ]
     if horizon:
-        bars.append((f"outcome: {Span.parse(horizon).in_words}", 0, _days(horizon), ORANGE))
+        bars.append((f"outcome: {Span.parse(horizon).in_words}", 0, rough_days(horizon), ORANGE))
     bars.reverse()
     marks: list[Mark] = [
         Line([(start, place), (end, place)], colour, width=12) for place, (_, start, end, colour) in enumerate(bars)

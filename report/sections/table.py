@@ -5,15 +5,18 @@ from collections.abc import Iterator, Sequence, Set
 
 from ...schemas.contract import Target
 from ...schemas.findings import Finding
-from ...schemas.profile import ColumnSummary, Profile
+from ...schemas.profile import ColumnSummary, Period, Profile
 from ...schemas.results import RunResult
 from ..blocks import MOST_ROWS, Block, Card, Grid, Heading, TableBlock, TableCell, Text, folded
-from ..figures import cell_value, count, listed, percent, short
+from ..charts import GREY, PALETTE, Axis, Dots, Line, Mark, plot
+from ..figures import cell_value, class_name, count, listed, percent, short
 from ..findings import list_findings
 from ..report_data import ReportData
 from . import Phase, section
+from .relations import LEAST_ROWS
 
 MOST_CLASSES = 12
+MOST_LINES = 5
 ROLES = ("target", "time", "group", "weight", "exposure", "protected", "input", "id", "dropped")
 
 
@@ -33,7 +36,7 @@ def describe_table(
         f"({listed([f'{times:,} {kind}' for kind, times in types], len(types))}). "
         f"Rows with a gap in an input: {gaps if profile.incomplete_rows else 'none'}."
     )
-    yield Grid([_target(profile, target), *cards])
+    yield Grid([_target(profile, target), *cards, *_over_time(profile.periods, target)])
     yield Heading("Findings")
     yield from list_findings(findings) if findings else [Text("The checks of the data found nothing to report.")]
     yield Heading("Columns")
@@ -56,11 +59,41 @@ def _target(profile: Profile, target: Target) -> Card:
     return Card("What is predicted", [shares], f"Among the development rows.{note}")
 
 
+def _over_time(periods: Sequence[Period], target: Target) -> Iterator[Card]:
+    shown = [(place, period) for place, period in enumerate(periods) if period.rows >= LEAST_ROWS]
+    if len(shown) < 2:
+        return
+    if target.labels:
+        codes = sorted(range(len(target.labels)), key=lambda code: -sum(period.class_rows[code] for _, period in shown))
+        series = {
+            class_name(target.name, target.labels[code]): [period.class_rows[code] / period.rows for _, period in shown]
+            for code in ([1] if target.positive else codes[:MOST_LINES])
+        }
+        title = f"Share of {class_name(target.name, target.positive)}" if target.positive else "Share of each class"
+    else:
+        series, title = {"": [period.mean or 0.0 for _, period in shown]}, f"Mean {short(target.name)}"
+    marks: list[Mark] = []
+    unripe = []
+    for (name, values), colour in zip(series.items(), PALETTE, strict=False):
+        points = [(place, value) for (place, _), value in zip(shown, values, strict=True)]
+        marks += [Line(points, colour, name if len(series) > 1 else ""), Dots(points, colour, radius=2.5)]
+        unripe += [point for point in points if periods[point[0]].unripe]
+    if unripe:
+        marks.append(Dots(unripe, GREY, "Left out as too recent", "cross", 4.5))
+    values = [value for line in series.values() for value in line]
+    up = Axis.over(title, [0, *values] if target.labels else values, shares=bool(target.labels))
+    chart = plot(f"{title} by period", Axis.of_levels("", [period.label for period in periods]), up, marks)
+    caption = "Among all rows. A fall or a rise at the very end may be outcomes that have not had time to show."
+    yield Card(f"{short(target.name)} by period", [chart], caption)
+
+
 def _split(result: RunResult) -> Card:
     split, rows = result.split, result.rows
     parts = [("Development", rows.development, "to learn and choose"), ("Holdout", rows.holdout, "to test, once")]
     if unused := rows.read - rows.development - rows.holdout:
-        parts.append(("Left out", unused, "of both"))
+        parts.append(
+            ("In neither", unused, "set aside, or in the gap between them" if split.kind == "time" else "set aside")
+        )
     how = {
         "random": "The holdout was drawn at random.",
         "group": f"The holdout was drawn at random, keeping together the rows of one {short(split.group_column)}."

@@ -28,11 +28,10 @@ def promotion(report: ReportData) -> Iterator[Block]:
             "" if theirs.low is None else interval(name, theirs),
         ],
     ]
-    fresh = count(contest.fresh_rows, "holdout row")
-    note = f"With only {fresh} new to the champion, each version's own holdout figure is compared."
+    note = "The two could not be tested on the same rows, so each version's own holdout figure is compared."
     if lead:
         rows.append(["The champion's lead", format_figure(name, lead.value), interval(name, lead)])
-        note = f"Both were tested on the {fresh} that the champion had never seen."
+        note = f"Both were tested on the same {count(contest.paired_rows or contest.fresh_rows, 'holdout row')}."
     yield TableBlock(["", metric_title(name), "95% interval"], rows, note=note)
 
 

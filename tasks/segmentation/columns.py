@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ...schemas.brief import Brief
+from ...schemas.building import AS_OF
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code, Finding
 from ...schemas.profile import ColumnSummary
@@ -22,6 +24,7 @@ class Columns:
     """Each frame has all the table's rows."""
 
     source: str
+    rows: np.ndarray  # their numbers in the source, from 1
     inputs: pd.DataFrame
     ids: pd.DataFrame
     target: pd.Series | None
@@ -54,13 +57,17 @@ def choose_columns(table: Table, brief: Brief) -> Columns:
             "Add some, or name one in data.keep.",
             findings,
         )
+    as_of = AS_OF if brief.outcome else None  # a key then has a row for each date
     used = {column.name for column in inputs}
     return Columns(
         source=table.label,
+        rows=1 + (np.arange(len(table.frame)) if table.source_rows is None else table.source_rows),
         inputs=pd.DataFrame(
             {column.name: _as_checked(table.frame.loc[:, column.name], column) for column in inputs}, copy=False
         ),
-        ids=table.frame.loc[:, [column.name for column in check.columns if column.role in ("id", "group")]],
+        ids=table.frame.loc[
+            :, [column.name for column in check.columns if column.role in ("id", "group") or column.name == as_of]
+        ],
         target=table.frame.loc[:, target] if target else None,
         keep=keep,
         left_out=tuple(
@@ -82,6 +89,8 @@ def _as_checked(values: pd.Series, column: ColumnSummary) -> pd.Series:
 def _why_unused(column: ColumnSummary) -> str:
     if column.role in ("id", "group") or column.type == "id":
         return "as identifiers"
-    if column.role == "dropped":
+    if column.role == "protected":
+        return "as protected"
+    if column.role in ("dropped", "weight", "exposure"):
         return "by the brief or a check of the data"
     return "as dates" if column.type == "date" else "as free text"

@@ -81,7 +81,7 @@ def describe_segments(name: str, columns: Columns, segmenter: Segmenter) -> Segm
 def store_segments(project: Project, result: Segmentation, columns: Columns, segmenter: Segmenter) -> Segmentation:
     """Write the assignments and the report. Returns the result with their paths."""
     ids = columns.ids.rename(columns=lambda name: f"input_{name}" if name in ("row", "segment") else name)
-    numbers = pd.DataFrame({"row": np.arange(1, result.rows + 1)})
+    numbers = pd.DataFrame({"row": columns.rows})
     table = pd.concat([numbers, ids], axis=1).assign(segment=segmenter.labels_ + 1)
     assignments, report = write_segments(project, table, segments_html(result))
     return result.model_copy(update={"assignments": str(assignments), "report": str(report)})

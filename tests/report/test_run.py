@@ -263,7 +263,17 @@ def test_failures_misfits_omissions_and_the_step_back_are_told(reports, altered)
             "costs",
             ["Cost against threshold", "ROC curve", "Gains", "Lift", "Calibration", "would have cost", "small tree"],
         ),
-        ("regression", ["Residuals", "Out of time", "By period (sold)", "share their agent_id", "Lead over valuation"]),
+        (
+            "regression",
+            [
+                "Residuals",
+                "Out of time",
+                "By period (sold)",
+                "price by period",
+                "share their agent_id",
+                "Lead over valuation",
+            ],
+        ),
         ("many", ["10 commonest of the 30 classes", "the weakest first"]),
         ("wide", ["of the 2,001 columns", "Constant: see the findings", "Importance"]),
         (

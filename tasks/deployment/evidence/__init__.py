@@ -9,9 +9,11 @@ import pandas as pd
 
 from ....learners.features import encode, feature_name, value_name
 from ....measures.objective import Objective
+from ....measures.outcome import Outcome
 from ....measures.slices import break_down, loss_of
 from ....schemas.evidence import Breakdown, Evidence
 from ....schemas.explanation import Explanation
+from ....selection.splits import Split
 from ...data_understanding.bands import describe_bands
 from ...data_understanding.profile import PRIVATE
 from ...data_understanding.records import Understanding
@@ -28,7 +30,7 @@ ROWS_A_SLICE = 40  # a small holdout gets fewer slices
 def gather_evidence(
     understanding: Understanding, holdout: Holdout, objective: Objective, explanation: Explanation
 ) -> Evidence:
-    outcome, time = holdout.outcome, understanding.split.time_column
+    outcome, split = holdout.outcome, understanding.split
     columns = list(islice(_strongest_inputs(understanding, holdout, explanation), SEGMENTED_INPUTS))
     most = min(max(len(holdout.rows) // ROWS_A_SLICE, 3), MOST_SLICES)
 
@@ -36,13 +38,13 @@ def gather_evidence(
         banded = [(str(values.name), *describe_bands(values, most)) for values in by]
         return break_down(banded, outcome, holdout.rows.groups, objective.metric)
 
-    periods = sliced([] if time is None else [holdout.rows.column(time)])
+    periods = sliced(_times(split))
     return Evidence(
         loss=loss_of(outcome)[0],
         weighted=outcome.weight is not None,
         segments=sliced(columns),
         periods=periods[0] if periods else None,
-        by_key=_by_key(understanding, holdout, objective.metric),
+        by_key=_by_key(split, outcome, objective.metric),
         level=level(outcome, holdout.rows.groups),
         cases=map_cases(columns[:2], outcome),
         calibration=agreement(outcome),
@@ -50,14 +52,20 @@ def gather_evidence(
     )
 
 
-def _by_key(understanding: Understanding, holdout: Holdout, metric: str) -> Breakdown | None:
-    """Only a split by time can put a key on both sides."""
-    split = understanding.split
-    if split.time_column is None or (key := split.group_column) is None:
+def _times(split: Split) -> list[pd.Series]:
+    """As dates where they are some, since the column may hold 202401, or only the year."""
+    if split.time_column is None:
+        return []
+    if not split.dated or split.holdout.time is None:
+        return [split.holdout.column(split.time_column)]
+    return [pd.Series(split.holdout.time.astype("datetime64[s]"), name=split.time_column)]
+
+
+def _by_key(split: Split, outcome: Outcome, metric: str) -> Breakdown | None:
+    if split.seen is None or split.group_column is None:
         return None
-    seen = holdout.rows.column(key).isin(split.development.column(key).dropna()).to_numpy()
-    banded = [(key, seen.astype(int), ("new", "seen before"))]
-    return next(iter(break_down(banded, holdout.outcome, holdout.rows.groups, metric)), None)
+    banded = [(split.group_column, split.seen.astype(int), ("new", "seen before"))]
+    return next(iter(break_down(banded, outcome, split.holdout.groups, metric)), None)
 
 
 def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanation: Explanation) -> Iterator[pd.Series]:
@@ -72,7 +80,7 @@ def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanatio
             yield (
                 values.astype("category").cat.rename_categories(partial(value_name, part)) if part["levels"] else values
             )
-        elif name in rows.table and name != time and name not in private:
+        elif name in rows.table and name not in (time, understanding.split.group_column) and name not in private:
             yield rows.column(name)
 
 

@@ -10,6 +10,7 @@ from crispflow.measures.outcome import Outcome
 from crispflow.schemas.contract import Target
 from crispflow.schemas.explanation import Explanation
 from crispflow.selection.dataset import Dataset
+from crispflow.selection.splits import Split
 from crispflow.tasks.deployment.evidence import gather_evidence
 
 # Ten cases, likeliest first. Four are positive.
@@ -30,14 +31,15 @@ def evidence_of(
     rule = Rule(threshold if task == "binary" else None)
     frame = pd.DataFrame(inputs or {"x": np.arange(len(actual), dtype=float)})
     frame = frame.astype({name: "category" for name in frame if frame[name].dtype == "str"})
+    rows = Dataset(frame, np.arange(len(frame)), actual, len(labels), groups=groups)
     understanding = SimpleNamespace(
         findings=(),
-        split=SimpleNamespace(time_column=time, group_column=None),
+        split=Split("random", rows, rows, rows, (), time_column=time),
         profile=SimpleNamespace(skills=[(name, 0.5) for name in frame]),
     )
     holdout = SimpleNamespace(
         outcome=Outcome(actual, outputs, rule.decide(outputs), costs, **by_row),
-        rows=Dataset(frame, np.arange(len(frame)), actual, len(labels), groups=groups),
+        rows=rows,
         predictor=SimpleNamespace(rule=rule, preparation=SimpleNamespace(features=[])),
     )
     objective = SimpleNamespace(target=Target(name="y", task=task, labels=labels), metric=metric)

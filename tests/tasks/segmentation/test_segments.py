@@ -11,6 +11,7 @@ from crispflow.schemas.brief import Brief
 from crispflow.schemas.errors import BadInput
 from crispflow.store import Project
 from crispflow.tables import read_table
+from crispflow.tables.building import build_table
 from crispflow.tasks.segmentation import check_request, choose_columns, describe_segments, find_segments, store_segments
 
 TRUTH = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [150, 100, 50]))
@@ -76,6 +77,17 @@ def test_assignments_carry_every_row_with_its_id_and_earlier_runs_are_kept(segme
         "segment": (TRUTH + 1).tolist(),
     }
     assert pd.read_csv(second.assignments)["segment"].max() == 2
+
+
+def test_a_built_table_is_segmented_and_its_rows_keep_their_numbers_in_the_source(tmp_path):
+    data = {"source": "people.csv", "where": "plan != 'family'", "protected": "left"}
+    brief = Brief.model_validate({"data": data, "derive": {"monthly": "income / 12"}})
+    columns = choose_columns(build_table(brief, customers()), brief)
+    segmenter = find_segments(columns)
+    result = store_segments(Project.at(tmp_path, "p"), describe_segments("p", columns, segmenter), columns, segmenter)
+    assert pd.read_csv(result.assignments)["row"].tolist() == (1 + np.flatnonzero(TRUTH != 1)).tolist()
+    assert result.left_out_by_reason()["as protected"] == ["left"]
+    assert "monthly" in columns.inputs
 
 
 def test_an_id_named_segment_does_not_replace_the_answer(segmented):
