@@ -17,6 +17,7 @@ MODEL_TITLES = {
     "cart": "Decision tree",
     "c45": "C4.5 tree",
     "linear": "Linear model",
+    "points": "Points scorecard",
     "naive_bayes": "Naive Bayes",
     "bagging": "Bagged trees",
     "forest": "Random forest",

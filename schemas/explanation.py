@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from .card import PointsCard
 from .record import Record
 
 
@@ -38,3 +39,4 @@ class Explanation(Record):
     drivers: tuple[Driver, ...]  # strongest first
     tree: Tree | None  # the model when it is a tree, else the best small tree
     rule: Tree | None  # OneR's rule, where it ran
+    card: PointsCard | None = None  # when the model is one

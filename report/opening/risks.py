@@ -26,7 +26,7 @@ MOST_WARNINGS = 3  # one of a kind each; the rest are counted here, and told wit
 def cautions(report: ReportData) -> Iterator[Text]:
     """What must be read with the decision itself, even on a phone."""
     result = report.result
-    yield from _suspicious(result)
+    yield from _suspicious(result, answered=False)
     yield from no_gain(report)
     yield from _worse_than_none(report)
     yield from _bias(report)
@@ -86,6 +86,7 @@ def risks(report: ReportData) -> Iterator[Text]:
     yield from _limits(report)
     if result.decision == "go":
         yield from _mistakes(report)
+    yield from _suspicious(result, answered=True)
     yield from _warnings(result)
     strongest = [short(driver.column, 40) for driver in report.strongest[:INPUTS_ASKED_ABOUT]]
     if strongest and not result.questions:
@@ -101,13 +102,14 @@ def _unasked(result: RunResult) -> list[Finding]:
     return [finding for finding in result.findings if (finding.code, finding.column) not in asked]
 
 
-def _suspicious(result: RunResult) -> Iterator[Text]:
+def _suspicious(result: RunResult, answered: bool) -> Iterator[Text]:
     found = [finding for finding in _unasked(result) if finding.code == Code.SUSPICIOUS]
+    found = [finding for finding in found if (finding.severity == "info") == answered]
     # The one about the model itself has no column, and must not be crowded out.
     found.sort(key=lambda finding: finding.column is not None)
     yield from map(finding_text, found[:MOST_SUSPICIOUS])
     if rest := [short(finding.column or "the model", 40) for finding in found[MOST_SUSPICIOUS:]]:
-        yield Text(f"{listed(rest)}.", "Also suspiciously good:", "warn")
+        yield Text(f"{listed(rest)}.", "Also suspiciously good:", "" if answered else "warn")
 
 
 def no_gain(report: ReportData) -> Iterator[Text]:

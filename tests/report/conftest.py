@@ -29,7 +29,7 @@ def reports(reported, loans):
     def costs(random):
         frame = loans(2000).assign(customer_id=[f"CU{place:05}" for place in range(2000)]).astype({"debt": object})
         frame.loc[3, "debt"], frame.loc[5, "income"] = "secret-cell", 987_654.0
-        frame.loc[(frame.status == "bad") & (random.random(2000) < 0.3), "noise"] = np.nan
+        frame.loc[random.random(2000) < np.where(frame.status == "bad", 0.3, 0.1), "noise"] = np.nan
         prices = "evaluation.costs={false_positive=1, false_negative=5}"
         return reported(frame, "status", prices, 'modelling.models=["linear", "cart", "oner"]')
 

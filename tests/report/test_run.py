@@ -95,9 +95,7 @@ def test_suspicious_findings_reach_the_first_screen_past_any_number_of_warnings(
     ]
     model = Finding(code=Code.SUSPICIOUS, severity="warning", message="The model is nearly perfect.")
     text = first_screen(altered(findings=(*noise, *columns, model)))
-    assert all(
-        part in text for part in ("with a caution", "nearly perfect", "s0 is strong", "s2, s3 and s4", "49 other")
-    )
+    assert all(part in text for part in ("with a caution", "nearly perfect", "s0 is strong", "s3 and s4", "49 other"))
 
 
 @pytest.mark.parametrize(("given_up", "is_told"), [(0.029, False), (0.031, True)])
