@@ -1,5 +1,6 @@
 """The commented brief that `crispflow init` writes."""
 
+from collections.abc import Collection
 from typing import Any
 
 import tomlkit
@@ -31,6 +32,7 @@ SHOWN: dict[str, dict[str, tuple[Any, str]]] = {
         "id": (None, "carried into scores, never inputs"),
         "drop": (None, "never inputs; add whatever is known only after the outcome"),
         "keep": (None, "inputs although a guard objects; move a column here from id or drop"),
+        "where": ("age >= 21", "which rows to learn from"),
         "na_values": (None, 'more spellings of "missing", such as -200'),
     },
     "preparation": {
@@ -59,14 +61,32 @@ SHOWN: dict[str, dict[str, tuple[Any, str]]] = {
         "train": ("0 3 * * 1", "cron, for `crispflow serve`"),
         "score": ("0 6 * * *", ""),
         "monitor": ("0 7 * * *", ""),
-        "batch": ("incoming/*.csv", "what score and monitor read"),
+        "batch": ("incoming/*.csv", "what score and monitor read; with [outcome] and none, every active key"),
+        "top": (50, "keep only the highest scores"),
     },
     "compute": {"workers": (4, "default: the cores this process may use")},
 }
+LOOKUP = {"source": (None, ""), "key": (None, 'a name, a list, or { ours = "theirs" }')}
+EVENTS = LOOKUP | {
+    "time": (None, "each row sees only the events before its own time"),
+    "derive": ({"amount": "quantity * price"}, ""),
+    "where": ("kind = 'sale'", "which events count at all"),
+    "windows": (["30d", "90d"], "default: chosen from the events' spacing"),
+    "delay": ("2d", "how late events reach the table"),
+}
+OUTCOME = {
+    "table": (None, ""),
+    "measure": (None, 'any | none | count | "sum(amount)"'),
+    "within": (None, "h, d, w, mo or y after each date"),
+    "every": ("1mo", "a row for each key at each such date"),
+    "active": ("365d", "only keys with an event this recently"),
+    "where": ("amount > 0", "which events count as the outcome"),
+}
+FOLLOW_THE_OUTCOME = ("time", "horizon", "positive", "task", "group")
 
 
-def commented_brief(brief: Brief, check: TableCheck) -> str:
-    """The brief as TOML, with what `check` found written in for the user to correct."""
+def commented_brief(brief: Brief, check: TableCheck, read: Collection[str]) -> str:
+    """The brief as TOML, with what `check` found written in for the user to correct. `read`: the source's columns."""
     values = brief.model_dump(mode="json", exclude_none=True)  # a dump masks passwords
     values["data"] |= _found(brief, check)
     del values["data"]["columns"]
@@ -74,10 +94,34 @@ def commented_brief(brief: Brief, check: TableCheck) -> str:
     document.add(tomlkit.comment("A crispflow brief. Correct what was found, then give this file to `crispflow run`."))
     document.add("name", values["name"])
     document.add("objective", tomlkit.item(values["objective"]).comment("what the model is for, in a sentence"))
-    sections = {section: _section(values[section], shown) for section, shown in SHOWN.items()}
-    sections["data"].add(tomlkit.nl()).add("columns", _column_rules(brief.data, check))
-    document.update(sections)
+    data, shown = values["data"], SHOWN["data"]
+    if guess := _guessed_positive(check):  # written in, it would count as the user's word, and costs would rest on it
+        shown = shown | {"positive": (guess, "the class to catch; this is a guess, so remove the # if it is right")}
+    if brief.outcome:  # written out, these would have to be changed along with it
+        data, shown = ({key: part[key] for key in part if key not in FOLLOW_THE_OUTCOME} for part in (data, shown))
+    document.add("data", _section(data, shown).add(tomlkit.nl()).add("columns", _column_rules(brief.data, check, read)))
+    document.add("derive", _section(values["derive"], {} if brief.derive else {"ratio": ("debt / income", "in SQL")}))
+    if brief.tables:
+        document.add("tables", _tables(brief))
+    if brief.outcome:
+        document.add("outcome", _section(values["outcome"], OUTCOME))
+    document.update({name: _section(values[name], shown) for name, shown in SHOWN.items() if name != "data"})
     return tomlkit.dumps(document)
+
+
+def _tables(brief: Brief) -> Table:
+    tables = tomlkit.table(is_super_table=True)
+    for name, settings in brief.tables.items():
+        values = settings.model_dump(mode="json", exclude_defaults=True)
+        if all(ours == theirs for ours, theirs in settings.key.items()):
+            values["key"] = list(settings.key) if len(settings.key) > 1 else next(iter(settings.key))
+        tables.add(name, _section(values, EVENTS if settings.time else LOOKUP))
+    return tables
+
+
+def _guessed_positive(check: TableCheck) -> str | None:
+    is_guess = any(finding.code == Code.POSITIVE_CLASS for finding in check.findings)
+    return check.target.positive if is_guess and check.target else None
 
 
 def _found(brief: Brief, check: TableCheck) -> dict[str, Any]:
@@ -91,7 +135,7 @@ def _found(brief: Brief, check: TableCheck) -> dict[str, Any]:
     if check.target:
         found["target"] = check.target.name
         found["task"] = "regression" if check.target.task == "regression" else "classification"
-        found["positive"] = check.target.positive
+        found["positive"] = None if _guessed_positive(check) else check.target.positive
     found |= {"time": check.time_column, "group": check.group_column}
     if not check.time_column and any(column.type == "date" and column.role == "dropped" for column in guarded):
         found["time"] = False  # or else the next date would take the place of one that could not order the rows
@@ -127,11 +171,12 @@ def _section(values: dict[str, Any], shown: dict[str, tuple[Any, str]]) -> Table
     return table
 
 
-def _column_rules(data: DataSettings, check: TableCheck) -> Table:
+def _column_rules(data: DataSettings, check: TableCheck, read: Collection[str]) -> Table:
     rules = {name: given.model_dump(mode="json", exclude_defaults=True) for name, given in data.columns.items()}
     # The brief's own rules may spell a name in another case, or as it was before data.rename.
     ruled = {name_key(spelling) for name in rules for spelling in (name, data.rename.get(name, name))}
     inputs = [column for column in check.columns if column.role == "input" and name_key(column.name) not in ruled]
+    inputs = [column for column in inputs if column.name in read]
     if len(inputs) <= MOST_TYPES_LISTED:
         rules |= {column.name: {"type": column.type} for column in inputs}
     table = tomlkit.table()

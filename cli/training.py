@@ -16,13 +16,22 @@ COLUMNS_SHOWN = 200
 DECISION_STYLES = {"go": "bold green", "review": "bold yellow", "no-go": "bold red"}
 
 
-def run(source: str = "credit", /, *, options: BriefOptions = BriefOptions(), common: Common = Common()) -> int:
+def run(
+    source: str = "credit",
+    /,
+    *,
+    note: str | None = None,
+    options: BriefOptions = BriefOptions(),
+    common: Common = Common(),
+) -> int:
     """Take a table through the six phases, to a decision and a report.
 
     Parameters
     ----------
     source
-        A table, a brief (.toml), or an example: credit (the default), iris, weather, buys_computer.
+        A table, a brief (.toml), or an example: credit (the default), retail, iris, weather, buys_computer.
+    note
+        What was tried, kept beside the version and shown by models.
     """
     brief = options.brief(source, common.name)
     common.start_prefect()
@@ -30,7 +39,7 @@ def run(source: str = "credit", /, *, options: BriefOptions = BriefOptions(), co
     from ..tasks.business_understanding.goals import fix_goals
 
     fix_goals(brief)  # a bad brief need not wait for the server
-    result = crisp_dm(brief, workspace=common.workspace)
+    result = crisp_dm(brief, workspace=common.workspace, note=note)
     print_json(result) if common.json else _show_result(result)
     return 0 if result.decision == "go" else NO_GO
 
@@ -65,7 +74,7 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
         positive = f"; the positive class is '{found.target.positive}'" if found.target.positive else ""
         say(f"\nTarget: {found.target.name} ({found.target.task}){positive}.")
     show_findings(found.findings)
-    return _show_questions(found.questions)
+    return show_questions(found.questions)
 
 
 def init(
@@ -106,7 +115,11 @@ def init(
         written = hide_password(written).replace(MASK, "${DB_PASSWORD}")
     elif not (Path(written).is_absolute() or written.startswith("${")):
         written = Path(os.path.relpath(written, path.parent)).as_posix()
-    text = commented_brief(brief.model_copy(update={"data": brief.data.model_copy(update={"source": written})}), found)
+    text = commented_brief(
+        brief.model_copy(update={"data": brief.data.model_copy(update={"source": written})}),
+        found,
+        [column.name for column in found.columns],
+    )
     try:
         path.write_text(text, encoding="utf-8")
     except OSError as error:
@@ -114,7 +127,7 @@ def init(
     if common.json:
         return print_json({"brief": str(path), **found.model_dump(mode="json")})
     show_findings(found.findings)
-    _show_questions(found.questions)
+    show_questions(found.questions)
     if "${DB_PASSWORD}" in written:
         say("\nThe brief holds no password. Put it in the environment variable DB_PASSWORD.")
     return say(f"\nWrote {path}. Correct what it got wrong, then: crispflow run {path}")
@@ -160,13 +173,13 @@ def _show_result(result: "RunResult") -> None:
     say(f"\nDecision: {result.decision.upper()}", DECISION_STYLES[result.decision])
     for reason in result.reasons:
         say(f"  - {reason}")
-    _show_questions(result.questions)
+    show_questions(result.questions)
     fate = "is the champion" if result.promoted else "is stored, not promoted"
     say(f"Version {result.version} {fate}. {result.promotion.reason}")
     say(f"Report: {result.report}")
 
 
-def _show_questions(questions: "Sequence[Question]") -> None:
+def show_questions(questions: "Sequence[Question]") -> None:
     if questions:
         say("\nQuestions. There is no go until each is answered, in the brief or with --set.", "bold yellow")
     for question in questions:

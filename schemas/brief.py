@@ -298,6 +298,9 @@ class ScheduleSettings(Settings):
     monitor: str | None = None
     timezone: str | None = None
     batch: Source | None = Field(default=None, repr=False)
+    top: Annotated[int, Field(ge=1)] | None = None
+    carry: Texts = ()
+    reasons: int = Field(default=0, ge=0, le=20)
 
     @field_validator("timezone")
     @classmethod
@@ -341,7 +344,9 @@ class Brief(Settings):
     def _name_after_the_source(self) -> Self:
         if self.name is None:
             # Frozen for callers; this is still construction.
-            object.__setattr__(self, "name", _stem(self.data.source or (self.outcome.table if self.outcome else "")))
+            object.__setattr__(
+                self, "name", source_stem(self.data.source or (self.outcome.table if self.outcome else ""))
+            )
         return self
 
     @model_validator(mode="after")
@@ -384,7 +389,7 @@ class Brief(Settings):
         """With [outcome]: data.source as a lookup of the keys, under its file's name."""
         if self.outcome is None:
             return {}
-        name = _stem(self.data.source) if self.data.source else "keys"
+        name = source_stem(self.data.source) if self.data.source else "keys"
         shared = {setting: getattr(self.data, setting) for setting in Typing.model_fields}
         key = {ours: ours for ours in self.tables[self.outcome.table].key}
         settings = TableSettings.model_validate(shared | {"where": None, "key": key})
@@ -403,7 +408,7 @@ class Brief(Settings):
         return load_brief(Path(path))
 
 
-def _stem(source: str) -> str:
+def source_stem(source: str) -> str:
     if is_url(source):
         source = hide_password(source).split("?")[0].rsplit("@", 1)[-1]
     path = Path(source.removesuffix(".gz"))

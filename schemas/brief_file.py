@@ -45,6 +45,7 @@ def load_brief(path: Path, settings: Iterable[Setting] = ()) -> Brief:
     tables = values["tables"].values() if isinstance(values.get("tables"), dict) else ()
     for section, key in (
         (values.get("schedule"), "batch"),
+        (values.get("data"), "validation"),
         *((table, "source") for table in (values.get("data"), *tables)),
     ):
         if isinstance(section, dict) and isinstance(section.get(key), str):
@@ -75,6 +76,7 @@ def with_sources(brief: Brief, rewritten: Callable[[str], str]) -> Brief:
         table.model_copy(update={"source": table.source and rewritten(table.source)})
         for table in (brief.data, *brief.tables.values())
     )
+    data = data.model_copy(update={"validation": brief.data.validation and rewritten(brief.data.validation)})
     return brief.model_copy(update={"data": data, "tables": dict(zip(brief.tables, tables, strict=True))})
 
 

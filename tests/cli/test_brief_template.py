@@ -38,7 +38,7 @@ def check(brief):
 
 
 def written(brief):
-    text = commented_brief(brief, check(brief))
+    text = commented_brief(brief, check(brief), read_table(brief.data).frame.columns)
     return text, Brief.model_validate(tomllib.loads(text))
 
 
@@ -94,6 +94,6 @@ def test_the_users_own_settings_survive(source):
 
 def test_a_password_is_never_written(source):
     found = check(Brief.model_validate({"data": {"source": source}}))
-    text = commented_brief(Brief.model_validate({"data": {"source": "postgresql://ann:s3cret@db/loans"}}), found)
+    text = commented_brief(Brief.model_validate({"data": {"source": "postgresql://ann:s3cret@db/loans"}}), found, ())
     assert "s3cret" not in text
     assert "postgresql://ann:***@db/loans" in text

@@ -1,0 +1,82 @@
+"""init."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from .options import BriefOptions, Common
+from .output import print_json, say, show_findings
+from .training import show_questions
+
+PASSWORD = "${DB_PASSWORD}"
+
+
+def init(
+    source: str,
+    /,
+    *others: str,
+    output: Path | None = None,
+    force: bool = False,
+    options: BriefOptions = BriefOptions(),
+    common: Common = Common(),
+) -> None:
+    """Write a commented brief for a table, with what check finds in it.
+
+    Parameters
+    ----------
+    source
+        A table, or an example.
+    others
+        Related tables, whose keys and times are proposed. With no --target, so is an outcome.
+    output
+        Where to write the brief. Default: NAME.toml, here.
+    force
+        Replace a file that is already there.
+    """
+    brief = options.brief(source, common.name)
+    from ..schemas.brief_file import with_sources
+    from ..schemas.errors import BadInput
+    from ..tables.building import build_table
+    from ..tasks.building.proposal import propose_tables
+    from ..tasks.business_understanding.goals import fix_goals
+    from ..tasks.data_understanding import check_table
+    from .brief_template import commented_brief
+
+    path = output or Path(f"{brief.project}.toml")
+    if path.exists() and not force:
+        raise BadInput(f"{path} already exists, and was left alone. Give another --output, or replace it with --force.")
+    brief = propose_tables(brief, others) if others else brief
+    fix_goals(brief)
+    table = build_table(brief)
+    found = check_table(table, brief)
+    read = [column.name for column in table.contract.columns if column.built is None]
+    text = commented_brief(with_sources(brief, lambda source: _as_written(source, path.parent)), found, read)
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}. Give another --output.") from None
+    if common.json:
+        return print_json({"brief": str(path), **found.model_dump(mode="json")})
+    for name, related in brief.tables.items():
+        kind = f"events dated by {related.time}" if related.time else "a lookup"
+        say(f"{name}: {kind}, joined on {' and '.join(related.key)}.")
+    if outcome := brief.outcome:
+        say(f"Outcome: {outcome.measure} of {outcome.table} within {outcome.within}. Check that this is your question.")
+    show_findings(found.findings)
+    show_questions(found.questions)
+    if PASSWORD in text:
+        say("\nThe brief holds no password. Put it in the environment variable DB_PASSWORD.")
+    return say(f"\nWrote {path}. Correct what it got wrong, then: crispflow run {path}")
+
+
+def _as_written(source: str, folder: Path) -> str:
+    """A source as a brief in that folder names it."""
+    from ..schemas.secrets import MASK, hide_password, is_url
+
+    if is_url(source):
+        return hide_password(source).replace(MASK, PASSWORD)
+    if Path(source).is_absolute() or source.startswith("${"):
+        return source
+    with suppress(ValueError):  # no relative path leads to another drive
+        return Path(os.path.relpath(source, folder)).as_posix()
+    return Path(source).absolute().as_posix()
