@@ -70,7 +70,7 @@ def _likely_separator(stream: TextIO, request: Request) -> str:
     trained = _stated_separator(request.trained.separator) if request.trained else None
     splits = [split for mark in {*SEPARATORS, trained or ","} - {" "} if (split := _split(lines, mark, request))]
     best = max(splits, default=None)
-    if best and (best.finds_names or best.outside_numbers):
+    if best and (best.finds_names or (best.outside_numbers and best.rows > len(lines))):
         return best.separator
     # Spaces also stand between words, so they must split nearly every row alike, and set figures or quotes apart.
     spaces = _split(lines, " ", request)
@@ -91,7 +91,9 @@ def _split(lines: list[str], separator: str, request: Request) -> Split | None:
     width, usual = max(Counter(row.actual_columns for row in rows).items(), key=lambda item: item[::-1])
     _check_width(width, request.label)
     names = (name_key(cell.strip(' "')) for row in rows[: head_rows(request)] for cell in row.text.split(separator))
-    texts = (row.text for row in rows if row.actual_columns == width)
+    texts = [row.text for row in rows if row.actual_columns == width]
+    if ";" in texts[-1] or "\t" in texts[-1]:  # decimal commas come with these, and a title may hold a comma too
+        texts = texts[len(texts) * 2 // 3 :]
     outside = separator != "," or any(re.search(r"(?<!\d),|,(?!\d)", text) for text in texts)
     finds_names = bool(request.expected) and not request.expected.isdisjoint(names)
     return Split(finds_names, outside, len(rows) + usual, width, separator)

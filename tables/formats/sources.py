@@ -58,7 +58,7 @@ FORMATS = (
     Format(partial(read_statistical, "sas7bdat"), rb"\x00{12}\xc2\xea\x81\x60", (".sas7bdat",)),
     Format(partial(read_statistical, "xport"), rb"HEADER RECORD\*{7}LIB", (".xpt",)),
     Format(read_sqlite, rb"SQLite format 3\x00", (".db", ".sqlite", ".sqlite3")),
-    Format(read_duckdb, rb"(?s).{8}DUCK.\x00", (".duckdb",)),
+    Format(read_duckdb, rb"(?s).{8}DUCK..\x00", (".duckdb",)),
     Format(read_json, TEXT_START + rb'(?:\[\s*[\[{]|\{\s*")', (".jsonl", ".ndjson", ".json"), True),
     Format(read_arff, TEXT_START + rb"(?:%[^\n]*\s+)*+(?i:@relation)\s", (".arff",), True),
     Format(_refuse_markup, TEXT_START + rb"(?i:<(?:\?xml|!doctype|html|table)\b)", (), True),

@@ -24,7 +24,7 @@ from .notation import agreed, ambiguity, first_known, notation_in
 from .numbers import read_numbers
 from .parsing import Parsed, ParsedText
 from .reader import ColumnReader
-from .remarks import on_codes, on_digits, on_kept_codes, on_numbers, on_spellings, on_years
+from .remarks import on_codes, on_digits, on_far_dates, on_kept_codes, on_numbers, on_spellings, on_years
 from .sentinels import find_sentinels, looks_chosen
 from .value_labels import no_answer_codes
 
@@ -100,7 +100,7 @@ class Inference:
         listed = parsed.listed(unreadable, self._lines)
         findings = list(self._unparsed(stated, f"a {parsed.kind}", unreadable, ~np.isnan(values), listed))
         if parsed.kind == "date":
-            findings += on_years(column, parsed, values, self._lines)
+            findings += [*on_years(column, parsed, values, self._lines), *on_far_dates(column, values, self._lines)]
             return Typed(column, pd.Series(values, copy=False), findings)
         codes = [] if stated.kept else find_sentinels(values)
         if stated.is_target and (doubtful := [code for code in codes if code not in self._codes_seen]):

@@ -98,7 +98,10 @@ def split_quantities(values: pa.Array, numbers: TwoWays) -> Quantities:
 
 def _is_unit(written: str) -> bool:
     key = unit_key(written)
-    return key in KNOWN or key in ("", "x", "v", "°") or (len(key) > 1 and key not in ORDINALS and key[-1] not in "23")
+    if len(written) == 1 and written.isupper():
+        return written in "KMBLVW"
+    is_word = len(key) > 1 and key not in ORDINALS and key[-1] not in "23" and set(key) != {"x"}  # 207xx is masked
+    return is_word or key in KNOWN or key in ("", "x", "°")
 
 
 def _is_time(written: str) -> bool:
@@ -127,7 +130,7 @@ def _several(text: str) -> tuple[float, str] | None:
             size * (factor(name, "days") or np.nan) for (size, _), name in zip(terms, names, strict=True)
         ), "days"
     unit = names[-1] if names[-1] != "m" else {12: "months", 1000: "m"}.get(int(factor(names[-2], "m") or 0), "min")
-    total = sum(abs(size) * (factor(name, unit) or np.nan) for size, name in terms)
+    total = round(sum(abs(size) * (factor(name, unit) or np.nan) for size, name in terms), 6)
     return -total if text.startswith("-") else total, unit
 
 

@@ -9,7 +9,7 @@ from ...schemas.contract import Column, holds_code
 from ...schemas.findings import Cell, Code, Finding, Severity
 from ..blocks import may_hold, number_text
 from ..names import joined, quoted
-from ..notes import counted
+from ..notes import CELLS_LISTED, cell, counted
 from .cells import SAMPLE_SIZE, Cells
 from .dates import FIRST_SURE_SERIAL, may_be_serials
 from .detection import DATE_NAME, MANY_VALUES, QUANTITY_LIKE, Stated, looks_like
@@ -23,6 +23,7 @@ CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", 
 UNITS_NAMED = 5
 UNIX_SECONDS = (3e8, 4.2e9)
 YEARS_AHEAD = 10
+FAR_DAYS = 5 * 365
 
 
 def _remark(
@@ -103,6 +104,26 @@ def on_spellings(column: Column, parsed: Parsed, stated: Stated, lines: np.ndarr
     elif column.unit:
         unit = {CLOCK: "hours", LAP: "minutes"}.get(column.unit, column.unit)
         yield _remark(column, f"was read as a number, in {unit}.", severity="info")
+
+
+def on_far_dates(column: Column, values: np.ndarray, lines: np.ndarray) -> Iterator[Finding]:
+    """For the few dates, such as 2202 among 2022, that lie further from the others than those lie apart."""
+    days = values.astype("datetime64[D]")
+    sample = days[:: max(len(days) // SAMPLE_SIZE, 1)]
+    sample = np.sort(sample[~np.isnat(sample)])
+    if len(sample) < MANY_VALUES:
+        return
+    inset = max(len(sample) // 100, 1)
+    first, last = sample[inset], sample[-1 - inset]
+    reach = max(last - first, np.timedelta64(FAR_DAYS, "D"))
+    rows = np.flatnonzero((days < first - reach) | (days > last + reach))
+    if len(rows):
+        message = (
+            f"has {counted(len(rows), 'date')} far from the others. Correct any that is mistyped, or make it blank."
+        )
+        yield _remark(
+            column, message, tuple(map(cell, lines[rows[:CELLS_LISTED]], map(str, days[rows[:CELLS_LISTED]])))
+        )
 
 
 def on_years(column: Column, parsed: Parsed, values: np.ndarray, lines: np.ndarray) -> Iterator[Finding]:

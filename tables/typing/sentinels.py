@@ -86,10 +86,10 @@ def _are_codes(family: Tally, rest: Tally) -> bool:
         # Nearer, as 99 among ages, it must be a heap beyond a clear end, which a long tail does not have.
         ends = len(rest.values) >= MANY_VALUES and gap >= max(span / 2, 8 * abs(edge - rest.values[3]))
         return bool((far or ends) and share >= 0.005 and family.rows.max() >= 5)
+    if (family.values % 100 == 0).all():  # above the others that is a cap or a limit, and a rare one below is a refund
+        return bool(inner < 0 and far and family.rows.min() >= max(2, 0.01 * rest.rows.sum()))
     if len(codes) > 1:
         return False
-    if inner % 100 == 0:  # a round number above the others is a cap or a limit, and a rare one below is a refund
-        return bool(inner < 0 and far and share >= 0.01)
     return bool(
         inner % 1 == 0
         and share >= 0.02

@@ -28,6 +28,11 @@ def read(save):
 
 
 @pytest.fixture
+def load():
+    return lambda source, **settings: read_table(DataSettings(source=str(source), **settings))
+
+
+@pytest.fixture
 def read_column(read):
     """Read cells as the column x, beside one of row numbers."""
 
@@ -42,9 +47,11 @@ def read_column(read):
 def rescore(save):
     """The batches of a file's text, read by a contract."""
 
-    def rescore(content, contract, needed=None, name="batch.csv", chunk_rows=100_000, **settings):
+    def rescore(content, contract, needed=None, name="batch.csv", chunk_rows=100_000, trained=None, **settings):
         reading = Reading(source=save(content, name), **settings)
-        return list(read_batches(reading, contract, needed or list(contract.by_name()), chunk_rows=chunk_rows))
+        return list(
+            read_batches(reading, contract, needed or list(contract.by_name()), chunk_rows=chunk_rows, trained=trained)
+        )
 
     return rescore
 

@@ -5,13 +5,16 @@ import sqlite3
 import traceback
 import uuid
 from contextlib import closing
+from pathlib import PureWindowsPath
 
+import duckdb
 import pytest
 import sqlalchemy
 
 from crispflow.schemas.brief import DataSettings, Reading
 from crispflow.schemas.errors import BadInput, SourceUnavailable
 from crispflow.tables import read_batches, read_table
+from crispflow.tables.formats.database import sqlite_uri
 
 SETUP = (
     "create table {0} (key bigint, amount numeric(9, 3), opened date, repaid boolean, city text)",
@@ -46,7 +49,30 @@ def sqlite(tmp_path):
     return f"sqlite:///{tmp_path}/loans #1.db", "loans"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture
+def duck(tmp_path):
+    with duckdb.connect(tmp_path / "loans.duckdb") as connection:
+        connection.execute(";".join(SETUP).format("loans"))
+    return f"duckdb:///{tmp_path}/loans.duckdb", "loans"
+
+
+@pytest.fixture
+def mariadb():
+    url = os.environ.get("CRISPFLOW_TEST_MARIADB")
+    if not url:
+        pytest.skip("CRISPFLOW_TEST_MARIADB names no MariaDB server")
+    name = f"kinds_{uuid.uuid4().hex}"
+    engine = sqlalchemy.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sqlalchemy.NullPool)
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"create table {name} (flag bit(1), mask bit(8), d double, takes time)")
+        connection.exec_driver_sql(
+            f"insert into {name} values (1, 49, 1.29, '01:30'), (0, 200, 2.5, '36:00'), (null, 0, 3, '00:15')"
+        )
+        yield url.replace("+pymysql", ""), name
+        connection.exec_driver_sql(f"drop table {name}")
+
+
+@pytest.fixture(params=["sqlite", "postgres", "duck"])
 def database(request):
     return request.getfixturevalue(request.param)
 
@@ -84,8 +110,9 @@ def test_bad_query_fails_at_once_and_changes_nothing(database, query):
     assert len(load(url, f"select * from {name}").frame) == 2
 
 
-def test_failing_cast_does_not_quote_the_cell(postgres):
-    url, name = postgres
+@pytest.mark.parametrize("server", ["postgres", "duck"])
+def test_failing_cast_does_not_quote_the_cell(request, server):
+    url, name = request.getfixturevalue(server)
     with pytest.raises(BadInput, match="query failed") as error:
         load(url, f"select city::integer from {name}")
     assert "Zürich" not in str(error.value)
@@ -98,9 +125,50 @@ def test_unknown_database_is_not_retried(postgres):
     assert not isinstance(error.value, SourceUnavailable)
 
 
-def test_absent_sqlite_file_is_not_created(tmp_path):
+def test_mysql_bits_times_and_functions_named_like_statements(mariadb, values):
+    url, name = mariadb
+    frame = load(url, f"select flag, mask, truncate(d, 1) as d, takes from {name}").frame
+    assert [values(column) for _, column in frame.items()] == [
+        [1, 0, None],
+        [49, 200, 0],
+        [1.2, 2.5, 3],
+        [1.5, 36, 0.25],
+    ]
+    with pytest.raises(BadInput, match="one select statement"):
+        load(url, f"truncate {name}")
+
+
+@pytest.mark.parametrize("server", ["postgres", "duck"])
+def test_intervals_are_numbers(request, server):
+    spans = "(interval '36 hours'), (interval '2 days'), (interval '-1 day 6 hours')"
+    url, _ = request.getfixturevalue(server)
+    assert load(url, f";with t(span) as (values {spans}) select * from t").frame["span"].tolist() == [1.5, 2, -0.75]
+
+
+@pytest.mark.parametrize("server", ["sqlite", "duck"])
+def test_a_database_file_needs_no_url_and_for_one_table_no_query(request, server):
+    path = request.getfixturevalue(server)[0].split(":///")[1]
+    assert (len(load(path, None).frame), len(load(path, "select * from loans where repaid").frame)) == (2, 1)
+    with closing((sqlite3 if server == "sqlite" else duckdb).connect(path)) as connection:
+        connection.execute("create table rates (rate real)")
+    with pytest.raises(BadInput, match="holds the tables 'loans' and 'rates'"):
+        load(path, None)
+
+
+def test_sqlite_on_a_windows_share_or_drive(sqlite):
+    assert sqlite_uri(PureWindowsPath(r"\\server\share\a b.db")) == "file:////server/share/a%20b.db?mode=ro"
+    assert sqlite_uri(PureWindowsPath(r"C:\data\a.db")) == "file:///C:/data/a.db?mode=ro"
+    # Here a path that starts with two slashes is an ordinary one, so SQLite itself can show that it takes the form.
+    with closing(
+        sqlite3.connect(sqlite_uri(PureWindowsPath(sqlite[0].removeprefix("sqlite://"))), uri=True)
+    ) as connection:
+        assert connection.execute("select count(*) from loans").fetchone() == (2,)
+
+
+@pytest.mark.parametrize("scheme", ["sqlite", "duckdb"])
+def test_absent_database_file_is_not_created(tmp_path, scheme):
     with pytest.raises(BadInput, match="No database file"):
-        load(f"sqlite:///{tmp_path}/absent.db", "select 1")
+        load(f"{scheme}:///{tmp_path}/absent.db", "select 1")
     assert list(tmp_path.iterdir()) == []
 
 

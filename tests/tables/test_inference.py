@@ -223,3 +223,27 @@ def test_stated_types_win(read):
     assert [column.type for column in table.contract.columns] == [*types.values(), "id"]
     assert table.frame.iloc[0].tolist() == ["1", 7, "1", dt.datetime(2024, 1, 31), "5", "1.50"]
     assert table.frame["f"][1] == "NA"
+
+
+@pytest.mark.parametrize(
+    "cells", [["aa", "Aa", "AA"], ["AaBb", "AABb", "aabb"], ["A/A", "A/a", "a/a"], ["a", "A", "b", "B"], ["mW", "MW"]]
+)
+def test_labels_whose_case_matters_stay_apart_in_training_and_in_a_batch(read_column, rescore, cells):
+    table = read_column(cells * 10)
+    assert (table.frame["x"].tolist(), codes(table)) == (cells * 10, [])
+    assert rescore("x\n" + "\n".join(cells), table.contract, ["x"])[0].frame["x"].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "levels"),
+    [
+        (["male", "Male", "MALE", "female", "Female"] * 10, 2),
+        (["m", "M", "f", "F"] * 10, 2),
+        (["uk", "UK", "Uk", "US", "us"] * 10, 2),
+        (["McDonald", "MCDONALD", "mcdonald", "Lee"] * 10, 2),
+        (["A", "B", "C"] * 50 + ["a", "b"] * 5, 3),
+        (["AA", "BB"] * 50 + ["aa", "Aa"], 2),
+    ],
+)
+def test_careless_case_is_still_merged(read_column, cells, levels):
+    assert len(read_column(cells).contract.columns[1].levels) == levels
