@@ -11,7 +11,7 @@ from .record import Record
 
 Role = Literal["input", "target", "time", "group", "id", "protected", "weight", "exposure", "dropped"]
 Task = Literal["binary", "multiclass", "regression"]
-SCORE_TITLE = re.compile(r"row|prediction|probability_.*|reason_\d+|warnings|model_version")
+SCORE_TITLE = re.compile(r"row|prediction|probability_.*|points|grade|low|high|reason_\d+|warnings|model_version")
 QUIET_NAN = np.uint64(0x7FF8 << 48)
 
 

@@ -18,6 +18,8 @@ from .names import match_columns, name_key, position_name, quoted
 from .records import Batch
 from .typing.batch_notation import BatchNotation
 from .typing.reader import ColumnReader
+from .typing.sentinels import stated_codes
+from .words import fold
 
 
 def conform(frame: pd.DataFrame, contract: Contract, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
@@ -46,6 +48,7 @@ def read_batches(
     """
     expected = frozenset(name_key(name) for column in contract.columns for name in (column.name, column.source_name))
     request = Request(reading, label_of(reading.source), expected, _positions(contract), trained, contract.code_pages)
+    contract = _with_missing(contract, reading)
     parts = open_parts(request)
     readers: dict[str, ColumnReader] = {}
     if len(parts) > 1:  # find a missing column before any work, and an optional one that only some files have
@@ -64,6 +67,18 @@ def read_batches(
             yield replace(_batch(block, readers, sources, notation), findings=tuple(request.notes.findings()))
     if not rows:
         raise NoRows(f"There are no rows in {request.label}, only a header.")
+
+
+def _with_missing(contract: Contract, reading: Reading) -> Contract:
+    """The contract with the batch's own spellings of missing added."""
+    if not reading.na_values:
+        return contract
+    words, codes = tuple(map(fold, reading.na_values)), stated_codes(reading)
+    columns = tuple(
+        column.updated(missing_words=column.missing_words + words, missing_codes=column.missing_codes + codes)
+        for column in contract.columns
+    )
+    return contract.model_copy(update={"columns": columns})
 
 
 def _positions(contract: Contract) -> tuple[tuple[str, ...], ...]:

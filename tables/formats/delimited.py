@@ -26,7 +26,7 @@ BLOCK_CHARACTERS = 1 << 23
 PIECES = 8  # of a block, for Arrow's threads
 PIECE_BYTES = 1 << 20
 OPEN_QUOTE = r'"[^"]*+(?:""[^"]*+)*+'
-QUOTED = rf'{OPEN_QUOTE}"'
+QUOTED = rf'{OPEN_QUOTE}"'  # with a ? after it, it may also run on past the end of the text
 
 
 class Piece(NamedTuple):
@@ -85,6 +85,8 @@ def _split(lines: list[str], separator: str, request: Request) -> Split | None:
     """None unless a third of the rows hold the separator."""
     if not any(separator in line for line in lines):
         return None
+    if (marks := lines[0].count(separator)) > 10 * SHEET_COLUMNS:  # too many to be padding, or to be worth parsing
+        check_width(marks + 1, request.label)
     columns, rows = _parse(_tidy("\n".join(lines) + "\n", separator), separator, 1)
     if 2 * len(rows) < max(len(columns[0]), 1):
         return None
@@ -92,8 +94,9 @@ def _split(lines: list[str], separator: str, request: Request) -> Split | None:
     _check_width(width, request.label)
     names = (name_key(cell.strip(' "')) for row in rows[: head_rows(request)] for cell in row.text.split(separator))
     texts = [row.text for row in rows if row.actual_columns == width]
-    if ";" in texts[-1] or "\t" in texts[-1]:  # decimal commas come with these, and a title may hold a comma too
-        texts = texts[len(texts) * 2 // 3 :]
+    middle = texts[len(texts) // 2]
+    if ";" in middle or "\t" in middle:  # decimal commas come with these, and a title may hold a comma too
+        texts = [middle]
     outside = separator != "," or any(re.search(r"(?<!\d),|,(?!\d)", text) for text in texts)
     finds_names = bool(request.expected) and not request.expected.isdisjoint(names)
     return Split(finds_names, outside, len(rows) + usual, width, separator)
@@ -108,11 +111,11 @@ def _tidy(text: str, separator: str) -> str:
     """The text without the spaces that Arrow would take for cells, or for the start of a quoted one."""
     text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
     if separator == " ":
-        gaps = rf"(?m)(?<!\S)({QUOTED})|(^[ \t]+|[ \t]++$)|[ \t]{{2,}}|\t"
+        gaps = rf"(?m)(?<!\S)({QUOTED}?)|(^[ \t]+|[ \t]++$)|[ \t]{{2,}}|\t"
         return re.sub(gaps, lambda match: match[1] or ("" if match[2] else " "), text)
     start = f"[{re.escape(separator)}\n]"
-    if ' "' in text and re.search(rf'{start} +"', f"\n{text}"):
-        return re.sub(rf"(?:^|(?<={start})) *({QUOTED})", r"\1", text)
+    if '"' in text and ' "' in text and re.search(rf'{start} +"', f"\n{text}"):
+        return re.sub(rf"(?:^|(?<={start})) *({QUOTED}?)", r"\1", text)
     return text
 
 
@@ -162,12 +165,12 @@ def _unfinished(text: str, starts: np.ndarray, separator: str, label: str) -> st
     mark, first = re.escape(separator), starts[0]
     cell = rf'(?:{QUOTED} *|[^"{mark}\n][^{mark}\n]*+|)'
     rows = np.flatnonzero(np.diff(starts) > 1)
-    lines = text.split("\n") if len(rows) else text.rsplit("\n", 2)
     whole, last = re.compile(rf"{cell}(?:{mark}{cell})*+"), len(starts) - 2
+    lines = text.split("\n", starts[last] - first) if len(rows) else [text[text.rfind("\n", 0, -1) + 1 :]]
     for row in rows[rows < last]:
         if not whole.fullmatch("\n".join(lines[starts[row] - first : starts[row + 1] - first])):
             raise _open_quote(int(starts[row]), label)
-    ending = "\n".join(lines[starts[last] - first if len(rows) else -2 :])
+    ending = lines[-1]
     if re.fullmatch(rf"(?:{cell}{mark})*{OPEN_QUOTE}", ending):
         return ending
     if last in rows and not whole.fullmatch(ending[:-1]):

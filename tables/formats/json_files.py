@@ -1,6 +1,7 @@
 """JSON Lines, and JSON documents that hold a table. A key that a record leaves out is a blank."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -17,13 +18,18 @@ from .packed import unpacked_size
 from .text_files import format_suffix, numbered_lines, open_text
 
 DOCUMENT_BYTES = 250_000_000  # a document is parsed whole, at several times its size
+FIRST_KEYS = re.compile(r"\[?\s*\{[^{}]*+")  # of the first object, up to any that is nested in it
+KEY = re.compile(r'(?<!\\)":')
 
 Records = Callable[[], Iterable[tuple[int, dict[str, Any]]]]
 
 
 def read_json(path: Path, request: Request) -> Iterator[Block]:
     with open_text(path, request) as stream:
-        if _holds_lines(stream, format_suffix(path)):
+        start = stream.read(LONGEST_LINE).lstrip()
+        if first := FIRST_KEYS.match(start):
+            check_width(len(KEY.findall(first[0])), request.label)
+        if _holds_lines(start, format_suffix(path)):
             yield from _blocks(lambda: _lines(stream, request.label), request.label)
             return
         rows = _table_in(_document(stream, unpacked_size(path), request.label), request)
@@ -55,8 +61,8 @@ def _object(text: str) -> dict[str, Any] | None:
     return record if isinstance(record, dict) else None
 
 
-def _holds_lines(stream: TextIO, suffix: str) -> bool:
-    first, _, rest = stream.read(LONGEST_LINE).lstrip().partition("\n")
+def _holds_lines(start: str, suffix: str) -> bool:
+    first, _, rest = start.partition("\n")
     if first.startswith("["):
         return False
     return suffix in (".jsonl", ".ndjson") or (bool(rest.strip()) and _object(first) is not None)

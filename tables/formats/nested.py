@@ -26,6 +26,7 @@ class Fields:
         parents: dict[Any, Any] = {}  # for each column, the key of the record that it comes from
         filled: set[Any] = set()
         for record in records:
+            check_width(len(record), label)
             flat = self._flat(record)
             if not flat.keys() <= filled:
                 filled.update(key for key, value in flat.items() if value is not None)

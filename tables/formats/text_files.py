@@ -17,7 +17,7 @@ from .packed import open_bytes
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 EAST_ASIAN = ("cp932", "gb18030")
-EVIDENCE_BYTES = 1 << 27
+EVIDENCE_BYTES = 1 << 25
 
 
 def is_gzipped(path: Path) -> bool:

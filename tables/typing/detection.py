@@ -30,7 +30,9 @@ FEWEST_LETTERED = 3
 YEARS_OF_USE = 5  # for which a model's batches may bring later years
 DAY_MILLISECONDS = 86_400_000
 LETTERED = r"(?i)^(?:[A-HJKMNP-Z][A-Z]{0,2}[-.]?\d[\d.]*[A-Z]?|\d+-?[A-HJKMNP-Z][A-Z]?\d*)$"  # O, I and l are slips
-QUANTITY_LIKE = re.compile(r"\W{0,4}([^\W\d]{2,3}\W{0,4}|[ACR]\$ ?|P|[A-Za-z]+ (than |to )?\W?)?\d.*")
+QUANTITY_LIKE = re.compile(
+    r"\W{0,4}([^\W\d]{2,3}\W{0,4}|[ACR]\$ ?|P|(?i:under|over|below|above|\w+ than|up to) \W?)?\d.*"
+)
 BIRTH_NAME = re.compile(r"birth|(?<![a-z])(dob|born|bday)(?![a-z])|geb(urt|oorte)|naissance|nacim|nasci", re.I)
 DATE_LIKE = re.compile(r".*(\d\W+\w+\W+\d|\d{4}\W+\w|\d\W+\d{4}|[^\W\d]{3}\W+\d\d|\d[^\W\d]+\d).*")
 DATE_NAME = re.compile(

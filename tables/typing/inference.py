@@ -13,7 +13,7 @@ import pyarrow as pa
 from ...schemas.brief import DataSettings
 from ...schemas.contract import Column
 from ...schemas.findings import Cell, Code, Finding
-from ..blocks import TEXT, Block, matches, number_text
+from ..blocks import Block, matches, number_text
 from ..notes import counted
 from ..words import MISSING_IN_TEXT, fold
 from .cells import Cells
@@ -21,11 +21,10 @@ from .dates import are_dotted
 from .detection import Stated, detect
 from .levels import categorical, find_levels
 from .notation import agreed, ambiguity, first_known, notation_in
-from .numbers import read_numbers
 from .parsing import Parsed, ParsedText
 from .reader import ColumnReader
 from .remarks import on_codes, on_digits, on_far_dates, on_kept_codes, on_numbers, on_spellings, on_years
-from .sentinels import find_sentinels, looks_chosen
+from .sentinels import find_sentinels, looks_chosen, stated_codes
 from .value_labels import no_answer_codes
 
 BIG_TABLE = 100_000  # rows from which a column of mostly distinct strings stays text
@@ -52,8 +51,7 @@ class Inference:
             kind: agreed(entry.votes for entry in measures if entry.kind == kind) for kind in ("number", "date")
         }
         self._na_is_missing = any("na" in entry.missing_words for entry in measures)
-        codes = read_numbers(pa.array(settings.na_values, TEXT))
-        self._stated_codes = tuple(codes.settled(settings.decimal == ",")[codes.readable].tolist())
+        self._stated_codes = stated_codes(settings)
 
     def columns(self) -> list[Typed]:
         typed: dict[int, Typed] = {}

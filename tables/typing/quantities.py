@@ -16,7 +16,8 @@ from .units import CLOCK, KNOWN, LAP, MULTIPLE_SIZES, TIME_SIZES, factor, unit_k
 BEFORE = r"[<>]=?|[≤≥]|(?i:under|over|below|above|less than|more than|up to) "
 AFTER = r" ?\+| (?i:or more|or less|and over|and above|and up)"
 FIGURE = rf"[-+(]?(?:{CURRENCY})? ?-?(?:\d(?:[\d.,' ]*\d)?|[.,]\d+)\)?(?: ?%)?"
-UNIT = r"""['"]|[\pL°/\p{Sc}][\pL°/.]{0,14}(?: [\pL.]{1,10})??(?:[23]|100 ?km)?"""
+LETTER = r"A-Za-z\x{a2}-\x{7ff}"  # with °, µ and Cyrillic; the class of all letters takes long to compile
+UNIT = rf"""['"]|[{LETTER}/$€\p{{Han}}][{LETTER}/.]*(?: [{LETTER}.]+)??(?:[23]|100 ?km)?"""
 SINGLE = (
     rf"^(?P<before>{BEFORE})? ?(?P<figure>{FIGURE})(?P<plus>\+?)(?P<gap> ?)(?P<unit>{UNIT})??"
     rf"(?: \p{{Sc}})?(?P<after>{AFTER})?$"

@@ -8,8 +8,11 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from ..blocks import number_text
+from ...schemas.brief import Reading
+from ..blocks import TEXT, number_text
+from .numbers import read_numbers
 
 MOST_CODES = 8  # at one end of a column
 FAR = 3  # times the nearest real value
@@ -26,6 +29,12 @@ class Tally(NamedTuple):
 
     values: np.ndarray
     rows: np.ndarray
+
+
+def stated_codes(reading: Reading) -> tuple[float, ...]:
+    """The numbers among data.na_values."""
+    codes = read_numbers(pa.array(reading.na_values, TEXT))
+    return tuple(codes.settled(reading.decimal == ",")[codes.readable].tolist())
 
 
 def find_sentinels(numbers: np.ndarray) -> list[float]:

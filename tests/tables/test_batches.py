@@ -139,3 +139,8 @@ def test_batch_with_no_rows_or_no_header(table, rescore):
         rescore(header, table.contract)
     with pytest.raises(BadInput, match="no header"):
         rescore(body, table.contract)
+
+
+def test_a_batch_may_state_its_own_spellings_of_missing(table, rescore):
+    [batch] = rescore("Amt,region\n-1,EU\ntbc,TBC\n", table.contract, ["amount", "region"], na_values=[-1, "tbc"])
+    assert [problems.tolist() for problems in batch.problems.values()] == [[Problem.BLANK] * 2, [0, Problem.BLANK]]

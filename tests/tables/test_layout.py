@@ -164,3 +164,9 @@ def test_bad_file_gets_its_cause(read, content, settings, message):
     with pytest.raises(BadInput) as error:
         read(content, **settings)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("size", [1, 30])
+def test_a_quoted_cell_after_a_space_may_straddle_two_blocks(read, monkeypatch, size):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", size)
+    assert read("n,note\n" + '1, "a,\nb\nc\n"\n2, "d"\n' * 5).frame["note"].tolist() == ["a,\nb\nc", "d"] * 5
