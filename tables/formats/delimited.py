@@ -43,6 +43,8 @@ def read_delimited(path: Path, request: Request) -> Iterator[Block]:
         header = find_header(head, request)
         width = max(mode(len(row.cells) for row in head), header.named_width)
         pieces = _pieces(stream, separator, width, BLOCK_CHARACTERS, request.label)
+        if separator == " " and request.reading.separator is None:
+            pieces = (_with_every_cell(piece, header, request.label) for piece in pieces)
         for block in data_rows((_fitted(piece, header, request) for piece in pieces), header, request):
             yield replace(block, separator=separator)
 
@@ -203,6 +205,17 @@ def _rows(columns: list[pa.ChunkedArray], lines: np.ndarray) -> list[Row]:
 def _every_row(stream: TextIO, separator: str, label: str) -> Iterator[Row]:
     for usual, others in _pieces(stream, separator, 1, SAMPLE_CHARACTERS, label):
         yield from sorted(_rows(list(usual.columns.values()), usual.lines) + others)
+
+
+def _with_every_cell(piece: Piece, header: Header, label: str) -> Piece:
+    """Between spaces nothing shows which cell a short row lacks."""
+    for line, cells in piece.others:
+        if line > header.last_line and len(cells) < header.named_width and any(map(is_figure, cells)):
+            raise BadInput(
+                f"{label} seems to be separated by spaces, but line {line} has {len(cells)} cells for "
+                f"{header.named_width} names. Write NA for a blank, and put quotes around names that hold spaces."
+            )
+    return piece
 
 
 def _fitted(piece: Piece, header: Header, request: Request) -> Block:

@@ -183,7 +183,7 @@ def _is_units(row: Row, below: Sequence[Row]) -> bool:
     if any(map(is_figure, row.filled)) or _recurs(row, below):
         return False
     words = _heads_figures(row, below)
-    return words > 1 or (words == 1 == len(row.filled) and len(row.cells) > 1)
+    return words > 1 or (words == 1 == sum(not RULING.fullmatch(cell) for cell in row.filled) and len(row.cells) > 1)
 
 
 def _named(row: Row, below: Sequence[Row], request: Request) -> Header:

@@ -16,7 +16,7 @@ from .cells import SAMPLE_SIZE, Cells, spread
 from .dates import FIRST_SURE_SERIAL, are_milliseconds, from_serials, read_dates
 from .numbers import code_cells, read_numbers
 from .parsing import Parsed, ParsedRows, ParsedText, in_unit, parse_plain, parse_text, parse_typed
-from .quantities import likely_unit, split_quantities
+from .quantities import BEFORE, likely_unit, split_quantities
 from .value_labels import are_labelled, labelled
 
 UNPARSED_SHARE = 0.05  # "a few cells"
@@ -30,9 +30,7 @@ FEWEST_LETTERED = 3
 YEARS_OF_USE = 5  # for which a model's batches may bring later years
 DAY_MILLISECONDS = 86_400_000
 LETTERED = r"(?i)^(?:[A-HJKMNP-Z][A-Z]{0,2}[-.]?\d[\d.]*[A-Z]?|\d+-?[A-HJKMNP-Z][A-Z]?\d*)$"  # O, I and l are slips
-QUANTITY_LIKE = re.compile(
-    r"\W{0,4}([^\W\d]{2,3}\W{0,4}|[ACR]\$ ?|P|(?i:under|over|below|above|\w+ than|up to) \W?)?\d.*"
-)
+QUANTITY_LIKE = re.compile(rf"(?:{BEFORE})?\W{{0,4}}([^\W\d]{{2,3}}\W{{0,4}}|[ACR]\$ ?|P)?\d.*")
 BIRTH_NAME = re.compile(r"birth|(?<![a-z])(dob|born|bday)(?![a-z])|geb(urt|oorte)|naissance|nacim|nasci", re.I)
 DATE_LIKE = re.compile(r".*(\d\W+\w+\W+\d|\d{4}\W+\w|\d\W+\d{4}|[^\W\d]{3}\W+\d\d|\d[^\W\d]+\d).*")
 DATE_NAME = re.compile(

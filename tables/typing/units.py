@@ -1,5 +1,7 @@
 """Units that can be converted into each other. Any other word after a number is a unit too, but only equals itself."""
 
+from functools import lru_cache
+
 CLOCK, LAP = "h:mm", "m:ss"  # written with colons, and read as hours and as minutes
 MULTIPLES = {"k thousand": 1e3, "lakh lac": 1e5, "m mn mio million": 1e6, "cr crore": 1e7, "b bn billion": 1e9}
 TIME = {
@@ -46,6 +48,7 @@ def unit_key(unit: str) -> str:
     return key if key in KNOWN or len(key) < 3 else key.removesuffix("s")
 
 
+@lru_cache(maxsize=1024)
 def factor(written: str, wanted: str) -> float | None:
     """What a number in one unit is multiplied by to be in another. The pair settles what `m` stands for."""
     written, wanted = unit_key(written), unit_key(wanted)

@@ -35,6 +35,7 @@ NOTED = {
     "comments": "# by Ann, Bo, Cy, Di\n# in May\n" + CLEAN,
     "group names": "who,who,result,result\n" + CLEAN,
     "units": HEADER + ",years,points,\n" + BODY,
+    "one unit": HEADER + ",-,$,\n" + BODY,
     "ruled header": HEADER + "----,-,-,\n" + BODY,
     "empty rows": CLEAN.replace("bad\n", "bad\n\n  \n,,,\n") + ",,,\n",
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),

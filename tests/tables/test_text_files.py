@@ -80,3 +80,9 @@ def test_separators_are_found(read, text):
 )
 def test_marks_inside_cells_are_no_separators(read, text, columns):
     assert list(read(text).frame) == columns
+
+
+@pytest.mark.parametrize("text", ["age net pay\n" + "31 900\n" * 20, "age pay y\n" + "31 900 1\n" * 20 + "800 0\n"])
+def test_between_spaces_a_row_that_is_short_is_refused(read, text):
+    with pytest.raises(BadInput, match="separated by spaces, but line"):
+        read(text)
