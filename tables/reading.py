@@ -66,7 +66,7 @@ def read_table(
         column = Column(name=name, source_name=source, type="category", missing_words=missing_words)
         column = column.updated(unnamed=source == first and has_row_names, rules=rules.get(name, column.rules))
         column = column.updated(missing_codes=block.missing_codes.get(source, ()))
-        column = column.updated(role="weight") if source == block.weight else column
+        column = column.updated(role="weight") if source == block.weight and not settings.weight else column
         kind = "id" if name in ids else column.rules.type
         stated.append(
             Stated(column, kind, name in target, name in kept, name in dropped, block.value_labels.get(source, {}))

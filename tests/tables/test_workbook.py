@@ -51,15 +51,27 @@ def test_merged_cells_take_their_value_but_titles_notes_and_totals_do_not(sheet_
 @pytest.mark.parametrize(
     ("head", "merges", "names"),
     [
-        ([["key", "Income", None, "y"], [None, "net", "gross"]], ["A1:A2", "B1:C1", "D1:D2"], ["key", "Income net", "Income gross", "y"]),
+        (
+            [["key", "Income", None, "y"], [None, "net", "gross"]],
+            ["A1:A2", "B1:C1", "D1:D2"],
+            ["key", "Income net", "Income gross", "y"],
+        ),
         ([["key", "Income", None, "y"], [None, 2023, 2024]], ["B1:C1"], ["key", "Income 2023", "Income 2024", "y"]),
-        ([["Title"], [2023, None, 2024], ["in", "out", "in", "y"]], ["A1:D1", "A2:B2", "C2:D2"], ["2023 in", "2023 out", "2024 in", "y"]),
-        ([["y", "Pay"], [None, "Base", None, "Bonus"], [None, "a", "b"]], ["A1:A3", "B1:D1", "B2:C2", "D2:D3"], ["y", "Pay Base a", "Pay Base b", "Pay Bonus"]),
+        (
+            [["Title"], [2023, None, 2024], ["in", "out", "in", "y"]],
+            ["A1:D1", "A2:B2", "C2:D2"],
+            ["2023 in", "2023 out", "2024 in", "y"],
+        ),
+        (
+            [["y", "Pay"], [None, "Base", None, "Bonus"], [None, "a", "b"]],
+            ["A1:A3", "B1:D1", "B2:C2", "D2:D3"],
+            ["y", "Pay Base a", "Pay Base b", "Pay Bonus"],
+        ),
         ([["Who", None, "What"], ["key", "age", "pay", "y"]], ["A1:B1", "C1:D1"], ["key", "age", "pay", "y"]),
         ([["key", "Pay", None, "y"]], ["B1:C1"], ["key", "Pay", "column_3", "y"]),
     ],
     ids=range(6),
-)  # fmt: skip
+)
 def test_a_header_of_merged_rows_gives_joined_names(sheet_of, head, merges, names):
     frame = sheet_of([*head, [7, 7, 5, 1], [8, 2, 6, 0], [9, 4, 1, 1]], merges, target="y").frame
     assert (list(frame), len(frame)) == (names, 3)
@@ -97,11 +109,11 @@ def ods_files():
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
     )
-    body = f'<office:body><office:spreadsheet><table:table table:name="Loans">{rows}</table:table></office:spreadsheet></office:body>'
+    body = f'<office:spreadsheet><table:table table:name="Loans">{rows}</table:table></office:spreadsheet>'
     return {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest/>",
-        "content.xml": f"<office:document-content {spaces}>{body}</office:document-content>",
+        "content.xml": f"<office:document-content {spaces}><office:body>{body}</office:body></office:document-content>",
     }
 
 
