@@ -24,7 +24,7 @@ from crispflow.schemas import Brief, RejectedBatch
 from crispflow.store import load_model
 from crispflow.store.model import StoredModel
 from crispflow.tables import conform
-from crispflow.tasks.monitoring.inspection import Inspection, inspect_batches
+from crispflow.tasks.monitoring.inspection import Inspection, inspect_batches, monitored_columns
 
 TRAINING_ROWS = 8000
 MONTH_ROWS = 1500
@@ -133,7 +133,7 @@ def train(rows: pd.DataFrame, workspace: Path) -> StoredModel:
 
 
 def inspect(model: StoredModel, batch: pd.DataFrame) -> Inspection:
-    return inspect_batches(model, [conform(batch, model.contract, [], [*model.watched, "y"])])
+    return inspect_batches(model, [conform(batch, model.contract, [], monitored_columns(model))])
 
 
 def rejects(model: StoredModel, batch: pd.DataFrame) -> bool:

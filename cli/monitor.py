@@ -54,11 +54,12 @@ def _show(result: "MonitorResult") -> None:
     say(result.advice)
     if moved := [drift for drift in result.drift if drift.state != "steady"]:
         say(f"\n{len(moved):,} of {count(len(result.drift), 'input')} moved", "bold")
+        states = {state: f"{cell.text}: {cell.note}" for state, cell in STATES.items()}
         rows = (
-            [drift.column, STATES[drift.state].note, effect_text(drift.effect), f"{drift.psi:.2f}"]
+            [drift.column, states[drift.state], effect_text(drift.effect), f"{drift.psi:.2f}"]
             for drift in moved[:INPUTS_SHOWN]
         )
-        show_table(("input", "", "mean prediction", "shift (PSI)"), rows, ("mean prediction", "shift (PSI)"))
+        show_table(("input", "state", "mean prediction", "shift (PSI)"), rows, ("mean prediction", "shift (PSI)"))
     performance, name = result.performance, result.performance.metric
     if result.status != "too_few":
         figures = {
@@ -70,7 +71,8 @@ def _show(result: "MonitorResult") -> None:
         say(f"\n{metric_title(name)}: {said}")
         if level := performance.level:
             predicted, actual = (level_figure(level.label, value) for value in (level.predicted, level.actual))
-            say(f"{level_title(level, result.target)}: predicted {predicted}, actual {actual}")
-        say(performance.note, "dim")
+            say(f"{level_title(level, result.target.name)}: predicted {predicted}, actual {actual}")
+        if performance.note:
+            say(performance.note, "dim")
     show_findings(result.findings)
     say(f"Report: {result.report}")

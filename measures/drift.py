@@ -30,10 +30,11 @@ def decile_edges(known: np.ndarray) -> tuple[float, ...]:
     return tuple(((distinct[below] + distinct[below + 1]) / 2).tolist())
 
 
-def compare(bins: Bins, batch: np.ndarray, columns: int) -> Drift:
+def compare(bins: Bins, batch: np.ndarray, columns: int, shares: bool = False) -> Drift:
+    """`columns` is how many are compared in all. The bins of `shares` are labelled as percentages."""
     training = np.array(bins.rows)
     used = training + batch > 0
-    training, batch, labels = training[used], batch[used], np.array(_labels(bins), dtype=object)[used]
+    training, batch, labels = training[used], batch[used], np.array(_labels(bins, shares), dtype=object)[used]
     before, after = ((rows + SMOOTHING) / (rows + SMOOTHING).sum() for rows in (training, batch))
     psi = float((after - before) @ np.log(after / before))
     chance = FALSE_ALARMS / columns
@@ -45,13 +46,13 @@ def compare(bins: Bins, batch: np.ndarray, columns: int) -> Drift:
     limit = max(LEAST_PSI, critical * (1 / training.sum() + 1 / batch.sum()))
     if drifted != (psi > limit):  # the two statistics weigh small bins differently: scale this very pattern instead
         limit = max(LEAST_PSI, psi * critical * (1 + 1e-9) / max(statistic, critical / 10))
-    shares = zip(labels, training / training.sum(), batch / batch.sum(), strict=True)
+    by_bin = zip(labels, training / training.sum(), batch / batch.sum(), strict=True)
     return Drift(
         column=bins.name,
         psi=psi,
         limit=limit,
         drifted=drifted,
-        bins=tuple(BinShare(label=label, training=old, batch=new) for label, old, new in shares),
+        bins=tuple(BinShare(label=label, training=old, batch=new) for label, old, new in by_bin),
     )
 
 
@@ -70,13 +71,18 @@ def _critical_by_shuffling(pooled: np.ndarray, batch_rows: int, chance: float) -
     return float(np.quantile(_pearson(draws, pooled), 1 - chance, method="higher"))
 
 
-def _labels(bins: Bins) -> list[str]:
+def _labels(bins: Bins, shares: bool) -> list[str]:
     if bins.edges is None:
         return [*(bins.levels or ()), "other levels", "unseen levels", "blank"]
-    cuts = [f"{float(f'{edge:.4g}'):,.10g}" for edge in bins.edges]
+    cuts = [f"{100 * edge:.3g}%" if shares else _rounded(edge) for edge in bins.edges]
     if not cuts:
         return ["known", "blank"]
     return [f"up to {cuts[0]}", *(f"{low} to {high}" for low, high in pairwise(cuts)), f"over {cuts[-1]}", "blank"]
+
+
+def _rounded(edge: float) -> str:
+    """A year, or an edge between two, has no separator."""
+    return f"{edge:.5g}" if 1000 <= abs(edge) < 10_000 else f"{float(f'{edge:.4g}'):,.10g}"
 
 
 def drawn_by_weight(weight: np.ndarray) -> np.ndarray:

@@ -30,6 +30,11 @@ def cut_periods(times: np.ndarray) -> list[np.ndarray]:
     return np.split(known, kept[1:]) if len(kept) > 1 else []
 
 
+def months_of(dates: np.ndarray) -> np.ndarray:
+    """Of those that are known, counted from 1970."""
+    return dates[~np.isnat(dates)].astype("M8[M]").astype(np.int64)
+
+
 def displaced(usual: np.ndarray, rows: np.ndarray) -> float:
     """The share of `rows` that would have to change bins to match `usual`, less what chance alone displaces."""
     shares = usual / usual.sum()

@@ -23,11 +23,12 @@ from .blocks import (
     Verdict,
     folded,
 )
-from .figures import count, decimal, format_figure, interval, listed, metric_title, number, percent, quoted, short
+from .figures import class_name, count, decimal, format_figure, interval, listed, metric_title, number, percent, short
 from .findings import list_findings
 from .html import to_html
 from .markdown import to_markdown
 from .sections.bounds import describe_bounds
+from .sections.fairness import describe_groups
 from .sections.grades import describe_grades
 from .trend import describe_trend, level_title, moment
 
@@ -60,6 +61,9 @@ def _document(result: MonitorResult, history: Sequence[MonitorResult]) -> Docume
         Section("How well the model does", list(_performance(result)), "Outcomes"),
         Section("Which way it is heading", list(describe_trend(history)), "Earlier checks"),
     ]
+    if result.audit and result.fairness:
+        groups = describe_groups(result.audit, result.fairness, result.target)
+        sections.append(Section("How it treats each group", list(groups), "Fairness"))
     if result.findings:
         sections.append(Section("Odd cells and columns", list(list_findings(result.findings)), "Cells"))
     batch = short(hide_password(result.batch))
@@ -89,15 +93,15 @@ def _tiles(result: MonitorResult) -> Iterator[Tile]:
         moved = [drift for drift in result.drift if drift.state != "steady"]
         yield Tile("Inputs that moved", f"{len(moved):,} of {len(result.drift):,}", _who_moved(moved))
     if level := performance.level:
-        text = "They have left the predicted level." if level.departed else "Outcomes are near the predicted level."
+        text = "Outcomes have left the predicted level." if level.departed else "Outcomes are near the predicted level."
         beside = [TableCell(level_figure(level.label, level.predicted), "Predicted")]
-        yield Tile(level_title(level, result.target), level_figure(level.label, level.actual), text, beside)
+        yield Tile(level_title(level, result.target.name), level_figure(level.label, level.actual), text, beside)
     tested = [TableCell(format_figure(name, performance.holdout.value), "When tested")]
     if performance.realised is not None and performance.labelled_rows >= LEAST_ROWS:
         figure = format_figure(name, performance.realised)
         yield Tile(metric_title(name), figure, _meaning(result, name, performance.realised), tested)
     elif performance.estimated is not None:
-        text = f"Not yet measured. If the model's probabilities hold: {_meaning(result, name, performance.estimated)}"
+        text = f"{_meaning(result, name, performance.estimated)} That is an estimate, until outcomes are known."
         yield Tile(f"{metric_title(name)}, expected", format_figure(name, performance.estimated), text, tested)
     else:
         yield Tile(metric_title(name), "Unknown", "It is measured once enough outcomes are known.", tested)
@@ -123,11 +127,11 @@ def level_figure(label: str | None, value: float) -> str:
 
 
 def _meaning(result: MonitorResult, name: str, value: float) -> str:
-    metric, two = METRICS[name], len(result.labels) == 2
-    no, yes = map(quoted, result.labels if two else ("", ""))
+    metric, two = METRICS[name], len(result.target.labels) == 2
+    no, yes = (class_name(result.target.name, label) for label in (result.target.labels if two else ("", "")))
     sentence = metric.meaning if two else metric.meaning_of_many or metric.meaning
     share = percent(max(0.0, value))
-    return sentence.format(share=share, amount=number(value), target=short(result.target), yes=yes, no=no)
+    return sentence.format(share=share, amount=number(value), target=short(result.target.name), yes=yes, no=no)
 
 
 def effect_text(effect: Effect | None) -> str:
@@ -149,7 +153,7 @@ def _inputs(result: MonitorResult) -> Iterator[Block]:
         [
             TableCell(short(drift.column), short(drift.change, LONGEST_ALERT)),
             STATES[drift.state],
-            TableCell(effect_text(drift.effect), _subject(drift.effect, result.target)),
+            TableCell(effect_text(drift.effect), _subject(drift.effect, result.target.name)),
             TableCell(decimal(drift.psi, 2), f"limit {decimal(drift.limit, 2)}", "quiet"),
         ]
         for drift in result.drift[:MOST_ROWS]
@@ -165,13 +169,15 @@ def _inputs(result: MonitorResult) -> Iterator[Block]:
 
 
 def _subject(effect: Effect | None, target: str) -> str:
-    return "" if effect is None else f"chance of {quoted(effect.label)}" if effect.label else short(target, 30)
+    return (
+        "" if effect is None else f"chance of {class_name(target, effect.label)}" if effect.label else short(target, 30)
+    )
 
 
 def _score_title(result: MonitorResult) -> str:
-    if len(result.labels) == 2:
-        return f"The predicted chance of {quoted(result.labels[1])}"
-    return "The chance of the likeliest class" if result.labels else f"The predicted {short(result.target)}"
+    if len(result.target.labels) == 2:
+        return f"The predicted chance of {class_name(result.target.name, result.target.labels[1])}"
+    return "The chance of the likeliest class" if result.target.labels else f"The predicted {short(result.target.name)}"
 
 
 def _comparison(title: str, drift: Drift) -> Card:
@@ -210,14 +216,14 @@ def _performance(result: MonitorResult) -> Iterator[Block]:
         predicted, actual, low, high = (
             level_figure(level.label, value) for value in (level.predicted, level.actual, level.low, level.high)
         )
-        header = ["", level_title(level, result.target), "Range by chance"]
+        header = ["", level_title(level, result.target.name), "Range by chance"]
         table = TableBlock(header, [["Predicted", predicted, ""], ["Actual", actual, f"{low} to {high}"]])
         cards.append(Card("Predicted and actual", [table], "A gap that is large, and more than chance, is an alert."))
     yield Grid(cards)
     if result.interval:
         yield from describe_bounds(result.interval)
     if result.grades:
-        yield from describe_grades(result.grades, result.labels[1])
+        yield from describe_grades(result.grades, class_name(result.target.name, result.target.labels[1]))
     if performance.level is not None:
         figures = [
             [

@@ -9,7 +9,7 @@ from ..schemas.secrets import hide_password
 from .blocks import Block, Card, Chart, Grid, TableBlock, TableCell, Text, folded
 from .charts import BLUE, GREY, ORANGE, Axis, Dots, Line, plot
 from .charts.marks import Point, Shape
-from .figures import format_figure, metric_title, quoted, short
+from .figures import class_name, format_figure, metric_title, short
 
 MOST_CHECKS = 40
 LONGEST_CAUSE = 200
@@ -22,7 +22,7 @@ def moment(result: MonitorResult) -> str:
 
 
 def level_title(level: Level, target: str) -> str:
-    return f"Share of {quoted(level.label)}" if level.label else f"Mean {short(target, 40)}"
+    return f"Share of {class_name(target, level.label)}" if level.label else f"Mean {short(target, 40)}"
 
 
 def describe_trend(history: Sequence[MonitorResult]) -> Iterator[Block]:
@@ -77,7 +77,7 @@ def _performance(checks: Sequence[MonitorResult]) -> Chart:
     steps = ([(x + side, y) for x, y in run for side in (-0.5, 0.5)] for run in tested)
     marks = [
         *_series(checks, alike(_measured), BLUE, "Measured"),
-        *_series(checks, alike(lambda check: check.performance.estimated), ORANGE, "Expected", "ring"),
+        _series(checks, alike(lambda check: check.performance.estimated), ORANGE, "Expected", "ring")[-1],
         *(Line(step, GREY, "" if place else "When tested", dashed=True) for place, step in enumerate(steps)),
     ]
     # The holdout's interval is in the range, so that noise within it does not fill the chart.
@@ -101,7 +101,7 @@ def _levels(checks: Sequence[MonitorResult], latest: MonitorResult) -> Chart:
         *_series(checks, alike(lambda level: level.actual), BLUE, "Actual"),
         *_series(checks, alike(lambda level: level.predicted), ORANGE, "Predicted", "ring"),
     ]
-    up = Axis.over(level_title(shown, latest.target), [0, *_heights(marks)], shares=shown.label is not None)
+    up = Axis.over(level_title(shown, latest.target.name), [0, *_heights(marks)], shares=shown.label is not None)
     return plot("Predicted and actual level over the checks", _checks(checks), up, marks)
 
 

@@ -3,6 +3,8 @@
 from typing import Literal
 
 from .bounds import BoundsCheck, Margins, Widths
+from .contract import Target
+from .fairness import Audit, GroupFigures
 from .findings import Finding
 from .grades import Grade
 from .record import Record
@@ -48,7 +50,7 @@ class Size(Record):
 
     mean: float
     shape: float
-    month: int | None = None  # of the year, where the numbers are one month's
+    month: int | None = None  # counted from 1970, where the numbers are one month's
 
 
 class Habit(Record):
@@ -148,12 +150,13 @@ class MonitorResult(Record):
     rows: int
     alerts: tuple[str, ...]
     advice: str = ""  # what to do
-    labels: tuple[str, ...] = ()  # the target's classes
-    target: str = ""
+    target: Target = Target(name="", task="regression")
     findings: tuple[Finding, ...]  # cells that break the contract
     drift: tuple[Drift, ...]  # the inputs, worst first
     score_drift: Drift | None
     performance: Performance
     interval: BoundsCheck | None = None
     grades: tuple[Grade, ...] = ()
+    fairness: tuple[GroupFigures, ...] = ()
+    audit: Audit | None = None
     report: str

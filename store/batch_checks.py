@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from ..measures.drift import drawn_by_weight
+from ..measures.periods import months_of
 from ..schemas.errors import RejectedBatch
 from ..schemas.findings import Finding
 from ..schemas.monitoring import LEAST_ROWS, Effect
@@ -122,7 +123,7 @@ def find_oddities(expected: Expectations, tally: Tally) -> Iterator[Oddity]:
         return
     sample, time_column, months = tally.sample, expected.time_column, set()
     if time_column in sample and sample[time_column].dtype.kind == "M":
-        months = set(sample[time_column].dropna().dt.month.tolist())
+        months = set(months_of(sample[time_column].to_numpy()).tolist())
     for name, usual in expected.inputs.items():
         if name in sample:
             values = sample.loc[:, name]

@@ -66,7 +66,9 @@ class Restored:
 
 def describe_effect(effect: Effect, target: Target) -> str:
     show = percent if target.labels else amount
-    subject = f"the mean chance of '{effect.label}'" if target.labels else f"the mean predicted {target.name}"
+    subject = (
+        f"the mean chance of '{target.name} = {effect.label}'" if target.labels else f"the mean predicted {target.name}"
+    )
     before, after = show(effect.before), show(effect.after)
     if before == after:
         return f"That changes single predictions, though {subject} stays at {after}."

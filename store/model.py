@@ -1,28 +1,34 @@
 """A stored version, loaded: it scores new rows and writes itself out."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
 
 from ..learners.families import families
+from ..learners.points.card import card_of
 from ..learners.predictor import Predictor
 from ..learners.reasons import row_reasons
 from ..measures.grades import grade_of
 from ..schemas.brief import Brief, Reading
+from ..schemas.card import PointsCard
 from ..schemas.contract import Contract, Target
 from ..schemas.errors import BadInput
 from ..schemas.monitoring import Reference
 from ..schemas.results import RunResult
-from ..tables import Batch, conform, read_batches
+from ..tables import Batch
+from ..tables.building import Builder
+from ..tables.building.sources import Sources
 from ..tables.typing.levels import LevelMatcher
 from ..tables.words import MISSING_IN_TEXT, NO, YES
 from .batch_checks import Tally, refuse_if_wrong, row_warnings, unusual_problems
 from .bounds import low_and_high
 from .effects import Expectations
+from .estimator import Estimator
 from .usual import UsualInput, usual_inputs
 
 CHUNK_CELLS = 3_000_000
@@ -31,13 +37,15 @@ MOST_REASONS = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class StoredModel:
+class StoredModel(Estimator):
     brief: Brief
     contract: Contract
     result: RunResult
     predictor: Predictor
     reference: Reference
     row_hashes: np.ndarray
+    tables: Sources | None = None
+    as_of: date | str | None = None
 
     @property
     def version(self) -> int:
@@ -74,17 +82,69 @@ class StoredModel:
                 return frame.loc[:, name].fillna(frame.loc[:, name].median()).clip(lower=0).to_numpy(float)
         return None
 
-    def score(self, frame: pd.DataFrame, reasons: int = 0, force: bool = False) -> pd.DataFrame:
-        """One row for each of `frame`, on the same index. Raises RejectedBatch for a wrong batch, unless forced."""
-        batch = conform(frame, self.contract, self.inputs, [*self.watched, *self.contract.carried()])
+    @cached_property
+    def builder(self) -> Builder:
+        """What reads raw rows and builds the model's columns. It reads each related table once."""
+        return Builder(self.contract, self.brief, self.tables, self.as_of)
+
+    def using(self, tables: Sources | None = None, as_of: date | str | None = None) -> Self:
+        """This model, with the `tables` and `as_of` of `score` as its defaults."""
+        return replace(self, tables={**(self.tables or {}), **(tables or {})}, as_of=as_of or self.as_of)
+
+    @overload
+    def score(
+        self,
+        frame: pd.DataFrame | None = None,
+        reasons: int = 0,
+        force: bool = False,
+        tables: Sources | None = None,
+        as_of: date | str | None = None,
+    ) -> pd.DataFrame: ...
+
+    @overload
+    def score(self, frame: pd.DataFrame, reasons: Iterable[Any], *, sample_weight: Any = None) -> float: ...
+
+    def score(
+        self,
+        frame: Any = None,
+        reasons: Any = 0,
+        force: bool = False,
+        tables: Sources | None = None,
+        as_of: date | str | None = None,
+        sample_weight: Any = None,
+    ) -> pd.DataFrame | float:
+        """The columns of a score file: one row for each of `frame`, on the same index.
+
+        Parameters
+        ----------
+        frame
+            The raw columns, as the training source had them. With [outcome] and `as_of`, leave it out to score every
+            key that is active at that date.
+        reasons
+            How many reasons to give for each row.
+        force
+            Score a batch that looks wrong, which otherwise raises RejectedBatch.
+        tables
+            A DataFrame or a path for any table of the brief's [tables]. The others are read from their stored sources.
+        as_of
+            The date before which events count, in place of each row's own time.
+
+        Examples
+        --------
+        >>> model.score(applications, reasons=3)
+        >>> model.score(tables={"orders": orders}, as_of="2024-07-01")
+        """
+        if isinstance(reasons, Iterable):  # scikit-learn calls score(X, y)
+            return self.default_score(frame, reasons, sample_weight)
+        builder = self.using(tables, as_of).builder  # a new one: the related tables may have grown since last time
+        frame = builder.active_keys() if frame is None else frame
+        batch = builder.conform(frame, self.inputs, [*self.watched, *self.contract.carried()])
         return pd.concat(self.score_batches([batch], reasons, force)).set_axis(frame.index)
 
-    def read(self, reading: Reading, needed: list[str], optional: list[str]) -> Iterator[Batch]:
-        width = len(self.inputs) + len(self.target.labels)
-        optional = [*optional, *self.watched]
-        return read_batches(
-            reading, self.contract, needed, optional, min(CHUNK_ROWS, CHUNK_CELLS // width), self.brief.data
-        )
+    def read(self, reading: Reading | None, needed: list[str], optional: list[str]) -> Iterator[Batch]:
+        """With no `reading`, the rows are the keys that are active as of the date given to `using`."""
+        rows = min(CHUNK_ROWS, CHUNK_CELLS // (len(self.inputs) + len(self.target.labels)))
+        return self.builder.read_batches(reading, needed, [*optional, *self.watched], rows)
 
     def actual(self, frame: pd.DataFrame) -> np.ndarray:
         """The target of a conformed frame as class codes or numbers; NaN where it is blank or no known class."""
@@ -96,22 +156,55 @@ class StoredModel:
         return np.where(codes < 0, np.nan, codes)
 
     def to_rules(self) -> str:
+        """The model as text that a person can follow.
+
+        Examples
+        --------
+        >>> print(model.to_rules())
+        """
         from ..learners.export.rules import to_rules
 
         return to_rules(self._exportable(), self.contract, self.target)
 
     def to_sql(self, table: str | None = None, dialect: str = "postgres") -> str:
-        from ..learners.export.sql import Spellings, to_sql
+        """A query that scores a table of raw rows in a database.
 
-        spellings = Spellings(YES, NO, MISSING_IN_TEXT, LevelMatcher)
-        return to_sql(self._exportable(), self.contract, self.target, spellings, table or self.result.name, dialect)
+        Parameters
+        ----------
+        table
+            Its name; by default the project's. Related tables are read under their names in the brief.
+        dialect
+            postgres, sqlite, duckdb, mariadb, or another that sqlglot knows.
+
+        Examples
+        --------
+        >>> connection.execute(model.to_sql("applications", "sqlite"))
+        """
+        from ..learners.export.sql import Spellings, to_sql
+        from ..tables.building.export import over_raw_tables
+
+        predictor, spellings = self._exportable(), Spellings(YES, NO, MISSING_IN_TEXT, LevelMatcher)
+
+        def query(built: str) -> str:
+            return to_sql(predictor, self.contract, self.target, spellings, built, dialect)
+
+        return over_raw_tables(query, self.contract, self.inputs, table or self.result.name, dialect)
+
+    def card(self) -> PointsCard:
+        """The bins and points of a scorecard."""
+        if (card := card_of(self.predictor, self.contract)) is None:
+            raise BadInput(
+                f"Version {self.version} is a {self.result.chosen} model, which has no card of points. "
+                'Set modelling.models = ["points"] and run again.'
+            )
+        return card
 
     def _exportable(self) -> Predictor:
         if not self.predictor.learner.exportable:
-            names = [name for name, family in families().items() if family.exportable]
+            names = [name for name, family in families().items() if family.exportable and name != "vote"]
             raise BadInput(
                 f"Version {self.version} is a {self.result.chosen} model, which cannot be exported. These can: "
-                f"{', '.join(names)}. List some of them in modelling.models and run again."
+                f"{', '.join(names)}, and a vote of them. List some of them in modelling.models and run again."
             )
         return self.predictor
 
@@ -143,8 +236,10 @@ class StoredModel:
         if not self.target.labels:
             bounds = low_and_high(self.reference.bounds, frame, decided) if self.reference.bounds else ()
             return {"prediction": decided, **dict(zip(("low", "high"), bounds, strict=False))}
-        columns = {"prediction": pd.Series(self.target.typed_labels()).array.take(decided)}
+        columns: dict[str, Any] = {"prediction": pd.Series(self.target.typed_labels()).array.take(decided)}
         columns |= {f"probability_{label}": chance for label, chance in zip(self.target.labels, outputs.T, strict=True)}
+        if (points := self.predictor.points(frame)) is not None:
+            columns["points"] = points
         if grades := self.reference.grades:
             columns["grade"] = np.array(list(grades), dtype=object)[grade_of(outputs[:, 1], grades)]
         return columns

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..learners.features import Feature
-from ..measures.periods import FEWEST_NUMBERS, displaced, size_of
+from ..measures.periods import displaced, size_of
+from ..schemas.building import Distance, Summary
 from ..schemas.contract import Column, Contract
 from ..schemas.monitoring import Bins, Habit, Reference, Size
 from .bins import BLANK, OTHER, UNSEEN, bin_of, count_rows
@@ -35,6 +36,7 @@ RANGE_MARGIN = 0.1
 SEASONAL_SWING = 0.2
 FEWEST_BINS = 5  # to judge a size by
 ODD_FACTOR, UNIT_FACTOR, SURE_FACTOR = 1.5, 2.0, 5.0
+SURE_ERRORS = 7  # a size's error is about twice its shape over the root of its rows
 
 
 class Rescaling(NamedTuple):
@@ -64,11 +66,11 @@ class UsualInput:
     @cached_property
     def is_clock(self) -> bool:
         """Whether it says when a row arose, so that every batch has values of its own."""
-        if self.column.type == "date" or self.habit.clock:
+        if self.column.type == "date" or self.habit.clock or isinstance(self.column.built, Distance):
             return True
         whole = all(value == round(value) for value in self.habit.values) or not self.habit.sizes
         years = YEARS[0] <= (self.column.low or 0) <= (self.column.high or 0) <= YEARS[1]
-        return years or (whole and bool(CLOCK_NAME.fullmatch(self._words)))
+        return years or (whole and not self.column.is_summary and bool(CLOCK_NAME.fullmatch(self._words)))
 
     @cached_property
     def growth(self) -> float:
@@ -76,7 +78,10 @@ class UsualInput:
         span, by_name = self._span, 0.0
         if self.is_clock:
             return SPANS_IN_USE * max(span, 12)
-        if GROWING_NAME.search(self._words):
+        if isinstance(built := self.column.built, Summary):
+            if built.follows_calendar:
+                return SPANS_IN_USE * span * (-1 if built.statistic == "min" else 1)
+        elif GROWING_NAME.search(self._words):
             by_name = YEARS_IN_USE if IN_YEARS.match(self._words) else SPANS_IN_USE * span
         by_trend = self.habit.trend * SPANS_IN_USE * self.habit.travel
         return max(by_name, by_trend) if by_name else by_trend
@@ -98,7 +103,7 @@ class UsualInput:
             return -math.inf, math.inf
         if self.is_clock:
             return low - max(self._span, 53), high + self.growth
-        seasons_unseen = self.habit.swing >= SEASONAL_SWING and len({size.month for size in self.habit.sizes}) < 12
+        seasons_unseen = self.habit.swing >= SEASONAL_SWING and len(_seasons(self.habit.sizes)) < 12
         margin = self.habit.travel * seasons_unseen
         return low - margin + min(0.0, self.growth), high + margin + max(0.0, self.growth)
 
@@ -130,36 +135,36 @@ class UsualInput:
         size, whole = size_of(numbers), size_of(np.array(self.habit.values), np.array(self.habit.shares))
         if size is None or whole is None or not self.habit.sizes or self.is_clock:
             return None
-        rows = max(FEWEST_NUMBERS, np.count_nonzero(np.abs(numbers) > 0))
-        shape_margin = 1.4 + 2 / math.sqrt(rows)
-        periods = self._periods_like(size, months, shape_margin)
-        means, shapes = [period.mean for period in periods], [period.shape for period in periods]
+        rows, first, last = np.count_nonzero(np.abs(numbers) > 0), self.habit.sizes[0], self.habit.sizes[-1]
+        periods = self._periods_like(size, months, rows)
+        means = [period.mean for period in periods]
         step = size.mean - float(np.clip(size.mean, min(means), max(means)))
-        # What grew in training may grow as much again before that is a surprise.
-        grown = abs(self.habit.sizes[-1].mean - self.habit.sizes[0].mean) if step * self.habit.trend > 0 else 0.0
-        beyond = abs(step) - min(grown, math.log(UNIT_FACTOR))
-        if beyond < max(math.log(ODD_FACTOR), 7 * max(size.shape, 0.1) / math.sqrt(rows)):
+        # What grew in training may go on growing before that is a surprise.
+        grown = min(abs(last.mean - first.mean), math.log(UNIT_FACTOR)) if step * self.habit.trend > 0 else 0.0
+        # The more periods there are, the more of chance their own range has already taken in.
+        by_chance = SURE_ERRORS * max(size.shape, 0.1) / math.sqrt(rows) / (1 + math.log10(len(periods)))
+        if abs(step) - grown / 2 < max(math.log(ODD_FACTOR), by_chance):
             return None
-        same_shape = size.shape > 0 and min(shapes) / shape_margin <= size.shape <= max(shapes) * shape_margin
-        if not same_shape and step * self.growth > 0 and not self.far_outside(np.array([math.exp(size.mean)])).any():
-            return None  # a count that grows by the day keeps its spread, where another unit would stretch it
-        seen = [math.log(abs(value)) for value in self.habit.values if value]
+        same_shape, beyond = size.shape > 0 and _is_shaped_like(size, periods, rows), abs(step) - grown
         if same_shape:
             sure = beyond >= math.log(SURE_FACTOR) or beyond >= max(math.log(UNIT_FACTOR), 2.5 * whole.shape)
-        else:
-            sure = beyond >= math.log(SURE_FACTOR) and not min(seen) <= size.mean <= max(seen)
-        return Rescaling(math.exp(step), sure) if sure or same_shape or beyond >= whole.shape else None
+            return Rescaling(math.exp(step), sure)
+        stretched = size.shape * math.exp(size.mean - last.mean) > UNIT_FACTOR * last.shape
+        if step * self.growth > 0 and not stretched:
+            return None  # a count that grows by the day keeps its spread, where another unit would stretch it
+        seen = [math.log(abs(value)) for value in self.habit.values if value]
+        sure = beyond >= math.log(SURE_FACTOR) and not min(seen) <= size.mean <= max(seen)
+        return Rescaling(math.exp(step), sure) if sure or beyond >= whole.shape else None
 
-    def _periods_like(self, size: Size, months: set[int], shape_margin: float) -> list[Size]:
+    def _periods_like(self, size: Size, months: set[int], rows: int) -> list[Size]:
+        """Those of the batch's season, where training saw it. Of a number that grows, only the latest."""
         sizes = list(self.habit.sizes)
-        if self.habit.trend and len({period.month for period in sizes}) >= 12:
-            # Early periods of a growing count are as small as later ones in a larger unit, but have another shape.
-            return [
-                sizes[-1],
-                *(old for old in sizes if 1 / shape_margin <= (old.shape + 1e-9) / (size.shape + 1e-9) <= shape_margin),
-            ]
-        near = {(month + step - 1) % 12 + 1 for month in months for step in (-1, 0, 1)}
-        return [old for old in sizes if old.month in near] if near and near <= {old.month for old in sizes} else sizes
+        if self.habit.trend and len(_seasons(sizes)) == 12:
+            if not months or min(months) <= (sizes[-1].month or 0):
+                # Early periods of a growing count are as small as later ones in a larger unit, but of another shape.
+                return [sizes[-1], *(period for period in sizes if _is_shaped_like(size, [period], rows))]
+            return [*_in_season(sizes[-12:], months), sizes[-1]]
+        return _in_season(sizes, months)
 
     def quantiles(self, ranks: np.ndarray) -> np.ndarray:
         reached = np.cumsum(self.habit.shares)
@@ -202,6 +207,22 @@ class UsualInput:
             elsewhere = leaving[np.isin(arrivals - len(usual), (OTHER, UNSEEN))]
             cells[elsewhere] = random.choice(np.array(rare, dtype=object), len(elsewhere))
         return cells
+
+
+def _seasons(periods: Sequence[Size]) -> set[int]:
+    return {period.month % 12 for period in periods if period.month is not None}
+
+
+def _in_season(periods: list[Size], months: set[int]) -> list[Size]:
+    near = {(month + step) % 12 for month in months for step in (-1, 0, 1)}
+    return (
+        [period for period in periods if _seasons([period]) & near] if near and near <= _seasons(periods) else periods
+    )
+
+
+def _is_shaped_like(size: Size, periods: Sequence[Size], rows: int) -> bool:
+    margin, shapes = 1.4 + 2 / math.sqrt(rows), [period.shape for period in periods]
+    return min(shapes) / margin <= size.shape <= max(shapes) * margin
 
 
 def usual_inputs(reference: Reference, contract: Contract, features: Sequence[Feature]) -> dict[str, UsualInput]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...schemas.grades import Grade
 from ..blocks import Block, Heading, TableBlock, TableCell, Text
-from ..figures import number, percent, quoted, short
+from ..figures import class_name, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -12,13 +12,13 @@ from . import Phase, section
 @section(Phase.EVALUATION, 45)
 def grades(report: ReportData) -> Iterator[Block]:
     if report.result.grades:
-        yield from describe_grades(report.result.grades, report.result.labels[1])
+        yield from describe_grades(report.result.grades, class_name(report.result.target, report.result.labels[1]))
 
 
 def describe_grades(table: Sequence[Grade], positive: str) -> Iterator[Block]:
     yield Heading("How each grade turned out" if any(grade.actual is not None for grade in table) else "The grades")
     yield Text(
-        f"A case gets the first grade whose limit covers its chance of {quoted(positive)}. "
+        f"A case gets the first grade whose limit covers its chance of {positive}. "
         "The actual rate should rise from grade to grade, and stay under each limit."
     )
     top = max(grade.share for grade in table)

@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ...measures.periods import cut_periods, size_of, trend_of, widest_swing
+from ...measures.periods import cut_periods, months_of, size_of, trend_of, widest_swing
 from ...schemas.monitoring import Bins, Habit
-from ...selection.dataset import Dataset
 from ...store.bins import bin_count, bin_of
 
 VALUES_KEPT = 50
@@ -24,17 +23,13 @@ class Periods:
     months: list[int | None]
 
     @classmethod
-    def of(cls, training: Dataset, time_column: str | None) -> Self:
-        if training.time is None:
+    def of(cls, times: np.ndarray | None, dated: bool) -> Self:
+        """Where they are `dated`, times are seconds since 1970."""
+        if times is None:
             return cls([], [])
-        dated = (
-            time_column is not None and time_column in training.table and training.table[time_column].dtype.kind == "M"
-        )
-        times = training.column(str(time_column)).to_numpy() if dated else training.time
+        times = times.astype("M8[s]") if dated else times
         rows = cut_periods(times)
-        return cls(
-            rows, [pd.DatetimeIndex(times[period])[len(period) // 2].month if dated else None for period in rows]
-        )
+        return cls(rows, [int(np.median(months_of(times[period]))) if dated else None for period in rows])
 
     def swing(self, bins: Bins, values: pd.Series) -> float:
         if not self.rows:

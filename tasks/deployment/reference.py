@@ -20,7 +20,7 @@ def build_reference(
     split: Split, predictor: Predictor, holdout: Holdout, typical: tuple[Typical, ...], seed: int
 ) -> Reference:
     sample, columns = _like_new_rows(split.all_rows, seed), predictor.preparation.columns
-    rows, periods = sample.columns(columns), Periods.of(sample, split.time_column)
+    rows, periods = sample.columns(columns), Periods.of(sample.time, split.dated)
     features = filter(None, [*predictor.preparation.features, predictor.preparation.exposure])
     parts: dict[tuple[str, DatePart | None], None] = dict.fromkeys(
         (feature["column"], feature["part"]) for feature in features

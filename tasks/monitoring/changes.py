@@ -15,7 +15,7 @@ from ...store.model import StoredModel
 from ...store.usual import SWINGS, UsualInput
 from .scored import ScoredRows
 
-ALERTING_EFFECT = 0.2
+ALERTING_EFFECT = 0.25
 LEAST_SCORE_SHIFT = 0.15  # the share of predictions that stand in other bins
 CARRIED_ALONG = 0.7  # the rank correlation at which an input moves with one that follows the calendar
 CONFIRMING_Z = 2.0
@@ -109,12 +109,12 @@ def _score_drift(
 ) -> Drift:
     """Small moves of many inputs may add up. That is what is left with the inputs that were judged put back."""
     bins, columns = model.reference.score, len(model.reference.inputs) + 1
-    drift = compare(bins, count_rows(bins, score_of(outputs)), columns)
+    drift = compare(bins, count_rows(bins, score_of(outputs)), columns, shares=bool(model.target.labels))
     if not drift.drifted:
         return drift.model_copy(update={"state": "steady"})
     rest = count_rows(bins, score_of(restored.outputs_with([name for name in states if states[name] == "minor"])))
     usual = max(LEAST_SCORE_SHIFT, SWINGS * model.reference.score_swing)
-    state: State = next((state for state in GRAVITY if state in states.values()), "calendar")
+    state = GRAVITY[min(map(GRAVITY.index, states.values()), default=GRAVITY.index("calendar"))]
     if GRAVITY.index(state) > GRAVITY.index("moved"):
         if compare(bins, rest, columns).drifted and displaced(np.array(bins.rows), rest) > usual:
             state = "moved" if actual is None or np.isnan(actual).mean() > 0.5 else "confirmed"
@@ -126,7 +126,7 @@ def _score_drift(
 def _change(bins: Bins, drift: Drift, usual: UsualInput, sample: pd.DataFrame, oddity: Oddity | None) -> str:
     if oddity is not None:
         return oddity.sentence
-    values, middle = sample.loc[:, bins.column], np.array([0.1, 0.9])
+    values, middle = sample.loc[:, bins.column], np.array([0.15, 0.85])
     if usual.habit.values and values.notna().any() and abs(usual.shift(values)) >= usual.deviation / 5:
         now, then = (
             " to ".join(dict.fromkeys(map(amount, ends)))

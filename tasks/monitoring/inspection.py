@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ...schemas.bounds import BoundsCheck
 from ...schemas.brief import Reading
+from ...schemas.contract import Target
 from ...schemas.errors import BadInput, SourceUnavailable
+from ...schemas.fairness import Audit, GroupFigures
 from ...schemas.findings import Code, Finding
 from ...schemas.grades import Grade
 from ...schemas.monitoring import LEAST_ROWS, Drift, Performance, Status
@@ -36,14 +40,15 @@ class Inspection:
     rows: int
     alerts: tuple[str, ...]
     advice: str
-    target: str
-    labels: tuple[str, ...]
+    target: Target
     findings: tuple[Finding, ...]
     drift: tuple[Drift, ...]
     score_drift: Drift | None
     performance: Performance
     interval: BoundsCheck | None
     grades: tuple[Grade, ...]
+    fairness: tuple[GroupFigures, ...]
+    audit: Audit | None
 
     @property
     def status(self) -> Status:
@@ -54,7 +59,7 @@ def inspect_source(model: StoredModel, reading: Reading, unattended: bool = Fals
     """With no one there to be told, an unreadable batch is an alert: an error would hold up every later batch."""
     try:
         # A missing input is a fault to report, so every column is optional.
-        return inspect_batches(model, model.read(reading, [], [*model.inputs, model.target.name]))
+        return inspect_batches(model, model.read(reading, [], monitored_columns(model)))
     except BadInput as error:
         if not unattended or isinstance(error, SourceUnavailable):
             raise
@@ -62,8 +67,16 @@ def inspect_source(model: StoredModel, reading: Reading, unattended: bool = Fals
         return _conclude(model, 0, (finding,), Changes((), None), *judge_performance(model, None), Promises())
 
 
+def monitored_columns(model: StoredModel) -> list[str]:
+    return [*model.watched, model.target.name, *_audited(model)]
+
+
+def _audited(model: StoredModel) -> tuple[str, ...]:
+    return model.result.audit.columns if model.result.audit else ()
+
+
 def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
-    tally, warned, chunks, absent = Tally(), Tally(), [], []
+    tally, warned, chunks, groups, absent = Tally(), Tally(), [], [], []
     layout: tuple[Finding, ...] = ()
     for batch in batches:
         frame, layout = batch.frame, batch.findings
@@ -77,14 +90,23 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
         warned.add(frame.iloc[:, :0], unusual_problems(model.usual, frame, problems))
         if not absent:
             chunks.append(ScoredRows.of(model, frame))
+            groups.append(frame.filter(_audited(model)))
     scored = ScoredRows.joined(chunks) if chunks else None
     performance, slipping = judge_performance(model, scored)
     changes, promises = Changes((), None), Promises()
     if tally.rows >= LEAST_ROWS:
         changes = find_changes(model, tally, scored, outcomes_held=performance.level is not None and not slipping)
-        promises = Promises() if scored is None else check_promises(model, scored)
+        promises = Promises() if scored is None else check_promises(model, scored, pd.concat(groups))
     findings = (*_cell_findings(absent, warned), *layout)
-    return _conclude(model, tally.rows, findings, changes, performance, [*slipping, *promises.broken()], promises)
+    return _conclude(
+        model,
+        tally.rows,
+        findings,
+        changes,
+        performance,
+        [*slipping, *promises.broken(model.brief.evaluation.criteria)],
+        promises,
+    )
 
 
 def _conclude(
@@ -121,13 +143,11 @@ def _conclude(
         )
         if applies
     )
-    target = model.target
     return Inspection(
         rows,
         alerts,
         advice,
-        target.name,
-        target.labels,
+        model.target,
         findings,
         changes.inputs,
         changes.score,

@@ -86,7 +86,7 @@ def _notes(objective: Objective, labelled: int, rows: int, realised: Estimate) -
 def _alerts(performance: Performance, level: Level, objective: Objective, tested: RunResult) -> Iterator[str]:
     if level.departed:
         show = percent if level.label else amount
-        subject = f"The share of '{level.label}'" if level.label else f"The mean of {tested.target}"
+        subject = f"The share of '{tested.target} = {level.label}'" if level.label else f"The mean of {tested.target}"
         actual, predicted = show(level.actual), show(level.predicted)
         yield f"Outcomes have left the predicted level. {subject} is {actual}, where the model predicted {predicted}."
     if _has_fallen(performance, tested):

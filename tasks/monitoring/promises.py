@@ -1,17 +1,22 @@
-"""What the brief promised beyond its metric, held against a batch: bounds and grades."""
+"""What the brief promised beyond its metric, held against a batch: bounds, grades and fairness."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ...measures.conformal import check_bounds
 from ...measures.grades import grade_table
+from ...measures.outcome import Outcome
 from ...schemas.bounds import BoundsCheck
+from ...schemas.criteria import Criterion
+from ...schemas.fairness import Audit, GroupFigures
 from ...schemas.grades import Grade
 from ...schemas.monitoring import LEAST_ROWS
 from ...store.effects import percent
 from ...store.model import StoredModel
+from ..evaluation.fairness import audit_groups, impact_checks
 from .scored import ScoredRows
 
 
@@ -19,8 +24,10 @@ from .scored import ScoredRows
 class Promises:
     interval: BoundsCheck | None = None
     grades: tuple[Grade, ...] = ()
+    fairness: tuple[GroupFigures, ...] = ()
+    audit: Audit | None = None
 
-    def broken(self) -> Iterator[str]:
+    def broken(self, criteria: Sequence[str]) -> Iterator[str]:
         if self.interval and self.interval.too_narrow:
             held, meant = percent(self.interval.cover.share), f"{100 * self.interval.level:g}%"
             yield f"The bounds held {held} of the outcomes, where they should hold {meant}."
@@ -28,9 +35,16 @@ class Promises:
             if grade.exceeded:
                 rate, limit = percent(grade.actual or 0), f"{100 * grade.up_to:g}%"
                 yield f"Grade {grade.grade} has a rate of {rate}, clearly over its limit of {limit}."
+        for check in (
+            impact_checks(self.audit, self.fairness, list(map(Criterion.parse, criteria))) if self.audit else ()
+        ):
+            if (group := check.lowest) and not check.criterion.holds(group.impact_ratio.high):
+                ratio = f"{group.group} has {group.impact_ratio.value:.2f}"
+                yield f"The criterion {check.criterion} clearly fails for {check.column}: {ratio}."
 
 
-def check_promises(model: StoredModel, scored: ScoredRows) -> Promises:
+def check_promises(model: StoredModel, scored: ScoredRows, audited: pd.DataFrame) -> Promises:
+    """`audited` has those of the audited columns that the batch has."""
     reference, known, interval, grades = model.reference, scored.known(), None, ()
     if reference.bounds and known.bounds is not None and len(known) >= LEAST_ROWS:
         low, high = known.bounds.T
@@ -38,4 +52,9 @@ def check_promises(model: StoredModel, scored: ScoredRows) -> Promises:
     if reference.grades:
         actual = scored.actual if scored.can_be_judged else np.full(len(scored), np.nan)
         grades = grade_table(scored.outputs[:, 1], actual, reference.grades, scored.weight)
-    return Promises(interval, grades)
+    if model.result.audit is None or audited.columns.empty:
+        return Promises(interval, grades)
+    actual = np.nan_to_num(scored.actual).astype(np.intp if model.target.labels else float)
+    outcome = Outcome(actual, scored.outputs, model.predictor.rule.decide(scored.outputs), weight=scored.weight)
+    groups = audit_groups(model.result.audit, audited, outcome, model.target, known=~np.isnan(scored.actual))
+    return Promises(interval, grades, groups, model.result.audit)

@@ -9,11 +9,11 @@ from crispflow.measures.drift import compare
 from crispflow.schemas import RejectedBatch
 from crispflow.schemas.monitoring import Bins
 from crispflow.tables import conform
-from crispflow.tasks.monitoring.inspection import inspect_batches
+from crispflow.tasks.monitoring.inspection import inspect_batches, monitored_columns
 
 
 def inspect(model, frame):
-    return inspect_batches(model, [conform(frame, model.contract, [], [*model.watched, model.target.name])])
+    return inspect_batches(model, [conform(frame, model.contract, [], monitored_columns(model))])
 
 
 def states(found):
@@ -254,3 +254,19 @@ def test_a_cell_that_breaks_no_rule_is_not_called_a_broken_rule(model, loans):
     batch = loans(300, 1)
     found = inspect(model, batch.assign(debt=batch.debt.where(batch.index > 2)))
     assert {finding.code for finding in found.findings} == {"odd_cells"}
+
+
+def test_groups_are_audited_in_each_batch_that_has_them(model_of, loans):
+    def with_region(rows, seed, poor=0.0):
+        frame = loans(rows, seed)
+        chance = 0.5 + poor * np.sign(1800 - frame.income)
+        return frame.assign(region=np.where(np.random.default_rng(seed).random(rows) < chance, "north", "south"))
+
+    settings = ("modelling.models=linear", "data.protected=region", "evaluation.criteria=impact_ratio >= 0.8")
+    model = model_of(with_region(1500, 10), "status", *settings)
+    even, uneven = (with_region(2000, 11, poor).drop(columns="status") for poor in (0.0, 0.45))
+    flagged = (model.score(even).prediction == "bad").groupby(even.region).mean()
+    found = inspect(model, even)
+    assert {group.group: group.flagged.value for group in found.fairness} == pytest.approx(flagged.to_dict())
+    assert (found.alerts, inspect(model, even.drop(columns="region")).fairness) == ((), ())
+    assert "clearly fails for region: north" in inspect(model, uneven).alerts[0]
