@@ -92,14 +92,14 @@ class Boosting(Learner):
         mean = float(np.average(y, weights=weight))
         self.centre_ = mean if self._link() == "identity" else 0.0
         self.scale_ = 1.0 if self.classes else float((mean if self._link() == "log" else y.std()) or 1)
-        lightgbm = _lightgbm()
+        lightgbm = load_lightgbm()
         rows = lightgbm.Dataset(X, (y - self.centre_) / self.scale_, weight=weight, categorical_feature=categories)
         booster = lightgbm.train(options, rows, max(self._stages()), keep_training_booster=True)
         self.text_ = booster.model_to_string()
 
     @cached_property
     def _booster(self) -> Any:
-        return _lightgbm().Booster(model_str=self.text_)
+        return load_lightgbm().Booster(model_str=self.text_)
 
     def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
         sums, done = np.zeros((len(X), self.classes if self.classes > 2 else 1)), 0
@@ -139,7 +139,7 @@ class Boosting(Learner):
         return Node(tuple(0 * unit), branches=tuple(zip((left, right), children, strict=True)))
 
 
-def _lightgbm() -> ModuleType:
+def load_lightgbm() -> ModuleType:
     """Imported on first use, so that every other family works where it cannot be loaded."""
     try:
         import lightgbm

@@ -6,6 +6,7 @@ from ...learners.export.wording import drawn
 from ...learners.families import families
 from ...learners.families.cart import COMPLEXITIES
 from ...learners.learner import READABLE_LEAVES, Shape
+from ...learners.points.card import card_of
 from ...learners.predictor import Predictor
 from ...measures.objective import Objective
 from ...schemas.contract import Target
@@ -32,6 +33,7 @@ def explain_model(
         drivers=refit.drivers,
         tree=tree(chosen if is_tree else _small_tree(trials, prepared, objective, shape)),
         rule=tree(trials["oner"]) if "oner" in trials else None,
+        card=card_of(stored, refit.bundle.contract),
     )
 
 
