@@ -8,7 +8,6 @@ import pandas as pd
 from ..measures.objective import Objective, aim_at
 from ..report import ReportData
 from ..schemas.brief import Brief, EvaluationSettings
-from ..schemas.errors import BadInput
 from ..selection.threads import workers_for
 from ..store import Project
 from ..tables.building import Sources
@@ -18,6 +17,7 @@ from ..tasks.business_understanding.steps import fix_goals, publish_objectives
 from ..tasks.data_preparation.plan import Plan
 from ..tasks.data_preparation.prepare import Prepared
 from ..tasks.data_preparation.steps import decide_plan, prepare_data, publish_preparation
+from ..tasks.data_preparation.summaries import choose_summaries
 from ..tasks.data_understanding import Understanding
 from ..tasks.data_understanding.steps import publish_description, understand
 from ..tasks.deployment.release import Run
@@ -28,6 +28,7 @@ from ..tasks.modelling.leaderboard import Leaderboard
 from ..tasks.modelling.loss import choose_loss
 from ..tasks.modelling.step_back import aim_step_back, better_pass
 from ..tasks.modelling.steps import publish_leaderboard, tune_candidates
+from ..tasks.step import step
 from .phase import phase
 
 
@@ -42,9 +43,9 @@ def business_understanding(brief: Brief) -> EvaluationSettings:
 @phase("2 Data understanding")
 def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: Sources | None = None) -> Understanding:
     """Read, build and check the table, set the holdout aside, and describe the rest."""
-    if brief.builds:
-        raise BadInput("A run cannot build its table yet. Write it with crispflow build, and run on that file.")
     understanding = understand(build_table(brief, table, tables), brief)
+    if any(settings.time for settings in brief.tables.values()):
+        understanding = step(choose_summaries)(brief, understanding)
     publish_description(brief, understanding)
     return understanding
 

@@ -72,9 +72,14 @@ def _treatments(plan: Plan, training: Training, contract: Contract, findings: Se
             action = _use(column, used[name])
         elif name in planned:
             action = f"Left out: {notes.dropped.get(planned[name][0], 'no kept component needs it')}."
+        elif column.is_summary and column.role == "dropped":
+            action = "Left out: this summary repeats another, or adds nothing to the rest."
+        elif column.role == "dropped" and contract.building and name not in guarded:
+            action = "Left out by the brief: dropped, the incumbent, or bound up with the target or a protected column."
         else:
             action = guarded[name].message if name in guarded else NOT_AN_INPUT[column.role]
-        renamed = f"Renamed from {column.source_name}. " if column.source_name != name and not column.unnamed else ""
+        is_renamed = column.source_name != name and not column.unnamed and not column.built
+        renamed = f"Renamed from {column.source_name}. " if is_renamed else ""
         weights = [notes.importance[part] for part in planned.get(name, ()) if part in notes.importance]
         yield Treatment(
             column=name,

@@ -1,11 +1,6 @@
-import os
-import uuid
-
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-import sqlalchemy
 
 from crispflow.schemas.errors import BadInput
 from crispflow.tables.building.export import over_raw_tables
@@ -72,28 +67,8 @@ def table(build, tables):
     return build(BRIEF + derived, tables["rows"], shops=tables["shops"], orders=tables["orders"])
 
 
-def answer(dialect, tables, sql):
-    if dialect == "duckdb":
-        with duckdb.connect() as connection:
-            for name, frame in tables.items():
-                connection.register(name, frame)
-            return connection.sql(sql).df()
-    url = os.environ.get("CRISPFLOW_TEST_POSTGRES") if dialect == "postgres" else "sqlite://"
-    if not url:
-        pytest.skip("CRISPFLOW_TEST_POSTGRES is not set")
-    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect() as connection:  # never committed
-        if dialect == "postgres":
-            schema = f"test_{uuid.uuid4().hex}"
-            connection.exec_driver_sql(f"CREATE SCHEMA {schema}; SET search_path = {schema}; SET jit = off")
-        for name, frame in tables.items():
-            frame.to_sql(name, connection, index=False)
-        cursor = connection.connection.cursor()
-        cursor.execute(sql)
-        return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
-
-
 @pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres"])
-def test_sql_over_the_raw_tables_builds_the_same_columns(table, tables, dialect):
+def test_sql_over_the_raw_tables_builds_the_same_columns(table, tables, answer, dialect):
     columns = [column for column in table.contract.columns if column.built and column.type != "category"]
     sql = over_raw_tables(
         "SELECT * FROM {}".format, table.contract, ["row", *(c.name for c in columns)], "rows", dialect
