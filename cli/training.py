@@ -163,7 +163,9 @@ def _show_result(result: "RunResult") -> None:
         value, low, high = (format_figure(name, each) for each in (found.value, found.low, found.high))
         baseline = format_figure(name, result.baseline[name])
         say(f"Holdout {metric_title(name)}: {value} (95% interval {low} to {high}); baseline {baseline}.")
-    if result.positive is not None:
+    if result.positive is not None and result.threshold is None:
+        say(f"The positive class is '{result.positive}'. {result.threshold_reason}")
+    elif result.positive is not None:
         say(f"The positive class is '{result.positive}', flagged from a probability of {result.threshold:.3g}.")
     if result.audit and (read := [name for name in result.audit.unasked if name in result.inputs]):
         say(

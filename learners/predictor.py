@@ -13,17 +13,29 @@ from .learner import Learner, State
 from .preparation import Preparation
 
 
+def expected_saving(probability: np.ndarray, stakes: np.ndarray) -> np.ndarray:
+    """What flagging each case saves on average, given its cost of a false alarm and of a miss."""
+    return probability * stakes[:, 1] - (1 - probability) * stakes[:, 0]
+
+
 @dataclass(frozen=True)
 class Rule:
-    """With two classes, flag at or above `threshold`. With more, predict the class of least expected cost."""
+    """With two classes, flag at or above `threshold`. With more, predict the class of least expected cost.
+
+    With costs by the row, flag where that is expected to save `least_saving` or more. `threshold` is then what this
+    comes to for a typical case, and serves only where no row is at hand, as in the picture of a tree.
+    """
 
     threshold: float | None = None
     costs: list[list[float]] | None = None
+    least_saving: float | None = None
 
-    def decide(self, outputs: np.ndarray) -> np.ndarray:
+    def decide(self, outputs: np.ndarray, stakes: np.ndarray | None = None) -> np.ndarray:
         """Class codes, or for regression the numbers themselves."""
         if outputs.shape[1] == 1:
             return outputs[:, 0]
+        if self.least_saving is not None and stakes is not None:
+            return (expected_saving(outputs[:, 1], stakes) >= self.least_saving).astype(np.intp)
         if self.threshold is not None:
             return (outputs[:, 1] >= self.threshold).astype(np.intp)
         return outputs.argmax(axis=1) if self.costs is None else (outputs @ np.array(self.costs)).argmin(axis=1)
@@ -62,6 +74,9 @@ class Predictor:
         if not isinstance(self.learner, Points):
             return None
         return self.learner.total_points(self.preparation.transform(frame))
+
+    def decide(self, frame: pd.DataFrame, outputs: np.ndarray) -> np.ndarray:
+        return self.rule.decide(outputs, self.preparation.stakes_of(frame))
 
     def outputs_of_matrix(self, matrix: np.ndarray) -> np.ndarray:
         """For one unit of exposure."""

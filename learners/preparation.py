@@ -1,5 +1,6 @@
 """The fitted preparation: which features a model reads, and the components made from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -26,14 +27,18 @@ class Preparation:
         weights: np.ndarray,
         offsets: np.ndarray,
         exposure: Feature | None = None,
+        stakes: Sequence[Feature] = (),
     ) -> None:
         self.features, self.direct, self.weights, self.offsets = features, direct, weights, offsets
         self.exposure = exposure  # no input of the learner: its output is multiplied by this
+        self.stakes = list(stakes)  # no inputs either: a row's cost of a false alarm, and of a miss
 
     @property
     def columns(self) -> list[str]:
         """The source columns, each of which gives one feature or several."""
-        return list(dict.fromkeys(feature["column"] for feature in (*self.features, self.exposure) if feature))
+        return list(
+            dict.fromkeys(feature["column"] for feature in (*self.features, self.exposure, *self.stakes) if feature)
+        )
 
     @property
     def outputs(self) -> list[Feature]:
@@ -56,6 +61,9 @@ class Preparation:
     def exposure_of(self, frame: pd.DataFrame) -> np.ndarray:
         """A single column, of ones where the model has no exposure."""
         return encode(frame, [self.exposure]).clip(0) if self.exposure else np.ones((len(frame), 1))
+
+    def stakes_of(self, frame: pd.DataFrame) -> np.ndarray | None:
+        return encode(frame, self.stakes).clip(0) if self.stakes else None
 
     def keeping(self, columns: np.ndarray) -> Self:
         """Only these columns of the model's matrix."""
@@ -100,9 +108,13 @@ class Recipe:
     exposure: str | None = None
     missing_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()  # of the numbers among the inputs
 
+    stakes: tuple[str, ...] = ()
+
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*(column for column, _ in self.inputs), *filter(None, [self.exposure])]))
+        return list(
+            dict.fromkeys([*(column for column, _ in self.inputs), *filter(None, [self.exposure]), *self.stakes])
+        )
 
 
 def fit_preparation(
@@ -119,6 +131,7 @@ def fit_preparation(
         preparation = _reduced(preparation, recipe, frame, y, classes, seed, threads, notes)
     if recipe.exposure:
         preparation.exposure = number_feature(recipe.exposure, median(frame[recipe.exposure].to_numpy(float)))
+    preparation.stakes = [number_feature(name, median(frame[name].to_numpy(float))) for name in recipe.stakes]
     return preparation, notes
 
 

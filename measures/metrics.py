@@ -101,7 +101,7 @@ def _brier(outcome: Outcome) -> float | None:
 
 
 def _cost(outcome: Outcome) -> float | None:
-    return None if outcome.costs is None else ratio((outcome.confusion * outcome.costs).sum(), outcome.confusion.sum())
+    return None if (costs := outcome.case_costs) is None else outcome.mean(costs)
 
 
 def _r2(outcome: Outcome) -> float | None:

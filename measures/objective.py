@@ -12,6 +12,7 @@ from ..schemas.criteria import Criterion
 from ..schemas.errors import BadInput, did_you_mean
 from .metrics import METRICS, default_metric
 from .outcome import Outcome
+from .stakes import mean_costs
 
 TARGET_KIND = {"binary": "has two classes", "multiclass": "has many classes", "regression": "is a number"}
 
@@ -56,11 +57,15 @@ class Objective:
         self,
         actual: np.ndarray,
         outputs: np.ndarray,
-        decide: Callable[[np.ndarray], np.ndarray],
+        decide: Callable[[np.ndarray, np.ndarray | None], np.ndarray],
         weight: np.ndarray | None = None,
         exposure: np.ndarray | None = None,
+        stakes: np.ndarray | None = None,
     ) -> Outcome:
-        return Outcome(actual, outputs, decide(outputs), self.costs, weight, exposure, VARIANCE_POWERS[self.loss])
+        costs = self.costs if stakes is None else mean_costs(actual, stakes, weight)
+        return Outcome(
+            actual, outputs, decide(outputs, stakes), costs, weight, exposure, VARIANCE_POWERS[self.loss], stakes
+        )
 
     def figure(self, value: float | None, baseline: float | None) -> float | None:
         """The metric on the business score's scale, where 1 is perfect."""
@@ -106,6 +111,8 @@ def _cost_matrix(costs: dict[str, Any], target: Target) -> np.ndarray:
     if not isinstance(next(iter(costs.values())), dict):
         if target.task != "binary":
             raise BadInput(f"{target.name} has many classes. Give evaluation.costs as costs.ACTUAL.PREDICTED = cost.")
+        if any(isinstance(cost, str) for cost in costs.values()):
+            return 1 - np.eye(2)  # each outcome is given its rows' stakes
         return np.array([[0, costs["false_positive"]], [costs["false_negative"], 0]], dtype=float)
     matrix = np.where(np.eye(len(target.labels)), 0, np.nan)
     for actual, row in costs.items():

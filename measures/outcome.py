@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from .stakes import cost_if_wrong
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Outcome:
@@ -18,13 +20,14 @@ class Outcome:
     weight: np.ndarray | None = None
     exposure: np.ndarray | None = None  # `actual` and `predicted` are for this much of it
     power: float = 0  # of the loss by which a number was fitted
+    stakes: np.ndarray | None = None  # costs by the row, which then stand in for `costs`
     _ranks: dict[int, np.ndarray] = field(default_factory=dict)  # shared by every reweighting
 
     def weighted(self, weight: np.ndarray) -> Self:
         return replace(self, weight=weight if self.weight is None else self.weight * weight)
 
     def on(self, rows: np.ndarray) -> Self:
-        by_row = ("actual", "outputs", "predicted", "weight", "exposure")
+        by_row = ("actual", "outputs", "predicted", "weight", "exposure", "stakes")
         kept = {name: values[rows] for name in by_row if (values := getattr(self, name)) is not None}
         return replace(self, **kept, _ranks={})
 
@@ -36,6 +39,12 @@ class Outcome:
         if self.weight is None:
             return ratio(values.sum(), len(values))
         return ratio(float(values @ self.weight), self.weight.sum())
+
+    @property
+    def case_costs(self) -> np.ndarray | None:
+        if self.stakes is not None:
+            return cost_if_wrong(self.actual, self.stakes) * (self.actual != self.predicted)
+        return None if self.costs is None else self.costs[self.actual, self.predicted]
 
     @cached_property
     def confusion(self) -> np.ndarray:

@@ -22,8 +22,8 @@ def loss_of(outcome: Outcome) -> tuple[str, np.ndarray]:
     """The metric that is a mean over cases, and each case's part in it."""
     if outcome.outputs.shape[1] == 1:
         return "mae", np.abs(outcome.actual - outcome.predicted)
-    if outcome.costs is not None:
-        return "cost", outcome.costs[outcome.actual, outcome.predicted]
+    if (costs := outcome.case_costs) is not None:
+        return "cost", costs
     return "misclassification", (outcome.actual != outcome.predicted).astype(float)
 
 

@@ -1,6 +1,6 @@
 """What turns probabilities into decisions, chosen on out-of-fold predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from ..schemas.criteria import COMPARISONS, Criterion
 from .metrics import METRICS
 from .objective import Objective
+from .outcome import Outcome
+from .stakes import cost_if_wrong
 
 LEAST_RECALL = 0.30
 LEAST_CLASS_ROWS = 10
@@ -39,11 +41,12 @@ class Cuts:
         return cls(thresholds, *counts)
 
     @classmethod
-    def across(cls, probability: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None) -> Self:
-        """Thresholds lie between the probabilities, so that no rounding can move a row across one."""
-        distinct = np.unique(probability.round(10))
+    def across(cls, score: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None) -> Self:
+        """Thresholds lie between the scores, so that no rounding can move a row across one."""
+        distinct = np.unique(score.round(10))
         between = (distinct[1:] + distinct[:-1]) / 2
-        return cls.at(np.array([0, *between[:: 1 + len(between) // MOST_CUTS], NOBODY]), probability, y, weight)
+        everyone, nobody = min(0, 2 * distinct[0]), max(NOBODY, 2 * distinct[-1] * (distinct[-1] > 1))
+        return cls.at(np.array([everyone, *between[:: 1 + len(between) // MOST_CUTS], nobody]), score, y, weight)
 
     @property
     def rows(self) -> np.ndarray:
@@ -63,15 +66,45 @@ def choose_threshold(
     """For two classes, with a sentence on why."""
     if objective.threshold is not None:
         return objective.threshold, "The brief fixes it."
-    # Scaled to the number of equal rows that would be as sure, since margins for chance are counted from these.
-    weight = np.ones(len(y)) if cases is None else cases * cases.sum() / (cases @ cases)
+    weight = _as_sure_as(cases, len(y))
     cuts = Cuts.across(probability, y, weight)
     threshold, why = _preferred(cuts, probability, y, weight, objective)
+    return _within_limits(threshold, why, cuts, Cuts.at(np.array([threshold]), probability, y, weight), objective)
+
+
+def choose_least_saving(
+    saving: np.ndarray, y: np.ndarray, cases: np.ndarray | None, objective: Objective
+) -> tuple[float, str]:
+    """With costs by the row: the expected saving from which a case is flagged, and a sentence on why."""
+    weight, why = _as_sure_as(cases, len(y)), "That minimises the expected cost."
+    # No cut is cheaper than the first, so a criterion on cost cannot move it.
+    moving = tuple(criterion for criterion in objective.criteria if not METRICS[criterion.metric].needs_costs)
+    objective = replace(objective, criteria=moving)
+    return _within_limits(0.0, why, Cuts.across(saving, y, weight), Cuts.at(np.zeros(1), saving, y, weight), objective)
+
+
+def costs_at(thresholds: np.ndarray, score: np.ndarray, outcome: Outcome) -> np.ndarray:
+    """The cost of a case when those from each threshold up are flagged."""
+    y, weight = outcome.actual, np.ones(len(score)) if outcome.weight is None else outcome.weight
+    if outcome.stakes is None:
+        return Cuts.at(thresholds, score, y, weight).cost(1 - np.eye(2) if outcome.costs is None else outcome.costs)
+    priced = Cuts.at(thresholds, score, y, weight * cost_if_wrong(y, outcome.stakes))
+    return (priced.fp + priced.fn) / weight.sum()
+
+
+def _as_sure_as(cases: np.ndarray | None, rows: int) -> np.ndarray:
+    """Weights that add up to the number of equal rows that would be as sure, from which chance is worked out."""
+    return np.ones(rows) if cases is None else cases * cases.sum() / (cases @ cases)
+
+
+def _within_limits(threshold: float, why: str, cuts: Cuts, there: Cuts, objective: Objective) -> tuple[float, str]:
+    """The threshold, moved as far as the capacity and the criteria need."""
+    fails = _room(there, objective)[0] < 0
     allowed = _within_capacity(cuts, objective)
     if objective.capacity is not None and threshold < cuts.thresholds[allowed][0]:
-        threshold = cuts.thresholds[allowed][0]
+        threshold, fails = cuts.thresholds[allowed][0], _room(cuts, objective)[allowed][0] < 0
         why = f"It is the lowest that keeps the share of cases flagged under the capacity of {objective.capacity:.0%}."
-    if _room(Cuts.at(np.array([threshold]), probability, y, weight), objective)[0] < 0:
+    if fails:
         room = np.where(allowed, _room(cuts, objective), -np.inf).clip(max=MARGIN_ERRORS)
         if room.max() >= 0:
             best = cuts.thresholds[room == room.max()]

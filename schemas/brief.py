@@ -255,7 +255,7 @@ class Weights(Settings):
 class EvaluationSettings(Settings):
     metric: str = "auto"
     weights: Weights = Weights()
-    costs: dict[str, Amount | dict[str, Amount]] | None = None
+    costs: dict[str, Amount | str | dict[str, Amount]] | None = None
     capacity: Annotated[float, Field(gt=0, le=1)] | None = None
     incumbent: Text | None = None
     criteria: Annotated[tuple[Annotated[str, AfterValidator(_valid_criterion)], ...], BeforeValidator(_as_list)] = ()
@@ -280,10 +280,12 @@ class EvaluationSettings(Settings):
         if costs is None or (costs and all(isinstance(row, dict) for row in costs.values())):
             return costs
         if set(costs) != {"false_positive", "false_negative"} or not all(
-            isinstance(cost, float) and cost > 0 for cost in costs.values()
+            (isinstance(cost, float) and cost > 0) or (isinstance(cost, str) and cost.strip())
+            for cost in costs.values()
         ):
             raise ValueError(
-                "give false_positive and false_negative, both above 0, or a full matrix as costs.ACTUAL.PREDICTED"
+                "give false_positive and false_negative, each above 0 or an expression, or a full matrix as "
+                "costs.ACTUAL.PREDICTED"
             )
         return costs
 

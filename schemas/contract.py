@@ -9,7 +9,7 @@ from .brief import ColumnRules, ColumnType
 from .building import Building, Derived, Link, Recipe, Summary
 from .record import Record
 
-Role = Literal["input", "target", "time", "group", "id", "protected", "weight", "exposure", "dropped"]
+Role = Literal["input", "target", "time", "group", "id", "protected", "weight", "exposure", "stake", "dropped"]
 Task = Literal["binary", "multiclass", "regression"]
 SCORE_TITLE = re.compile(r"row|prediction|probability_.*|points|grade|low|high|reason_\d+|warnings|model_version")
 QUIET_NAN = np.uint64(0x7FF8 << 48)

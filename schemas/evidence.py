@@ -32,7 +32,7 @@ class Level(Record):
 
 
 class CutOff(Record):
-    threshold: float
+    threshold: float | None  # None where each case is decided by its own costs
     flagged: float
     caught: float | None
     precision: float | None

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-BY_ROW = ("rows", "y", "weight", "exposure", "groups", "time", "identity")
+BY_ROW = ("rows", "y", "weight", "exposure", "stakes", "groups", "time", "identity")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -18,6 +18,7 @@ class Dataset:
     classes: int  # 0 for a number
     weight: np.ndarray | None = None  # how many cases a row stands for
     exposure: np.ndarray | None = None
+    stakes: np.ndarray | None = None  # costs by the row, once a preparation has filled their blanks
     groups: np.ndarray | None = None  # rows with one code stay on one side of a shuffled split
     time: np.ndarray | None = None
     identity: np.ndarray | None = None

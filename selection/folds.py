@@ -84,7 +84,8 @@ def prepare_training(plan: TrainingPlan, rows: Dataset, seed: int, threads: int 
     rows = plan.training_rows(rows)
     frame, rates = rows.columns(plan.columns), rows.y if rows.exposure is None else rows.y / rows.exposure
     preparation, notes = fit_preparation(plan.recipe, frame, rates, rows.classes, seed, threads)
-    return Training(preparation, notes, preparation.transform(frame), rows.without_cells(), seed).balanced(plan.balance)
+    real = replace(rows.without_cells(), stakes=preparation.stakes_of(frame))
+    return Training(preparation, notes, preparation.transform(frame), real, seed).balanced(plan.balance)
 
 
 def prepare_folds(plan: TrainingPlan, folds: Sequence[Fold], seed: int, workers: int) -> tuple[PreparedFold, ...]:
@@ -92,8 +93,10 @@ def prepare_folds(plan: TrainingPlan, folds: Sequence[Fold], seed: int, workers:
         most = min(MEASURED_ROWS, MEASURED_OUTPUTS // max(1, fold.training.classes))
         training = prepare_training(plan, fold.training.sample(TUNING_ROWS, seed), seed)
         validation = fold.validation.sample(most, seed)
-        matrix = training.preparation.transform(validation.columns(training.preparation.columns))
-        return PreparedFold(training, sample_places(len(training.real), most, seed), matrix, validation.without_cells())
+        frame = validation.columns(training.preparation.columns)
+        matrix = training.preparation.transform(frame)
+        validation = replace(validation.without_cells(), stakes=training.preparation.stakes_of(frame))
+        return PreparedFold(training, sample_places(len(training.real), most, seed), matrix, validation)
 
     with ThreadPoolExecutor(workers) as pool:
         return tuple(pool.map(prepare, folds))

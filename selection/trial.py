@@ -8,12 +8,13 @@ import numpy as np
 
 from ..learners.calibration import calibrated, fit_calibration, shifted_to
 from ..learners.learner import Settings
-from ..learners.predictor import Predictor, Rule
+from ..learners.predictor import Predictor, Rule, expected_saving
 from ..measures.business_score import business_score
 from ..measures.metrics import METRICS, mean_of_defined, measure
 from ..measures.objective import Objective
 from ..measures.outcome import Outcome
-from ..measures.threshold import NOBODY, choose_class_costs, choose_threshold
+from ..measures.stakes import mean_costs
+from ..measures.threshold import NOBODY, choose_class_costs, choose_least_saving, choose_threshold
 from ..schemas.brief import Weights
 from ..schemas.criteria import GAP
 from ..schemas.objections import IsBaseline, MissedCriterion, NoBetterThanBaseline, Objection, Unmeasurable
@@ -142,6 +143,8 @@ class Judge:
     def _blanket(self) -> Trial:
         """The commonest class, or with costs the cheapest, unless that flags more than allowed."""
         costs, capacity = self.objective.costs, self.objective.capacity or 1
+        if (rows := self.folds[-1].training.real).stakes is not None:
+            costs = mean_costs(rows.y, rows.stakes, rows.weight)
         rule = Rule(threshold=NOBODY) if capacity < 1 else Rule(costs=None if costs is None else costs.tolist())
         return Trial("baseline", {}, [run_fold("baseline", {}, fold)[0] for fold in self.folds], rule=rule)
 
@@ -151,10 +154,20 @@ class Judge:
 
     def _with_rule(self, trial: Trial) -> Trial:
         outputs = np.vstack([run.validation for run in trial.runs])
-        y, weight = _pooled([fold.validation for fold in self.folds[: len(trial.runs)]])
+        validated = [fold.validation for fold in self.folds[: len(trial.runs)]]
+        y, weight = _pooled(validated)
         enough = len(y) >= LEAST_ROWS_TO_CALIBRATE or self.folds[0].training.is_rebalanced
         calibration = fit_calibration(outputs, y, weight) if enough else []
         outputs = calibrated(outputs, calibration)
+        stakes = [rows.stakes for rows in validated if rows.stakes is not None]
+        if stakes and self.objective.threshold is None:
+            saving = expected_saving(outputs[:, 1], np.vstack(stakes))
+            least, why = choose_least_saving(saving, y, weight, self.objective)
+            alarm, miss = np.median(np.vstack(stakes), axis=0).tolist()
+            rule = Rule(threshold=(least + alarm) / (alarm + miss or 1), least_saving=least)
+            bar = f"at least {least:,.4g}" if least else "anything"
+            why = f"A case is flagged where, by its own costs, that is expected to save {bar}. {why}"
+            return replace(trial, calibration=calibration, rule=rule, rule_reason=why)
         if self.objective.classes == 2:
             threshold, why = choose_threshold(outputs[:, 1], y, weight, self.objective)
             return replace(trial, calibration=calibration, rule=Rule(threshold=threshold), rule_reason=why)
@@ -166,7 +179,7 @@ class Judge:
 
         def outcome(rows: Dataset, outputs: np.ndarray) -> Outcome:
             outputs = rows.totals(calibrated(outputs, trial.calibration))
-            return self.objective.outcome(rows.y, outputs, trial.rule.decide, rows.weight, rows.exposure)
+            return self.objective.outcome(rows.y, outputs, trial.rule.decide, rows.weight, rows.exposure, rows.stakes)
 
         pairs = list(zip(self.folds, trial.runs, strict=False))
         return (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,7 @@ class Restored:
             spread = max(spread, np.abs(np.array(score.edges) - np.mean(score.edges)).mean())
         before, after = usual.mean(axis=0), changed.mean(axis=0)
         place = 1 if binary else int(np.abs(after - before).argmax())
-        decide = self._expected.predictor.rule.decide
+        decide = partial(self._expected.predictor.decide, self._batch)
         return Effect(
             size=np.abs(changed - usual).mean() / max(spread, 1e-9 * np.abs(before).max(), 1e-300),
             before=before[place],

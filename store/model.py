@@ -232,7 +232,7 @@ class StoredModel(Estimator):
 
     def _predictions(self, frame: pd.DataFrame) -> dict[str, Any]:
         outputs = self.predictor.outputs(frame)
-        decided = self.predictor.rule.decide(outputs)
+        decided = self.predictor.decide(frame, outputs)
         if not self.target.labels:
             bounds = low_and_high(self.reference.bounds, frame, decided) if self.reference.bounds else ()
             return {"prediction": decided, **dict(zip(("low", "high"), bounds, strict=False))}

@@ -139,6 +139,12 @@ def _decision(predictor: Predictor, target: Target) -> Iterator[str]:
     if exposure := predictor.preparation.exposure:
         name, blank = exposure["column"], value_name(exposure, exposure["fill"] or 0)
         yield f"That is for one unit of {name}: multiply it by {name}, in which a blank counts as {blank}."
+    elif rule.least_saving is not None:
+        (other, positive), (alarm, miss) = target.labels, predictor.preparation.stakes
+        yield f"With P the probability of {positive}, predict {positive} when"
+        yield f"  P * {miss['column']} - (1 - P) * {alarm['column']} >= {rule.least_saving:.6g},"
+        yield f"else {other}. A blank cost counts as {miss['fill']:.6g} and {alarm['fill']:.6g} in turn, a negative one as 0."
+        yield "The classes in the rules above are those of a case with typical costs."
     elif rule.threshold is not None:
         other, positive = target.labels
         yield f"Predict {positive} when its probability is at least the threshold {rule.threshold:.6g}, else {other}."

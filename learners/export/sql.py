@@ -46,6 +46,7 @@ def to_sql(
         notes.append(WHY_SEEMINGLY_FEW)
     steps |= {"cells": {f"k{at}": sources[name] for at, name in enumerate(carried)}, "features": {}, **model}
     features = {f"f{at}": feature for at, feature in enumerate(preparation.features)}
+    features |= dict(zip(("false_alarm", "miss"), preparation.stakes, strict=False))
     for name, feature in (features | ({"exposure": preparation.exposure} if preparation.exposure else {})).items():
         column = feature["column"]
         cells, steps["features"][name] = read_feature(
@@ -53,7 +54,7 @@ def to_sql(
         )
         steps["cells"] |= cells
     result = {title: f"k{at}" for at, title in enumerate(carried.values())}
-    kept = [*result.values(), "exposure", "points"]
+    kept = [*result.values(), "exposure", "false_alarm", "miss", "points"]
     result["prediction"] = _decision(predictor.rule, target, dialect)
     if preparation.exposure:
         result["prediction"] += f" * {case([('exposure > 0', 'exposure')], '0')}"
@@ -147,6 +148,9 @@ def _decision(rule: Rule, target: Target, dialect: Dialect) -> str:
     if not target.labels:
         return "s0"
     labels = [dialect.constant(label) for label in target.typed_labels()]
+    if rule.least_saving is not None:
+        alarm, miss = (case([(f"{cost} > 0", cost)], "0") for cost in ("false_alarm", "miss"))
+        return case([(f"s1 * {miss} - (1 - s1) * {alarm} >= {literal(rule.least_saving)}", labels[1])], labels[0])
     if rule.threshold is not None:
         return case([(f"s1 >= {literal(rule.threshold)}", labels[1])], labels[0])
     losses = [f"(-s{code})" for code in range(len(labels))]

@@ -43,9 +43,12 @@ def threshold(report: ReportData) -> Iterator[Block]:
         return
     yes, chosen = report.yes, next(cut for cut in cut_offs if cut.chosen)
     yield Heading("Where to draw the line")
-    yield Text(
+    line = (
         f"A case is flagged when its probability of being {yes} is at least the threshold, {number(chosen.threshold)}. "
-        f"{result.threshold_reason} A lower threshold catches more, and raises more false alarms."
+    )
+    yield Text(
+        f"{line * (chosen.threshold is not None)}{result.threshold_reason} "
+        "A lower threshold catches more, and raises more false alarms."
     )
     header = ["Threshold", "Cases flagged", "Caught", "Rate among flagged", "Rate among the rest"]
     table = TableBlock(
@@ -64,15 +67,21 @@ def threshold(report: ReportData) -> Iterator[Block]:
 
 def _row(cut: CutOff) -> list[str]:
     shares = [percent(share, 1) for share in (cut.flagged, cut.caught, cut.precision, cut.rate_in_rest)]
-    return [number(cut.threshold), *shares, *([] if cut.cost is None else [number(cut.cost)])]
+    return [
+        "Its own" if cut.threshold is None else number(cut.threshold),
+        *shares,
+        *([] if cut.cost is None else [number(cut.cost)]),
+    ]
 
 
 def _cost_curve(report: ReportData, chosen: CutOff) -> Chart:
-    curve, blanket = report.evidence.cost_curve, report.rivals[0].cost
+    curve, blanket, cost = report.evidence.cost_curve, report.rivals[0].cost, chosen.cost or 0
     marks: list[Mark] = [
         Line(curve, BLUE, "This model"),
         Line([(0, blanket), (1, blanket)], GREY, "Best without a model", dashed=True),
-        Dots([(chosen.threshold, chosen.cost or 0)], ORANGE, "Chosen", radius=5),
+        Line([(0, cost), (1, cost)], ORANGE, "By each case's costs")
+        if chosen.threshold is None
+        else Dots([(chosen.threshold, cost)], ORANGE, "Chosen", radius=5),
     ]
-    up = Axis.over("Cost per 1,000 cases", [0, blanket, *(cost for _, cost in curve)])
+    up = Axis.over("Cost per 1,000 cases", [0, blanket, *(height for _, height in curve)])
     return plot("Cost against threshold", Axis.over("Threshold", [0, 1]), up, marks)

@@ -63,7 +63,8 @@ def _terms(settings: EvaluationSettings) -> Iterator[tuple[str, str]]:
                     f"{number(amount, 6)} for calling {quoted(kind)} {quoted(said)}" for said, amount in cost.items()
                 ]
             else:
-                costs.append(f"{number(cost, 6)} for a {'false alarm' if kind == 'false_positive' else 'missed case'}")
+                price = short(cost) if isinstance(cost, str) else number(cost, 6)
+                costs.append(f"{price} for a {'false alarm' if kind == 'false_positive' else 'missed case'}")
         yield "Mistakes cost", f"{listed(costs, MOST_COSTS)}."
     if settings.capacity is not None:
         yield "Flag at most", f"{number(100 * settings.capacity)}% of the cases."

@@ -17,7 +17,7 @@ from .relations import LEAST_ROWS
 
 MOST_CLASSES = 12
 MOST_LINES = 5
-ROLES = ("target", "time", "group", "weight", "exposure", "protected", "input", "id", "dropped")
+ROLES = ("target", "time", "group", "weight", "exposure", "stake", "protected", "input", "id", "dropped")
 
 
 @section(Phase.DATA_UNDERSTANDING, 10)

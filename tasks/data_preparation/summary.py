@@ -16,6 +16,7 @@ NOT_AN_INPUT = {
     "time": "Orders the split; never an input.",
     "protected": "Protected: audited, never an input.",
     "weight": "Says how many cases a row stands for; never an input.",
+    "stake": "Prices a mistake on each case; never an input.",
     "exposure": "Scales each prediction; never an input.",
     "dropped": "Left out by the brief, as a dropped column or the incumbent.",
     "input": "Left out: its dates cover no cycle twice.",

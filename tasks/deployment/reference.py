@@ -21,7 +21,9 @@ def build_reference(
 ) -> Reference:
     sample, columns = _like_new_rows(split.all_rows, seed), predictor.preparation.columns
     rows, periods = sample.columns(columns), Periods.of(sample.time, split.dated)
-    features = filter(None, [*predictor.preparation.features, predictor.preparation.exposure])
+    features = filter(
+        None, [*predictor.preparation.features, predictor.preparation.exposure, *predictor.preparation.stakes]
+    )
     parts: dict[tuple[str, DatePart | None], None] = dict.fromkeys(
         (feature["column"], feature["part"]) for feature in features
     )

@@ -94,7 +94,7 @@ def _result(
         labels=target.labels,
         metric=run.objective.metric,
         loss=run.objective.loss,
-        threshold=chosen.rule.threshold,
+        threshold=chosen.rule.threshold if chosen.rule.least_saving is None else None,
         threshold_reason=chosen.rule_reason,
         rows=Rows(
             read=understanding.rows_read,

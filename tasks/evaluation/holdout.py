@@ -39,11 +39,12 @@ def measure_on_holdout(
     chosen: Trial, baseline: Trial, development: Training, rows: Dataset, objective: Objective, workers: int
 ) -> Holdout:
     predictor, blanket = (trial.fit(development, workers) for trial in (chosen, baseline))
-    matrix = predictor.preparation.transform(rows.columns(predictor.preparation.columns))
+    frame = rows.columns(predictor.preparation.columns)
+    matrix, stakes = predictor.preparation.transform(frame), predictor.preparation.stakes_of(frame)
     weight = None if rows.weight is None else rows.weight / rows.weight.mean()  # so that counts add up to the rows
     outcome, without_model = (
         objective.outcome(
-            rows.y, rows.totals(fitted.outputs_of_matrix(matrix)), fitted.rule.decide, weight, rows.exposure
+            rows.y, rows.totals(fitted.outputs_of_matrix(matrix)), fitted.rule.decide, weight, rows.exposure, stakes
         )
         for fitted in (predictor, blanket)
     )

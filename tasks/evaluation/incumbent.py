@@ -1,6 +1,6 @@
 """Today's score or decision, read as a model. Its direction and cut-off come from development rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from ...measures.intervals import estimates, leads
 from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective
 from ...measures.outcome import Outcome
-from ...measures.threshold import Cuts
+from ...measures.threshold import Cuts, costs_at
 from ...schemas.brief import Brief
 from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
@@ -30,7 +30,9 @@ def compare_with_incumbent(
 ) -> Rival:
     column = find_column(brief.evaluation.incumbent or "", contract, "the table", "evaluation.incumbent")
     values = pd.concat([development.column(column), holdout.rows.column(column)], ignore_index=True)
-    outputs, predicted, reading, ranks = _read(values, development.y, development.weight, objective)
+    preparation = holdout.predictor.preparation
+    stakes = preparation.stakes_of(development.columns(feature["column"] for feature in preparation.stakes))
+    outputs, predicted, reading, ranks = _read(values, replace(development, stakes=stakes), objective)
     held, groups, seed = slice(len(development), None), holdout.rows.groups, brief.modelling.seed
     outcome = holdout.outcome.of_rival(outputs[held], predicted[held])
     metric = objective.metric
@@ -41,11 +43,9 @@ def compare_with_incumbent(
     return Rival(outcome, Incumbent(column=column, reading=reading, metric=metric, figure=figure, lead=lead))
 
 
-def _read(
-    values: pd.Series, y: np.ndarray, weight: np.ndarray | None, objective: Objective
-) -> tuple[np.ndarray, np.ndarray, str, bool]:
-    """Outputs, predictions, how they were made, and whether the outputs rank the cases. `y` is of the first rows."""
-    development = slice(len(y))
+def _read(values: pd.Series, known: Dataset, objective: Objective) -> tuple[np.ndarray, np.ndarray, str, bool]:
+    """Outputs, predictions, how they were made, and whether the outputs rank the cases. `known` are the first rows."""
+    y, development = known.y, slice(len(known))
     numeric = pd.api.types.is_numeric_dtype(values)
     if values.iloc[development].isna().all() or (not objective.classes and not numeric):
         raise BadInput(
@@ -55,7 +55,7 @@ def _read(
         numbers = values.fillna(y.mean()).to_numpy(float)
         return numbers[:, None], numbers, "It is read as today's prediction.", False
     if objective.classes == 2 and values.iloc[development].nunique() > 2:
-        return (*_as_score(values, numeric, y, weight, objective), True)
+        return (*_as_score(values, numeric, known, objective), True)
     levels = pd.factorize(values, use_na_sentinel=False)
     labels = [label.casefold() for label in objective.target.labels]
     names = [f"{level:g}" if numeric else str(level).casefold() for level in levels[1]]
@@ -70,20 +70,22 @@ def _read(
 
 
 def _as_score(
-    values: pd.Series, numeric: bool, y: np.ndarray, weight: np.ndarray | None, objective: Objective
+    values: pd.Series, numeric: bool, known: Dataset, objective: Objective
 ) -> tuple[np.ndarray, np.ndarray, str]:
-    development = slice(len(y))
+    y, development = known.y, slice(len(known))
     if not numeric:
         codes = pd.factorize(values, use_na_sentinel=False)[0]
         positives, rows = (np.bincount(codes[development], counted, codes.max() + 1) for counted in (y, None))
         values = pd.Series(((positives + y.mean()) / (rows + 1))[codes])
     filled = values.fillna(values.iloc[development].median()).to_numpy(float)
     score = np.searchsorted(np.sort(filled[development]), filled) / (len(y) + 1)
-    ranking = Outcome(y, np.column_stack([1 - score, score])[development], y)
+    ranking = Outcome(
+        y, np.column_stack([1 - score, score])[development], y, objective.costs, known.weight, stakes=known.stakes
+    )
     rising = (measure("roc_auc", ranking) or 0.5) >= 0.5
     score = score if rising else 1 - score
-    cuts = Cuts.across(score[development], y, weight)
-    cost = cuts.cost(1 - np.eye(2) if objective.costs is None else objective.costs)
+    cuts = Cuts.across(score[development], y, known.weight)
+    cost = costs_at(cuts.thresholds, score[development], ranking)
     threshold = cuts.thresholds[np.where(cuts.flagged <= (objective.capacity or 1), cost, np.inf).argmin()]
     direction = (
         f"whose {'high' if rising else 'low'} values point to"

@@ -18,9 +18,9 @@ BLANKET_POLICIES = 5
 
 
 def price_policies(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed: int) -> Money:
-    assert objective.costs is not None
     outcome = holdout.outcome
-    cheapest = np.argsort(outcome.confusion.sum(axis=1) @ objective.costs, kind="stable")[:BLANKET_POLICIES]
+    assert outcome.costs is not None
+    cheapest = np.argsort(outcome.confusion.sum(axis=1) @ outcome.costs, kind="stable")[:BLANKET_POLICIES]
     rivals: list[tuple[dict[str, Any], Outcome]] = []
     for code in cheapest:
         name = f"Treat every case as '{objective.target.labels[code]}'"
@@ -36,7 +36,7 @@ def price_policies(objective: Objective, holdout: Holdout, incumbent: Rival | No
         Policy(**policy, cost=CASES * (measure("cost", rival) or 0), saving=_scaled(saving))
         for (policy, rival), saving in zip(rivals, savings, strict=True)
     )
-    costs = tuple(map(tuple, objective.costs.tolist()))
+    costs = tuple(map(tuple, outcome.costs.tolist()))
     return Money(costs=costs, cost=_scaled(holdout.estimates["cost"]), policies=policies)
 
 

@@ -38,7 +38,9 @@ def judge_performance(model: StoredModel, scored: ScoredRows | None) -> tuple[Pe
     )
     y = known.actual.astype(np.intp if objective.classes else float)
     if len(known):
-        outcome = objective.outcome(y, known.outputs, model.predictor.rule.decide, known.weight, known.exposure)
+        outcome = objective.outcome(
+            y, known.outputs, model.predictor.rule.decide, known.weight, known.exposure, known.stakes
+        )
         figures = estimates(objective.metrics, outcome, None, 0, LEVEL)
     realised, level = figures.get(metric, Estimate(value=None)), None
     if scored.can_be_judged and objective.classes:
@@ -67,7 +69,9 @@ def _estimate(model: StoredModel, objective: Objective, scored: ScoredRows) -> f
     outputs = scored.outputs[some]
     cases = outputs if scored.weight is None else outputs * scored.weight[some, None]
     actual, copies = np.tile(np.arange(classes), len(outputs)), np.repeat(outputs, classes, axis=0)
-    return measure(objective.metric, objective.outcome(actual, copies, model.predictor.rule.decide, cases.ravel()))
+    stakes = None if scored.stakes is None else np.repeat(scored.stakes[some], classes, axis=0)
+    outcome = objective.outcome(actual, copies, model.predictor.rule.decide, cases.ravel(), stakes=stakes)
+    return measure(objective.metric, outcome)
 
 
 def _notes(objective: Objective, labelled: int, rows: int, realised: Estimate) -> Iterator[str]:

@@ -18,6 +18,7 @@ class ScoredRows:
     actual: np.ndarray  # NaN where the outcome is not known
     weight: np.ndarray | None
     exposure: np.ndarray | None
+    stakes: np.ndarray | None
     bounds: np.ndarray | None  # a column of lows and one of highs
 
     @classmethod
@@ -32,6 +33,7 @@ class ScoredRows:
             model.actual(frame) if model.target.name in frame else np.full(len(frame), np.nan),
             model.weights(frame),
             preparation.exposure_of(frame)[:, 0] if preparation.exposure else None,
+            preparation.stakes_of(frame),
             np.column_stack(low_and_high(bounds, frame, outputs[:, 0])) if bounds else None,
         )
 

@@ -90,8 +90,7 @@ def _by_task(holdout: Holdout, objective: Objective) -> dict[str, Any]:
         return {"residuals": residuals(outcome), "expected": expected(outcome)}
     if target.task == "multiclass":
         return {"classes": class_figures(outcome, target.labels)}
-    threshold = holdout.predictor.rule.threshold
-    threshold = 0.5 if threshold is None else threshold
+    threshold = holdout.predictor.rule.threshold if holdout.predictor.rule.least_saving is None else None
     return {
         "roc": roc(outcome),
         "deciles": deciles(outcome),

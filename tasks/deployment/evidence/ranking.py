@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ....measures.metrics import measure
 from ....measures.outcome import Outcome
-from ....measures.threshold import Cuts
+from ....measures.threshold import Cuts, costs_at
 from ....schemas.evidence import CutOff, Decile, Point
 from ...evaluation.money import CASES
 
@@ -34,32 +35,37 @@ def deciles(outcome: Outcome) -> tuple[Decile, ...]:
     )
 
 
-def cut_offs(outcome: Outcome, chosen: float) -> tuple[CutOff, ...]:
+def cut_offs(outcome: Outcome, chosen: float | None) -> tuple[CutOff, ...]:
+    """`chosen` is None where each case is decided by its own costs."""
     low = LOW_THRESHOLDS[_cuts(LOW_THRESHOLDS, outcome).flagged <= USEFUL_FLAGGED]
     others = np.concatenate([low, ROUND_THRESHOLDS])
-    cuts = _cuts(np.sort(np.append(others[~np.isclose(others, chosen)], chosen)), outcome)
-    costs = None if outcome.costs is None else CASES * cuts.cost(outcome.costs)
-    return tuple(
+    cuts = _cuts(others[~np.isclose(others, -1 if chosen is None else chosen)], outcome)
+    costs = costs_at(cuts.thresholds, outcome.outputs[:, 1], outcome)
+    lines = list(zip(cuts.thresholds, cuts.tp, cuts.fn, cuts.fp, cuts.tn, costs, strict=True))
+    (tn, fp), (fn, tp) = outcome.confusion
+    lines.append((chosen, tp, fn, fp, tn, measure("cost", outcome) or 0))
+    found = (
         CutOff(
             threshold=threshold,
             flagged=(tp + fp) / (tp + fp + fn + tn),
             caught=_share(tp, fn),
             precision=_share(tp, fp),
             rate_in_rest=_share(fn, tn),
-            cost=None if costs is None else costs[place],
+            cost=None if outcome.costs is None else CASES * cost,
             chosen=bool(threshold == chosen),
         )
-        for place, (threshold, tp, fn, fp, tn) in enumerate(
-            zip(cuts.thresholds, cuts.tp, cuts.fn, cuts.fp, cuts.tn, strict=True)
-        )
+        for threshold, tp, fn, fp, tn, cost in lines
     )
+    return tuple(sorted(found, key=lambda cut: -1 if cut.threshold is None else cut.threshold))
 
 
-def cost_curve(outcome: Outcome, chosen: float) -> tuple[Point, ...]:
+def cost_curve(outcome: Outcome, chosen: float | None) -> tuple[Point, ...]:
     if outcome.costs is None:
         return ()
-    cuts = _cuts(np.unique([*np.linspace(0, 1, CURVE_POINTS + 1), *LOW_THRESHOLDS, chosen]), outcome)
-    return tuple(zip(cuts.thresholds.tolist(), (CASES * cuts.cost(outcome.costs)).tolist(), strict=True))
+    thresholds = np.unique([*np.linspace(0, 1, CURVE_POINTS + 1), *LOW_THRESHOLDS, chosen or 0])
+    return tuple(
+        zip(thresholds.tolist(), (CASES * costs_at(thresholds, outcome.outputs[:, 1], outcome)).tolist(), strict=True)
+    )
 
 
 def _cuts(thresholds: np.ndarray, outcome: Outcome) -> Cuts:

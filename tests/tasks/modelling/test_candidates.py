@@ -11,7 +11,9 @@ CASES = [
     (name, task)
     for name, family in families().items()
     for task in ("binary", "multiclass", "regression")
-    if name != "baseline" and (family.regression or task != "regression")
+    if name != "baseline"
+    and (family.regression or task != "regression")
+    and not (family.two_classes_only and task == "multiclass")
 ]
 
 
