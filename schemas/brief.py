@@ -274,6 +274,10 @@ class EvaluationSettings(Settings):
             raise ValueError("give each grade its highest probability: they must rise, and the last must be 1")
         return dict(sorted(grades.items(), key=lambda grade: grade[1]))
 
+    @property
+    def costs_by_row(self) -> bool:
+        return any(isinstance(cost, str) for cost in (self.costs or {}).values())
+
     @field_validator("costs")
     @classmethod
     def _one_form_of_costs(cls, costs: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -379,7 +383,7 @@ class Brief(Settings):
 
     @property
     def builds(self) -> bool:
-        return bool(self.derive or self.tables or self.data.where)
+        return bool(self.derive or self.tables or self.data.where or self.evaluation.costs_by_row)
 
     @property
     def related(self) -> dict[str, TableSettings]:

@@ -143,7 +143,8 @@ def _decision(predictor: Predictor, target: Target) -> Iterator[str]:
         (other, positive), (alarm, miss) = target.labels, predictor.preparation.stakes
         yield f"With P the probability of {positive}, predict {positive} when"
         yield f"  P * {miss['column']} - (1 - P) * {alarm['column']} >= {rule.least_saving:.6g},"
-        yield f"else {other}. A blank cost counts as {miss['fill']:.6g} and {alarm['fill']:.6g} in turn, a negative one as 0."
+        yield f"else {other}."
+        yield f"A blank cost counts as {miss['fill']:.6g} and {alarm['fill']:.6g} in turn, a negative one as 0."
         yield "The classes in the rules above are those of a case with typical costs."
     elif rule.threshold is not None:
         other, positive = target.labels

@@ -30,15 +30,16 @@ def derived_column(
     columns: Mapping[str, Column],
     rules: Mapping[str, ColumnRules],
     section: str,
+    title: str | None = None,
 ) -> tuple[Column, pd.Series]:
-    setting = f"{section}.{name}"
+    setting, key, name = f"{section}.{name}", name, title or name
     if taken := next((known for known in columns if name_key(known) == name_key(name)), None):
         raise BadInput(f"{setting}: there is a column '{taken}' already. Give the derived one another name.")
     expression = check_expression(text, columns.values(), setting)
     values = evaluate(expression, frame)
     if values.isna().all():
         raise BadInput(f"{setting} is blank in every row, as after a division by zero or a failed cast: {text}")
-    rule = next((rule for ruled, rule in rules.items() if name_key(ruled) == name_key(name)), ColumnRules())
+    rule = next((rule for ruled, rule in rules.items() if name_key(ruled) == name_key(key)), ColumnRules())
     kind = rule.type or ("category" if expression.type == "text" else expression.type)
     reading = DataSettings(source=setting, keep=(name,), columns={name: rule.model_copy(update={"type": kind})})
     typed = read_table(reading, values.to_frame(name))

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...schemas.brief import Brief, Reading, TableSettings, rough_days
+from ...schemas.brief import Brief, ColumnRules, Reading, TableSettings, rough_days
 from ...schemas.building import AS_OF, Building, History, Joined, Measured
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
@@ -24,6 +24,7 @@ from .related import Related, learn_table
 from .sources import Sources, stand_ins
 from .summaries import can_be_summarised, choose_windows, in_words, plan_summaries
 
+STAKES = {"false_positive": "cost of a false alarm", "false_negative": "cost of a miss"}
 FEW_MATCHED = 0.5  # of rows with any event
 
 
@@ -62,7 +63,8 @@ class Draft:
         steps |= {f"Join {name}": partial(self._join, name) for name in tables if not tables[name].time}
         steps |= {f"Summarise {name}": partial(self._summarise, name) for name in tables if tables[name].time}
         steps |= {"Derive columns": partial(self._derive, brief.derive)} if brief.derive else {}
-        return steps | ({"Filter rows": self._filter} if brief.data.where else {})
+        steps |= {"Filter rows": self._filter} if brief.data.where else {}
+        return steps | ({"Price mistakes": self._price} if brief.evaluation.costs_by_row else {})
 
     def table(self) -> Table:
         if not self._brief.builds:
@@ -291,6 +293,19 @@ class Draft:
             is_usual = is_events and unmatched < FEW_MATCHED * rows
             self._note(Code.UNMATCHED_KEY, "info" if is_usual else "warning", message, next(iter(related.link.key)))
 
+    def _price(self) -> None:
+        for setting, name in STAKES.items():
+            text, section = str((self._brief.evaluation.costs or {})[setting]), "evaluation.costs"
+            check_expression(text, self._columns.values(), f"{section}.{setting}", "number")
+            rules = {setting: ColumnRules(type="number")}
+            column, values = derived_column(setting, text, self._frame, self._columns, rules, section, name)
+            if (values < 0).any() or not (values > 0).any():
+                raise BadInput(
+                    f"{section}.{setting} is below 0 in {counted(int((values < 0).sum()), 'row')}, or never above it: "
+                    f"{text}. A mistake must cost something: write greatest(..., 0) around it, or correct it."
+                )
+            self._add(column.model_copy(update={"role": "stake"}), values)
+
     def _keep_target_out(self) -> None:
         data = self._brief.data
         if not data.target:
@@ -301,6 +316,10 @@ class Draft:
         if kept := [name for name in data.keep if self._find(name, "data.keep") in kin]:
             raise BadInput(
                 f"data.keep names '{kept[0]}', which is bound up with the target {target}, and cannot be an input."
+            )
+        if any(self._columns[name].role == "stake" for name in kin):
+            raise BadInput(
+                f"evaluation.costs reads what {target} is made from, which is not known when a case is decided."
             )
         for name in kin:
             self._columns[name] = self._columns[name].model_copy(update={"role": "dropped"})

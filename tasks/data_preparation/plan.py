@@ -17,6 +17,7 @@ from ...selection.dataset import Dataset
 from ...selection.folds import TrainingPlan
 from ...selection.splits import Split
 from ...tables import find_column
+from ...tables.building import made_from
 from .missing import contrast, weigh_deletion
 
 CYCLE_DAYS: dict[DatePart, int] = {"month": 365, "weekday": 7, "hour": 1}
@@ -62,6 +63,7 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
             max_inputs=settings.max_inputs,
             monotone=tuple(_directions(brief, contract, target)),
             exposure=next(iter(contract.named("exposure")), None),
+            stakes=_stakes(brief, contract),
             missing_codes=tuple((column.name, column.missing_codes) for column in numbers if column.missing_codes),
         ),
         missing=missing,
@@ -104,6 +106,20 @@ def _inputs(contract: Contract, development: Dataset) -> tuple[tuple[str, DatePa
             "describe each case, or bring one back with data.keep."
         )
     return tuple(inputs)
+
+
+def _stakes(brief: Brief, contract: Contract) -> tuple[str, ...]:
+    """A cost steers the decision as an input does, so it may read nothing that is kept from the inputs."""
+    stakes, columns = contract.named("stake"), contract.by_name()
+    known = {find_column(name, contract, "the table", "data.known") for name in brief.data.known}
+    for name in made_from(contract, stakes):
+        role = columns[name].role
+        if role in ("target", "protected") or (role == "dropped" and name not in known):
+            remedy = " If it is known before the outcome, name it in data.known." if role == "dropped" else ""
+            raise BadInput(
+                f"evaluation.costs reads {name}, which is kept from the model, and may not decide a case.{remedy}"
+            )
+    return tuple(stakes)
 
 
 def _directions(brief: Brief, contract: Contract, target: Target) -> Iterator[tuple[str, Literal["up", "down"]]]:

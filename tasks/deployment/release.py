@@ -102,7 +102,7 @@ def _result(
             holdout=len(split.holdout),
             deleted=len(split.development) - len(plan.training_rows(split.development)),
         ),
-        inputs=tuple(predictor.preparation.columns),
+        inputs=tuple(dict.fromkeys(feature["column"] for feature in predictor.preparation.features)),
         split=SplitSummary(
             kind=split.kind,
             folds=len(split.folds),

@@ -55,6 +55,8 @@ def check_promises(model: StoredModel, scored: ScoredRows, audited: pd.DataFrame
     if model.result.audit is None or audited.columns.empty:
         return Promises(interval, grades)
     actual = np.nan_to_num(scored.actual).astype(np.intp if model.target.labels else float)
-    outcome = Outcome(actual, scored.outputs, model.predictor.rule.decide(scored.outputs), weight=scored.weight)
+    outcome = Outcome(
+        actual, scored.outputs, model.predictor.rule.decide(scored.outputs, scored.stakes), weight=scored.weight
+    )
     groups = audit_groups(model.result.audit, audited, outcome, model.target, known=~np.isnan(scored.actual))
     return Promises(interval, grades, groups, model.result.audit)
