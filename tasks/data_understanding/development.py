@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ...schemas.contract import Column, Target
+from ...schemas.findings import Code
 from ...selection.splits import Split
 from .facts import Facts
+from .marks import States, states_of
 from .skill import Sample, draw_sample, skill_of
 from .study import Study
 
@@ -44,6 +46,17 @@ class Development:
     def suspects(self) -> list[tuple[Column, Facts]]:
         """The inputs that could have been recorded after the outcome. Summaries of earlier events cannot."""
         return [(column, facts) for column, facts in self.study.inputs() if not column.is_summary]
+
+    def is_private(self, name: str) -> bool:
+        """Whether its values name people or the like. A key or text that is an input is as private as it was."""
+        return self.study.columns[name].key or name in self._unquotable
+
+    @cached_property
+    def _unquotable(self) -> set[str | None]:
+        return {finding.column for finding in self.study.findings if finding.code in (Code.IDENTIFIER, Code.FREE_TEXT)}
+
+    def states(self, name: str, sample: Sample) -> States:
+        return states_of(self.study.facts[name], sample.rows, self.is_private(name))
 
     def values(self, name: str) -> np.ndarray:
         return self.study.facts[name].values[self.split.development.rows]

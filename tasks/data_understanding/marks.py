@@ -25,7 +25,7 @@ LEAST_REACH_BY_SHARE = 0.4  # honest marks of the usual class are common, so the
 STRAYS_BY_REACH = 1 / 15  # times the reach squared: the less a mark reaches, the purer it must be
 LEAST_PURITY = 2 / 3
 EDGE_ODDS = 20  # an end of a range stops where it no longer multiplies the odds by this
-BEYOND_EDGE_ODDS = 4
+BEYOND_EDGE_ODDS = 2.5
 FEWEST_BEYOND_EDGE = 20
 
 
@@ -38,7 +38,7 @@ class States:
     words: list[str]  # each completes "where it is"
 
 
-def states_of(facts: Facts, rows: np.ndarray) -> States:
+def states_of(facts: Facts, rows: np.ndarray, is_private: bool) -> States:
     """The commonest values each alone, then the other values, then blanks."""
     filled = ~facts.blank[rows]
     values, place, counts = np.unique(facts.values[rows][filled], return_inverse=True, return_counts=True)
@@ -50,13 +50,13 @@ def states_of(facts: Facts, rows: np.ndarray) -> States:
         alone = int(is_none and counts.max() >= PILE_SHARE * len(rows))
     of_row = np.full(len(rows), alone + 1)
     of_row[filled] = np.minimum(np.argsort(by_count), alone)[place]
-    spelt = [_spelt(facts, value) for value in values[by_count[:alone]]]
+    spelt = ["a certain value" if is_private else _spelt(facts, value) for value in values[by_count[:alone]]]
     state = np.arange(alone + 2)
     marks = [(words, state == at) for at, words in enumerate(spelt)]
     if not filled.all():
         marks += [("blank", state > alone), ("filled", state <= alone)]
     for usual in range(1, min(len(values) - 1, 1 + min(alone, 1 if facts.ordered else MOST_USUAL_LEVELS))):
-        marks.append((f"not {' or '.join(spelt[:usual])}", (state >= usual) & (state <= alone)))
+        marks.append((f"not {' or '.join(dict.fromkeys(spelt[:usual]))}", (state >= usual) & (state <= alone)))
     return States(of_row, np.array([mark for _, mark in marks]).reshape(-1, alone + 2), [words for words, _ in marks])
 
 

@@ -18,7 +18,6 @@ from ..marks import (
     States,
     lean_of,
     sharp_ends,
-    states_of,
     tally,
 )
 from ..skill import Sample, range_leaves
@@ -32,7 +31,7 @@ MOST_JOINED_SHARE = 0.6  # honest marks of the usual class would add up to most 
 ORDINARY_ODDS, ORDINARY_END_ODDS = 3, 8
 LEAST_END_REACH = 0.25
 LEAST_REACH_AMONG_MANY = 0.4  # among many classes, honest traits often rule out all but one
-LEAST_RANGE_REACH = 0.5
+LEAST_RANGE_REACH, LEAST_RANGE_PURITY = 0.5, 0.95
 COMMON_STATE = 0.2
 LEAST_SIDE = 0.1  # of the rows
 CROSSING_SHARE = 0.02  # of the smaller side, where a mark parts the classes into two sets
@@ -53,7 +52,7 @@ def marks_of_one_class(development: Development) -> Iterator[Doubt]:
         return
     sample, marks, tests = needed_sample(development), [], 1
     for column, facts in development.suspects():
-        tried, leaning = _leaning_marks(column.name, facts, sample)
+        tried, leaning = _leaning_marks(column.name, facts, development.states(column.name, sample), sample)
         marks, tests = marks + leaning, tests + tried * (sample.classes - 1)
     for label in sorted({mark.lean.label for mark in marks}):
         theirs = sorted((mark for mark in marks if mark.lean.label == label), key=lambda mark: -mark.lean.reach)
@@ -73,9 +72,9 @@ def marks_of_one_class(development: Development) -> Iterator[Doubt]:
             yield Doubt(mark.column, evidence, together if mark.column in together else ())
 
 
-def _leaning_marks(name: str, facts: Facts, sample: Sample) -> tuple[int, list[Mark]]:
+def _leaning_marks(name: str, facts: Facts, states: States, sample: Sample) -> tuple[int, list[Mark]]:
     """How many marks of the column were tried, and those that might decide a class."""
-    states, class_rows = states_of(facts, sample.rows), np.bincount(sample.y)
+    class_rows = np.bincount(sample.y)
     counts = states.marks @ tally(states.of_row, states.marks.shape[1], sample.y, sample.classes)
     held = counts / class_rows * sample.shares
     marks = []
@@ -121,8 +120,8 @@ def _percent(share: float) -> str:
 def marks_of_several_classes(development: Development) -> Iterator[Doubt]:
     """Such as a balance that is 0 for every loan that is repaid or written off, and for no open one."""
     sample, suspects = needed_sample(development), development.suspects()
-    for column, facts in suspects if sample.classes > 2 else ():
-        states = states_of(facts, sample.rows)
+    for column, _ in suspects if sample.classes > 2 else ():
+        states = development.states(column.name, sample)
         for words, mark in _common_marks(states):
             rows = mark[states.of_row]
             theirs = np.bincount(sample.y, rows) > np.bincount(sample.y) / 2
@@ -144,10 +143,10 @@ def marks_of_a_range(development: Development) -> Iterator[Doubt]:
         return
     sample, suspects = needed_sample(development), development.suspects()
     bins = range_leaves(development.study.y[sample.rows], BINS)
-    for column, facts in suspects:
+    for column, _ in suspects:
         if column.key:
             continue
-        states = states_of(facts, sample.rows)
+        states = development.states(column.name, sample)
         table = tally(bins, BINS, states.of_row, states.marks.shape[1])
         for words, mark in _common_marks(states):
             sides = np.column_stack([table[:, mark].sum(axis=1), table[:, ~mark].sum(axis=1)])
@@ -170,10 +169,7 @@ def _bounded_end(sides: np.ndarray, bins: np.ndarray, sample: Sample, tests: int
     for end in sharp_ends(sides):
         lean, rest = lean_of(sides[end].sum(axis=0), rows, rows / rows.sum()), sides[~end].sum(axis=0)
         is_common = rest[1 - lean.label] >= LEAST_REACH * rest.sum()
-        if (
-            is_common
-            and lean.reach >= LEAST_RANGE_REACH
-            and _decides(lean, end[bins], sample, tests, ORDINARY_END_ODDS)
-        ):
+        is_clean = lean.reach >= LEAST_RANGE_REACH and lean.purity >= LEAST_RANGE_PURITY
+        if is_common and is_clean and _decides(lean, end[bins], sample, tests, ORDINARY_END_ODDS):
             return "never" if lean.label else "always", "lowest" if end[0] else "highest"
     return None

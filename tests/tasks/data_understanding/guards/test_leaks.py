@@ -186,6 +186,8 @@ def test_the_holdout_steers_no_decision(understood, loans, flagged, kind, seed):
     rng, frame = np.random.default_rng(seed), loans(seed=seed)
     bad = frame["y"].eq("bad").to_numpy()
     frame = frame.assign(after=LEAKS["filled for one class"](bad, rng), score=bad + 0.2 * rng.normal(size=ROWS))
+    if kind == "random":
+        frame["order_id"] = np.arange(ROWS) + 5000
     if kind == "group":
         frame = frame.assign(customer_id=rng.integers(0, 150, ROWS), store_id=rng.integers(0, 150, ROWS))
     if kind == "time":
