@@ -15,7 +15,7 @@ LEVELS = ["O'Brien", 'the "firm"', "Écu", "x'); DROP TABLE t; --", "back\\slash
 TARGETS = {"binary": "flag's", "multiclass": "grade", "regression": "price"}
 CASES = [(name, task) for name in ("oner", "c45", "cart", "linear", "boosting") for task in TARGETS]
 CASES = [case for case in CASES if case not in (("oner", "regression"), ("c45", "regression"))]
-CASES += [("vote", "binary"), ("vote", "regression"), ("linear", "pca"), ("boosting", "costs")]
+CASES += [("points", "binary"), ("vote", "binary"), ("vote", "regression"), ("linear", "pca"), ("boosting", "costs")]
 
 
 def awkward(rows, seed):
