@@ -14,6 +14,7 @@ from .dialect import Dialect, case, literal
 SPACES = "\t\n\r\N{NO-BREAK SPACE}"
 LOOKALIKES = {"'": "‘’", '"': "“”", "-": "‐–—−"}
 PLAIN = str.maketrans({mark: plain for plain, marks in LOOKALIKES.items() for mark in marks})
+NUMBER = re.compile(r"[-+]?\d{1,20}([.,]\d+)?")
 HALVINGS = 3  # of a run of spaces
 MOST_DECIMALS = 6  # with which a database may write a level that is a number
 
@@ -63,15 +64,15 @@ def _read_level(
         return other if found is None else blank if found < 0 else str(places.get(column.levels[found], other))
 
     loose: dict[str, set[str]] = {}
-    words = ["", "0", "1", *column.levels, *column.missing_words, *spellings.missing, *spellings.yes, *spellings.no]
+    written = [*column.levels, *column.value_labels]
+    words = ["", "0", "1", *written, *column.missing_words, *spellings.missing, *spellings.yes, *spellings.no]
     for word in set().union(*map(_variants, words)):
-        # Padded, so that it is not taken for a level as written.
-        if (code := code_of(f" {word}")) != other:
+        if (code := code_of(_inexact(word))) != other:
             loose.setdefault(code, set()).update(_lowered(word, dialect))
-    # Levels that differ only in case or spacing are known only as written, and so are the codes of labelled values.
+    # Levels that differ only in case or spacing are known only as written.
     exact: dict[str, set[str]] = {}
-    for word in (*column.levels, *(code + end for code in column.value_labels for end in ("", ".0"))):
-        if (code := code_of(word)) != code_of(f" {word}"):
+    for word in written:
+        if (code := code_of(word)) != code_of(_inexact(word)):
             exact.setdefault(code, set()).add(dialect.constant(word))
     branches = [
         (dialect.among(cell, sorted(spelled[code])), code)
@@ -85,12 +86,18 @@ def _read_level(
     )
 
 
+def _inexact(word: str) -> str:
+    """Padded, so that it is not taken for a level as written. A number has no case to differ in."""
+    return word if NUMBER.fullmatch(word) else f" {word}"
+
+
 def _variants(word: str) -> Iterator[str]:
     """The word as `_tidied` leaves it, with and without a full stop; a number with any count of decimals."""
     word = " ".join(word.translate(PLAIN).split())
     for spelled in (word, word.casefold(), *(unicodedata.normalize(form, word) for form in ("NFD", "NFKC"))):
         yield from (spelled, spelled.removesuffix("."), f"{spelled}.")
-    if re.fullmatch(r"[-+]?\d{1,20}([.,]\d+)?", word):
+    if NUMBER.fullmatch(word):
+        yield word.replace(".", ",")
         yield from (f"{Decimal(word.replace(',', '.')):.{decimals}f}" for decimals in range(MOST_DECIMALS + 1))
 
 

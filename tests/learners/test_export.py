@@ -179,3 +179,60 @@ def test_a_trees_rules_can_be_read_off(model_of):
 def test_another_family_says_which_can_be_exported(model_of, loans):
     with pytest.raises(BadInput, match="These can: boosting, c45, cart, linear, oner, points"):
         model_of(loans(), "status", "modelling.models=naive_bayes").to_sql()
+
+
+def spelled(rows, seed):
+    """Levels that differ only in case, numbers as levels, and an exposure."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "loan_id": [f"L{seed}{number:05}" for number in range(rows)],
+            "gene": random.choice(["aa", "Aa", "AA"], rows),
+            "town": random.choice(["Straße", "Ørsted Øst", "Москва", "St. Ives", "Married"], rows),
+            "band": random.choice(["01", "02", "2.5"], rows),
+            "years": random.uniform(0.1, 2, rows).round(2),
+        }
+    )
+    rate = 1 + frame.gene.map({"aa": 0, "Aa": 3, "AA": 7}) + frame.town.str.len() / 2 + frame.band.astype(float)
+    return frame.assign(claims=random.poisson(rate * frame.years))
+
+
+@pytest.fixture(scope="module")
+def claims_model(model_of):
+    settings = (
+        "data.exposure=years",
+        "data.columns.band.type=category",
+        "modelling.models=linear",
+        "modelling.folds=2",
+    )
+    return model_of(spelled(900, 0), "claims", *settings)
+
+
+@pytest.mark.parametrize("dialect", DATABASES)
+def test_the_query_reads_spellings_and_exposure_as_scoring_does(claims_model, dialect):
+    frame = spelled(200, 1).drop(columns="claims")
+    frame.loc[:3, "gene"] = ["aA", " Aa ", "AA.", None]
+    frame.loc[:7, "town"] = [
+        "STRASSE",
+        "ørsted  øst",
+        "МОСКВА",
+        "st. ives",
+        "Married.",
+        "St Ives",
+        "Orsted Ost",
+        "москва",
+    ]
+    frame.loc[:4, "band"] = ["1", "2.0", "2.50", "2,5", "3"]
+    frame.loc[10:12, "years"] = [0, np.nan, -1]
+    assert claims_model.contract.by_name()["gene"].levels == ("AA", "Aa", "aa")
+    assert_same_scores(claims_model, frame, dialect)
+
+
+def test_postgres_does_not_plan_to_compile_a_large_model(model_of):
+    frame, labels = awkward(900, 0)
+    settings = ("modelling.models=boosting", "modelling.params.boosting.n_estimators=40", "modelling.folds=2")
+    model = model_of(frame.assign(grade=labels["grade"]), "grade", "data.time=false", *settings)
+    plan = in_postgres(awkward(20_000, 1)[0], f"EXPLAIN (FORMAT JSON) {model.to_sql(TABLE)}").iloc[0, 0][0]
+    # It compiles by expected cost. That of reading the rows is under 0.1 each, and these trees would add 1.
+    assert plan["Plan"]["Total Cost"] < 0.1 * 20_000
+    assert_same_scores(model, new_rows(model), "postgres")
