@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from ..schemas.brief import Brief
+from ..schemas.building import Measured
 from ..schemas.contract import Contract, Target
 from ..schemas.evidence import Evidence
 from ..schemas.explanation import Driver, Explanation
 from ..schemas.findings import Code
 from ..schemas.profile import Profile
 from ..schemas.results import Policy, RunResult
-from .figures import class_name
+from .figures import class_name, short
 
 SLIGHT = 0.05  # of the strongest driver's effect
 
@@ -59,10 +60,24 @@ class ReportData:
         return not {*private, self.result.split.group_column}.isdisjoint(self.result.inputs)
 
     @property
+    def outcome(self) -> Measured | None:
+        """How [outcome] made the target."""
+        recipe = self.contract.by_name()[self.result.target].built if self.contract else None
+        return recipe if isinstance(recipe, Measured) else None
+
+    @property
+    def summaries(self) -> set[str]:
+        return {column.name for column in self.contract.columns if column.is_summary} if self.contract else set()
+
+    @property
     def unused_summaries(self) -> set[str]:
         """Events give them by the dozen, so they are counted with their table and not listed."""
-        columns = self.contract.columns if self.contract else ()
-        return {column.name for column in columns if column.is_summary} - set(self.result.inputs)
+        return self.summaries - set(self.result.inputs)
+
+    @property
+    def unproven(self) -> list[str]:
+        """The strongest inputs that may not be known before the outcome. A summary of earlier events always is."""
+        return [short(driver.column) for driver in self.strongest if driver.column not in self.summaries]
 
     @property
     def strongest(self) -> list[Driver]:

@@ -6,6 +6,7 @@ from ..blocks import Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
 from ..figures import count, listed, quoted, short
 from ..findings import list_questions
 from ..report_data import ReportData
+from ..sections.building import outcome_in_words
 from ..sections.choice import check_list, describe_questions
 from .risks import MUCH_GIVEN_UP, cautions, given_up, no_gain, risks
 from .worth import worth
@@ -46,12 +47,14 @@ def first_screen(report: ReportData) -> Iterator[Block]:
 def _model(report: ReportData) -> Text:
     result = report.result
     aim = f"whether {short(result.target)} is {quoted(result.positive)}" if result.positive else short(result.target)
-    strongest = [short(driver.column, 40) for driver in report.strongest[:INPUTS_NAMED]]
+    if report.outcome:
+        aim = outcome_in_words(report.outcome)
+    strongest = [short(driver.column) for driver in report.strongest[:INPUTS_NAMED]]
     inputs = count(len(result.inputs), "input")
     if strongest:
         inputs = listed(strongest) if len(strongest) >= len(result.inputs) else f"{inputs}, chiefly {listed(strongest)}"
     description = short(result.description.rstrip("."), LONGEST_DESCRIPTION)
-    text = f"predicts {aim} from {inputs}. It is {description[:1].lower()}{description[1:]}."
+    text = f"predicts {aim}, from {inputs}. It is {description[:1].lower()}{description[1:]}."
     if LITTLE_GIVEN_UP <= result.choice.given_up <= MUCH_GIVEN_UP:  # more than that is a caution
         text += f" {given_up(result)}"
     return Text(text, "The model")

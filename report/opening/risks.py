@@ -88,7 +88,7 @@ def risks(report: ReportData) -> Iterator[Text]:
         yield from _mistakes(report)
     yield from _suspicious(result, answered=True)
     yield from _warnings(result)
-    strongest = [short(driver.column, 40) for driver in report.strongest[:INPUTS_ASKED_ABOUT]]
+    strongest = report.unproven[:INPUTS_ASKED_ABOUT]
     if strongest and not result.questions:
         question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
         yield Text(f"{question} known before the outcome? If not, these figures will not hold.", "Check the inputs.")

@@ -27,8 +27,7 @@ def building(report: ReportData) -> Iterator[Block]:
     if (contract := report.contract) is None or (built := contract.building) is None:
         return
     links = {name: table.link for name, table in contract.related.items() if table.link}
-    recipe = contract.by_name()[report.result.target].built
-    outcome = recipe if isinstance(recipe, Measured) else None
+    outcome = report.outcome
     yield Heading("How the table was built")
     if links:
         tables = [_table(name, link, contract, report) for name, link in links.items()]
@@ -59,7 +58,7 @@ def _table(name: str, link: Link, contract: Contract, report: ReportData) -> Bra
     else:
         size, gift = f"{count(link.rows, 'row')}, undated", count(len(gave), "column")
     used = len(set(gave) & set(report.result.inputs))
-    detail = f"{size}. It has the key of {percent(link.matched)} of the rows, and gave {gift}, of which {used:,} used."
+    detail = f"{size}. Matches {percent(link.matched)} of the rows. Gave {gift}, {used:,} used."
     return Branch(f"by {listed([short(key, 40) for key in link.key])}", short(name, 40), detail)
 
 
@@ -68,17 +67,20 @@ def _rows(built: Building, outcome: Measured | None) -> Iterator[Text]:
         dates = f", from {built.dates[0]:%Y-%m-%d} to {built.dates[-1]:%Y-%m-%d}" if built.dates else ""
         active = f"in the {Span.parse(outcome.active).in_words} before it" if outcome.active else "before it"
         every = Span.parse(outcome.every).in_words
-        yield Text(f"An as-of date every {every}{dates}, with a row for each key that has an event {active}.", "Rows.")
-        amount = short(outcome.amount.text) if outcome.amount else ""
-        measure = MEASURES[outcome.measure].format(table=short(outcome.table), amount=amount)
-        where = f" where {short(outcome.where.text, LONGEST_EXPRESSION)}" if outcome.where else ""
-        within = Span.parse(outcome.within).in_words
-        yield Text(f"It is {measure}{where}, in the {within} from the as-of date.", "The outcome.")
+        yield Text(f"As-of dates {every} apart{dates}, with a row for each key that has an event {active}.", "Rows.")
+        yield Text(f"It is {outcome_in_words(outcome)}.", "The outcome.")
     if built.unripe:
         yield Text(f"{count(built.unripe, 'row')} left out, as the outcome is not known yet.", "Too recent.")
     if built.where:
         kept = short(built.where.text, LONGEST_EXPRESSION)
         yield Text(f"Only rows where {kept} were learned from: {built.filtered:,} were left out.", "Filtered.")
+
+
+def outcome_in_words(outcome: Measured) -> str:
+    amount = short(outcome.amount.text) if outcome.amount else ""
+    measure = MEASURES[outcome.measure].format(table=short(outcome.table), amount=amount)
+    where = f" where {short(outcome.where.text, LONGEST_EXPRESSION)}" if outcome.where else ""
+    return f"{measure}{where} in the next {Span.parse(outcome.within).in_words}"
 
 
 def _limits(links: dict[str, Link]) -> Iterator[Text]:
@@ -103,7 +105,8 @@ def _timeline(links: dict[str, Link], horizon: str | None, date: str) -> Chart:
         end, title = -rough_days(past.delay), short(name, 14)
         bars.append((f"{title}: all earlier", across.low, end, BLUE))
         bars += [
-            (f"{title}: {Span.parse(span).in_words}", min(end, -rough_days(span)), end, BLUE) for span in past.windows
+            (f"{title}: {Span.parse(span).in_words}", min(end, -rough_days(span)), end, BLUE)
+            for span in sorted(past.windows, key=rough_days, reverse=True)
         ]
     if horizon:
         bars.append((f"outcome: {Span.parse(horizon).in_words}", 0, rough_days(horizon), ORANGE))

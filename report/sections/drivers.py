@@ -36,14 +36,12 @@ def drivers(report: ReportData) -> Iterator[Block]:
     header = ["Input", "Share of the effect", "Direction"]
     table = TableBlock(header, rows, "lbp", style="stack", local=int(report.reads_keys))
     yield from folded(table, "inputs", len(found))
-    strongest = listed([short(driver.column) for driver in report.strongest[:INPUTS_ASKED_ABOUT]])
-    yield Text(
-        f"The strongest: {strongest}. One that is recorded "
-        "or changed afterwards makes a model look better than it will be, and no test can tell. If there is one, "
-        "add it to data.drop in the brief and run again.",
-        "Is each of these inputs known before the outcome?",
-        "warn",
-    )
+    if strongest := listed(report.unproven[:INPUTS_ASKED_ABOUT]):
+        text = (
+            f"The strongest: {strongest}. One that is recorded or changed afterwards makes a model look better than "
+            "it will be, and no test can tell. If there is one, add it to data.drop in the brief and run again."
+        )
+        yield Text(text, "Is each of these inputs known before the outcome?", "warn")
     if drawn := [driver for driver in report.strongest[:MOST_DRAWN] if driver.points]:
         reading = "The model's mean answer when every case is given that value. It shows a pattern, not a cause."
         yield Local(

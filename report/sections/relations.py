@@ -117,7 +117,7 @@ def _pivot(pivot: Pivot, target: Target) -> Iterator[Block]:
 
 
 def _correlations(correlations: Correlations) -> Iterator[Block]:
-    names = [short(name, 30) for name in correlations.names]
+    names = [short(name, 60) for name in correlations.names]
     lower = [line[:place] for place, line in enumerate(correlations.values)]
     pairs = [
         (value, names[one], names[other]) for one, line in enumerate(lower) for other, value in enumerate(line) if value

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from ...schemas.brief_file import to_toml
 from ...schemas.secrets import hide_password
 from ..blocks import Block, CodeBlock, Details, Heading, TableBlock, Text
-from ..figures import count, format_figure, interval, metric_title, short
+from ..figures import count, format_figure, interval, listed, metric_title, short
 from ..report_data import ReportData
 from . import Phase, section
 
 LONGEST_BRIEF = 6000
+GIVEN = "A DataFrame given in Python"
 
 
 @section(Phase.DEPLOYMENT, 30)
@@ -41,8 +42,10 @@ def repeat(report: ReportData) -> Iterator[Block]:
     if len(brief) > LONGEST_BRIEF:
         brief = f"{brief[:LONGEST_BRIEF]}\n# Cut short here. brief.toml has the rest."
     yield Heading("How to repeat this run")
-    source = report.brief.data.source
-    if source:
+    # With [outcome] the rows come from the events, and need no source.
+    readings = [*([] if report.brief.outcome else [report.brief.data]), *report.brief.related.values()]
+    sources = [short(hide_password(reading.source), 200) if reading.source else GIVEN for reading in readings]
+    if all(reading.source for reading in readings):
         yield Text("The same data, brief and seed give the same result. The brief is stored beside this report:")
         yield CodeBlock("crispflow run brief.toml")
     else:
@@ -52,7 +55,7 @@ def repeat(report: ReportData) -> Iterator[Block]:
         )
         yield CodeBlock('from crispflow.flows import crisp_dm\ncrisp_dm("brief.toml", table=frame)')
     facts = [
-        ("Data", short(hide_password(source), 200) if source else "A DataFrame given in Python"),
+        ("Data", listed(sources, len(sources))),
         ("Fingerprint", result.fingerprint),
         ("Seed", str(report.brief.modelling.seed)),
         ("Versions", ", ".join(f"{name} {version}" for name, version in result.libraries.items())),

@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -7,9 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from crispflow.flows.phase import unrecorded
+from crispflow.flows.phases import business_understanding, data_understanding, deployment, up_to_the_decision
 from crispflow.schemas.brief import Reading
+from crispflow.schemas.brief_file import build_brief
 from crispflow.schemas.monitoring import MonitorResult
-from crispflow.store import load_model
+from crispflow.store import Project, load_model
 from crispflow.tasks.monitoring.inspection import inspect_source
 
 COLUMNS = {"income": "<script>alert(1)</script>", "debt": "долг_" * 40, "housing": "住宅|*kind* $a$"}
@@ -23,7 +27,7 @@ def awkward_names():
 
 
 @pytest.fixture(scope="session")
-def reports(reported, loans):
+def reports(reported, loans, tmp_path_factory):
     """The report data of a real run of each kind, made when it is first asked for."""
 
     def costs(random):
@@ -75,7 +79,40 @@ def reports(reported, loans):
         names = np.array(["stays_with_the_company", "moves_to_a_competitor", "leaves_the_market_for_good"])
         return reported(frame.assign(fate=names[kind]), "fate", "modelling.models=linear")
 
-    makers = {make.__name__: make for make in (costs, three, many, regression, no_go, wide, awkward, weather)}
+    def built(random):
+        busy = random.uniform(0.2, 1, 150) ** 3
+        who = random.choice(150, 2500, p=busy / busy.sum())
+        when = pd.Timestamp("2023") + pd.to_timedelta(random.integers(300, size=2500), "D")
+        folder = tmp_path_factory.mktemp("shop")
+        pd.DataFrame({"customer": who, "day": when, "pence": random.integers(900, size=2500)}).to_csv(
+            folder / "o.csv", index=False
+        )
+        pd.DataFrame({"customer": range(150), "size": busy.round(1)}).to_csv(folder / "c.csv", index=False)
+        orders = {"source": folder / "o.csv", "key": "customer", "time": "day", "windows": ["30d"], "delay": "2d"}
+        values = {
+            "name": "shop",
+            "data": {},
+            "tables": {
+                "orders": {**orders, "derive": {"pounds": "pence / 100"}},
+                "firms": {"source": folder / "c.csv", "key": "customer"},
+            },
+            "outcome": {"table": "orders", "measure": "none", "within": "30d"},
+            "modelling": {"effort": "quick", "models": ["linear"]},
+            "compute": {"workers": 1},
+        }
+        brief = build_brief(values)
+        with unrecorded():
+            run = up_to_the_decision(brief, business_understanding(brief), data_understanding(brief))
+            return deployment(brief, run, Project.at(folder, "shop"), "fingerprint", time.monotonic())
+
+    def reviewed(random):
+        frame = loans().assign(sex=random.choice(["f", "m"], 900), cases=random.integers(1, 4, 900))
+        settings = ("data.protected=sex", "evaluation.grades={A=0.1, B=1}", "data.weight=cases")
+        return reported(frame, "status", "modelling.models=points", *settings)
+
+    makers = {
+        make.__name__: make for make in (costs, three, built, reviewed, many, regression, no_go, wide, awkward, weather)
+    }
     return cache(lambda kind: makers[kind](np.random.default_rng(0)))
 
 

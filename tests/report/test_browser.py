@@ -7,7 +7,19 @@ from playwright.sync_api import sync_playwright
 
 from crispflow.report import monitor_html, render_html
 
-KINDS = ["costs", "three", "many", "regression", "no_go", "wide", "awkward", "weather", "monitoring"]
+KINDS = [
+    "costs",
+    "three",
+    "built",
+    "reviewed",
+    "many",
+    "regression",
+    "no_go",
+    "wide",
+    "awkward",
+    "weather",
+    "monitoring",
+]
 PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 CLIPPED_LABELS = """[...document.querySelectorAll('svg text')].filter(text => {
     const box = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect();

@@ -286,6 +286,24 @@ def test_each_kind_of_run_tells_what_is_particular_to_it(reports, kind, parts):
     assert not re.search(r"\b(None|nan|inf)\b", text)
 
 
+def test_a_built_table_is_drawn_with_its_timeline_and_a_table_with_no_time_is_undated(reports):
+    data = reports("built")
+    text = told(data)
+    drawn = ["orders 2,500 events", "firms 150 rows, undated", "orders: 30 days", "outcome: 30 days", "as-of date"]
+    said = ["only 2 days after it happened", "orders: pounds pence / 100", "o.csv", "crispflow run brief.toml"]
+    assert [part for part in drawn + said if part not in text] == []
+    assert "predicts whether orders has no event in the next 30 days" in first_screen(data)
+    columns = render_markdown(data).split("### Columns")[1].split("###")[0]
+    assert {name for name in data.summaries if f"| {name} |" in columns} == data.summaries & set(data.result.inputs)
+    assert "summaries of events that the model does not use" in columns
+
+
+def test_a_brief_that_asks_for_nothing_special_shows_none_of_it(reports):
+    parts = ["The points card", "How each grade turned out", "Fairness", "counts by its weight"]
+    assert [part for part in parts if part not in told(reports("reviewed"))] == []
+    assert [part for part in [*parts, "How the table was built"] if part in told(reports("costs"))] == []
+
+
 def test_cells_and_extremes_stay_out_of_everything_that_is_published(reports):
     data = reports("costs")
     html, published = render_html(data), artifacts(data)
