@@ -13,11 +13,13 @@ from cyclopts import App, CycloptsError, Parameter
 
 from .batches import score
 from .build import build
+from .explain import explain
+from .init import init
 from .monitor import monitor
 from .output import print_json, show_error
 from .segment import segment
 from .serve import serve
-from .training import check, init, run
+from .training import check, run
 from .versions import export, models, promote, rollback
 
 FAULT, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -33,7 +35,7 @@ app = App(
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-COMMANDS = (run, check, init, build, score, monitor, segment, export, models, promote, rollback, serve)
+COMMANDS = (run, check, init, build, score, explain, monitor, segment, export, models, promote, rollback, serve)
 for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)
 

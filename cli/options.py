@@ -13,6 +13,7 @@ from .output import say
 if TYPE_CHECKING:
     from ..schemas.brief import Brief, Reading
     from ..store import Project
+    from ..store.model import StoredModel
 
 NO_GO = 3
 Set = Annotated[list[str], Parameter(name="--set", consume_multiple=False, json_list=False)]
@@ -77,6 +78,24 @@ class BriefOptions:
         columns = {key: False if str(column).lower() == "false" else column for key, column in named.items()}
         columns |= {"target": self.target, "positive": self.positive}
         return requested_brief(source, columns, map(parse_setting, self.set), name)
+
+
+def batch_request(
+    project: "Project", model: str | None, source: str | None, settings: list[str], as_of: str | None = None
+) -> "tuple[StoredModel, Reading | None]":
+    """The version with the related tables and the date to use, and how to read the batch if there is one."""
+    from ..schemas.brief_file import parse_setting, related_readings
+    from ..schemas.errors import BadInput
+    from ..store import load_model
+
+    for_batch = [text for text in settings if parse_setting(text)[0][0] != "tables"]
+    reading = batch_reading(source or "", for_batch)
+    stored = load_model(project.path_of(project.resolve(model)))
+    if source is None and (for_batch or not (stored.brief.outcome and as_of)):
+        other_way = ", or give --as-of DATE alone to take every active key" if stored.brief.outcome else ""
+        raise BadInput(f"Name the file or database that holds the rows{other_way}.")
+    tables = related_readings(stored.brief, map(parse_setting, settings))
+    return stored.using(tables=tables, as_of=as_of), None if source is None else reading
 
 
 def batch_reading(source: str, settings: list[str]) -> "Reading":

@@ -109,20 +109,20 @@ def _show_champion(registry: "Registry", common: Common) -> None:
 
 def export(
     *,
-    format: Literal["rules", "sql"] = "rules",
+    format: Literal["rules", "sql", "points"] = "rules",
     dialect: str = "postgres",
     table: str | None = None,
     model: str | None = None,
     common: Common = Common(),
 ) -> None:
-    """Print the champion as rules, or as a query that scores inside a database.
+    """Print the champion as rules, as a query that scores inside a database, or as a card of points.
 
     Parameters
     ----------
     format
-        Default: rules.
+        Default: rules. points is a scorecard, as CSV.
     dialect
-        The database: postgres (the default), sqlite, or another that sqlglot knows.
+        The database: postgres (the default), sqlite, duckdb, mariadb, or another that sqlglot knows.
     table
         The table that the query reads. Default: the project's name.
     model
@@ -132,5 +132,12 @@ def export(
 
     project = common.project()
     stored = load_model(project.path_of(project.resolve(model)))
-    text = stored.to_sql(table, dialect) if format == "sql" else stored.to_rules()
+    if format == "points":
+        import pandas as pd
+
+        from ..tables.writing import csv_text
+
+        text = csv_text(pd.DataFrame([row.model_dump() for row in stored.card().bins]))
+    else:
+        text = stored.to_sql(table, dialect) if format == "sql" else stored.to_rules()
     print_json({"version": stored.version, "format": format, format: text}) if common.json else print_text(text)

@@ -73,7 +73,7 @@ def _check_schedule(brief: Brief, origin: str) -> None:
                     f"{origin}: schedule.{job} is '{cron}', which is not a cron schedule. "
                     "Give minute, hour, day, month and weekday: '0 3 * * 1' is Mondays at 03:00."
                 ) from None
-    if (schedule.score or schedule.monitor) and schedule.batch is None:
+    if (schedule.score or schedule.monitor) and schedule.batch is None and brief.outcome is None:
         raise BadInput(
             f"{origin}: scoring and monitoring need schedule.batch. Give the file, glob or query with new rows."
         )

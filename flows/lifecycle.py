@@ -65,7 +65,9 @@ def _six_phases(
     with single_threaded_algebra():
         goals = business_understanding(brief)
         understanding = data_understanding(brief, table, tables)
-        fingerprint = table_fingerprint(understanding.split.all_rows.table)
+        fingerprint = table_fingerprint(
+            understanding.split.all_rows.table, tuple(understanding.contract.related.values())
+        )
         if skip_repeat and (earlier := project.repeat_of(fingerprint, brief_digest(brief))):
             message = f"The data and the brief are those of version {earlier}."
             return end_as("Skipped", f"{brief.project}: unchanged since v{earlier}", message)

@@ -19,7 +19,7 @@ from .phase import table_flow
 
 @table_flow("monitor")
 def monitor(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
-    """Check each batch of `schedule.batch` that has not been checked yet."""
+    """Check each new batch of `schedule.batch`. With [outcome] and no batch, check today's keys and ripened dates."""
     brief = as_brief(brief)
     project = Project.at(workspace, brief.project)
     if project.registry().champion is None:
@@ -28,7 +28,7 @@ def monitor(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
 
     def handle(batch: Pending, _: Inbox) -> MonitorResult:
         # A killed run may have stored the check and told no one.
-        result = Checks(project).of(batch.digest) or _check(project, model, batch, unattended=True)
+        result = Checks(project).of(batch.digest) or _check(project, batch, unattended=True)
         announce_check(project, batch, result)
         return result
 
@@ -36,17 +36,17 @@ def monitor(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
 
 
 @table_flow("monitor a batch")
-def monitor_batch(project: Project, model: StoredModel, reading: Reading) -> tuple[MonitorResult]:
+def monitor_batch(project: Project, model: StoredModel, reading: Reading | None) -> tuple[MonitorResult]:
     """Check one batch, whether or not it has been checked before."""
     name_this_run(f"{project.name} v{model.version}: monitor")
     batch = as_pending(reading, model)
-    result = _check(project, model, batch, unattended=False)
+    result = _check(project, batch, unattended=False)
     announce_check(project, batch, result)
     return _ending(f"{project.name} v{model.version}", (result,))
 
 
-def _check(project: Project, model: StoredModel, batch: Pending, unattended: bool) -> MonitorResult:
-    return record_check(project, model, batch, inspect_source(model, batch.reading, unattended))
+def _check(project: Project, batch: Pending, unattended: bool) -> MonitorResult:
+    return record_check(project, batch, inspect_source(batch.model, batch.reading, unattended))
 
 
 def _ending(title: str, results: tuple[MonitorResult, ...]) -> Any:

@@ -16,16 +16,17 @@ from .phase import table_flow
 
 @table_flow("score")
 def score(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
-    """Score each batch of `schedule.batch` that has not been scored yet, with the champion."""
+    """Score each new batch of `schedule.batch` with the champion. With [outcome] and no batch, score today's keys."""
     brief = as_brief(brief)
     project = Project.at(workspace, brief.project)
     if project.registry().champion is None:
         return end_as("Skipped", f"{project.name}: no champion to score with", "There is no champion yet.", ())
     model = load_model(project.folder)
     title = f"{project.name} v{model.version}"
+    layout = Layout(brief.schedule.reasons, brief.schedule.top, brief.schedule.carry)
 
     def handle(batch: Pending, inbox: Inbox) -> Scored | Refused:
-        outcome = score_batch(model, batch, Layout(), project, inbox)
+        outcome = score_batch(batch, layout, project, inbox)
         announce_scores(project.name, batch, outcome)
         return outcome
 

@@ -10,8 +10,8 @@ from ..schemas.brief_file import as_brief
 from ..schemas.segments import Distance, Segmentation
 from ..store import DEFAULT_WORKSPACE, Project
 from ..tasks.artifacts import name_this_run, publish
+from ..tasks.building.steps import build_table
 from ..tasks.segmentation import check_request, choose_columns, describe_segments, find_segments, store_segments
-from ..tasks.source import read_source
 from ..tasks.step import step
 from .phase import table_flow
 
@@ -30,7 +30,7 @@ def segment(
     name_this_run(f"{brief.project}: segment")
     check_request(k, distance)
     project.check_writable()
-    columns = step(choose_columns)(read_source(brief.data, table), brief)
+    columns = step(choose_columns)(build_table(brief, table), brief)
     segmenter = step(find_segments)(columns, k, distance, brief.modelling.seed)
     result = step(describe_segments)(brief.project, columns, segmenter)
     result = step(store_segments)(project, result, columns, segmenter)

@@ -1,6 +1,5 @@
 """What scikit-learn's tools expect of a fitted estimator. scikit-learn itself is imported only when they ask."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
@@ -37,8 +36,7 @@ class Estimator:
         """
         return self._scores(frame)["prediction"].to_numpy()
 
-    @property
-    def predict_proba(self) -> Callable[[pd.DataFrame], np.ndarray]:
+    def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
         """Each row's calibrated probabilities, with a column for each of `classes_`.
 
         Examples
@@ -47,7 +45,7 @@ class Estimator:
         """
         labels = dict(zip(self.target.typed_labels(), self.target.labels, strict=True))
         titles = [f"probability_{labels[label]}" for label in self.classes_]
-        return lambda frame: self._scores(frame).loc[:, titles].to_numpy()
+        return self._scores(frame).loc[:, titles].to_numpy()
 
     def default_score(self, frame: pd.DataFrame, actual: Any, sample_weight: Any = None) -> float:
         """What `score(X, y)` means to scikit-learn: accuracy, or R² for a number."""

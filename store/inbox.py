@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self
 from uuid import uuid4
@@ -13,7 +14,7 @@ from uuid import uuid4
 from filelock import FileLock
 
 from .batches import checked_digests, scored_digests
-from .files import clear_unfinished, move, replace_durably, unfinished, write_durably, writing_to
+from .files import clear_unfinished, move, names_in, replace_durably, unfinished, write_durably, writing_to
 from .project import Project
 
 Job = Literal["score", "monitor"]
@@ -29,19 +30,20 @@ class Arrival:
     size: int = 0
     modified: int = 0
     changed: int = 0
+    context: str = ""
     grew_from: list[str] = field(default_factory=list)  # the digests that its file had while it was shorter
     event: str = field(default_factory=lambda: str(uuid4()))  # sent again after a crash, an event still counts once
 
-    def describes(self, status: os.stat_result) -> bool:
-        found = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        return found == (self.inode, self.size, self.modified, self.changed)
+    def describes(self, status: os.stat_result, context: str) -> bool:
+        found = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, context)
+        return found == (self.inode, self.size, self.modified, self.changed, self.context)
 
 
 class Inbox:
     """waiting/DIGEST/ holds a batch until handled/DIGEST exists. files.json spares reading old files again."""
 
     def __init__(self, folder: Path, stored: set[str]) -> None:
-        self.folder, self._stored = folder, stored
+        self.folder, self.job, self._stored = folder, folder.name, stored
 
     @classmethod
     @contextmanager
@@ -61,7 +63,15 @@ class Inbox:
         return self.folder / "waiting" / digest
 
     def knows(self, digest: str) -> bool:
-        return digest in self._stored or self.desk(digest).exists() or (self.folder / "handled" / digest).exists()
+        return digest in self._stored or self.desk(digest).exists() or self.has_handled(digest)
+
+    def has_handled(self, digest: str) -> bool:
+        return (self.folder / "handled" / digest).exists()
+
+    def add(self, arrival: Arrival) -> None:
+        """A batch of which there is no copy."""
+        with self.adding(arrival):
+            pass
 
     @contextmanager
     def adding(self, arrival: Arrival) -> Iterator[Path]:
@@ -103,6 +113,15 @@ class Inbox:
         with writing_to(self.folder):
             if self.desk(digest).exists():
                 shutil.rmtree(move(self.desk(digest), unfinished(self.desk(digest))))
+
+    def dates(self) -> list[date]:
+        """Those as of which any schedule has worked."""
+        return sorted(map(date.fromisoformat, names_in(self.folder.with_name("dates"))))
+
+    def note_date(self, day: date) -> None:
+        with writing_to(self.folder):
+            self.folder.with_name("dates").mkdir(exist_ok=True)
+            (self.folder.with_name("dates") / day.isoformat()).touch()
 
     def files(self) -> dict[str, Arrival]:
         """What each file held when it was last read."""

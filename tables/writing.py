@@ -41,8 +41,7 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
         nonlocal rows
         for chunk in chunks:
             rows += len(chunk)
-            columns = read_frame(chunk.reset_index(drop=True).infer_objects()).columns.values()
-            yield pa.table(list(map(_plain, columns)), names=list(map(str, chunk.columns)))
+            yield _as_table(chunk)
 
     try:
         if path.is_dir():
@@ -64,6 +63,12 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
         advice = " If another program has it open, close it there." if isinstance(error, PermissionError) else ""
         raise BadInput(f"Cannot write {path}: {error.strerror or error}.{advice}") from None
     return rows
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """What `write_table` would put in a .csv file."""
+    _delimited(",", [_as_table(frame)], text := io.BytesIO())
+    return text.getvalue().decode()
 
 
 def clear_leftovers(folder: Path) -> None:
@@ -96,6 +101,11 @@ def _mark_for_excel(path: Path) -> None:
             copy.write(codecs.BOM_UTF8)
             shutil.copyfileobj(file, copy)
         marked.replace(path)
+
+
+def _as_table(frame: pd.DataFrame) -> pa.Table:
+    columns = read_frame(frame.reset_index(drop=True).infer_objects()).columns.values()
+    return pa.table(list(map(_plain, columns)), names=list(map(str, frame.columns)))
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

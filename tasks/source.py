@@ -1,12 +1,10 @@
-"""Reading as a task: a passing fault is retried, and a bad file fails at once."""
+"""How a task that reads is run: a passing fault is retried, and a bad file fails at once."""
 
 from typing import Any
 
 from prefect.client.schemas.objects import State
 
 from ..schemas.errors import SourceUnavailable
-from ..tables import read_table
-from .step import step
 
 RETRY_SECONDS = [2, 5, 10]
 
@@ -16,5 +14,3 @@ def _is_passing_fault(_task: Any, _run: Any, state: State[Any]) -> bool:
 
 
 RETRIED = {"retries": len(RETRY_SECONDS), "retry_delay_seconds": RETRY_SECONDS, "retry_condition_fn": _is_passing_fault}
-
-read_source = step(read_table, **RETRIED)

@@ -6,7 +6,6 @@ from ...report import monitor_html, monitor_markdown
 from ...schemas.monitoring import MonitorResult
 from ...store import Project
 from ...store.batches import Checks
-from ...store.model import StoredModel
 from ..artifacts import emit, publish
 from ..scoring.pending import Pending
 from ..source import RETRIED
@@ -20,12 +19,12 @@ inspect_source = step(inspection.inspect_source, **RETRIED)
 
 
 @step
-def record_check(project: Project, model: StoredModel, batch: Pending, found: inspection.Inspection) -> MonitorResult:
+def record_check(project: Project, batch: Pending, found: inspection.Inspection) -> MonitorResult:
     with project.locked():
         checks = Checks(project)
         result = MonitorResult(
             name=project.name,
-            version=model.version,
+            version=batch.model.version,
             number=checks.next_number,
             time=datetime.now(UTC).isoformat(timespec="seconds"),
             batch=batch.label,

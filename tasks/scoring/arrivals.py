@@ -32,7 +32,8 @@ class Unsettled(Exception):
 class Intake:
     """The files of one run. `take_in` can be called again while some are still being written."""
 
-    def __init__(self, pattern: str, inbox: Inbox, project_folder: Path) -> None:
+    def __init__(self, pattern: str, inbox: Inbox, project_folder: Path, context: str) -> None:
+        self.context = context  # under another, the same file is a new batch
         self.pattern, self.inbox, self.project_folder = pattern, inbox, project_folder.absolute()
         self._first_seen: dict[tuple[Path, int, int], float] = {}
 
@@ -50,7 +51,7 @@ class Intake:
             last = earlier.get(str(path))
             try:
                 status = path.stat()
-                if not (last and last.describes(status) and self.inbox.knows(last.digest)):
+                if not (last and last.describes(status, self.context) and self.inbox.knows(last.digest)):
                     known = [arrival for arrival in (by_inode.get(status.st_ino), last) if arrival]
                     last = next(iter(known), None)  # kept while it grows under a new name
                     last = self._read(path, known)
@@ -84,12 +85,12 @@ class Intake:
             quiet = self._quiet_seconds(path, before)
             if quiet < SETTLE_SECONDS or (quiet < STALL_SECONDS and not _ends_whole(file)):
                 raise Unsettled
-            digest = _digest(file, before.st_size)
-            start = next((last for last in known if _digest(file, last.size) == last.digest), None)
+            digest = _digest(file, before.st_size, self.context)
+            start = next((last for last in known if _digest(file, last.size, self.context) == last.digest), None)
             lengths = [*start.grew_from, start.digest] if start else []
             shorter = [length for length in lengths if length != digest][-LENGTHS_REMEMBERED:]
             times = before.st_mtime_ns, before.st_ctime_ns
-            arrival = Arrival(digest, str(path), before.st_ino, before.st_size, *times, shorter)
+            arrival = Arrival(digest, str(path), before.st_ino, before.st_size, *times, self.context, shorter)
             if not self.inbox.knows(digest):
                 self._copy(file, arrival, path)
             return arrival
@@ -112,8 +113,7 @@ class Intake:
         """It has no content to be known by. It is rejected once under its name, and read when that becomes possible."""
         digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:DIGEST_LETTERS]
         if not self.inbox.knows(digest):
-            with self.inbox.adding(Arrival(digest, str(path))):
-                pass
+            self.inbox.add(Arrival(digest, str(path)))
 
     def _quiet_seconds(self, path: Path, status: os.stat_result) -> float:
         """By the file's own time, or by watching it, since a share's clock may run ahead of ours."""
@@ -121,9 +121,9 @@ class Intake:
         return max(time.time() - status.st_mtime, time.monotonic() - seen)
 
 
-def _digest(file: BinaryIO, length: int) -> str:
+def _digest(file: BinaryIO, length: int, context: str) -> str:
     file.seek(0)
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(context.encode())
     while block := file.read(min(BLOCK_BYTES, length - file.tell())):
         digest.update(block)
     return digest.hexdigest()[:DIGEST_LETTERS]

@@ -1,14 +1,21 @@
 """Batches, each known by a hash of its content."""
 
+import glob
 import hashlib
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
 from pathlib import Path
+
+import pandas as pd
 
 from ...schemas.brief import Brief, Reading
 from ...schemas.brief_file import QUERY
-from ...schemas.errors import BadInput, NoRows
+from ...schemas.errors import BadInput, NoRows, RejectedBatch
 from ...schemas.secrets import is_url
+from ...schemas.spans import Span
 from ...store import Project
 from ...store.batches import DIGEST_LETTERS
 from ...store.fingerprints import row_hashes
@@ -18,9 +25,10 @@ from ...tables import label_of, list_files
 from .arrivals import Intake
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Pending:
-    reading: Reading
+    model: StoredModel  # with the batch's related tables and date
+    reading: Reading | None  # None for every key that is active on that date
     label: str
     arrival: Arrival
 
@@ -30,47 +38,98 @@ class Pending:
 
 
 class Scheduled:
-    """The batches of `schedule.batch` that an inbox has not handled."""
+    """The batches that a schedule names on the day of a run, and that an inbox has not handled."""
 
-    def __init__(self, brief: Brief, model: StoredModel, project: Project, inbox: Inbox) -> None:
-        if (batch := brief.schedule.batch) is None:
+    def __init__(self, brief: Brief, model: StoredModel, project: Project, inbox: Inbox, today: date) -> None:
+        self.brief, self.project, self.inbox, self.today = brief, project, inbox, today
+        self.model = model.using(tables=brief.related, as_of=today if model.brief.outcome else None)
+        if brief.schedule.batch is None and model.brief.outcome is None:
             raise BadInput("schedule.batch is not set. Give the file, glob or query that holds new rows.")
-        self.model, self.inbox = model, inbox
-        self.query = Reading(source=brief.data.source, query=batch) if QUERY.match(batch) else None
-        self.intake = Intake(batch, inbox, project.folder)
 
     def find_batches(self) -> tuple[list[Pending], bool]:
         """Those that wait, and whether more are still being written."""
-        unsettled = self.query is None and self.intake.take_in()
-        digest = self.query and _query_digest(self.query, self.model)
-        if digest and not self.inbox.knows(digest):
-            with self.inbox.adding(Arrival(digest)):
-                pass
+        unsettled = self._intake is not None and self._intake.take_in()
+        fileless = {batch.digest: batch for batch in self._fileless()}
+        for batch in fileless.values():
+            if not self.inbox.knows(batch.digest):
+                self.inbox.add(batch.arrival)
         batches = []
         for arrival in self.inbox.waiting():
             if arrival.path:
-                source = self.inbox.copy_of(arrival.digest) or arrival.path
-                batches.append(
-                    Pending(Reading(source=_encodable(source)), _encodable(Path(arrival.path).name), arrival)
-                )
-            elif self.query and arrival.digest == digest:
-                batches.append(Pending(self.query, "query", arrival))
-            else:  # the query no longer returns those rows
+                reading = Reading(source=_encodable(self.inbox.copy_of(arrival.digest) or arrival.path))
+                batches.append(Pending(self.model, reading, _encodable(Path(arrival.path).name), arrival))
+            elif batch := fileless.get(arrival.digest):
+                batches.append(replace(batch, arrival=arrival))
+            else:  # those rows can no longer be had
                 self.inbox.discard(arrival.digest)
+        if batches:
+            self.model.builder.digest()  # a related table that cannot be read fails the run, and rejects no batch
         return batches, unsettled
 
+    @cached_property
+    def _intake(self) -> Intake | None:
+        """Files that arrive under a pattern are handled once. One standing file is new again when its context is."""
+        if (batch := self.brief.schedule.batch) is None or QUERY.match(batch):
+            return None
+        standing = not glob.has_magic(batch) or Path(batch).is_file()
+        return Intake(batch, self.inbox, self.project.folder, _context(self.model) if standing else "")
 
-def as_pending(reading: Reading, model: StoredModel) -> Pending:
-    """A batch that is named by hand."""
-    if is_url(reading.source) or reading.query:
-        return Pending(reading, label_for(reading), Arrival(_query_digest(reading, model) or "empty"))
-    digests = [_file_digest(path) for path in list_files(reading.source)]
-    digest = digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
-    return Pending(reading, label_for(reading), Arrival(digest[:DIGEST_LETTERS]))
+    def _fileless(self) -> Iterator[Pending]:
+        if (batch := self.brief.schedule.batch) is None:
+            yield from self._ripened() if self.inbox.job == "monitor" else ()
+            self.inbox.note_date(self.today)
+            yield as_pending(None, self.model)
+        elif QUERY.match(batch):
+            reading = Reading(source=self.brief.data.source, query=batch)
+            if digest := _query_digest(reading, self.model):
+                yield Pending(self.model, reading, "query", Arrival(digest))
+
+    def _ripened(self) -> Iterator[Pending]:
+        """The dates scored or checked earlier whose outcomes the events now show. Each is checked once more."""
+        assert self.model.brief.outcome
+        within = Span.parse(self.model.brief.outcome.within).offset
+        for day in self.inbox.dates():
+            digest = _digest(f"outcomes of {day}")
+            if pd.Timestamp(day) + within > pd.Timestamp(self.today) or self.inbox.has_handled(digest):
+                continue
+            model = self.model.using(tables=self.brief.related, as_of=day)
+            if _has_outcomes(model):
+                yield Pending(model, None, f"{day} with outcomes", Arrival(digest))
 
 
-def label_for(reading: Reading) -> str:
+def as_pending(reading: Reading | None, model: StoredModel) -> Pending:
+    """A batch that is named by hand, or by the model's date."""
+    if reading is None:
+        digest = _digest(_context(model))
+    elif is_url(reading.source) or reading.query:
+        digest = _query_digest(reading, model) or "empty"
+    else:
+        digests = [_file_digest(path) for path in list_files(reading.source)]
+        digest = digests[0][:DIGEST_LETTERS] if len(digests) == 1 else _digest("".join(digests))
+    return Pending(model, reading, label_for(reading, model), Arrival(digest))
+
+
+def label_for(reading: Reading | None, model: StoredModel) -> str:
+    if reading is None:
+        return str(model.as_of)
     return "query" if reading.query else _encodable(label_of(reading.source))
+
+
+def _context(model: StoredModel) -> str:
+    """What rows are scored in the light of: the date and the related tables. Empty for a model that has neither."""
+    return f"{model.as_of or ''}{model.builder.digest()}"
+
+
+def _has_outcomes(model: StoredModel) -> bool:
+    try:
+        rows = next(model.read(None, [], [model.target.name])).frame
+    except (NoRows, RejectedBatch):
+        return False
+    return bool(rows.filter([model.target.name]).count().sum())
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LETTERS]
 
 
 def _encodable(path: str | Path) -> str:
@@ -91,4 +150,4 @@ def _query_digest(reading: Reading, model: StoredModel) -> str | None:
             total, rows = total + int(row_hashes(batch.frame).sum()), rows + len(batch.frame)
     except NoRows:
         return None
-    return hashlib.sha256(f"{total % 2**64} {rows}".encode()).hexdigest()[:DIGEST_LETTERS]
+    return _digest(f"{total % 2**64} {rows}")

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from ...schemas.brief import Reading
+from ...schemas.building import AS_OF
 from ...schemas.contract import SCORE_TITLE, Column
 from ...schemas.errors import BadInput, SourceUnavailable
 from ...schemas.findings import Finding
@@ -52,8 +53,9 @@ class Refused(Record):
 class _Scoring:
     """One batch's scores, a chunk at a time, and what became known on the way."""
 
-    def __init__(self, model: StoredModel, reading: Reading, layout: Layout, force: bool) -> None:
-        self.model, self.carried = _carrying(model, layout.carry)
+    def __init__(self, model: StoredModel, reading: Reading | None, layout: Layout, force: bool) -> None:
+        dated = [AS_OF] if model.as_of and model.brief.outcome else []
+        self.model, self.carried = _carrying(model, [*dated, *layout.carry])
         self.reading, self.layout, self.force = reading, layout, force
         self.rows = self.warned = 0
         self.fault: BadInput | None = None  # the batch's own, as against the disk's
@@ -89,16 +91,18 @@ class _Scoring:
             raise
 
 
-def score_to_file(model: StoredModel, reading: Reading, output: Path, layout: Layout, force: bool = False) -> Scored:
-    return _Scoring(model, reading, layout, force).write(output, label_for(reading))
+def score_to_file(
+    model: StoredModel, reading: Reading | None, output: Path, layout: Layout, force: bool = False
+) -> Scored:
+    return _Scoring(model, reading, layout, force).write(output, label_for(reading, model))
 
 
-def score_batch(model: StoredModel, batch: Pending, layout: Layout, project: Project, inbox: Inbox) -> Scored | Refused:
+def score_batch(batch: Pending, layout: Layout, project: Project, inbox: Inbox) -> Scored | Refused:
     """The outcome is settled in the inbox before it appears, so a run that takes over after a crash repeats nothing."""
     draft, record = inbox.desk(batch.digest) / "scores.csv", inbox.desk(batch.digest) / "outcome.json"
     with writing_to(project.folder):
         if not record.exists():
-            replace_durably(record, _draft(model, batch, layout, project, draft).model_dump_json())
+            replace_durably(record, _draft(batch, layout, project, draft).model_dump_json())
         outcome = TypeAdapter(Scored | Refused).validate_json(record.read_bytes())
         if draft.exists():
             move(draft, Path(outcome.output))
@@ -107,8 +111,8 @@ def score_batch(model: StoredModel, batch: Pending, layout: Layout, project: Pro
     return outcome
 
 
-def _draft(model: StoredModel, batch: Pending, layout: Layout, project: Project, draft: Path) -> Scored | Refused:
-    scoring = _Scoring(model, batch.reading, layout, force=False)
+def _draft(batch: Pending, layout: Layout, project: Project, draft: Path) -> Scored | Refused:
+    scoring = _Scoring(batch.model, batch.reading, layout, force=False)
     try:
         scored = scoring.write(draft, batch.label)
     except BadInput as error:
@@ -116,7 +120,7 @@ def _draft(model: StoredModel, batch: Pending, layout: Layout, project: Project,
             raise  # a full disk or a lost connection is not the batch's fault
         replace_durably(draft, f"{error}\n")
         note = score_path(project, batch.label, batch.digest, REJECTED)
-        return Refused(batch=batch.label, reason=str(error), version=model.version, output=str(note))
+        return Refused(batch=batch.label, reason=str(error), version=batch.model.version, output=str(note))
     return scored.model_copy(update={"output": str(score_path(project, batch.label, batch.digest))})
 
 
@@ -128,7 +132,9 @@ def _carrying(model: StoredModel, wanted: Sequence[str]) -> tuple[StoredModel, d
     names = [known.get(name) or known.get(name_key(name), name) for name in wanted]
     new = [Column(name=name, source_name=name, type="id", role="dropped") for name in set(names) - set(known.values())]
     titles = {name: f"input_{name}" if SCORE_TITLE.fullmatch(name) else name for name in names}
-    return replace(model, contract=model.contract.model_copy(update={"columns": (*new, *columns)})), titles
+    if new:
+        model = replace(model, contract=model.contract.model_copy(update={"columns": (*new, *columns)}))
+    return model, titles
 
 
 def _ranked_by(model: StoredModel) -> str:

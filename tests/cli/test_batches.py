@@ -26,7 +26,7 @@ def trained(stored, tmp_path):
 def test_score_writes_reasons_and_keeps_formulas_as_text(cli, trained):
     assert cli("score", "new.csv", "--output", "out.csv", "--reasons", "3", "--json").json["rows"] == 120
     scores = pd.read_csv("out.csv")
-    assert (scores.ref[0], scores.reason_3.notna().all()) == ("'=0+1", True)
+    assert (scores.ref[0], scores.reason_1.notna().all(), "reason_3" in scores) == ("'=0+1", True, True)
 
 
 def test_a_batch_saved_another_way_scores_alike(cli, trained):

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -5,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from crispflow.store import load_model
@@ -47,6 +49,19 @@ def test_export_prints_rules_or_sql_of_any_version(cli, three_versions):
     assert 'FROM "bank"."loans" source' in cli("export", "--format", "sql", "--table", "bank.loans", "--model", "1").out
     assert "source.`income`" in cli("export", "--format", "sql", "--dialect", "mysql").out
     assert "Did you mean 'postgres'" in cli("export", "--format", "sql", "--dialect", "postgress").err
+
+
+def test_export_prints_a_card_whose_points_add_up_to_the_score(cli, reported, loans, tmp_path):
+    frame = loans()[["housing", "status"]].replace({"Rent": "=Rent"})
+    reported(frame, "status", "modelling.models=points", workspace=tmp_path / "crispflow-runs")
+    card = pd.read_csv(io.StringIO(cli("export", "--format", "points", "--model", "latest").out))
+    assert list(card) == ["input", "bin", "rows", "rate", "woe", "iv", "points"]
+    [points] = card.points[card.bin.str.contains("=Rent")]
+    assert (
+        load_model("crispflow-runs", "latest").score(frame.query("housing == '=Rent'"), force=True).points.iloc[0]
+        == points
+    )
+    assert not card.bin.str.startswith("=").any()
 
 
 def test_a_damaged_version_is_listed_and_cannot_become_champion(cli, three_versions, tmp_path):
