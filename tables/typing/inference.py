@@ -28,6 +28,7 @@ from .sentinels import find_sentinels, looks_chosen, stated_codes
 from .value_labels import no_answer_codes
 
 BIG_TABLE = 100_000  # rows from which a column of mostly distinct strings stays text
+ROUND_SHARE = 0.1
 MAX_THREADS = 4  # each holds a column's working copies
 
 
@@ -89,7 +90,12 @@ class Inference:
         points = self._separator == "," or (not commas and self._separator != ";") or matches(texts, "[$£]").any()
         # Beside 950, the mark in 1,234 groups thousands: a column with three decimals would have written 950,000.
         beside_hundreds = (np.abs(parsed.ways.settled(None)[~is_open]) >= 100).any()
-        return first_known(others, False if points else None, not commas if beside_hundreds else None)
+        # Nor does anyone write 45.000 km for 45 km.
+        rounded = parsed.unit is not None and matches(texts, r"[.,]000\D").mean() > ROUND_SHARE
+        grouped = not commas
+        return first_known(
+            grouped if rounded else None, others, False if points else None, grouped if beside_hundreds else None
+        )
 
     def _measures(self, parsed: Parsed, stated: Stated) -> Typed:
         second = self._notation(parsed, stated)
