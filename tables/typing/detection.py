@@ -32,6 +32,7 @@ DAY_MILLISECONDS = 86_400_000
 LETTERED = r"(?i)^(?:[A-HJKMNP-Z][A-Z]{0,2}[-.]?\d[\d.]*[A-Z]?|\d+-?[A-HJKMNP-Z][A-Z]?\d*)$"  # O, I and l are slips
 QUANTITY_LIKE = re.compile(rf"(?:{BEFORE})?\W{{0,4}}([^\W\d]{{2,3}}\W{{0,4}}|[ACR]\$ ?|P)?\d.*")
 BIRTH_NAME = re.compile(r"birth|(?<![a-z])(dob|born|bday)(?![a-z])|geb(urt|oorte)|naissance|nacim|nasci", re.I)
+TIME_NAME = re.compile(r"time|(?<![a-z])ts$|created|updated|modified", re.IGNORECASE)
 DATE_LIKE = re.compile(r".*(\d\W+\w+\W+\d|\d{4}\W+\w|\d\W+\d{4}|[^\W\d]{3}\W+\d\d|\d[^\W\d]+\d).*")
 DATE_NAME = re.compile(
     r"(?<![a-z])(date|datum|fecha|dob|dt|timestamp)(?![a-z])|[a-z](?-i:Date)|_(on|at)$", re.IGNORECASE
@@ -97,6 +98,8 @@ def _may_be_dates(numbers: np.ndarray, stated: Stated) -> bool:
     sample = sample[np.isfinite(sample) & (sample != 0)]
     if stated.is_target or not len(sample) or sample.min() == sample.max():
         return False
+    if TIME_NAME.search(stated.column.name) and (are_milliseconds(sample) & (sample > 1e12)).all():
+        return True
     if DATE_NAME.search(stated.column.name):
         days = ~np.isnan(from_serials(sample))
         if days.mean() > 0.5 and np.quantile(np.abs(sample[days]), 0.95) >= FIRST_SURE_SERIAL:

@@ -60,7 +60,8 @@ def _case_matters(spellings: list[str], folded: list[str], blank: set[str], coun
         if len(usual) < 2 or len(word) > CASE_LENGTH or " " in word or word in TRUTH:
             continue
         # Careless typing gives lower case, upper case or a capital, and it does so to words and initials.
-        patterned = sum(text not in (text.lower(), text.upper(), text.title()) for text in usual) > 1
+        patterns = sum(text not in (text.lower(), text.upper(), text.title()) for text in usual)
+        patterned = patterns > (0 if len(word) <= 3 else 1)
         letters = (
             len(word) == 1
             and not INITIALS.issuperset(tallies)

@@ -108,7 +108,7 @@ def parse_text(cells: Cells, column: Column) -> ParsedText:
         numbers = read_numbers(cells.values)
         if column.unit is None:
             return ParsedText("number", cells, numbers)
-        return in_unit(cells, split_quantities(cells.values, numbers), column.unit, column.limits)
+        return in_unit(cells, split_quantities(cells.values, numbers, any_letter=True), column.unit, column.limits)
     dates = read_dates(cells.values, column.last_year)
     if len(others := np.flatnonzero(~dates.readable)):
         dates = TwoWays(dates.first.copy(), dates.second.copy())

@@ -67,8 +67,8 @@ def _scaled(figures: np.ndarray, scale: np.ndarray) -> np.ndarray:
     return np.where(scale == 1, figures, np.round(figures * scale, 6))
 
 
-def split_quantities(values: pa.Array, numbers: TwoWays) -> Quantities:
-    """`numbers` are the values that could be read as they stand."""
+def split_quantities(values: pa.Array, numbers: TwoWays, any_letter: bool = False) -> Quantities:
+    """`numbers` are the values that could be read as they stand. `any_letter` is for a unit already settled."""
     first, second = numbers.first.copy(), numbers.second.copy()
     places, limits, spaced = np.zeros(len(values), np.int32), np.zeros(len(values), bool), np.zeros(len(values), bool)
     others = np.flatnonzero(~numbers.readable)
@@ -81,11 +81,10 @@ def split_quantities(values: pa.Array, numbers: TwoWays) -> Quantities:
     places[others] = np.array([units.setdefault(name, len(units)) for name in written], int)[to_numpy(encoded.indices)]
     spaced[others] = among(gap, " ")
     limits[others] = ~(among(before, [""]) & among(plus, [""]) & among(after, [""]))
-    # 12A is a seat or a code, and 3rd a rank. So is 007 km, whose zeros a number would lose.
-    fits = among(unit, filter(_is_unit, written)) | (
-        spaced[others] & matches(unit, r"^\pL$") | matches(figure, r"[.,]")
-    )
-    fits &= figures.readable & ~matches(figure, r"^0\d+$") | among(unit, filter(_is_time, written)) & figures.readable
+    # 12A is a seat or a code, unless the column also has 12 A or 1.5A. So is 0012 AB, whose zeros a number would lose.
+    shown = written if any_letter else unit.filter(spaced[others] | matches(figure, r"[.,]")).unique().to_pylist()
+    known = among(unit, (name for name in written if _is_unit(name) or (len(name) == 1 and name in shown)))
+    fits = figures.readable & known & (~matches(figure, r"^0\d+$") | among(unit, filter(_is_time, written)))
     first[others], second[others] = (np.where(fits, side, np.nan) for side in (figures.first, figures.second))
     money = bool(matches(texts, r"\p{Sc}").any())
     several = ~fits & matches(texts, SEVERAL) | matches(unit, r"(?i)^[ap]\.?m\.?$")
@@ -102,7 +101,7 @@ def _is_unit(written: str) -> bool:
     if len(written) == 1 and written.isupper():
         return written in "KMBLVW"
     is_word = len(key) > 1 and key not in ORDINALS and key[-1] not in "23" and set(key) != {"x"}  # 207xx is masked
-    return is_word or key in KNOWN or key in ("", "x", "°")
+    return is_word or key in KNOWN or key in ("", "x") or not key.isascii()
 
 
 def _is_time(written: str) -> bool:

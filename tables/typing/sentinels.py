@@ -18,8 +18,10 @@ MOST_CODES = 8  # at one end of a column
 FAR = 3  # times the nearest real value
 MANY_VALUES = 20  # from which a column shows where its values end
 FEW_VALUES = 12
+HEAP_ROWS = 5
+LONG_CODE = -111
 NINES = re.compile(r"-?9{2,}(\.9+|\.25)?")
-CODE_LIKE = re.compile(r"-?(9+[0-8]|([5-8])\2+)")  # 98, 996, 8888: the neighbours of nines
+CODE_LIKE = re.compile(r"-?(9+[0-8]|([5-8])\2|([1-8])\3{2,})")  # 98, 996, 8888: the neighbours of nines
 MACHINE_LIMITS = frozenset({32_767, -32_768, 65_535, 2**31 - 1, -(2**31), 2**32 - 1})
 CHEAPEST_ENDING = re.compile(r"\d*9|\d+\.(9|95|99|49)")
 
@@ -39,14 +41,27 @@ def stated_codes(reading: Reading) -> tuple[float, ...]:
 
 def find_sentinels(numbers: np.ndarray) -> list[float]:
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    if not low < high or not (_may_be_code(numbers, low) or _may_be_code(numbers, high)):
+    if not low < high or not (_may_be_code(numbers, low) or _may_be_code(numbers, high) or low < LONG_CODE):
         return []
     values, rows = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    codes: list[float] = []
+    codes = _heaps(Tally(values, rows))
     for step in (1, -1, 1):  # the low end again, since a high code hides how far out it lies
         real = ~np.isin(values, codes)
         codes += _codes_at_end(Tally(values[real][::step], rows[real][::step]), -step)
     return sorted(codes)
+
+
+def _heaps(tally: Tally) -> list[float]:
+    """Codes such as -999 where real values go as low: they show only in having far more rows than those around them."""
+    values, rows = tally
+    if len(values) < MANY_VALUES:
+        return []
+    return [
+        code
+        for place in np.flatnonzero((values <= LONG_CODE) & (rows >= max(HEAP_ROWS, 0.01 * rows.sum()))).tolist()
+        if _is_shaped(code := float(values[place]))
+        and rows[place] >= HEAP_ROWS * max(np.median(rows[max(place - 5, 0) : place + 10]), rows[values == -code].sum())
+    ]
 
 
 def _may_be_code(numbers: np.ndarray, extreme: float) -> bool:
@@ -94,8 +109,8 @@ def _are_codes(family: Tally, rest: Tally) -> bool:
             return True
         # Nearer, as 99 among ages, it must be a heap beyond a clear end, which a long tail does not have.
         ends = len(rest.values) >= MANY_VALUES and gap >= max(span / 2, 8 * abs(edge - rest.values[3]))
-        return bool((far or ends) and share >= 0.005 and family.rows.max() >= 5)
-    if (family.values % 100 == 0).all():  # above the others that is a cap or a limit, and a rare one below is a refund
+        return bool((far or ends) and share >= 0.005 and family.rows.max() >= HEAP_ROWS)
+    if all(map(looks_chosen, codes)):  # a round number above the others is a cap, and a rare one below is a refund
         return bool(inner < 0 and far and family.rows.min() >= max(2, 0.01 * rest.rows.sum()))
     if len(codes) > 1:
         return False
@@ -104,7 +119,7 @@ def _are_codes(family: Tally, rest: Tally) -> bool:
         and share >= 0.02
         and family.rows[0] >= 10
         and len(rest.values) >= MANY_VALUES
-        and gap >= 5 * span
+        and (gap >= 5 * span or inner < 0 <= edge)
     )
 
 
@@ -126,7 +141,7 @@ def _are_prices(codes: list[float], rest: Tally) -> bool:
     inner, rows = codes[-1], rest.rows.sum()
     common = np.argsort(-rest.rows)[:MANY_VALUES]
     if inner < 0:
-        return bool(rest.rows[rest.values == -inner].sum() >= max(3, 0.05 * rows))
+        return bool(rest.rows[rest.values == -inner].sum() >= (2 if inner % 1 else max(3, 0.05 * rows)))
     paid = common[rest.values[common] != 0]
     endings = [place for place in paid if CHEAPEST_ENDING.fullmatch(number_text(float(rest.values[place])))]
     if 2 * rest.rows[endings].sum() > rest.rows[paid].sum():

@@ -17,6 +17,7 @@ from crispflow.schemas.brief import Reading
 from crispflow.schemas.contract import holds_code
 from crispflow.schemas.errors import BadInput
 from crispflow.tables import conform, read_batches
+from crispflow.tables.formats import statistical
 
 FRAME = pd.DataFrame({"age": [31.0, 45.5, 27.0], "city": ["Zürich", "Leeds", "Leeds"], "y": [0.0, 1.0, 0.0]})
 COLUMNS = FRAME.to_dict("list")
@@ -231,6 +232,14 @@ def test_stata_labels_and_lettered_missing_values(load, values, tmp_path):
     typed = load(tmp_path / "t.dta").frame
     assert (typed["home"][0], typed["seen"][0]) == ("owner", dt.datetime(2024, 1, 31))
     assert (values(typed["mood"]), values(typed["income"])) == ([1, None, 7, None, 5], [500, 98, 700, None, 900])
+
+
+@pytest.mark.parametrize("name", ["t.sav", "t.dta", "t.xpt"])
+@pytest.mark.parametrize("rows", [4, 5])
+def test_a_long_statistical_file_is_read_in_pieces(load, tmp_path, monkeypatch, name, rows):
+    monkeypatch.setattr(statistical, "READ_CELLS", 2)
+    WRITERS[name](pd.DataFrame({"n": [1.5 + row for row in range(rows)]}), tmp_path / name)
+    assert load(tmp_path / name).frame["n"].tolist() == [1.5 + row for row in range(rows)]
 
 
 def test_arff_dates_and_weights(read, values):

@@ -226,7 +226,8 @@ def test_stated_types_win(read):
 
 
 @pytest.mark.parametrize(
-    "cells", [["aa", "Aa", "AA"], ["AaBb", "AABb", "aabb"], ["A/A", "A/a", "a/a"], ["a", "A", "b", "B"], ["mW", "MW"]]
+    "cells",
+    [["aa", "Aa", "AA"], ["AaBb", "AABb", "aabb"], ["A/A", "A/a", "a/a"], ["a", "A", "b", "B"], ["mW", "MW", "kW"]],
 )
 def test_labels_whose_case_matters_stay_apart_in_training_and_in_a_batch(read_column, rescore, cells):
     table = read_column(cells * 10)

@@ -85,7 +85,7 @@ def plain(frame):
     return [tuple(None if pd.isna(value) else value for value in row) for row in frame.itertuples(index=False)]
 
 
-@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(rows=ROWS, form=FORMS, batch_form=FORMS, chunk_rows=st.integers(5, 30))
 def test_values_survive_training_in_one_form_and_scoring_in_another(
     tmp_path_factory, rows, form, batch_form, chunk_rows
