@@ -11,6 +11,7 @@ from ..schemas.explanation import Driver, Explanation
 from ..schemas.findings import Code
 from ..schemas.profile import Profile
 from ..schemas.results import Policy, RunResult
+from ..schemas.secrets import hide_password
 from .figures import class_name, short
 
 SLIGHT = 0.05  # of the strongest driver's effect
@@ -58,6 +59,12 @@ class ReportData:
             finding.column for finding in self.result.findings if finding.code in (Code.IDENTIFIER, Code.FREE_TEXT)
         }
         return not {*private, self.result.split.group_column}.isdisjoint(self.result.inputs)
+
+    @property
+    def validation(self) -> str | None:
+        """The source of the holdout, where the brief gives one."""
+        source = self.brief.data.validation
+        return short(hide_password(source), 200) if source else None
 
     @property
     def outcome(self) -> Measured | None:

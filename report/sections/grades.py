@@ -40,5 +40,6 @@ def describe_grades(table: Sequence[Grade], positive: str) -> Iterator[Block]:
 def _outcome(grade: Grade) -> list[str | TableCell]:
     if grade.actual is None:
         return ["", ""]
-    actual = TableCell(percent(grade.actual, 1), *(("over its limit", "bad") if grade.exceeded else ()))
+    rate = percent(grade.actual, 1)
+    actual = TableCell(rate, "over its limit", "bad") if grade.exceeded else TableCell(rate)
     return [actual, f"{percent(grade.low, 1)} to {percent(grade.high, 1)}"]

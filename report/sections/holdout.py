@@ -34,7 +34,7 @@ def holdout(report: ReportData) -> Iterator[Block]:
     meanings = {name: meaning(name, result) for name in result.holdout}
     yield metric_table(result.metric, result.holdout, result.baseline, meanings)
     if result.time:
-        yield from _over_time(result.time, result)
+        yield from _over_time(result.time, result, report.validation)
     if result.incumbent:
         yield from _against_today(result.incumbent, result)
 
@@ -56,7 +56,7 @@ def metric_table(
     return TableBlock(header, rows, "lrrrp"[: len(header)], marked=0, style="stack")
 
 
-def _over_time(time: TimeComparison, result: RunResult) -> Iterator[Block]:
+def _over_time(time: TimeComparison, result: RunResult, validation: str | None) -> Iterator[Block]:
     yield Heading("In time and out of time")
     yield Text(
         f"A model built in one period may fail in the next, which a shuffled test hides. {scale_of(result.metric)}"
@@ -64,7 +64,7 @@ def _over_time(time: TimeComparison, result: RunResult) -> Iterator[Block]:
     tests = [
         ("In time", "shuffled rows of the period that it learned from", time.in_time),
         ("Out of time", "each stretch predicted from the ones before it", time.out_of_time),
-        ("Holdout", f"the latest rows by {short(result.split.time_column or '')}", time.holdout),
+        ("Holdout", validation or f"the latest rows by {short(result.split.time_column or '')}", time.holdout),
     ]
     rows = [[TableCell(name, how), TableCell(decimal(figure), bar=max(0, figure or 0))] for name, how, figure in tests]
     yield TableBlock(["Test", "Figure"], rows, "lb")

@@ -22,7 +22,7 @@ ROLES = ("target", "time", "group", "weight", "exposure", "stake", "protected", 
 
 @section(Phase.DATA_UNDERSTANDING, 10)
 def table(report: ReportData) -> Iterator[Block]:
-    findings, split = report.result.findings, _split(report.result)
+    findings, split = report.result.findings, _split(report.result, report.validation)
     return describe_table(report.profile, report.target, findings, split, unlisted=report.unused_summaries)
 
 
@@ -87,7 +87,7 @@ def _over_time(periods: Sequence[Period], target: Target) -> Iterator[Card]:
     yield Card(f"{short(target.name)} by period", [chart], caption)
 
 
-def _split(result: RunResult) -> Card:
+def _split(result: RunResult, validation: str | None) -> Card:
     split, rows = result.split, result.rows
     parts = [("Development", rows.development, "to learn and choose"), ("Holdout", rows.holdout, "to test, once")]
     if unused := rows.read - rows.development - rows.holdout:
@@ -101,6 +101,8 @@ def _split(result: RunResult) -> Card:
         else "The holdout was drawn at random, keeping copies of a row together.",
         "time": f"The holdout is the latest rows by {short(split.time_column or '')}.",
     }[split.kind]
+    if validation:
+        how = f"The holdout is {validation}."
     if split.group_overlap is not None:
         how += (
             f" {percent(split.group_overlap)} of its rows share their {short(split.group_column or 'group')} "

@@ -32,7 +32,8 @@ def promotion(report: ReportData) -> Iterator[Block]:
     note = "The two could not be tested on the same rows, so each version's own holdout figure is compared."
     if lead:
         rows.append(["The champion's lead", format_figure(name, lead.value), interval(name, lead)])
-        note = f"Both were tested on the same {count(contest.paired_rows or contest.fresh_rows, 'holdout row')}."
+        paired = count(contest.paired_rows or contest.fresh_rows, "holdout row")
+        note = f"Both were tested on the same {paired}, which neither was fitted on."
     yield TableBlock(["", metric_title(name), "95% interval"], rows, note=note)
 
 
@@ -56,6 +57,7 @@ def repeat(report: ReportData) -> Iterator[Block]:
         yield CodeBlock('from crispflow.flows import crisp_dm\ncrisp_dm("brief.toml", table=frame)')
     facts = [
         ("Data", listed(sources, len(sources))),
+        *([("Holdout", report.validation)] if report.validation else []),
         ("Fingerprint", result.fingerprint),
         ("Seed", str(report.brief.modelling.seed)),
         ("Versions", ", ".join(f"{name} {version}" for name, version in result.libraries.items())),

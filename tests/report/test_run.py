@@ -198,6 +198,12 @@ def test_a_straight_effect_at_uneven_values_is_drawn_straight(reports):
     assert "When blank" in chart
 
 
+def test_a_validation_file_is_named_as_the_holdout(reports, brief_of):
+    text = told(replace(reports("regression"), brief=brief_of("price", "data.validation=later.csv")))
+    assert "The holdout is later.csv." in text
+    assert "the latest rows by" not in text
+
+
 def test_a_dataframe_is_named_as_the_data_and_no_command_claims_to_repeat_the_run(reports):
     data = reports("costs")
     brief = data.brief.model_copy(update={"data": data.brief.data.model_copy(update={"source": ""})})
