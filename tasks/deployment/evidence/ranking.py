@@ -17,7 +17,8 @@ USEFUL_FLAGGED = 0.5  # a low threshold is listed when it flags at most this sha
 def roc(outcome: Outcome) -> tuple[Point, ...]:
     if not outcome.rankings:
         return ()
-    caught, alarms = (np.append(0, rows.cumsum()) / rows.sum() for rows in outcome.rankings[0])
+    # Over the last running total, as a sum of weights may differ from it by a rounding, and the curve must end at 1.
+    caught, alarms = (np.append(0, total / total[-1]) for total in map(np.cumsum, outcome.rankings[0]))
     kept = np.unique(np.searchsorted(caught + alarms, np.linspace(0, 2, CURVE_POINTS)))
     return tuple(zip(alarms[kept].tolist(), caught[kept].tolist(), strict=True))
 

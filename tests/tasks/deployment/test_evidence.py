@@ -154,6 +154,15 @@ def test_a_weight_of_two_counts_as_two_rows(task):
     assert numbers_in(weighted.model_dump()) == pytest.approx(numbers_in(repeated.model_dump()))
 
 
+def test_fractional_and_zero_weights_give_whole_curves():
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        weight = random.choice([0, 0.2, 9.1], 200)
+        evidence = evidence_of(random.integers(2, size=200), random.random(200), weight=weight, costs=COSTS)
+        assert evidence.roc[-1] == (1, 1)
+        assert np.isfinite(numbers_in(evidence.model_dump())).all()
+
+
 def test_counts_are_set_against_the_expected_for_one_unit_of_exposure():
     rate, exposure = np.repeat([0.1, 0.5], 40), np.tile([1.0, 3.0], 40)
     groups = evidence_of(np.tile([0.0, 1.0], 40), rate * exposure, regression=True, power=1, exposure=exposure).expected
