@@ -1,6 +1,5 @@
 """A version's files: writing them, and reading them back only if they are whole."""
 
-import io
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -37,7 +36,6 @@ class Bundle:
     contract: Contract
     predictor: Predictor
     reference: Reference
-    row_hashes: np.ndarray
     row_files: Mapping[str, bytes] = field(default_factory=dict)  # by name: the holdout, and the rows that were fitted
 
 
@@ -47,8 +45,6 @@ def library_versions() -> dict[str, str]:
 
 def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, markdown: str) -> None:
     """Write the version under its unfinished name, and prove that it loads."""
-    hashes = io.BytesIO()
-    np.save(hashes, np.unique(bundle.row_hashes))
     state, arrays = pack(bundle.predictor.state())
     texts = {
         "model.json": state,
@@ -62,7 +58,6 @@ def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, mar
     }
     files = {name: text.encode() for name, text in texts.items()} | {
         "model.npz": arrays,
-        "rows.npy": hashes.getvalue(),
         **bundle.row_files,
     }
     manifest = Manifest(
@@ -107,5 +102,5 @@ def read_bundle(folder: Path) -> StoredModel:
         result=RunResult.model_validate_json(read("result.json")),
         predictor=predictor,
         reference=Reference.model_validate_json(read("reference.json")),
-        row_hashes=np.load(io.BytesIO(read("rows.npy"))),
+        row_hashes=np.empty(0),
     )

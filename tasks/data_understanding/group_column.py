@@ -8,7 +8,7 @@ from ...schemas.findings import Code
 from ...selection.dataset import Dataset
 from ...selection.identity import by_cells
 from ...selection.splits import shuffled_holdout
-from .grouping import joined, key_groups, keyless, repeating_keys
+from .grouping import is_stand_in, joined, key_groups, repeating_keys
 from .keys import LARGEST_GROUP_SHARE, is_lopsided
 from .skill import draw_sample, skill_of
 from .study import Study
@@ -46,7 +46,7 @@ def grouped_holdout(study: Study, rows: Dataset, key: str | None) -> np.ndarray:
     """A key's side depends on the key alone, so it stays there when it gains rows or their cells change."""
     if key and rows.identity is not None:
         of_key = by_cells(study.frame, [study.columns[key]])[1]
-        rows = replace(rows, identity=np.where(keyless(study, key), rows.identity, of_key))
+        rows = replace(rows, identity=np.where(is_stand_in(study.frame.loc[:, key]), rows.identity, of_key))
     return shuffled_holdout(rows, study.brief.modelling)
 
 
@@ -55,16 +55,17 @@ def note_group_column(study: Study, name: str, overlap: float | None) -> None:
     counted = f"{name} has {facts.distinct:,} values in {study.rows:,} rows."
     if overlap is None:
         message = f"{counted} The rows of each stay on one side of every split, so the figures are for new ones."
-        if (keyless(study, name) & ~facts.blank).any():
+        if (is_stand_in(study.frame.loc[:, name]) & ~facts.blank).any():
             message += f" A value that holds over {LARGEST_GROUP_SHARE:.0%} of the rows counts as no key."
         if study.named.group is None and not facts.mostly_distinct:
             message += " If the model is only for these, set data.group to false and name it in data.keep."
         study.note(Code.REPEATED_ENTITY, "info", name, message)
         return
     message = f"{counted} Time decides the split, and {overlap:.0%} of the holdout's rows have a value seen earlier."
-    if overlap:
-        message += " To test on new ones only, set data.time to false."
-    study.note(Code.REPEATED_ENTITY, "warning" if overlap else "info", name, message)
+    # Where rows are set against their own earlier events, keys are meant to recur.
+    is_meant = not overlap or bool((building := study.table.contract.building) and building.time)
+    advice = "" if is_meant else " To test on new ones only, set data.time to false."
+    study.note(Code.REPEATED_ENTITY, "info" if is_meant else "warning", name, message + advice)
 
 
 def _groups(study: Study, key: str, copies: np.ndarray | None) -> tuple[np.ndarray, bool]:

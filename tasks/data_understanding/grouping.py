@@ -53,17 +53,16 @@ def repeating_keys(study: Study) -> list[str]:
     ]
 
 
-def keyless(study: Study, key: str) -> np.ndarray:
-    """Rows whose key is blank, or else a stand-in such as 0 for every guest."""
-    facts = study.facts[key]
-    codes = facts.codes()
-    is_common = np.bincount(codes + 1)[codes + 1] > LARGEST_GROUP_SHARE * study.rows
-    return facts.blank | (is_common & (facts.distinct >= MANY_VALUES))
+def is_stand_in(key: pd.Series) -> np.ndarray:
+    """Rows whose key is blank, or else a value such as 0 that stands for every guest."""
+    codes, values = key.factorize()
+    is_common = np.bincount(codes + 1)[codes + 1] > LARGEST_GROUP_SHARE * len(key)
+    return (codes < 0) | (is_common & (len(values) >= MANY_VALUES))
 
 
 def key_groups(study: Study, key: str) -> np.ndarray:
     """One code for each value of the key. A row without one stands alone."""
-    codes, alone = study.facts[key].codes(), keyless(study, key)
+    codes, alone = study.facts[key].codes(), is_stand_in(study.frame.loc[:, key])
     codes[alone] = codes.max() + 1 + np.arange(alone.sum())
     return codes
 

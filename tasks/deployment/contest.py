@@ -1,8 +1,10 @@
 """Whether a new version takes the champion's place."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ...measures.intervals import estimates, leads
 from ...measures.metrics import METRICS, measure
@@ -11,17 +13,25 @@ from ...measures.outcome import Outcome
 from ...schemas.brief import Brief
 from ...schemas.errors import BadInput
 from ...schemas.results import Contest, Decision, Estimate, Promotion
-from ...selection.folds import TrainingPlan
+from ...selection.folds import TrainingPlan, prepare_training
+from ...selection.identity import source_keys
+from ...selection.splits import before, known_at
+from ...selection.threads import workers_for
 from ...selection.trial import Trial
 from ...store import Project
 from ...store.bundle import read_bundle
 from ...store.fingerprints import brief_digest, row_hashes
 from ...store.model import StoredModel
-from ...tables import conform
+from ...store.version_rows import VersionRows, read_old_hashes, read_version_rows
+from ...tables import conform, name_key, quoted
+from ...tables.building import Builder, made_from
 from ..data_understanding.records import Understanding
 from ..evaluation.holdout import Holdout
+from .pairing import NO_PLACES, held_by_both, in_classes_of, is_same_target, seen_by
 
-LEAST_FRESH_ROWS = 50
+LEAST_ROWS = 50  # for a paired test
+AMPLE_ROWS = 200
+REFUSED = ("dropped", "id", "group", "protected")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,6 +44,14 @@ class Challenger:
     holdout: Holdout
     fingerprint: str
     decision: Decision
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Champion:
+    model: StoredModel
+    folder: Path
+    rows: VersionRows | None  # None if it stored no identities
+    outcome: Outcome | None  # on the challenger's holdout; None if it cannot score that
 
 
 def judge_promotion(project: Project, version: int, challenger: Challenger) -> Promotion:
@@ -54,85 +72,187 @@ def judge_promotion(project: Project, version: int, challenger: Challenger) -> P
 def _against_champion(project: Project, challenger: Challenger) -> tuple[bool, str, Contest | None]:
     if (number := project.registry().champion) is None:
         return True, "It is a go, and there was no champion.", None
+    folder, title = project.path_of(number), f"the champion, version {number},"
     try:
-        champion = read_bundle(project.path_of(number))
+        model, rows = read_bundle(folder), read_version_rows(folder)
     except BadInput:
-        return True, f"It is a go, and the champion, version {number}, is damaged and cannot be loaded.", None
-    old, new = champion.target, challenger.objective.target
-    if (old.name, old.task, (old.positive or "").casefold()) != (new.name, new.task, (new.positive or "").casefold()):
+        return True, f"It is a go, and {title} is damaged and cannot be loaded.", None
+    if not is_same_target(model.target, challenger.objective.target):
         return False, f"The target or its positive class differs from that of the champion, version {number}.", None
-    metric, holdout, seed = challenger.objective.metric, challenger.holdout, challenger.brief.modelling.seed
-    fresh, theirs = _on_fresh_rows(champion, challenger)
-    if theirs is not None and len(fresh) >= LEAST_FRESH_ROWS and measure(metric, theirs) is not None:
-        ours, groups = holdout.outcome.on(fresh), holdout.rows.take(fresh).groups
-        lead, figure = leads(metric, theirs, [ours], groups, seed)[0], estimates([metric], theirs, groups, seed)[metric]
-        beaten = lead.low is not None and lead.low > 0
-        newer = measure(metric, ours)
+    champion = Champion(model, folder, rows, _on_holdout(model, challenger))
+    contest = _paired(champion, challenger)
+    if forfeited := _forfeited(model, challenger):
+        reason = f"It is a go, and {title} forfeits: it reads {quoted(forfeited)}, which this version may not use."
+        return True, reason, contest.model_copy(update={"forfeited": tuple(forfeited)})
+    if contest.champion_lead is None:
+        wins, reason = _by_stored_figure(champion, challenger, contest)
+        is_better = False
+    else:
+        lead, figure = contest.champion_lead, contest.champion_figure or Estimate(value=None)
+        wins, is_better = not (lead.low or 0) > 0, (lead.high or 0) < 0
         reason = (
-            f"On the {len(fresh):,} holdout rows it never saw, the champion, version {number}, is "
-            f"{'' if beaten else 'not '}clearly better: "
-            f"{METRICS[metric].in_text} {figure.value:,.4g} against {newer or 0:,.4g}."
+            f"On the {contest.paired_rows:,} holdout rows that neither was fitted on, {title} is "
+            f"{'not ' * wins}clearly better: {METRICS[contest.metric].in_text} {figure.value or 0:,.4g} "
+            f"against {contest.challenger_figure or 0:,.4g}."
         )
-        return (
-            not beaten,
-            reason,
-            Contest(
-                champion=number,
-                metric=metric,
-                fresh_rows=len(fresh),
-                champion_figure=figure,
-                challenger_figure=newer,
-                champion_lead=lead,
-            ),
-        )
-    return _against_stored_interval(champion, challenger, len(fresh))
+    if wins and not is_better and _has_newer_data(champion, challenger):
+        return False, f"{reason} A tie goes to the newer data, which is the champion's.", contest
+    return wins, reason, contest
 
 
-def _against_stored_interval(champion: StoredModel, challenger: Challenger, fresh: int) -> tuple[bool, str, Contest]:
-    metric = (
-        challenger.objective.metric
-        if challenger.objective.metric in champion.result.holdout
-        else champion.result.metric
-    )
-    stored, newer = (
-        champion.result.holdout[metric],
-        challenger.holdout.estimates.get(metric, Estimate(value=None)).value,
-    )
-    contest = Contest(
-        champion=champion.version, metric=metric, fresh_rows=fresh, champion_figure=stored, challenger_figure=newer
-    )
-    opening = f"The champion, version {champion.version}, could be tested on only {fresh} rows it never saw."
-    if newer is None or stored.low is None or stored.high is None:
-        return True, f"{opening} It has no stored interval to compare with.", contest
-    worse = newer > stored.high if METRICS[metric].is_loss else newer < stored.low
-    reason = (
-        f"{opening} This version's {METRICS[metric].in_text}, {newer:,.4g}, is "
-        f"{'worse' if worse else 'no worse'} than the champion's stored interval, "
-        f"{stored.low:,.4g} to {stored.high:,.4g}."
-    )
-    if worse and set(champion.inputs) - set(challenger.holdout.predictor.preparation.columns):
-        reason += " If an input was dropped because it leaked, the lower figure is the honest one."
-    return not worse, reason, contest
+def _forfeited(champion: StoredModel, challenger: Challenger) -> list[str]:
+    """The columns that the champion reads, and that the table has lost or that the brief or a guard now refuses."""
+    old, new = champion.contract.by_name(), challenger.understanding.contract.columns
+    now = {name_key(name): column for column in new for name in (column.name, column.source_name)}
+    dropped, forfeited = set(map(name_key, challenger.brief.data.drop)), []
+    for name in made_from(champion.contract, champion.inputs):
+        was = old[name]
+        column = now.get(name_key(was.source_name)) or now.get(name_key(name))
+        if was.is_summary:  # which summaries are worth keeping is settled afresh in each run
+            is_lost = name_key(name) in dropped
+        elif column is None:
+            is_lost = was.built is None
+        else:
+            is_lost = column.role in REFUSED and (was.role not in REFUSED or column.role == "protected")
+        forfeited += [name] * is_lost
+    return forfeited
 
 
-def _on_fresh_rows(champion: StoredModel, challenger: Challenger) -> tuple[np.ndarray, Outcome | None]:
-    """The holdout rows that the champion never saw, and its outcome on them in the challenger's class codes."""
-    rows, outcome = challenger.holdout.rows, challenger.holdout.outcome
-    columns = [*champion.inputs, champion.target.name]
+def _on_holdout(champion: StoredModel, challenger: Challenger) -> Outcome | None:
+    rows, ours = challenger.holdout.rows, challenger.holdout.outcome
+    built = [column.name for column in challenger.understanding.contract.columns if column.built]
     try:
-        frame = conform(rows.columns(rows.table), champion.contract, columns).frame
-    except BadInput:  # it needs a column that the table no longer has
-        return np.empty(0, dtype=np.intp), None
-    fresh = np.flatnonzero(~np.isin(row_hashes(frame.loc[:, columns]), champion.row_hashes))
-    if not len(fresh):
-        return fresh, None
-    outputs = champion.predictor.outputs(frame.iloc[fresh])
-    predicted = champion.predictor.rule.decide(outputs)
-    if labels := [label.casefold() for label in challenger.objective.target.labels]:
-        same = np.array([[old.casefold() == new for new in labels] for old in champion.target.labels], dtype=float)
-        same = np.eye(2) if len(labels) == 2 else same
-        outputs = outputs @ same
-        # A class that no longer exists is a wrong answer, whichever it is counted as.
-        wrong = (outcome.actual[fresh] + 1) % len(labels)
-        predicted = np.where(same[predicted].sum(axis=1) > 0, same.argmax(axis=1)[predicted], wrong)
-    return fresh, Outcome(outcome.actual[fresh], outputs, predicted, outcome.costs)
+        frame = rows.columns(name for name in rows.table if name not in built)
+        frame = (
+            Builder(champion.contract, champion.brief, challenger.brief.related).conform(frame, champion.inputs).frame
+        )
+    except BadInput:
+        return None
+    outputs = champion.predictor.outputs(frame)
+    answers = champion.predictor.rule.decide(outputs)
+    return ours.of_rival(*in_classes_of(champion.target, challenger.objective.target, outputs, answers, ours.actual))
+
+
+def _paired(champion: Champion, challenger: Challenger) -> Contest:
+    """On the rows that neither was fitted on. Where those are too few, each version's own holdout figure is given."""
+    metric, ours, stored = challenger.objective.metric, challenger.holdout.outcome, champion.rows
+    fresh, are_later = _fresh_rows(champion, challenger)
+    common, at = NO_PLACES
+    # Its stored answers are those of an older fit, so under a time split they only make up for too few later rows.
+    if stored and not (are_later and fresh.sum() >= AMPLE_ROWS):
+        common, at = held_by_both(stored, champion.model.target, challenger.understanding)
+        common, at = common[~fresh[common]], at[~fresh[common]]
+    live = champion.outcome or ours
+    outputs, answers = live.outputs.copy(), live.predicted.copy()
+    if stored and len(common):
+        targets, held = (champion.model.target, challenger.objective.target), (stored.outputs[at], stored.predicted[at])
+        outputs[common], answers[common] = in_classes_of(*targets, *held, ours.actual[common])
+    places = np.union1d(np.flatnonzero(fresh), common)
+    theirs, ours = ours.of_rival(outputs, answers).on(places), ours.on(places)
+    if len(places) < LEAST_ROWS or measure(metric, theirs) is None:
+        return _unpaired(champion.model, challenger, int(fresh.sum()))
+    groups, seed = challenger.holdout.rows.take(places).groups, challenger.brief.modelling.seed
+    lead = leads(metric, theirs, [ours], groups, seed)[0]
+    if (lead.low or 0) > 0 and challenger.understanding.split.kind == "time" and not len(common):
+        ours = _refitted(challenger, places, are_later)
+        lead = leads(metric, theirs, [ours], groups, seed)[0]
+    return Contest(
+        champion=champion.model.version,
+        metric=metric,
+        fresh_rows=int(fresh.sum()),
+        paired_rows=len(places),
+        champion_figure=estimates([metric], theirs, groups, seed)[metric],
+        challenger_figure=measure(metric, ours),
+        champion_lead=lead,
+    )
+
+
+def _fresh_rows(champion: Champion, challenger: Challenger) -> tuple[np.ndarray, bool]:
+    """The holdout rows that the champion never saw, and whether they all come after those that it did."""
+    split, times = challenger.understanding.split, challenger.holdout.rows.time
+    nothing = np.zeros(len(split.holdout), dtype=bool)
+    if champion.outcome is None:
+        return nothing, False
+    unseen = ~seen_by(champion.rows, challenger.understanding) if champion.rows else nothing
+    if times is None or (until := _fitted_until(champion, challenger)) is None:
+        return unseen, False
+    clear_of_horizon = times >= known_at(np.array([max(until, 0.0)]), split.horizon)[0] if split.horizon else True
+    for later in ((times > until) & clear_of_horizon, times > until):
+        if later.sum() >= LEAST_ROWS:
+            return later, True
+    return unseen | (times > until), False
+
+
+def _fitted_until(champion: Champion, challenger: Challenger) -> float | None:
+    """The latest time that the champion learned from, by the challenger's time column."""
+    model, rows = champion.model, challenger.understanding.split.all_rows
+    if champion.rows:
+        return champion.rows.keys.fitted_until if _share_a_clock(champion.rows, challenger) else None
+    # An earlier format has only hashes of whole rows, so the latest of them is looked for in the new table.
+    columns = [*model.inputs, model.target.name]
+    try:
+        frame: pd.DataFrame = conform(rows.table, model.contract, columns).frame.loc[:, columns]
+    except BadInput:
+        return None
+    assert rows.time is not None
+    return float(np.nanmax(rows.time[np.isin(row_hashes(frame), read_old_hashes(champion.folder))], initial=-np.inf))
+
+
+def _share_a_clock(rows: VersionRows, challenger: Challenger) -> bool:
+    time, contract = challenger.understanding.split.time_column, challenger.understanding.contract
+    return time is not None and rows.keys.time == source_keys([contract.by_name()[time]])
+
+
+def _has_newer_data(champion: Champion, challenger: Challenger) -> bool:
+    if champion.rows is None or not _share_a_clock(champion.rows, challenger):
+        return False
+    return (champion.rows.keys.latest or 0) > (challenger.understanding.split.latest or 0)
+
+
+def _refitted(challenger: Challenger, places: np.ndarray, are_later: bool) -> Outcome:
+    """The tested model stops where the holdout starts, and the champion may not. So it is fitted up to the contest."""
+    split, brief = challenger.understanding.split, challenger.brief
+    tested, workers = split.holdout.take(places), workers_for(brief)
+    rows = split.all_rows.take(~np.isin(split.all_rows.rows, tested.rows))
+    if are_later and tested.time is not None:
+        rows = before(rows, tested.time.min(), split.horizon)
+    predictor = challenger.chosen.fit(prepare_training(challenger.plan, rows, brief.modelling.seed, workers), workers)
+    frame = tested.columns(tested.table)
+    outputs = predictor.outputs(frame)
+    return challenger.holdout.outcome.on(places).of_rival(outputs, predictor.rule.decide(outputs))
+
+
+def _unpaired(champion: StoredModel, challenger: Challenger, fresh: int) -> Contest:
+    stored, metric = champion.result.holdout, challenger.objective.metric
+    metric = metric if metric in stored else champion.result.metric
+    newer = challenger.holdout.estimates.get(metric, Estimate(value=None)).value
+    return Contest(
+        champion=champion.version,
+        metric=metric,
+        fresh_rows=fresh,
+        champion_figure=stored[metric],
+        challenger_figure=newer,
+    )
+
+
+def _by_stored_figure(champion: Champion, challenger: Challenger, contest: Contest) -> tuple[bool, str]:
+    stored, newer, metric = contest.champion_figure, contest.challenger_figure, METRICS[contest.metric]
+    opening = (
+        f"The champion, version {contest.champion}, could be tested on only {contest.fresh_rows} rows it never saw."
+    )
+    if champion.rows is None:
+        opening = f"The champion, version {contest.champion}, is of an earlier format, which does not list its rows."
+    if stored is None or newer is None or stored.low is None or stored.high is None:
+        return True, f"{opening} It has no stored interval to compare with."
+    is_worse = newer > stored.high if metric.is_loss else newer < stored.low
+    reason = (
+        f"{opening} This version's {metric.in_text}, {newer:,.4g}, is {'worse' if is_worse else 'no worse'} than the "
+        f"champion's stored interval, {stored.low:,.4g} to {stored.high:,.4g}."
+    )
+    if is_worse and champion.outcome is not None:
+        # Rows that it has seen can only flatter the champion, so a failure on them counts.
+        holdout, seed = challenger.holdout, challenger.brief.modelling.seed
+        lead = leads(contest.metric, champion.outcome, [holdout.outcome], holdout.rows.groups, seed)[0]
+        if not (lead.low or 0) > 0:
+            return True, f"{reason} But on this holdout, rows it has seen included, the champion is not clearly better."
+    return not is_worse, reason

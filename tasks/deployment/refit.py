@@ -11,10 +11,10 @@ from ...selection.folds import Training, TrainingPlan, prepare_training
 from ...selection.threads import workers_for
 from ...selection.trial import Trial
 from ...store.bundle import Bundle
-from ...store.fingerprints import row_hashes
 from ...tables.building import made_from
 from ..data_understanding.records import Understanding
 from ..evaluation.holdout import Holdout
+from .pairing import record_rows
 from .reference import build_reference
 
 
@@ -37,7 +37,7 @@ def refit_on_all_rows(
         contract=_stored_contract(understanding.contract, predictor),
         predictor=predictor,
         reference=build_reference(split, predictor, holdout, typical, seed),
-        row_hashes=row_hashes(frame.loc[:, [*predictor.preparation.columns, target.name]]),
+        row_files=record_rows(understanding, predictor.preparation.columns, holdout),
     )
     return Refit(bundle, training, drivers)
 
