@@ -1,6 +1,7 @@
 """Skill that lies in recognising a store, a patient or the like, and that new ones will not get."""
 
 import json
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,10 @@ from ...schemas.building import Distance
 from ...schemas.findings import Code
 from ...selection.dataset import Dataset, sample_places
 from .development import Development
+from .facts import Facts
 from .grouping import key_groups, repeating_keys
 from .keys import MANY_VALUES, has_digits, named_as_entity, named_as_key, named_as_kind
+from .ranks import rank_correlation
 from .skill import Sample, draw_sample
 from .study import Study
 
@@ -21,6 +24,8 @@ SEEN_SHARE = 0.5  # of the holdout's rows
 ROWS_A_RECURRING_KEY = 5  # models pool the levels that have fewer
 STANDARD_ERRORS = 3
 LEAST_GAIN = 0.04  # in the share of variance explained
+PILE_SHARE = 0.3
+BAND = re.compile(r"\W*\d[\d.,]*\W*(-|–|to|,)\W*\d[\d.,]*\D{0,8}")
 SHRINKAGES = (0.25, 1, 4, 16)
 RANGES = 10
 MOST_TRIED, MOST_INPUTS, MOST_ROWS, MOST_OUTPUTS = 3, 30, 6000, 3
@@ -132,7 +137,9 @@ def _candidates(study: Study, sample: Sample, outcomes: np.ndarray) -> list[str]
         ):
             continue
         values, left = facts.values[sample.rows], outcomes
-        _, codes, rows = np.unique(values, return_inverse=True, return_counts=True)
+        distinct, codes, rows = np.unique(values, return_inverse=True, return_counts=True)
+        if _is_measured(facts, distinct, rows):
+            continue
         if facts.ordered:
             ranges = (np.cumsum(rows) - rows) * min(RANGES, len(rows) // 3) // len(values)
             left = outcomes - _means(ranges[codes], outcomes, 0)[ranges[codes]]
@@ -140,6 +147,18 @@ def _candidates(study: Study, sample: Sample, outcomes: np.ndarray) -> list[str]
             # Of columns that tell the same rows apart, the one that looks like a code is the key.
             gains[name] = (round(_gain(codes, outcomes, sample.fold), 2), len(rows), facts.whole or not facts.ordered)
     return sorted(gains, key=lambda name: (name in study.named.known, gains[name]), reverse=True)
+
+
+def _is_measured(facts: Facts, distinct: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether the values pile up at one, are bands such as 660-664, or are numbers that thin out towards an end."""
+    if rows.max() > PILE_SHARE * rows.sum():
+        return True
+    if not facts.ordered:
+        levels = facts.some_levels()
+        return sum(bool(BAND.fullmatch(level)) for level in levels) >= 0.8 * len(levels)
+    # Which number an entity got says nothing of how many rows it has. A measurement's neighbours are about as common.
+    sizes = np.log(rows[~np.isnan(distinct)])
+    return len(sizes) > 2 and (rank_correlation(sizes[1:], sizes[:-1]) or 0) > max(0.3, 2.5 / np.sqrt(len(sizes)))
 
 
 def _is_fixed_by(study: Study, sample: Sample, name: str, key: str) -> bool:

@@ -7,7 +7,7 @@ from ...schemas.building import Distance
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
 from ...tables import Table
-from ...tables.building import date_distances
+from ...tables.building import Sources, date_distances
 from .development import Development
 from .entities import ask_about_entities
 from .facts import facts_of
@@ -18,20 +18,22 @@ from .records import TableCheck, Understanding
 from .study import Study, open_study
 from .summaries import summarise
 from .target import settle_target
+from .validation_file import refuse_if_incomplete, with_validation
 from .weights import check_against_target, check_amounts
 
 MOST_CAUSES_NAMED = 5
 
 
-def understand(table: Table, brief: Brief) -> Understanding:
+def understand(table: Table, brief: Brief, tables: Sources | None = None) -> Understanding:
     """Settle the target and the roles, set the holdout aside, and describe the rest."""
     if not brief.data.target:
         raise BadInput(f"No target is given. Name the column of {table.label} to predict with --target or data.target.")
-    study, parts, development = _examine(table, brief)
+    study, parts, development = _examine(table, brief, tables)
     if development is None or parts.identity is None:
         raise BadInput(f"{table.label}: {why_no_split(study, parts.group_column)}")
     if not study.having("input"):
         raise BadInput(f"{table.label} has no usable input left. {_why_no_input(study)}", study.findings)
+    table = study.table
     return Understanding(
         target=development.target,
         contract=table.contract.model_copy(update={"columns": tuple(study.columns.values()), "target": study.target}),
@@ -46,16 +48,16 @@ def understand(table: Table, brief: Brief) -> Understanding:
     )
 
 
-def check_table(table: Table, brief: Brief) -> TableCheck:
+def check_table(table: Table, brief: Brief, tables: Sources | None = None) -> TableCheck:
     """What a run would find, as far as it can be told without a target or a split."""
-    study, parts, development = _examine(table, brief)
+    study, parts, development = _examine(table, brief, tables)
     if study.target is None:
         message = "No target is given, so leaks, telling blanks and rare classes were not looked for."
         study.note(Code.NOT_CHECKED, "info", None, message)
     elif development is None:
         message = f"Leaks were not looked for, and a run would stop. {why_no_split(study, parts.group_column)}"
         study.note(Code.NOT_CHECKED, "error", None, message)
-    all_rows_seen = study.rows == len(table.frame)
+    all_rows_seen = study.rows == len(table.frame) == len(study.table.frame)
     return TableCheck(
         rows=len(table.frame),
         columns=tuple(
@@ -73,8 +75,11 @@ def check_table(table: Table, brief: Brief) -> TableCheck:
     )
 
 
-def _examine(table: Table, brief: Brief) -> tuple[Study, Partition, Development | None]:
-    study = open_study(table, brief)
+def _examine(table: Table, brief: Brief, tables: Sources | None) -> tuple[Study, Partition, Development | None]:
+    has_file = brief.data.validation and brief.data.target
+    whole, absent = with_validation(table, brief, tables) if has_file else (table, [])
+    study = open_study(whole, brief)
+    study.first_validating = len(table.frame) if has_file else None
     check_amounts(study)
     if study.named.target:
         settle_target(study, study.named.target)
@@ -90,6 +95,8 @@ def _examine(table: Table, brief: Brief) -> tuple[Study, Partition, Development 
             if date in study.excluded:
                 study.give_role(name, "dropped")
         ask_about_entities(development)
+    if absent:
+        refuse_if_incomplete(study, absent)
     study.settle_types()
     return study, parts, development
 

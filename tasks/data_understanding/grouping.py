@@ -15,27 +15,43 @@ COMMON_SHARE, COMMON_ROWS = 0.02, 20  # a set of identical inputs past both is t
 
 
 def find_copies(study: Study, time: str | None) -> np.ndarray | None:
+    """As `copies_of`, with a finding."""
+    if (found := _alike(study, time)) is None:
+        return None
+    alike, by_chance = found
+    repeats = study.rows - int(alike.max()) - 1
+    counted = f"{repeats:,} of {study.rows:,} rows repeat the inputs of an earlier row."
+    if by_chance:
+        message = f"{counted} The inputs have so few values that chance explains it, so each row counts on its own."
+        study.note(Code.DUPLICATE_ROWS, "info", None, message)
+        return None
+    action = "Copies stay on one side of every split."
+    if (common := _common_patterns(alike, study)).any():
+        action += f" The exception is {common.sum():,} rows whose inputs are common and whose targets differ."
+    severity = "warning" if repeats > MANY_COPIES_SHARE * study.rows else "info"
+    study.note(Code.DUPLICATE_ROWS, severity, None, f"{counted} {action}")
+    return _apart(alike, common)
+
+
+def copies_of(study: Study, time: str | None) -> np.ndarray | None:
     """One code for each set of rows with identical inputs; None when there are none, or when chance makes them."""
+    found = _alike(study, time)
+    return None if found is None or found[1] else _apart(found[0], _common_patterns(found[0], study))
+
+
+def _alike(study: Study, time: str | None) -> tuple[np.ndarray, bool] | None:
     names = [name for name, column in study.columns.items() if column.role == "input" or name == time]
     columns = sorted((study.facts[name] for name in names), key=lambda facts: -facts.distinct)
     hashes = _row_hashes(columns, study.rows, fewest_copied=1)
     if hashes is None or not columns:
         return None
-    copies = pd.factorize(hashes)[0]
-    repeats = study.rows - int(copies.max()) - 1
-    counted = f"{repeats:,} of {study.rows:,} rows repeat the inputs of an earlier row."
-    rng = np.random.default_rng(study.brief.modelling.seed)
-    if _row_hashes(columns, study.rows, int(CHANCE_SHARE * _rows_with_a_copy(hashes)) + 1, rng) is not None:
-        message = f"{counted} The inputs have so few values that chance explains it, so each row counts on its own."
-        study.note(Code.DUPLICATE_ROWS, "info", None, message)
-        return None
-    action = "Copies stay on one side of every split."
-    if (common := _common_patterns(copies, study)).any():
-        copies = pd.factorize(np.where(common, -1 - np.arange(study.rows), copies))[0]
-        action += f" The exception is {common.sum():,} rows whose inputs are common and whose targets differ."
-    severity = "warning" if repeats > MANY_COPIES_SHARE * study.rows else "info"
-    study.note(Code.DUPLICATE_ROWS, severity, None, f"{counted} {action}")
-    return copies
+    rng = np.random.default_rng(0)
+    shuffled = _row_hashes(columns, study.rows, int(CHANCE_SHARE * _rows_with_a_copy(hashes)) + 1, rng)
+    return pd.factorize(hashes)[0], shuffled is not None
+
+
+def _apart(codes: np.ndarray, alone: np.ndarray) -> np.ndarray:
+    return pd.factorize(np.where(alone, -1 - np.arange(len(codes)), codes))[0] if alone.any() else codes
 
 
 def repeating_keys(study: Study) -> list[str]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ...schemas.errors import BadInput
 from ...schemas.profile import Period
 from ...schemas.spans import Span
 from ...selection.dataset import Dataset
 from ...selection.identity import Identity, told_apart
-from ...selection.splits import Split, before, forward_folds, latest_holdout, shuffled_folds
+from ...selection.splits import Split, forward_folds, known_at, latest_holdout, shuffled_folds
 from ...selection.stratify import FEWEST_FOLDS, FEWEST_TO_TEST
 from .clocks import Clock
 from .entities import admit_recurring_keys
@@ -20,6 +21,7 @@ from .periods import describe_periods
 from .row_identity import identify_rows
 from .study import Study
 from .time_column import settle_clock
+from .validation_file import leave_out_overlap, seen_keys
 from .weights import exposure_of, weight_of
 
 
@@ -42,8 +44,11 @@ def partition(study: Study) -> Partition:
             note_group_column(study, key, None)
         return Partition(time, key)
     horizon = horizon_of(study, clock)
+    if study.first_validating is not None:
+        repeated = leave_out_overlap(study, time)
+        clock = clock and replace(clock, times=clock.times[~repeated])
     if clock is None:
-        return _shuffled(study)
+        return _shuffled(study) if study.first_validating is None else _by_time_or_file(study, None, None, None)
     latest = latest_time(study, clock)
     unripe = unripe_rows(study, clock, horizon, latest) if horizon else np.zeros(study.rows, dtype=bool)
     periods = describe_periods(study, clock, unripe)
@@ -51,7 +56,7 @@ def partition(study: Study) -> Partition:
         study.leave_out(unripe)
         clock = replace(clock, times=clock.times[~unripe])
     ask_if_immature(study, clock)
-    return replace(_by_time(study, clock, horizon, latest), periods=periods, unripe_rows=int(unripe.sum()))
+    return replace(_by_time_or_file(study, clock, horizon, latest), periods=periods, unripe_rows=int(unripe.sum()))
 
 
 def why_no_split(study: Study, group_column: str | None) -> str:
@@ -92,36 +97,57 @@ def _shuffled(study: Study) -> Partition:
     return Partition(None, key, split, identity)
 
 
-def _by_time(study: Study, clock: Clock, horizon: Span | None, latest: float) -> Partition:
-    settings = study.brief.modelling
+def _by_time_or_file(study: Study, clock: Clock | None, horizon: Span | None, latest: float | None) -> Partition:
+    """The holdout is the latest rows, or data.validation. Keys have no say in it, but still shape the folds."""
+    settings, time = study.brief.modelling, clock and clock.column
     identity, rows = _identified(study, clock)
-    held = latest_holdout(clock.times, settings, horizon)
-    earlier = before(rows, clock.times[held].min(), horizon).rows if held.any() else rows.rows[:0]
-    if horizon and (not len(earlier) or not np.ptp(study.y[earlier])):
-        raise too_long(study, clock, horizon)
+    held, earlier = _sides(study, rows, clock, horizon)
     grouping = settle_grouping(study, rows, held)
     key, copies, rows = grouping.column, rows.groups, replace(rows, groups=grouping.groups)
-    admit_recurring_keys(study, replace(rows, groups=copies).take(earlier), held)
+    if clock:
+        admit_recurring_keys(study, replace(rows, groups=copies).take(earlier), held)
     # Folds of whole keys would hide from the model the very input that it will have in use.
-    shuffled = replace(rows, groups=copies) if key and study.columns[key].key else rows
-    in_time = shuffled_folds(shuffled, ~np.isin(rows.rows, earlier), settings)
-    forward = forward_folds(rows.take(earlier), settings, horizon)
+    in_time = shuffled_folds(
+        replace(rows, groups=copies) if key and study.columns[key].key else rows, ~earlier, settings
+    )
+    forward = forward_folds(rows.take(earlier), settings, horizon) if clock else ()
     if len(forward or in_time) < FEWEST_FOLDS:
-        return Partition(clock.column, key)
+        return Partition(time, key)
+    seen = None
+    if key and study.first_validating is not None:
+        seen = seen_keys(study, key)
+    elif key:
+        seen = np.isin((by_key := key_groups(study, key))[held], by_key[earlier])
+        note_group_column(study, key, float(seen.mean()))
     split = Split(
-        kind="time",
+        kind="time" if clock else "group" if key else "random",
         all_rows=rows,
         development=rows.take(earlier),
         holdout=rows.take(held),
         folds=forward or in_time,
         in_time_folds=in_time if forward else (),
-        time_column=clock.column,
+        time_column=time,
         group_column=key,
-        seen=np.isin((by_key := key_groups(study, key))[held], by_key[earlier]) if key else None,
-        dated=clock.dated,
+        seen=seen,
+        dated=bool(clock and clock.dated),
         latest=latest,
         horizon=horizon,
     )
-    if key:
-        note_group_column(study, key, split.group_overlap)
-    return Partition(clock.column, key, split, identity)
+    return Partition(time, key, split, identity)
+
+
+def _sides(study: Study, rows: Dataset, clock: Clock | None, horizon: Span | None) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each row is held out, and whether it is for development. A row in the gap is neither."""
+    held = study.validating
+    if clock and study.first_validating is None:
+        held = latest_holdout(clock.times, study.brief.modelling, horizon)
+    elif not held.any() or held.all():
+        raise BadInput("data.source and data.validation each need rows whose outcome is known.")
+    earlier = ~held
+    if clock and horizon:
+        start = np.nanmin(clock.times[held], initial=np.inf)
+        if start >= np.nanmax(clock.times[earlier]):  # a validation file may cover the same period
+            earlier &= known_at(clock.times, horizon) <= start
+        if not held.any() or not earlier.any() or not np.ptp(rows.y[earlier]):
+            raise too_long(study, clock, horizon)
+    return held, earlier

@@ -40,6 +40,8 @@ def settle_clock(study: Study) -> Clock | None:
         f"The rows are split by {', '.join(clock.parts) or name}: the latest are the holdout, "
         "so the model is tested on later rows than it learned from."
     )
+    if study.first_validating is not None:
+        message = f"{name} orders the rows, so cross-validation tests on later rows than it learns from."
     if study.named.time is None:
         message += " Name another column in data.time, or set it to false for a random split."
     study.note(Code.TIME_COLUMN, "info", name, message)

@@ -31,6 +31,7 @@ from .pairing import NO_PLACES, held_by_both, in_classes_of, is_same_target, see
 
 LEAST_ROWS = 50  # for a paired test
 AMPLE_ROWS = 200
+STRETCHES = 3
 REFUSED = ("dropped", "id", "group", "protected")
 
 
@@ -210,16 +211,24 @@ def _has_newer_data(champion: Champion, challenger: Challenger) -> bool:
 
 
 def _refitted(challenger: Challenger, places: np.ndarray, are_later: bool) -> Outcome:
-    """The tested model stops where the holdout starts, and the champion may not. So it is fitted up to the contest."""
+    """The tested model stops where the holdout starts, and so lacks the newer rows that are the challenger's merit.
+
+    Its setting is fitted afresh up to each stretch of the contest, and answers that stretch.
+    """
     split, brief = challenger.understanding.split, challenger.brief
-    tested, workers = split.holdout.take(places), workers_for(brief)
-    rows = split.all_rows.take(~np.isin(split.all_rows.rows, tested.rows))
-    if are_later and tested.time is not None:
-        rows = before(rows, tested.time.min(), split.horizon)
-    predictor = challenger.chosen.fit(prepare_training(challenger.plan, rows, brief.modelling.seed, workers), workers)
-    frame = tested.columns(tested.table)
-    outputs = predictor.outputs(frame)
-    return challenger.holdout.outcome.on(places).of_rival(outputs, predictor.rule.decide(outputs))
+    tested, workers, ours = split.holdout.take(places), workers_for(brief), challenger.holdout.outcome.on(places)
+    assert tested.time is not None
+    starts = np.quantile(tested.time, np.arange(STRETCHES if are_later else 1) / STRETCHES, method="lower")
+    outputs, answers = ours.outputs.copy(), ours.predicted.copy()
+    for start in np.unique(starts):
+        others = split.all_rows.take(~np.isin(split.all_rows.rows, tested.rows))
+        rows = before(split.all_rows, start, split.horizon) if are_later else others
+        training = prepare_training(challenger.plan, rows, brief.modelling.seed, workers)
+        predictor, ahead = challenger.chosen.fit(training, workers), tested.time >= start
+        frame = tested.take(ahead).columns(tested.table)
+        outputs[ahead] = predictor.outputs(frame)
+        answers[ahead] = predictor.rule.decide(outputs[ahead])
+    return ours.of_rival(outputs, answers)
 
 
 def _unpaired(champion: StoredModel, challenger: Challenger, fresh: int) -> Contest:

@@ -1,0 +1,116 @@
+"""data.validation: a second file whose rows are the holdout."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from ...schemas.brief import Brief, Reading
+from ...schemas.contract import Column
+from ...schemas.errors import BadInput
+from ...schemas.findings import Code
+from ...tables import Problem, Table, counted, find_column, label_of, quoted
+from ...tables.building import Builder, Sources, made_from
+from ...tables.building.expressions import holds
+from .grouping import copies_of, key_groups
+from .study import Study, where_in_file
+
+NEEDED_ROLES = ("input", "time", "weight", "exposure", "protected")
+UNKNOWN_SHARE = 0.02
+
+
+def with_validation(table: Table, brief: Brief, tables: Sources | None) -> tuple[Table, list[str]]:
+    """The table with that file's rows after its own, and the columns that the file lacks."""
+    assert brief.data.validation and brief.data.target
+    contract, label = table.contract, label_of(brief.data.validation)
+    target = find_column(brief.data.target, contract, table.label, "data.target")
+    others = [column.name for column in contract.columns if column.name != target]
+    reading = Reading(source=brief.data.validation)
+    batches = list(Builder(contract, brief, tables).read_batches(reading, [target], others))
+    rows = sum(len(batch.frame) for batch in batches)
+    kept = np.arange(rows)
+    if where := contract.building and contract.building.where:
+        _refuse_absent(label, [name for name in where.reads if name not in batches[0].frame])
+        kept = np.flatnonzero(np.concatenate([holds(where, batch.frame) for batch in batches]))
+    odd = np.concatenate([batch.problems.get(target, np.zeros(len(batch.frame))) for batch in batches])[kept]
+    if np.isin(odd, (Problem.UNSEEN, Problem.UNREADABLE)).sum() > UNKNOWN_SHARE * len(kept):
+        raise BadInput(f"{label} has values of '{target}' that {table.label} lacks. Write the outcomes alike in both.")
+    places = np.concatenate([np.arange(len(table.frame)), len(table.frame) + kept])
+    columns, cells = [], {}
+    for column in contract.columns:
+        source = table.frame.loc[:, column.name]
+        parts = [batch.frame.get(column.name, source[:0].reindex(batch.frame.index)) for batch in batches]
+        cells[column.name] = _joined(column, [source, *parts]).iloc[places].reset_index(drop=True)
+        columns.append(_widened(column, cells[column.name]))
+    whole = replace(
+        table,
+        frame=pd.DataFrame(cells, copy=False),
+        contract=contract.model_copy(update={"columns": tuple(columns)}),
+        lines=np.concatenate([table.lines, kept + 2]),
+        source_rows=np.concatenate(
+            [places[: len(table.frame)] if table.source_rows is None else table.source_rows, kept]
+        ),
+    )
+    return whole, [name for name in others if name not in batches[0].frame]
+
+
+def refuse_if_incomplete(study: Study, absent: list[str]) -> None:
+    """Only once the roles are settled is it known which columns the file must have."""
+    contract = study.table.contract.model_copy(update={"columns": tuple(study.columns.values())})
+    incumbent = study.brief.evaluation.incumbent
+    rival = [find_column(incumbent, contract, study.table.label, "evaluation.incumbent")] if incumbent else []
+    needed = made_from(contract, [*study.having(*NEEDED_ROLES), *rival])
+    _refuse_absent(label_of(study.brief.data.validation or ""), [name for name in absent if name in needed])
+
+
+def leave_out_overlap(study: Study, time: str | None) -> np.ndarray:
+    """Rows of the source that the validation file repeats would be tested on what they taught. Returns their mask."""
+    copies, held = copies_of(study, time), study.validating
+    if copies is None or not (repeated := ~held & np.isin(copies, copies[held])).any():
+        return np.zeros(study.rows, dtype=bool)
+    assert study.target
+    again = held & np.isin(copies, copies[repeated])
+    cells, label = study.cells(study.target.name, again), label_of(study.brief.data.validation or "")
+    if repeated.sum() == (~held).sum():
+        raise BadInput(f"Every row of {study.table.label} is also in {label}. Name other rows in data.validation.")
+    message = (
+        f"{label} has {counted(int(again.sum()), 'row')} whose inputs are also in {study.table.label} "
+        f"({where_in_file(cells)}). Their copies there were left out of training."
+    )
+    study.note(Code.DUPLICATE_ROWS, "warning", None, message, cells)
+    study.leave_out(repeated)
+    return repeated
+
+
+def seen_keys(study: Study, key: str) -> np.ndarray:
+    """Whether each row of the validation file has a key that the source has too, with a finding that names them."""
+    codes, held = key_groups(study, key), study.validating
+    seen = held & np.isin(codes, codes[~held])
+    if seen.any():
+        cells, label = study.cells(key, seen), label_of(study.brief.data.validation or "")
+        message = (
+            f"{seen.sum():,} of the {held.sum():,} rows of {label} have a {key} that is also in {study.table.label} "
+            f"({where_in_file(cells)}). Their figures may flatter a model for new ones, so they are also given apart."
+        )
+        study.note(Code.REPEATED_ENTITY, "warning", key, message, cells)
+    return seen[held]
+
+
+def _refuse_absent(label: str, names: list[str]) -> None:
+    if names:
+        raise BadInput(f"{label}, which data.validation names, lacks {quoted(names)}. Add that, or use data.drop.")
+
+
+def _joined(column: Column, parts: list[pd.Series]) -> pd.Series:
+    if not isinstance(parts[0].dtype, pd.CategoricalDtype):
+        return pd.concat(parts, ignore_index=True)
+    values = pd.Series(union_categoricals(parts))
+    return values.cat.set_categories(parts[0].cat.categories) if column.type == "boolean" else values
+
+
+def _widened(column: Column, values: pd.Series) -> Column:
+    """The stored model is fitted on both files, so its contract covers both."""
+    if column.type == "category":
+        return column.updated(levels=tuple(values.cat.categories))
+    return column if column.low is None else column.updated(low=float(values.min()), high=float(values.max()))
