@@ -41,6 +41,8 @@ class VersionRows:
     weight: np.ndarray | None = None
     exposure: np.ndarray | None = None
     groups: np.ndarray | None = None
+    costs: np.ndarray | None = None
+    stakes: np.ndarray | None = None
 
     def files(self, holdout: pd.DataFrame) -> dict[str, bytes]:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}

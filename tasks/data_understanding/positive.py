@@ -61,6 +61,7 @@ def _depending_on(brief: Brief) -> str | None:
         "evaluation.costs": "false_positive" in (goals.costs or ()),
         "evaluation.capacity": goals.capacity is not None,
         "evaluation.threshold": goals.threshold is not None,
+        "evaluation.grades": goals.grades is not None,
         "data.population_rate": brief.data.population_rate is not None,
         "modelling.monotone": bool(brief.modelling.monotone),
         "evaluation.metric": goals.metric in ONE_CLASS_METRICS,

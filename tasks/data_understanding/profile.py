@@ -24,8 +24,8 @@ PRIVATE = (Code.IDENTIFIER, Code.FREE_TEXT)
 def build_profile(development: Development, periods: tuple[Period, ...]) -> Profile:
     study, skills = development.study, development.skills()
     incomplete = np.zeros(study.rows, dtype=bool)
-    for _, facts in study.inputs():
-        if facts.missing:
+    for column, facts in study.inputs():
+        if facts.missing and not column.is_summary:
             incomplete |= facts.blank
     numbers = [name for name in skills if study.columns[name].type == "number"]
     return Profile(

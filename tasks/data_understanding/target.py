@@ -121,13 +121,13 @@ def _settle_classes(study: Study, name: str, lone: np.ndarray) -> None:
     place, is_guess = positive_place(column, labels, y, study.brief)
     if place == 0:
         labels, y = labels[::-1], 1 - y
+    study.target, study.y = Target(name=name, task="binary", labels=labels, label_type=label_type), y
     if is_guess:
         message = (
-            f"Nothing tells which class of {name} you are looking for, so '{labels[-1]}' is taken as positive. "
+            f"Nothing tells which class of {name} you are looking for, so '{study.target.positive}' is taken as positive. "
             "Name the right one in data.positive."
         )
         study.note(Code.POSITIVE_CLASS, "info", name, message)
-    study.target, study.y = Target(name=name, task="binary", labels=labels, label_type=label_type), y
 
 
 def _leave_out_strays(study: Study, name: str, strays: np.ndarray, kind: str) -> None:

@@ -28,11 +28,11 @@ def with_validation(table: Table, brief: Brief, tables: Sources | None) -> tuple
     others = [column.name for column in contract.columns if column.name != target]
     reading = Reading(source=brief.data.validation)
     batches = list(Builder(contract, brief, tables).read_batches(reading, [target], others))
-    rows = sum(len(batch.frame) for batch in batches)
-    kept = np.arange(rows)
+    frames = [batch.frame for batch in batches]
+    kept = np.arange(sum(map(len, frames)))
     if where := contract.building and contract.building.where:
-        _refuse_absent(label, [name for name in where.reads if name not in batches[0].frame])
-        kept = np.flatnonzero(np.concatenate([holds(where, batch.frame) for batch in batches]))
+        _refuse_absent(label, [name for name in where.reads if name not in frames[0]])
+        kept = np.flatnonzero(np.concatenate([holds(where, frame) for frame in frames]))
     odd = np.concatenate([batch.problems.get(target, np.zeros(len(batch.frame))) for batch in batches])[kept]
     if np.isin(odd, (Problem.UNSEEN, Problem.UNREADABLE)).sum() > UNKNOWN_SHARE * len(kept):
         raise BadInput(f"{label} has values of '{target}' that {table.label} lacks. Write the outcomes alike in both.")
@@ -40,7 +40,9 @@ def with_validation(table: Table, brief: Brief, tables: Sources | None) -> tuple
     columns, cells = [], {}
     for column in contract.columns:
         source = table.frame.loc[:, column.name]
-        parts = [batch.frame.get(column.name, source[:0].reindex(batch.frame.index)) for batch in batches]
+        parts = [
+            each.loc[:, column.name] if column.name in each else source.iloc[:0].reindex(each.index) for each in frames
+        ]
         cells[column.name] = _joined(column, [source, *parts]).iloc[places].reset_index(drop=True)
         columns.append(_widened(column, cells[column.name]))
     whole = replace(
@@ -52,7 +54,7 @@ def with_validation(table: Table, brief: Brief, tables: Sources | None) -> tuple
             [places[: len(table.frame)] if table.source_rows is None else table.source_rows, kept]
         ),
     )
-    return whole, [name for name in others if name not in batches[0].frame]
+    return whole, [name for name in others if name not in frames[0]]
 
 
 def refuse_if_incomplete(study: Study, absent: list[str]) -> None:

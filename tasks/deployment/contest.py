@@ -130,7 +130,7 @@ def _on_holdout(champion: StoredModel, challenger: Challenger) -> Outcome | None
     except BadInput:
         return None
     outputs = champion.predictor.outputs(frame)
-    answers = champion.predictor.rule.decide(outputs)
+    answers = champion.predictor.decide(frame, outputs)
     return ours.of_rival(*in_classes_of(champion.target, challenger.objective.target, outputs, answers, ours.actual))
 
 
@@ -227,7 +227,7 @@ def _refitted(challenger: Challenger, places: np.ndarray, are_later: bool) -> Ou
         predictor, ahead = challenger.chosen.fit(training, workers), tested.time >= start
         frame = tested.take(ahead).columns(tested.table)
         outputs[ahead] = predictor.outputs(frame)
-        answers[ahead] = predictor.rule.decide(outputs[ahead])
+        answers[ahead] = predictor.decide(frame, outputs[ahead])
     return ours.of_rival(outputs, answers)
 
 

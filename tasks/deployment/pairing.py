@@ -1,6 +1,6 @@
 """Knowing a version's rows again: in a later table, or in another version's holdout."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +27,7 @@ NO_PLACES: Places = (np.empty(0, np.intp), np.empty(0, np.intp))
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Pair:
-    """Two tested models on the same rows, with the second version's outcomes, weights and classes."""
+    """Two tested models on the same rows, with the second version's outcomes, weights, costs and classes."""
 
     first: Outcome
     second: Outcome
@@ -64,6 +64,8 @@ def record_rows(understanding: Understanding, inputs: list[str], holdout: Holdou
         weight=outcome.weight,
         exposure=outcome.exposure,
         groups=holdout.rows.groups,
+        costs=outcome.costs,
+        stakes=outcome.stakes,
     )
     return rows.files(_scores(understanding, holdout))
 
@@ -90,8 +92,8 @@ def pair_versions(first: Path, second: Path) -> Pair:
     if len(ours) < FEWEST_PAIRED:
         raise BadInput(f"{opening}: their holdouts share under {FEWEST_PAIRED} rows with the same outcomes.")
     power = VARIANCE_POWERS[models[1].result.loss]
-    later = Outcome(other.actual, other.outputs, other.predicted, weight=other.weight, exposure=other.exposure)
-    later = replace(later, power=power).on(ours)
+    answers = other.actual, other.outputs, other.predicted
+    later = Outcome(*answers, other.costs, other.weight, other.exposure, power, other.stakes).on(ours)
     earlier = later.of_rival(*in_classes_of(*targets, one.outputs[theirs], one.predicted[theirs], later.actual))
     return Pair(earlier, later, None if other.groups is None else other.groups[ours])
 
