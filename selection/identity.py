@@ -1,18 +1,22 @@
 """Hashes that know a row again in another version of its table."""
 
 from collections.abc import Collection, Iterable
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..schemas.contract import Column
 from ..schemas.record import Record
 from ..tables import name_key
+from ..tables.blocks import pc
 
 BLANK = np.uint64(0x9E3779B97F4A7C15)
 CHANCE_SHARE = 0.5  # of the rows, still with a copy once each column is shuffled on its own
-WHOLE_NUMBER = r"0|-?[1-9]\d{0,14}"
+WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,14})$"
+BLOCK_ROWS = 16_384  # small enough to stay in the processor's cache
 
 
 class Identity(Record):
@@ -50,23 +54,26 @@ def hash_rows(frame: pd.DataFrame, columns: Iterable[Column], keys: Collection[s
 def _hash(frame: pd.DataFrame, columns: Iterable[Column]) -> np.ndarray:
     hashes = np.zeros(len(frame), dtype=np.uint64)
     for column in columns:
-        salt = scrambled(np.full(1, crc32(name_key(column.source_name).encode(errors="replace")), np.uint64))
-        hashes += scrambled(_bits(frame.loc[:, column.name]) ^ salt)
+        values: Any = frame[column.name]
+        salt = np.uint64(crc32(name_key(column.source_name).encode(errors="replace")) * int(BLANK) % 2**64)
+        if values.dtype.kind not in "fiuM":
+            codes, levels = (
+                (values.array.codes, values.dtype.categories) if values.dtype == "category" else values.factorize()
+            )
+            hashes += scrambled(np.append(_text_bits(levels), BLANK) ^ salt)[codes]
+            continue
+        cells = values.to_numpy()
+        for start in range(0, len(cells), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            hashes[block] += scrambled(_number_bits(cells[block]) ^ salt)
     return hashes
 
 
 def _copied(hashes: np.ndarray) -> np.ndarray:
+    ranked = np.sort(hashes)
+    if (ranked[1:] != ranked[:-1]).all():  # as is usual, and much quicker to tell
+        return np.zeros(len(hashes), dtype=bool)
     return pd.Series(hashes).duplicated(keep=False).to_numpy()
-
-
-def _bits(values: pd.Series) -> np.ndarray:
-    """The same whether a key was read as a number or as text, and whatever a date's resolution."""
-    if values.dtype.kind == "M":
-        return values.to_numpy().astype("datetime64[s]").view(np.uint64)
-    if values.dtype.kind in "fiu":
-        return _number_bits(values.to_numpy(float))
-    codes, levels = (values.cat.codes, values.cat.categories) if values.dtype == "category" else values.factorize()
-    return np.append(_text_bits(pd.Index(levels, dtype="str")), BLANK)[np.asarray(codes)]
 
 
 def told_apart(identity: Identity, hashes: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -89,16 +96,19 @@ def scrambled(bits: np.ndarray) -> np.ndarray:
     return bits ^ (bits >> np.uint64(31))
 
 
-def _number_bits(numbers: np.ndarray) -> np.ndarray:
-    # Single precision survives a spreadsheet's rounding, but whole numbers may be keys and keep every digit.
-    with np.errstate(over="ignore"):
-        rounded = np.where(numbers == np.floor(numbers), numbers, numbers.astype(np.float32)) + 0.0
-    return np.where(np.isnan(numbers), BLANK, rounded.view(np.uint64))
+def _number_bits(cells: np.ndarray) -> np.ndarray:
+    """The same whatever a date's resolution, or the sign of a zero."""
+    if cells.dtype.kind == "M":
+        return cells.astype("datetime64[s]").view(np.uint64)
+    return np.where(np.isnan(cells), BLANK, (cells + 0.0).view(np.uint64))
 
 
-def _text_bits(texts: pd.Index) -> np.ndarray:
-    whole = np.asarray(texts.str.fullmatch(WHOLE_NUMBER), dtype=bool)
-    hashes = np.empty(len(texts), dtype=np.uint64)
-    hashes[whole] = _number_bits(texts[whole].astype(float).to_numpy())
-    hashes[~whole] = pd.util.hash_array(texts[~whole].str.lower().to_numpy(object), categorize=False)  # pyright: ignore[reportAttributeAccessIssue]
-    return hashes
+def _text_bits(levels: pd.Index) -> np.ndarray:
+    """The same whether a key was read as a number or as text."""
+    texts = pa.array(levels, pa.large_string())
+    whole = pc.match_substring_regex(texts, WHOLE_NUMBER)
+    bits, is_whole = np.empty(len(texts), dtype=np.uint64), np.asarray(whole, dtype=bool)
+    bits[is_whole] = _number_bits(np.asarray(texts.filter(whole).cast(pa.float64())))
+    words = np.asarray(pc.utf8_lower(texts.filter(pc.invert(whole))), dtype=object)
+    bits[~is_whole] = pd.util.hash_array(words, categorize=False)  # pyright: ignore[reportAttributeAccessIssue]
+    return bits

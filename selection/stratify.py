@@ -47,7 +47,7 @@ def holdout_size(share: float, rows: int) -> int:
 
 def assign_holdout(strata: Strata, share: float, ranks: np.ndarray) -> np.ndarray:
     """Whether each row is held out: `share` of them, or as near as whole groups allow. Low `ranks` go first."""
-    order = _by_stratum(strata, np.argsort(ranks, kind="stable"))
+    order = _by_stratum(strata, np.argsort(ranks))
     by_stratum = np.split(order, np.flatnonzero(np.diff(strata.of_group[order])) + 1)
     # Each stratum leaves enough behind for cross-validation.
     spare = [stratum[:-FEWEST_FOLDS] for stratum in by_stratum]

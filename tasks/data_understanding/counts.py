@@ -26,11 +26,13 @@ def falls_away(y: np.ndarray) -> bool:
     if len(values) > 2 * MOST_LEVELS:
         is_small = np.median(y) <= LARGEST_MEDIAN and np.median(np.diff(values[: 2 * MOST_LEVELS])) == 1
         return bool(is_small and y.mean() > np.median(y) and np.median(y) < values[-1] / 4)
-    noise = np.sqrt(rows[1:] + rows[:-1])
-    peak = int(np.argmax(rows >= rows.max() - math.sqrt(rows.max())))
-    # The last value may stand for "this many or more", so it alone may rise.
+    # The last of many values may stand for "this many or more", and then says nothing of the shape.
+    if len(rows) > 5 and rows[-1] > rows[-2]:
+        rows = rows[:-1]
+    most, noise = rows.max(), np.sqrt(rows[1:] + rows[:-1])
+    peak = int(np.argmax(rows >= most - math.sqrt(most)))
     rises = (np.diff(rows) > STANDARD_ERRORS * noise)[peak:-1]
-    thins = rows[-1] < rows.max() / 2 and rows.max() - rows[-1] > STANDARD_ERRORS * math.sqrt(rows.max() + rows[-1])
+    thins = rows[-1] < most / 2 and most - rows[-1] > STANDARD_ERRORS * math.sqrt(most + rows[-1])
     return bool(thins and not rises.any() and peak < (len(values) - 1) / 2 and np.median(np.diff(values)) == 1)
 
 
@@ -57,7 +59,7 @@ def is_in_order(y: np.ndarray, inputs: Iterable[Facts]) -> bool:
     if picking > STANDARD_ERRORS * math.sqrt(2 * across_free):
         # Among few values, a rise or fall explains a good part of any pattern.
         return picking < rising * min(1.5, 0.2 * int(codes.max()))
-    return rising > 0 or has_long_tail
+    return bool(rising > 0 or has_long_tail)
 
 
 def _bands(facts: Facts, places: np.ndarray | slice) -> np.ndarray:

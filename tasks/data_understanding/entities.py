@@ -26,6 +26,7 @@ STANDARD_ERRORS = 3
 LEAST_GAIN = 0.04  # in the share of variance explained
 PILE_SHARE = 0.3
 BAND = re.compile(r"\W*\d[\d.,]*\W*(-|–|to|,)\W*\d[\d.,]*\D{0,8}")
+SCREENED_GAIN = 0.03  # of the column alone, before any model is fitted
 SHRINKAGES = (0.25, 1, 4, 16)
 RANGES = 10
 MOST_TRIED, MOST_INPUTS, MOST_ROWS, MOST_OUTPUTS = 3, 30, 6000, 3
@@ -143,7 +144,7 @@ def _candidates(study: Study, sample: Sample, outcomes: np.ndarray) -> list[str]
         if facts.ordered:
             ranges = (np.cumsum(rows) - rows) * min(RANGES, len(rows) // 3) // len(values)
             left = outcomes - _means(ranges[codes], outcomes, 0)[ranges[codes]]
-        if _gain(codes, left, sample.fold) >= LEAST_GAIN / 2:
+        if _gain(codes, left, sample.fold) >= SCREENED_GAIN:
             # Of columns that tell the same rows apart, the one that looks like a code is the key.
             gains[name] = (round(_gain(codes, outcomes, sample.fold), 2), len(rows), facts.whole or not facts.ordered)
     return sorted(gains, key=lambda name: (name in study.named.known, gains[name]), reverse=True)

@@ -1,10 +1,9 @@
 """Outcomes that take time to show: leaving out unripe rows, and asking where the latest rows look unripe."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
@@ -12,25 +11,12 @@ from ...schemas.spans import Span
 from ...selection.splits import known_at
 from .clocks import DAY, YEAR, Clock, stray_times
 from .facts import as_moment, as_numbers, iso_text
+from .late_change import late_change
 from .study import Study
 
-MOST_PERIODS = 40
-FEWEST_ROWS = 20  # in a period
 MOST_CLASSES = 8
-STEADY_SHARE = 0.3  # of the span, at least, before the change
-CHANGE = 15  # chi-squared of a late change against none
-BEYOND_TREND = 5  # and against a steady trend
-FOLD = 1.7  # by which the level must change
-VANISHED = 6.0  # a fall by this much is no ordinary trend
+UNITS, FEWEST_UNITS = {"mo": YEAR / 12, "d": DAY}, 18
 LONGEST_SHARE = 0.42  # of the span; a longer horizon and its gap would leave no rows
-
-
-@dataclass(frozen=True)
-class LateChange:
-    start: float
-    before: float
-    latest: float
-    strength: float
 
 
 def horizon_of(study: Study, clock: Clock | None) -> Span | None:
@@ -92,9 +78,9 @@ def ask_if_immature(study: Study, clock: Clock) -> None:
         codes = [1] if study.classes == 2 else np.argsort(-np.bincount(y))[:MOST_CLASSES].tolist()
         series = {f"The share of '{target.labels[code]}' in {target.name}": y == code for code in codes}
     else:
-        # Amounts that accrue are never negative. Growth is ordinary for them, so only a fall counts.
+        # Amounts that accrue are never negative.
         series = {f"The mean of {target.name}": np.minimum(y, np.quantile(y, 0.995))} if y.min() >= 0 else {}
-    changes = {what: found for what, values in series.items() if (found := _late_change(times, values, clock.dated))}
+    changes = {what: found for what, values in series.items() if (found := late_change(times, values, clock.dated))}
     if not changes:
         return
     what, change = max(changes.items(), key=lambda item: item[1].strength)
@@ -120,81 +106,6 @@ def _are_all_ripe(study: Study) -> bool:
 
 
 def _span_of(seconds: float, history: float) -> Span:
-    size, unit = next(
-        pair for pair in ((YEAR / 12, "mo"), (DAY, "d"), (3600, "h")) if history > 18 * pair[0] or pair[1] == "h"
-    )
+    """Rounded up to a unit that suits the history, and short enough to leave rows to learn from."""
+    unit, size = next(((unit, size) for unit, size in UNITS.items() if history > FEWEST_UNITS * size), ("h", 3600))
     return Span(max(1, min(math.ceil(seconds / size), int(LONGEST_SHARE * history / size))), unit)
-
-
-def _late_change(times: np.ndarray, values: np.ndarray, dated: bool) -> LateChange | None:
-    """Fits a level that holds, ramps and holds again to the periods' means, and sets it against simpler accounts."""
-    is_share = values.dtype == bool
-    if is_share and values.mean() > 0.5:  # a change shows as a multiple only in the rarer outcome
-        found = _late_change(times, ~values, dated)
-        return found and LateChange(found.start, 1 - found.before, 1 - found.latest, found.strength)
-    period = _periods(times)
-    rows = np.bincount(period)
-    if len(rows) < (2 if is_share else 6) or not np.ptp(values.astype(float)):
-        return None
-    when, means = (np.bincount(period, each) / rows for each in (times, values))
-    # The root of a rate or an amount varies about as much at any level.
-    roots = np.sqrt(means + 0.375 * is_share / rows)
-    weights = 4 * rows * values.mean() / max(np.mean((values - means[period]) ** 2), 1e-9 * values.var())
-    starts, ends = np.triu_indices(len(rows), 1)
-    late = when[starts] >= when[0] + STEADY_SHARE * (when[-1] - when[0]) if len(rows) > 3 else starts == len(rows) - 2
-    starts, ends = starts[late], ends[late]
-    ramps = ((when - when[starts, None]) / (when[ends] - when[starts])[:, None]).clip(0, 1)
-    fits = np.maximum(0, _fitted(ramps, means, rows))
-    misfits = (roots - np.sqrt(fits + 0.375 * is_share / rows)) ** 2 @ weights
-    best = int(misfits.argmin())
-    before, latest, scatter = fits[best, 0], fits[best, -1], max(1.0, misfits[best] / max(1, len(rows) - 4))
-    line = (when - when[0])[None] / (when[-1] - when[0])
-    trends = [
-        np.sqrt(np.maximum(0, _fitted(line, means, rows)) + 0.375 * is_share / rows),
-        np.exp(_fitted(line, np.log(roots + 1e-9), weights * roots**2)),
-    ]
-    flat = (roots - np.average(roots, weights=weights)) ** 2 @ weights
-    strength = (flat - misfits[best]) / scatter
-    beyond_trend = (min(((roots - trend[0]) ** 2 @ weights) for trend in trends) - misfits[best]) / scatter
-    odds = (latest * (1 - before), before * (1 - latest)) if is_share else (latest, before)
-    stands_out = odds[0] * FOLD < odds[1] or (is_share and odds[1] * FOLD < odds[0])
-    if (
-        strength < CHANGE
-        or not stands_out
-        or (beyond_trend < BEYOND_TREND and not (is_share and latest * VANISHED < before))
-    ):
-        return None
-    # A level that wanders, or that stood here at this time last year, has not changed.
-    steady = slice(0, starts[best] + 1)
-    wander = np.mean((roots[steady] - math.sqrt(before)) ** 2 - 1 / weights[steady])
-    if (math.sqrt(latest) - math.sqrt(before)) ** 2 < 9 * wander:
-        return None
-    middle = (when[starts[best]] + when[ends[best]]) / 2
-    year_ago = (times >= max(middle, times.max() - YEAR / 2) - YEAR) & (times <= times.max() - YEAR)
-    if (
-        dated
-        and year_ago.sum() >= FEWEST_ROWS
-        and times.max() - YEAR < middle
-        and (values[year_ago].mean() - before) / (latest - before) > 0.5
-    ):
-        return None
-    return LateChange(
-        float(times[period == starts[best]].min() if len(rows) > 12 else when[starts[best]]),
-        float(before),
-        float(latest),
-        float(strength),
-    )
-
-
-def _periods(times: np.ndarray) -> np.ndarray:
-    """Runs of about equal rows, numbered from the earliest. No time is in two."""
-    _, place, rows = np.unique(times, return_inverse=True, return_counts=True)
-    count = min(MOST_PERIODS, len(times) // FEWEST_ROWS)
-    return pd.factorize(((np.cumsum(rows) - rows / 2) / len(times) * count).astype(int))[0][place]
-
-
-def _fitted(shapes: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The weighted least-squares fit of the values to each row of `shapes`."""
-    centred = shapes - np.average(shapes, axis=1, weights=weights)[:, None]
-    slopes = centred @ (weights * values) / np.maximum(centred**2 @ weights, 1e-300)
-    return np.average(values, weights=weights) + slopes[:, None] * centred

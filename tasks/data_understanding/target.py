@@ -124,8 +124,8 @@ def _settle_classes(study: Study, name: str, lone: np.ndarray) -> None:
     study.target, study.y = Target(name=name, task="binary", labels=labels, label_type=label_type), y
     if is_guess:
         message = (
-            f"Nothing tells which class of {name} you are looking for, so '{study.target.positive}' is taken as positive. "
-            "Name the right one in data.positive."
+            f"Nothing tells which class of {name} you are looking for, so '{study.target.positive}' is taken as "
+            "positive. Name the right one in data.positive."
         )
         study.note(Code.POSITIVE_CLASS, "info", name, message)
 
