@@ -1,4 +1,4 @@
-"""How often monitoring alerts on batches like the training rows, and how often it catches a small shift."""
+"""How often monitoring alerts on batches like the training rows, and how often it shows a small shift."""
 
 import tempfile
 
@@ -7,6 +7,7 @@ import pandas as pd
 from large_table import make_table
 
 from crispflow.flows import crisp_dm
+from crispflow.flows.phase import unrecorded
 from crispflow.schemas import Brief
 from crispflow.store import load_model
 from crispflow.store.model import StoredModel
@@ -24,7 +25,7 @@ def inspect(model: StoredModel, batch: pd.DataFrame) -> Inspection:
 
 def main() -> None:
     brief = Brief.model_validate({"data": {"source": "made-up", "target": "target"}})
-    with tempfile.TemporaryDirectory() as workspace:
+    with tempfile.TemporaryDirectory() as workspace, unrecorded():
         crisp_dm(brief, make_table(TRAINING_ROWS, seed=0)[0], workspace)
         model = load_model(workspace)
     seeds = iter(range(1, 10**6))
@@ -35,8 +36,10 @@ def main() -> None:
     for number in range(SHIFTED_BATCHES):
         batch, name = make_table(1000, next(seeds))[0].drop(columns="target"), f"number_{number % 20 + 1}"
         found = inspect(model, batch.assign(**{name: batch[name] + batch[name].std() / 2}))
-        caught.append(any(own.drifted and own.column == name for own in found.drift))
-    print(f"one input shifted by half a standard deviation in 1,000 rows: {np.sum(caught)} of {len(caught)} caught")
+        caught.append(any(drift.drifted and drift.column == name for drift in found.drift))
+    print(
+        f"one input shifted by half a standard deviation in 1,000 rows: {np.sum(caught)} of {len(caught)} shown as drifted"
+    )
 
 
 if __name__ == "__main__":

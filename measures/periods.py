@@ -1,5 +1,7 @@
 """How a column changes from one period to the next, and how large its numbers are."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -33,6 +35,10 @@ def cut_periods(times: np.ndarray) -> list[np.ndarray]:
 def months_of(dates: np.ndarray) -> np.ndarray:
     """Of those that are known, counted from 1970."""
     return dates[~np.isnat(dates)].astype("M8[M]").astype(np.int64)
+
+
+def seasons_of(periods: Sequence[Size]) -> set[int]:
+    return {period.month % 12 for period in periods if period.month is not None}
 
 
 def displaced(usual: np.ndarray, rows: np.ndarray) -> float:

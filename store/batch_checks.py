@@ -16,6 +16,7 @@ from ..schemas.findings import Finding
 from ..schemas.monitoring import LEAST_ROWS, Effect
 from ..tables import Problem
 from .effects import MOST_MEASURED, Expectations, Restored, amount, describe_effect
+from .rescaling import find_rescaling
 from .usual import SEASONAL_SWING, UsualInput
 
 SAMPLE_ROWS = (500, 20_000)
@@ -134,7 +135,7 @@ def find_oddities(expected: Expectations, tally: Tally) -> Iterator[Oddity]:
 
 def _other_scale(usual: UsualInput, values: pd.Series, months: set[int]) -> Oddity | None:
     numbers = values.to_numpy(float) if usual.column.type == "number" else None
-    if numbers is None or (rescaling := usual.rescaling(numbers, months)) is None:
+    if numbers is None or (rescaling := find_rescaling(usual, numbers, months)) is None:
         return None
     factor, name = rescaling.factor, usual.column.name
     size = f"{float(f'{max(factor, 1 / factor):.2g}'):,.12g} times {'larger' if factor > 1 else 'smaller'}"

@@ -10,6 +10,7 @@ import pandas as pd
 from ..learners.predictor import Predictor
 from ..schemas.contract import Target
 from ..schemas.monitoring import Bins, Effect
+from .restoring import restore
 from .usual import UsualInput
 
 ROWS = (50, 2000)
@@ -37,7 +38,7 @@ class Restored:
         self._batch = frame.filter(list(usual)).head(rows)
         self._frame = self._batch.copy()
         for name in changed:
-            self._frame[name] = usual[name].restore(frame.loc[:, name]).head(rows)
+            self._frame[name] = restore(usual[name], frame.loc[:, name]).head(rows)
         self.outputs = expected.predictor.outputs(self._frame)
 
     def outputs_with(self, names: Sequence[str]) -> np.ndarray:

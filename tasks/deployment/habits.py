@@ -9,10 +9,11 @@ import pandas as pd
 from ...measures.periods import cut_periods, months_of, size_of, trend_of, widest_swing
 from ...schemas.monitoring import Bins, Habit
 from ...store.bins import bin_count, bin_of
+from ...store.usual import DAYS_A_YEAR, looks_like_clock
 
 VALUES_KEPT = 50
 SIZES_KEPT = 120
-LARGEST_CLOCK = 366
+MONTHS = 12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,6 +31,16 @@ class Periods:
         times = times.astype("M8[s]") if dated else times
         rows = cut_periods(times)
         return cls(rows, [int(np.median(months_of(times[period]))) if dated else None for period in rows])
+
+    @classmethod
+    def of_undated(cls, inputs: pd.DataFrame) -> Self:
+        """A month, a season or a year among the inputs tells periods apart too, though not when they were."""
+        clocks = []
+        for name, values in inputs.select_dtypes(["float", "category"]).items():
+            ends = (values.min(), values.max()) if values.dtype == float else (None, None)
+            if looks_like_clock(str(name), *ends) and values.nunique() <= MONTHS:
+                clocks.append(pd.factorize(values, sort=True)[0].astype(float))
+        return cls.of(max(clocks, key=np.max, default=None), dated=False)
 
     def swing(self, bins: Bins, values: pd.Series) -> float:
         if not self.rows:
@@ -51,7 +62,7 @@ def learn_habit(values: pd.Series, bins: Bins, periods: Periods) -> Habit:
     sizes = [size_of(numbers[rows], month=month) for rows, month in zip(periods.rows, periods.months, strict=True)]
     filled = [known for rows in periods.rows if len(known := numbers[rows][~np.isnan(numbers[rows])])]
     means = np.array([known.clip(kept[0], kept[-1]).mean() for known in filled])
-    small_and_whole = bool(np.all(kept == kept.round()) and np.all(np.abs(kept) <= LARGEST_CLOCK))
+    small_and_whole = bool(np.all(kept == kept.round()) and np.all(np.abs(kept) <= DAYS_A_YEAR))
     return Habit(
         values=tuple(kept),
         shares=tuple(shares),

@@ -20,7 +20,8 @@ def build_reference(
     split: Split, predictor: Predictor, holdout: Holdout, typical: tuple[Typical, ...], seed: int
 ) -> Reference:
     sample, columns = _like_new_rows(split.all_rows, seed), predictor.preparation.columns
-    rows, periods = sample.columns(columns), Periods.of(sample.time, split.dated)
+    rows = sample.columns(columns)
+    periods = Periods.of_undated(rows) if sample.time is None else Periods.of(sample.time, split.dated)
     features = filter(
         None, [*predictor.preparation.features, predictor.preparation.exposure, *predictor.preparation.stakes]
     )

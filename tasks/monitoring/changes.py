@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...measures.drift import compare, score_of
 from ...measures.periods import displaced
-from ...schemas.monitoring import Bins, Drift, Effect, State
-from ...store.batch_checks import Oddity, Tally, find_faults, find_oddities
+from ...schemas.monitoring import Drift, Effect, State
+from ...store.batch_checks import Tally, find_faults, find_oddities
 from ...store.bins import count_rows
 from ...store.effects import MOST_MEASURED, Restored, amount
 from ...store.model import StoredModel
@@ -30,17 +30,10 @@ class Changes:
 
 def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, outcomes_held: bool) -> Changes:
     """`scored` is None where an input is missing. Only outcomes that raised no alert can bear a change out."""
-    sample, columns = tally.sample, len(model.reference.inputs) + 1
-    compared = [
-        (
-            bins,
-            compare(
-                bins, count_rows(bins, sample.loc[:, bins.column], model.usual[bins.column].column.levels), columns
-            ),
-        )
-        for bins in model.reference.inputs
-        if bins.column in sample
-    ]
+    sample, columns, compared = tally.sample, len(model.reference.inputs) + 1, []
+    for bins in (bins for bins in model.reference.inputs if bins.column in sample):
+        rows = count_rows(bins, sample.loc[:, bins.column], model.usual[bins.column].column.levels)
+        compared.append((bins, compare(bins, rows, columns)))
     oddities = {oddity.column: oddity for oddity in find_oddities(model.expectations, tally)}
     drifted = {bins.column for bins, drift in compared if drift.drifted}
     changed = [name for name in model.usual if name in drifted or name in oddities]
@@ -60,18 +53,15 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
         for fault, effect in find_faults(model.expectations, oddities.values(), tally):
             states[fault.column], effects[fault.column], oddities[fault.column] = "wrong", effect, fault
         score = _score_drift(model, scored.outputs[tally.places], restored, states, known)
-    inputs = [
-        drift.model_copy(
-            update={
-                "state": states[bins.column],
-                "change": _change(bins, drift, model.usual[bins.column], sample, oddities.get(bins.column)),
-                "effect": effects.get(bins.column),
-            }
-            if drift.drifted or bins.column in oddities
-            else {"state": "steady"}
-        )
-        for bins, drift in compared
-    ]
+    inputs = []
+    for bins, drift in compared:
+        name, judged = bins.column, {"state": "steady"}
+        if drift.drifted or name in oddities:
+            change = (
+                oddities[name].sentence if name in oddities else _change(drift, model.usual[name], sample.loc[:, name])
+            )
+            judged = {"state": states[name], "change": change, "effect": effects.get(name)}
+        inputs.append(drift.model_copy(update=judged))
     inputs.sort(key=lambda drift: (GRAVITY.index(drift.state), -(drift.effect.size if drift.effect else 0), -drift.psi))
     return Changes(tuple(inputs), score)
 
@@ -123,18 +113,16 @@ def _score_drift(
     return drift.model_copy(update={"state": state, "change": _bin_change("The predictions have shifted", drift)})
 
 
-def _change(bins: Bins, drift: Drift, usual: UsualInput, sample: pd.DataFrame, oddity: Oddity | None) -> str:
-    if oddity is not None:
-        return oddity.sentence
-    values, middle = sample.loc[:, bins.column], np.array([0.15, 0.85])
+def _change(drift: Drift, usual: UsualInput, values: pd.Series) -> str:
+    middle = np.array([0.15, 0.85])
     if usual.habit.values and values.notna().any() and abs(usual.shift(values)) >= usual.deviation / 5:
         now, then = (
             " to ".join(dict.fromkeys(map(amount, ends)))
             for ends in (np.nanquantile(values, middle, method="inverted_cdf"), usual.quantiles(middle))
         )
         if now != then:
-            return f"{bins.name} has drifted: most rows hold {now}, against {then} in training."
-    return _bin_change(f"{bins.name} has drifted", drift)
+            return f"{drift.column} has drifted: most rows hold {now}, against {then} in training."
+    return _bin_change(f"{drift.column} has drifted", drift)
 
 
 def _bin_change(opening: str, drift: Drift) -> str:

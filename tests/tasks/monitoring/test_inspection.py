@@ -149,6 +149,17 @@ def test_the_calendar_excuses_no_change_of_unit(shop, column, change, first):
         shop.score(batch)
 
 
+def test_a_month_among_undated_inputs_shows_what_is_seasonal(model_of):
+    def by_month(days):
+        return days.assign(month=days.day.dt.month, takings=days.takings - 0.3 * days.members).filter(kept)
+
+    kept = ["month", "heat", "visitors", "takings"]
+    model = model_of(by_month(shop_days("2021-01-01", 365, rows=3)), "takings", "modelling.models=linear")
+    july = by_month(shop_days("2022-07-01", 28, seed=1)).drop(columns="takings")
+    assert states(inspect(model, july)) == {"month": "calendar", "heat": "calendar"}
+    assert states(inspect(model, july.assign(visitors=july.visitors + 40)))["visitors"] == "moved"
+
+
 def test_a_moved_part_of_a_date_is_shown_as_moved_and_does_not_alert(model_of, loans):
     model = model_of(
         loans(1500).assign(day=pd.date_range("2020-01-01", periods=1500)), "status", "modelling.models=linear"
