@@ -38,7 +38,7 @@ def main() -> None:
         found = inspect(model, batch.assign(**{name: batch[name] + batch[name].std() / 2}))
         caught.append(any(drift.drifted and drift.column == name for drift in found.drift))
     print(
-        f"one input shifted by half a standard deviation in 1,000 rows: {np.sum(caught)} of {len(caught)} shown as drifted"
+        f"one input moved by half a deviation in 1,000 rows: {np.sum(caught)} of {len(caught)} shown as drifted"
     )
 
 

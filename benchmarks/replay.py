@@ -224,6 +224,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(TABLES))
     parser.add_argument("--workspace", type=Path, help="keeps the models, so that a second replay trains none")
+    parser.add_argument("--notes", action="store_true", help="lists each month and fault that was noted")
     options = parser.parse_args()
     total, failed = Counter(), Counter()
     with tempfile.TemporaryDirectory() as scratch:
@@ -237,7 +238,7 @@ def main() -> None:
                     f"{counted[kind]} {kind}" + f" ({wrong[kind]} noted)" * bool(wrong[kind]) for kind in counted
                 )
             )
-            print("".join(f"  {kind}: {note}\n" for kind, note in events if note), end="", flush=True)
+            print("".join(f"  {kind}: {note}\n" for kind, note in events if note and options.notes), end="", flush=True)
     for kind, number in total.items():
         print(f"{kind}: {number}" + f", {failed[kind]} noted" * bool(failed[kind]))
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .options import NO_GO, Common, Set, batch_reading
+from .options import NO_GO, Common, Set, batch_request
 from .output import print_json, say, show_findings, show_table
 
 if TYPE_CHECKING:
@@ -16,7 +16,15 @@ STATUSES = {
 }
 
 
-def monitor(data: str, /, *, model: str | None = None, set: Set | None = None, common: Common = Common()) -> int:
+def monitor(
+    data: str | None = None,
+    /,
+    *,
+    model: str | None = None,
+    as_of: str | None = None,
+    set: Set | None = None,
+    common: Common = Common(),
+) -> int:
     """Check whether the champion's predictions for a batch can still be trusted.
 
     Parameters
@@ -25,16 +33,17 @@ def monitor(data: str, /, *, model: str | None = None, set: Set | None = None, c
         A file, a glob or a database URL. With the target column, its performance is measured too.
     model
         Another version: a number, or latest.
+    as_of
+        The date before which events count. With [outcome] and no file, every key that was active then is checked.
     set
-        How to read an unusual batch, such as data.sheet=June or data.query='select ...'.
+        How to read an unusual batch, such as data.sheet=June, or a related table: tables.orders.source=FILE.
     """
-    reading, project = batch_reading(data, set or []), common.project()
-    folder = project.path_of(project.resolve(model))
+    project = common.project()
     common.start_prefect()
+    stored, reading = batch_request(project, model, data, set or [], as_of)
     from ..flows.monitoring import monitor_batch
-    from ..store import load_model
 
-    [result] = monitor_batch(project, load_model(folder), reading)
+    [result] = monitor_batch(project, stored, reading)
     if common.json:
         print_json(result)
     else:

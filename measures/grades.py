@@ -32,5 +32,5 @@ def grade_table(
             large = rate * (1 - figures["predicted"]) >= ODDS_RATIO * figures["predicted"] * (1 - rate)
             figures |= {"actual": rate, "low": low, "high": high, "exceeded": bool(surely > up_to and large)}
         share = weight[graded].sum() / weight.sum()
-        table.append(Grade(grade=name, up_to=up_to, rows=np.count_nonzero(graded), share=share, **figures))
+        table.append(Grade(grade=name, up_to=up_to, rows=int(graded.sum()), share=share, **figures))
     return tuple(table)

@@ -26,7 +26,7 @@ USUAL_BLANKS = 0.01
 DOUBTFUL_SHARE, WRONG_SHARE = 0.10, 0.25
 BY_CHANCE = 0.001
 LEAST_EFFECT = 0.08
-LEAST_JOINT_EFFECT = 0.2
+LEAST_JOINT_EFFECT = 0.12
 INPUTS_NAMED = 5
 WORDS = {
     Problem.BLANK: "blank",
@@ -159,7 +159,7 @@ def _odd_cells(usual: UsualInput, values: pd.Series, counts: Counter[Problem], r
     def exceeds(margin: float) -> bool:
         return share - allowed > margin and bdtrc(round(share * rows) - 1, rows, allowed + margin / 3) < BY_CHANCE
 
-    if not exceeds(DOUBTFUL_SHARE):
+    if not exceeds(min(DOUBTFUL_SHARE + allowed / 2, WRONG_SHARE)):  # what is common also varies more
         return None
     name, kinds = usual.column.name, " or ".join(WORDS[problem] for problem in sorted(odd, key=odd.__getitem__)[:-3:-1])
     sentence = f"{name} is {kinds} in {share:.0%} of the rows, against {allowed:.0%} in training."
@@ -172,25 +172,23 @@ def find_faults(expected: Expectations, oddities: Iterable[Oddity], tally: Tally
         return []
     names = [oddity.column for oddity in grave]
     restored = Restored(expected, tally.sample, names)
-    effects = [(oddity, restored.effect(restored.outputs_with([oddity.column]))) for oddity in grave[:MOST_MEASURED]]
+    effects = [(oddity, restored.effect([oddity.column])) for oddity in grave[:MOST_MEASURED]]
     effects.sort(key=lambda pair: -pair[1].size)
     if (faults := [(oddity, effect) for oddity, effect in effects if oddity.matters(effect)]) or len(grave) == 1:
         return faults
-    first, together = effects[0][0], restored.effect(restored.outputs_with(names))  # weak inputs may matter together
+    first, together = effects[0][0], restored.effect(names)  # weak inputs may matter together
     sentence = f"{first.sentence} With it, {len(grave):,} inputs are as odd."
     return [(replace(first, sentence=sentence), together)] if together.size >= LEAST_JOINT_EFFECT else []
 
 
 def refuse_if_wrong(expected: Expectations, tally: Tally, findings: Iterable[Finding]) -> None:
-    faults = [finding.message for finding in findings if finding.severity == "error"] or [
-        f"{fault.sentence} {describe_effect(effect, expected.target)}"
-        for fault, effect in find_faults(expected, find_oddities(expected, tally), tally)
-    ]
+    faults = [finding.message for finding in findings if finding.severity == "error"]
+    advice = "To score it as it is, add --force."
     if not faults:
-        return
-    more = [f"And {len(faults) - INPUTS_NAMED} more."] * (len(faults) > INPUTS_NAMED)
-    lines = "".join(f"\n  {fault}" for fault in (*faults[:INPUTS_NAMED], *more))
-    raise RejectedBatch(
-        f"The batch was not scored, as its predictions could not be trusted.{lines}\n"
-        "Check that it is the right file, in the usual units. If it is, score it with --force, and retrain."
-    )
+        found = find_faults(expected, find_oddities(expected, tally), tally)
+        faults = [f"{fault.sentence} {describe_effect(effect, expected.target)}" for fault, effect in found]
+        advice = "Check that it is the right file, in the usual units. If it is, score it with --force, and retrain."
+    if faults:
+        more = [f"And {len(faults) - INPUTS_NAMED} more."] * (len(faults) > INPUTS_NAMED)
+        lines = "".join(f"\n  {fault}" for fault in (*faults[:INPUTS_NAMED], *more))
+        raise RejectedBatch(f"The batch was not scored, as its predictions could not be trusted.{lines}\n{advice}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,16 +38,23 @@ class Restored:
         self._frame = self._batch.copy()
         for name in changed:
             self._frame[name] = restore(usual[name], frame.loc[:, name]).head(rows)
+        self._outputs: dict[tuple[str, ...], np.ndarray] = {}
         self.outputs = expected.predictor.outputs(self._frame)
+
+    def _with(self, names: Sequence[str]) -> pd.DataFrame:
+        frame = self._frame.copy(deep=False)
+        frame[list(names)] = self._batch[list(names)]
+        return frame
 
     def outputs_with(self, names: Sequence[str]) -> np.ndarray:
         """With these inputs alone as the batch has them, so that no change hides behind another."""
-        frame = self._frame.copy(deep=False)
-        frame[list(names)] = self._batch[list(names)]
-        return self._expected.predictor.outputs(frame)
+        if tuple(names) not in self._outputs:
+            self._outputs[tuple(names)] = self._expected.predictor.outputs(self._with(names))
+        return self._outputs[tuple(names)]
 
-    def effect(self, changed: np.ndarray) -> Effect:
-        """Of `changed`, some outputs for the same rows."""
+    def effect(self, names: Sequence[str]) -> Effect:
+        """Of these inputs being as the batch has them."""
+        changed = self.outputs_with(names)
         target, score = self._expected.target, self._expected.score
         usual, binary = self.outputs, target.task == "binary"
         spread = np.abs(usual - usual.mean(axis=0)).mean()
@@ -56,13 +62,17 @@ class Restored:
             spread = max(spread, np.abs(np.array(score.edges) - np.mean(score.edges)).mean())
         before, after = usual.mean(axis=0), changed.mean(axis=0)
         place = 1 if binary else int(np.abs(after - before).argmax())
-        decide = partial(self._expected.predictor.decide, self._batch)
+        size, flagged = np.abs(changed - usual).mean() / max(spread, 1e-9 * np.abs(before).max(), 1e-300), None
+        if binary:  # a column of the costs moves decisions, and no probability
+            decide = self._expected.predictor.decide
+            was, now = decide(self._frame, usual), decide(self._with(names), changed)
+            size, flagged = max(size, np.mean(was != now)), (was.mean(), now.mean())
         return Effect(
-            size=np.abs(changed - usual).mean() / max(spread, 1e-9 * np.abs(before).max(), 1e-300),
+            size=size,
             before=before[place],
             after=after[place],
             label=target.labels[place] if target.labels else None,
-            flagged=(decide(usual).mean(), decide(changed).mean()) if binary else None,
+            flagged=flagged,
         )
 
 
@@ -72,6 +82,8 @@ def describe_effect(effect: Effect, target: Target) -> str:
         f"the mean chance of '{target.name} = {effect.label}'" if target.labels else f"the mean predicted {target.name}"
     )
     before, after = show(effect.before), show(effect.after)
+    if before == after and effect.flagged and len(set(map(percent, effect.flagged))) > 1:
+        return f"That moves the share flagged from {' to '.join(map(percent, effect.flagged))}."
     if before == after:
         return f"That changes single predictions, though {subject} stays at {after}."
     flagged = f", and the share flagged from {' to '.join(map(percent, effect.flagged))}" if effect.flagged else ""

@@ -78,7 +78,7 @@ class StoredModel(Estimator):
     def weights(self, frame: pd.DataFrame) -> np.ndarray | None:
         """How many cases each row stands for, where the batch was sampled as the training table was."""
         for name in self.contract.named("weight"):
-            if name in frame and (frame[name] > 0).any():
+            if name in frame and np.any(frame[name].to_numpy() > 0):
                 return frame.loc[:, name].fillna(frame.loc[:, name].median()).clip(lower=0).to_numpy(float)
         return None
 

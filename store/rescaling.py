@@ -24,7 +24,7 @@ def find_rescaling(usual: UsualInput, numbers: np.ndarray, months: set[int]) -> 
     size, whole = size_of(numbers), size_of(np.array(usual.habit.values), np.array(usual.habit.shares))
     if size is None or whole is None or not usual.habit.sizes or usual.is_clock:
         return None
-    rows, first, last = np.count_nonzero(np.abs(numbers) > 0), usual.habit.sizes[0], usual.habit.sizes[-1]
+    rows, first, last = int(np.sum(np.abs(numbers) > 0)), usual.habit.sizes[0], usual.habit.sizes[-1]
     periods = _periods_like(usual, size, months, rows)
     means = [period.mean for period in periods]
     step = size.mean - float(np.clip(size.mean, min(means), max(means)))
@@ -64,7 +64,7 @@ def _in_season(periods: list[Size], months: set[int]) -> list[Size]:
     near = {(month + step) % 12 for month in months for step in (-1, 0, 1)}
     return (
         [period for period in periods if seasons_of([period]) & near]
-        if near and near <= seasons_of(periods)
+        if near and {month % 12 for month in months} <= seasons_of(periods)
         else periods
     )
 

@@ -27,7 +27,7 @@ def _restore_numbers(usual: UsualInput, values: pd.Series, random: np.random.Gen
     restored = usual.quantiles(np.where(blank, random.random(rows), ranks))
     between = np.convolve(usual.habit.values, [0.5, 0.5], "valid") if len(usual.habit.values) > 1 else []
     in_place = np.searchsorted(between, numbers) == np.searchsorted(between, restored)
-    restored = np.where(in_place & (numbers >= usual.column.low) & (numbers <= usual.column.high), numbers, restored)
+    restored = np.where(in_place & (numbers >= usual.ends[0]) & (numbers <= usual.ends[1]), numbers, restored)
     restored[np.lexsort((random.random(rows), ~blank))[: round(usual.blank_share * rows)]] = np.nan
     return restored
 

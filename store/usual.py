@@ -58,7 +58,7 @@ class UsualInput:
         column = self.column
         if column.type == "date" or self.habit.clock or isinstance(column.built, Distance):
             return True
-        return not column.is_summary and looks_like_clock(column.name, column.low, column.high)
+        return not column.is_summary and looks_like_clock(column.name, *self.ends)
 
     @cached_property
     def growth_by_kind(self) -> float:
@@ -78,9 +78,15 @@ class UsualInput:
         by_kind, by_trend = self.growth_by_kind, self.habit.trend * SPANS_IN_USE * self.habit.travel
         return by_kind if by_kind * by_trend < 0 else max(by_kind, by_trend, key=abs)
 
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """A number's range in training. The contract has none for a summary of events, which may always grow."""
+        low, high, values = self.column.low, self.column.high, self.habit.values or (0.0,)
+        return values[0] if low is None else low, values[-1] if high is None else high
+
     @property
     def _span(self) -> float:
-        return (self.column.high or 0.0) - (self.column.low or 0.0)
+        return self.ends[1] - self.ends[0]
 
     @cached_property
     def deviation(self) -> float:
@@ -127,10 +133,10 @@ class UsualInput:
         return np.array(self.habit.values)[np.searchsorted(reached, ranks * reached[-1]).clip(max=len(reached) - 1)]
 
 
-def looks_like_clock(name: str, low: float | None, high: float | None) -> bool:
+def looks_like_clock(name: str, low: float, high: float) -> bool:
     """Years, or small numbers or levels under the name of a part of the calendar."""
-    years = YEARS[0] <= (low or 0) <= (high or 0) <= YEARS[1]
-    counted = all(float(end or 0).is_integer() and 0 <= (end or 0) <= DAYS_A_YEAR for end in (low, high))
+    years = YEARS[0] <= low <= high <= YEARS[1]
+    counted = all(float(end).is_integer() and 0 <= end <= DAYS_A_YEAR for end in (low, high))
     return years or (counted and CLOCK_NAME.fullmatch(_words(name)) is not None)
 
 

@@ -37,7 +37,7 @@ class Periods:
         """A month, a season or a year among the inputs tells periods apart too, though not when they were."""
         clocks = []
         for name, values in inputs.select_dtypes(["float", "category"]).items():
-            ends = (values.min(), values.max()) if values.dtype == float else (None, None)
+            ends = (values.min(), values.max()) if values.dtype == float else (0, 0)
             if looks_like_clock(str(name), *ends) and values.nunique() <= MONTHS:
                 clocks.append(pd.factorize(values, sort=True)[0].astype(float))
         return cls.of(max(clocks, key=np.max, default=None), dated=False)

@@ -45,11 +45,12 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
         known = scored.actual[tally.places] if outcomes_held else None
         restored = Restored(model.expectations, sample, changed)
         for name in changed[:MOST_MEASURED]:
-            as_it_is = restored.outputs_with([name])
-            effect = effects[name] = restored.effect(as_it_is)
+            effect = effects[name] = restored.effect([name])
             odd = name in oddities and oddities[name].matters(effect)
             if name not in calendar and (odd or effect.size >= ALERTING_EFFECT):
-                states[name] = "confirmed" if _borne_out(known, as_it_is, restored.outputs) else "moved"
+                states[name] = (
+                    "confirmed" if _borne_out(known, restored.outputs_with([name]), restored.outputs) else "moved"
+                )
         for fault, effect in find_faults(model.expectations, oddities.values(), tally):
             states[fault.column], effects[fault.column], oddities[fault.column] = "wrong", effect, fault
         score = _score_drift(model, scored.outputs[tally.places], restored, states, known)

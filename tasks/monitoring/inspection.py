@@ -55,7 +55,7 @@ class Inspection:
         return "alert" if self.alerts else "too_few" if self.rows < LEAST_ROWS else "healthy"
 
 
-def inspect_source(model: StoredModel, reading: Reading, unattended: bool = False) -> Inspection:
+def inspect_source(model: StoredModel, reading: Reading | None, unattended: bool = False) -> Inspection:
     """With no one there to be told, an unreadable batch is an alert: an error would hold up every later batch."""
     try:
         # A missing input is a fault to report, so every column is optional.

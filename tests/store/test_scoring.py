@@ -74,6 +74,14 @@ def test_a_blank_column_or_another_unit_rejects_the_batch_unless_forced(model, b
     assert set(model.score(wrong.head(3)).warnings) != {""}
 
 
+def test_a_column_of_the_costs_in_another_unit_rejects_the_batch(model_of, loans):
+    frame = loans().assign(amount=np.random.default_rng(1).lognormal(6, 0.3, 900).round())
+    costs = 'evaluation.costs={false_positive=200, false_negative="amount"}'
+    model = model_of(frame, "status", "modelling.models=linear", costs)
+    with pytest.raises(RejectedBatch, match=r"amount is about .* share flagged"):
+        model.score(frame.assign(amount=frame.amount * 100))
+
+
 def test_gaps_that_were_usual_in_training_neither_reject_nor_warn(model_of, loans):
     frame = loans().assign(debt=lambda rows: rows.debt.where(rows.index % 2 == 0))
     assert model_of(frame, "status", "modelling.models=cart").score(frame).warnings.tolist() == [""] * 900

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from crispflow.data import examples
 from crispflow.measures.drift import compare
 from crispflow.schemas import RejectedBatch
 from crispflow.schemas.monitoring import Bins
+from crispflow.store import load_model
 from crispflow.tables import conform
 from crispflow.tasks.monitoring.inspection import inspect_batches, monitored_columns
 
@@ -193,6 +195,13 @@ def test_another_unit_is_wrong_even_inside_the_training_range(model, loans, stor
     found = inspect(stored(model), batch.assign(debt=batch.debt * factor))
     assert states(found) == {"debt": "wrong"}
     assert ("smaller" if factor < 1 else "larger") in found.alerts[0]
+
+
+def test_a_stored_version_of_format_1_knows_another_unit():
+    workspace = Path(__file__).parents[2] / "store" / "format1"
+    model, batch = load_model(workspace / "loans", 1), pd.read_csv(workspace / "batch.csv")
+    assert inspect(model, batch).status == "healthy"
+    assert states(inspect(model, batch.assign(income=batch.income / 12)))["income"] == "wrong"
 
 
 def test_the_effect_is_what_the_change_did_to_the_same_rows(model, loans):
