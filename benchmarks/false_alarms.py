@@ -37,9 +37,7 @@ def main() -> None:
         batch, name = make_table(1000, next(seeds))[0].drop(columns="target"), f"number_{number % 20 + 1}"
         found = inspect(model, batch.assign(**{name: batch[name] + batch[name].std() / 2}))
         caught.append(any(drift.drifted and drift.column == name for drift in found.drift))
-    print(
-        f"one input moved by half a deviation in 1,000 rows: {np.sum(caught)} of {len(caught)} shown as drifted"
-    )
+    print(f"one input moved by half a deviation in 1,000 rows: {np.sum(caught)} of {len(caught)} shown as drifted")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from ...store.batch_checks import WORDS, Tally, unusual_problems
 from ...store.effects import describe_effect
 from ...store.model import StoredModel
 from ...tables import Batch, Problem
+from ...tables.building.lineage import made_from
 from .changes import Changes, find_changes
 from .performance import judge_performance
 from .promises import Promises, check_promises
@@ -78,10 +79,12 @@ def _audited(model: StoredModel) -> tuple[str, ...]:
 def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
     tally, warned, chunks, groups, absent = Tally(), Tally(), [], [], []
     layout: tuple[Finding, ...] = ()
+    built = {column.name: column.built for column in model.contract.columns}
     for batch in batches:
         frame, layout = batch.frame, batch.findings
-        absent = [name for name in model.inputs if name not in frame]
-        if len(absent) == len(model.inputs):
+        unmade = [name for name in model.inputs if name not in frame]
+        absent = [name for name in made_from(model.contract, unmade) if name not in frame and not built[name]] or unmade
+        if len(unmade) == len(model.inputs):
             raise BadInput(
                 f"The batch has none of the model's inputs, such as '{absent[0]}'. Check that it is the right file."
             )

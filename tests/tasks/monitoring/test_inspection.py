@@ -15,7 +15,7 @@ from crispflow.tasks.monitoring.inspection import inspect_batches, monitored_col
 
 
 def inspect(model, frame):
-    return inspect_batches(model, [conform(frame, model.contract, [], monitored_columns(model))])
+    return inspect_batches(model, [model.builder.conform(frame, [], monitored_columns(model))])
 
 
 def states(found):
@@ -97,6 +97,12 @@ def test_a_changed_input_is_an_alert_that_names_it(model, loans, column, change)
 
 def test_a_missing_input_is_an_alert(model, loans):
     found = inspect(model, loans(300, 1).drop(columns="debt"))
+    assert found.alerts == ("The batch has no column 'debt', which the model needs.",)
+
+
+def test_it_is_the_raw_column_of_a_derived_input_that_is_missed(model_of, loans):
+    settings = ("derive.burden=debt / income", "data.drop=debt", "modelling.models=linear")
+    found = inspect(model_of(loans(400), "status", *settings), loans(100, 1).drop(columns="debt"))
     assert found.alerts == ("The batch has no column 'debt', which the model needs.",)
 
 
