@@ -22,7 +22,7 @@ TITLES = {
     Code.DUPLICATE_ROWS: "Copied rows",
     Code.REPEATED_ENTITY: "Repeated key",
     Code.MISSING_NOT_AT_RANDOM: "Telling gaps",
-    Code.MISSING_TARGET: "No outcome",
+    Code.MISSING_TARGET: "Rows left out",
     Code.SENTINEL: "Code for missing",
     Code.UNPARSED: "Unreadable cells",
     Code.IMBALANCE: "Uneven classes",

@@ -68,10 +68,9 @@ def fairness_risks(report: ReportData) -> Iterator[Text]:
     if low := [group for group in noted if _is_low(group)]:
         group = min(low, key=lambda group: group.impact_ratio.value or 0)
         ratio = _cell(group.impact_ratio, partial(decimal, places=2))
+        lead = f"Groups {'fare' if (group.impact_ratio.high or 1) < 1 else 'may fare'} differently."
         where = f"Where {short(group.column, 40)} is {short(group.group, 40)}"
-        yield Text(
-            f"{where}, the impact ratio is {ratio.text} (likely {ratio.note}).", "Groups fare differently.", "warn"
-        )
+        yield Text(f"{where}, the impact ratio is {ratio.text} (likely {ratio.note}).", lead, "warn")
     if found := [found for found in audit.stand_ins if found.column in audit.protected]:
         pairs = [f"{short(stand_in.input, 40)} for {short(stand_in.column, 40)}" for stand_in in found]
         yield Text(f"{listed(pairs, 3)}.", "Inputs that stand in:", "warn")
