@@ -63,7 +63,7 @@ def row_reasons(
     features = predictor.preparation.features
     encoded = encode(frame, features)
     outputs = _outputs(predictor, encoded)
-    decided = predictor.rule.decide(outputs)
+    decided = predictor.decide(frame, outputs)
     about = _about(predictor, outputs, target)
     side = 2 * decided[:, None] - 1 if target.task == "binary" and predictor.one_sided_reasons else None
     if isinstance(predictor.learner, Points) and not len(predictor.preparation.offsets):

@@ -19,3 +19,9 @@ def test_a_drivers_points_have_positions_and_a_year_is_written_plainly(reported,
     year = next(driver for driver in explanation.drivers if driver.column == "year")
     assert [f"{position:.0f}" for position in year.positions] == list(year.points)
     assert year.points[0] in year.sentence
+
+
+def test_reasons_follow_a_decision_by_the_rows_own_stakes(model_of, loans):
+    costs = 'evaluation.costs={false_positive="income / 2", false_negative=1000}'
+    scores = model_of(loans(), "status", "modelling.models=linear", "modelling.folds=2", costs).score(loans(400, 1), 1)
+    assert scores.reason_1.str.contains("raises").tolist() == (scores.prediction == "bad").tolist()

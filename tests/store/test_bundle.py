@@ -12,7 +12,7 @@ import pytest
 
 from crispflow.schemas import BadInput, Brief
 from crispflow.store import Project, load_model
-from crispflow.store.batches import monitoring_history
+from crispflow.store.batches import Checks
 
 FORMAT_1, FORMAT_2 = (Path(__file__).parent / name for name in ("format1", "format2"))
 # Those of the day on which the workspaces were made. Neither is ever made again.
@@ -43,7 +43,7 @@ def test_the_stored_workspace_of_format_1_opens_whole_and_scores_alike():
         assert scores.reason_1.tolist() == wanted.reason_1.fillna("").tolist()
         assert Brief.from_file(project.path_of(number) / "brief.toml").data.target == model.result.target
     assert project.registry().champion == 1
-    assert [result.status for result in monitoring_history(project)] == ["healthy"]
+    assert [result.status for result in Checks(project).recent()] == ["healthy"]
 
 
 def test_the_stored_workspace_of_format_2_opens_whole_and_scores_alike():
