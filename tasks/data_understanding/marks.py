@@ -40,24 +40,32 @@ class States:
 
 def states_of(facts: Facts, rows: np.ndarray, is_private: bool) -> States:
     """The commonest values each alone, then the other values, then blanks."""
-    filled = ~facts.blank[rows]
-    values, place, counts = np.unique(facts.values[rows][filled], return_inverse=True, return_counts=True)
-    by_count = np.argsort(-counts, kind="stable")
-    is_amount = facts.ordered and len(values) > FEW_VALUES
-    alone = min(len(values), MOST_LEVELS)
-    if is_amount:  # only a pile at 0 or at an end stands for "none"
-        is_none = values[by_count[0]] == 0 or by_count[0] in (0, len(values) - 1)
-        alone = int(is_none and counts.max() >= PILE_SHARE * len(rows))
-    of_row = np.full(len(rows), alone + 1)
-    of_row[filled] = np.minimum(np.argsort(by_count), alone)[place]
-    spelt = ["a certain value" if is_private else _spelt(facts, value) for value in values[by_count[:alone]]]
+    values, filled = facts.values[rows], ~facts.blank[rows]
+    if facts.ordered and facts.distinct > FEW_VALUES:
+        common, kinds = pile_of(facts, values, PILE_SHARE), FEW_VALUES
+        of_row = np.where(np.isin(values, common), 0, len(common))
+    else:
+        levels, place, counts = np.unique(values[filled], return_inverse=True, return_counts=True)
+        by_count = np.argsort(-counts, kind="stable")
+        common, kinds = levels[by_count[:MOST_LEVELS]].tolist(), len(levels)
+        of_row = np.zeros(len(rows), dtype=int)
+        of_row[filled] = np.minimum(np.argsort(by_count), len(common))[place]
+    alone = len(common)
+    of_row[~filled] = alone + 1
+    spelt = ["a certain value" if is_private else _spelt(facts, value) for value in common]
     state = np.arange(alone + 2)
     marks = [(words, state == at) for at, words in enumerate(spelt)]
     if not filled.all():
         marks += [("blank", state > alone), ("filled", state <= alone)]
-    for usual in range(1, min(len(values) - 1, 1 + min(alone, 1 if facts.ordered else MOST_USUAL_LEVELS))):
+    for usual in range(1, min(kinds - 1, 1 + min(alone, 1 if facts.ordered else MOST_USUAL_LEVELS))):
         marks.append((f"not {' or '.join(dict.fromkeys(spelt[:usual]))}", (state >= usual) & (state <= alone)))
     return States(of_row, np.array([mark for _, mark in marks]).reshape(-1, alone + 2), [words for words, _ in marks])
+
+
+def pile_of(facts: Facts, values: np.ndarray, share: float) -> list[float]:
+    """The number that stands for "none", if so many rows have it. It is 0, or at an end of the range."""
+    rows, number = max((np.count_nonzero(values == number), number) for number in (0.0, facts.low, facts.high))
+    return [number] if rows > max(1, share * len(values)) else []
 
 
 def _spelt(facts: Facts, value: float) -> str:

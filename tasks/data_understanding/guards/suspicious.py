@@ -7,11 +7,10 @@ import numpy as np
 
 from ....schemas.building import Joined
 from ....schemas.findings import Code
+from ....tables import number_text
 from ..development import Development
 from ..facts import Facts
-from ..marks import (
-    FEW_VALUES,
-)
+from ..marks import FEW_VALUES, pile_of
 from ..moved_dates import moved_dates
 from ..ranks import order_of
 from .guard import Doubt, development_guard, needed_sample
@@ -20,6 +19,7 @@ CHANCE = 0.01  # of a question that sampling error alone raises, in the whole ta
 CLASS_SKILL, NUMBER_SKILL = 0.90, 0.96
 CLASS_ORDER, NUMBER_ORDER = 0.965, 0.98
 ORDINARY_STRENGTH = 0.7  # a column must be shown to be stronger than this
+HOPELESS_SKILL = 0.2  # no such column is nearly in order, and ranking thousands of them is slow
 LEAST_PART = 0.1  # of the rows
 LATER_SHARE = 0.02
 LEAST_PILE = 0.005
@@ -69,6 +69,8 @@ def nearly_enough_alone(development: Development) -> Iterator[Doubt]:
     for column, facts in suspects:
         name, values = column.name, facts.values[sample.rows]
         for where, rows in _parts(facts, sample.rows) if facts.ordered else ():
+            if rows.mean() > 1 - LEAST_PART and development.skill(name) < HOPELESS_SKILL:
+                continue
             if (order := order_of(values[rows], y[rows])) >= least_order and is_shown(order, rows):
                 shown = math.floor(1000 * order) / 1000
                 yield Doubt(name, f"puts {target} in order{where} with a score of {shown:g}, where 1 is perfect")
@@ -81,12 +83,11 @@ def nearly_enough_alone(development: Development) -> Iterator[Doubt]:
 
 
 def _parts(facts: Facts, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """The rows that have a number, and those where it is not its usual one, which may stand for "none yet"."""
+    """The rows that have a number, and those where it is not the one that may stand for "none yet"."""
     values, filled = facts.values[rows], ~facts.blank[rows]
     parts = {"" if filled.all() else " where it is filled": filled}
-    numbers, counts = np.unique(values[filled], return_counts=True)
-    if len(numbers) > FEW_VALUES and counts.max() > max(1, LEAST_PILE * len(rows)):
-        parts[" where it does not have its usual value"] = filled & (values != numbers[counts.argmax()])
+    for number in pile_of(facts, values, LEAST_PILE) if facts.distinct > FEW_VALUES else ():
+        parts[f" where it is not {number_text(number)}"] = filled & (values != number)
     return ((where, part) for where, part in parts.items() if part.mean() >= LEAST_PART)
 
 

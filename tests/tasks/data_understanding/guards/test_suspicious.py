@@ -4,6 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from crispflow.schemas import Brief
+from crispflow.tasks.building.steps import build_table
+from crispflow.tasks.data_understanding import understand
+
 ROWS = 1500
 TODAY = pd.Timestamp("2024-06-30")
 
@@ -130,3 +134,31 @@ def test_chance_among_many_flags_raises_no_question(understood, rng, rows):
     frame = pd.DataFrame(rng.random((rows, 400)) < rng.uniform(0.03, 0.5, 400)).add_prefix("flag ")
     result = understood(frame.assign(y=rng.random(rows) < 0.3))
     assert asked(result) == []
+
+
+@pytest.mark.parametrize("is_exact", [False, True])
+def test_what_a_dates_distance_gives_away_is_laid_at_the_dates_door(understood, loans, rng, flagged, is_exact):
+    opened, days = days_ago(rng.integers(0, 2000, ROWS)), rng.integers(1, 90, ROWS)
+    frame = loans(ROWS).assign(opened=opened, closed=opened + pd.to_timedelta(days, "D"))
+    frame["y"] = days + (0 if is_exact else 2 * noise(rng))
+    result = understood(frame, time="opened")
+    assert (flagged(result, "leak"), asked(result)) == ((["closed"], []) if is_exact else ([], ["closed"]))
+    assert any("closed" in name for name in result.contract.named("input")) != is_exact
+    assert understood(frame, time="opened", known=["closed"]).questions == ()
+
+
+def test_earlier_events_are_never_doubted_but_todays_state_is(loans, rng, tmp_path):
+    frame = loans(ROWS).assign(customer_id=np.arange(ROWS), day=days_ago(rng.integers(100, 400, ROWS)))
+    warned = frame.loc[frame["y"] == "bad", ["customer_id"]].assign(sent=days_ago(rng.integers(500, 600)))
+    warned.to_csv(tmp_path / "warnings.csv", index=False)
+    today = frame[["customer_id"]].assign(last_order=days_ago(rng.integers(0, 600, ROWS)))
+    today.to_csv(tmp_path / "today.csv", index=False)
+    tables = {
+        "warnings": {"source": str(tmp_path / "warnings.csv"), "key": "customer_id", "time": "sent"},
+        "today": {"source": str(tmp_path / "today.csv"), "key": "customer_id"},
+    }
+    brief = Brief.model_validate({"data": {"source": "made-up", "target": "y", "time": "day"}, "tables": tables})
+    result = understand(build_table(brief, frame), brief)
+    assert [name.split(".")[-1] for name in asked(result)] == ["last_order"]
+    assert any(column.is_summary and column.role == "input" for column in result.contract.columns)
+    assert not [finding for finding in result.findings if finding.code == "leak"]
