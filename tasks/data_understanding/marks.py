@@ -17,6 +17,7 @@ FEW_VALUES = 10  # a number with no more is a code or a flag
 MOST_LEVELS = 200
 MOST_USUAL_LEVELS = 5
 PILE_SHARE = 0.05
+GLANCE_ROWS = 500
 BINS = 1000
 ROWS_FOR_ONE_MISTYPED = 20
 
@@ -42,8 +43,10 @@ def states_of(facts: Facts, rows: np.ndarray, is_private: bool) -> States:
     """The commonest values each alone, then the other values, then blanks."""
     values, filled = facts.values[rows], ~facts.blank[rows]
     if facts.ordered and facts.distinct > FEW_VALUES:
-        common, kinds = pile_of(facts, values, PILE_SHARE), FEW_VALUES
-        of_row = np.where(np.isin(values, common), 0, len(common))
+        numbers, counts = np.unique(values[:: len(values) // GLANCE_ROWS + 1], return_counts=True)
+        commonest = numbers[(counts == counts.max()) & (counts >= PILE_SHARE * counts.sum()) & ~np.isnan(numbers)]
+        common, kinds = list(dict.fromkeys([*pile_of(facts, values, PILE_SHARE), *commonest[:1].tolist()])), FEW_VALUES
+        of_row = np.select([*(values == number for number in common), filled], range(len(common) + 1))
     else:
         levels, place, counts = np.unique(values[filled], return_inverse=True, return_counts=True)
         by_count = np.argsort(-counts, kind="stable")

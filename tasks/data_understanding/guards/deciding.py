@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..development import Development
 from ..facts import Facts
 from ..marks import (
     BINS,
+    FEW_VALUES,
     LEAST_PURITY,
     LEAST_REACH,
     ROWS_FOR_ONE_MISTYPED,
@@ -33,6 +35,8 @@ LEAST_END_REACH = 0.25
 LEAST_REACH_AMONG_MANY = 0.4  # among many classes, honest traits often rule out all but one
 LEAST_RANGE_REACH, LEAST_RANGE_PURITY = 0.5, 0.95
 COMMON_STATE = 0.2
+MOST_COMPARED = 50
+GLANCE = 300  # rows, evenly of each class, on which most pairs are ruled out
 LEAST_SIDE = 0.1  # of the rows
 CROSSING_SHARE = 0.02  # of the smaller side, where a mark parts the classes into two sets
 
@@ -123,17 +127,42 @@ def marks_of_several_classes(development: Development) -> Iterator[Doubt]:
     for column, _ in suspects if sample.classes > 2 else ():
         states = development.states(column.name, sample)
         for words, mark in _common_marks(states):
-            rows = mark[states.of_row]
-            theirs = np.bincount(sample.y, rows) > np.bincount(sample.y) / 2
-            smaller = min(theirs[sample.y], ~theirs[sample.y], key=np.count_nonzero)
-            crossing = np.count_nonzero(rows != theirs[sample.y])
-            if (
-                smaller.mean() >= LEAST_SIDE
-                and crossing <= CROSSING_SHARE * smaller.sum()
-                and sample.independent(smaller) >= ROWS_FOR_ONE_MISTYPED
-            ):
-                classes = f"{np.count_nonzero(theirs)} of the {sample.classes} classes of {development.target.name}"
+            if theirs := _classes_marked(mark[states.of_row], sample, LEAST_SIDE):
+                classes = f"{theirs} of the {sample.classes} classes of {development.target.name}"
                 yield Doubt(column.name, f"is {words} for {classes}, and hardly ever for the others")
+
+
+@development_guard(Code.SUSPICIOUS, order=52)
+def comparisons_that_decide(development: Development) -> Iterator[Doubt]:
+    """Such as the amount paid against the amount due. Neither need say much alone."""
+    if not development.target.labels:
+        return
+    sample = needed_sample(development)
+    amounts = {
+        column.name: facts.values[sample.rows]
+        for column, facts in development.suspects()
+        if column.type == "number" and facts.distinct > FEW_VALUES
+    }
+    glance = np.flatnonzero(np.random.default_rng(0).random(len(sample.y)) < sample.weights * GLANCE / len(sample.y))
+    for pair in combinations(sorted(amounts, key=development.skill)[-MOST_COMPARED:], 2):
+        for one, other in (pair, pair[::-1]):
+            glanced = np.bincount(sample.y[glance], amounts[one][glance] < amounts[other][glance])
+            crossing = np.minimum(glanced, np.bincount(sample.y[glance]) - glanced).sum()
+            looks_clean = 0 < glanced.sum() < len(glance) and crossing <= LEAST_SIDE * len(glance)
+            if looks_clean and _classes_marked(amounts[one] < amounts[other], sample, 0):
+                evidence = f"is part of a comparison that decides {development.target.name}: {one} < {other}"
+                yield from (Doubt(name, evidence) for name in pair)
+
+
+def _classes_marked(rows: np.ndarray, sample: Sample, least_side: float) -> int:
+    """How many classes the marked rows make up, if they part the classes cleanly into two sets; else 0."""
+    counts, class_rows = np.bincount(sample.y, rows), np.bincount(sample.y)
+    theirs = counts > class_rows / 2
+    smaller = min(theirs, ~theirs, key=lambda side: class_rows[side].sum())
+    crossing, side = np.minimum(counts, class_rows - counts).sum(), class_rows[smaller].sum()
+    if side <= least_side * len(rows) or crossing > CROSSING_SHARE * side:
+        return 0
+    return int(theirs.sum()) if sample.independent(smaller[sample.y]) >= ROWS_FOR_ONE_MISTYPED else 0
 
 
 @development_guard(Code.SUSPICIOUS, order=52)

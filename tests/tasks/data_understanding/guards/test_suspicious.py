@@ -45,6 +45,7 @@ AFTER_A_CLASS = {
     "score in a third of the rows": lambda bad, rng: np.where(sometimes(rng, 0.3), bad + 0.2 * noise(rng), np.nan),
     "amount written off": lambda bad, rng: np.where(bad, sometimes(rng, 0.98), sometimes(rng, 0.02)) * rng.random(ROWS),
     "amount that jumps": lambda bad, rng: rng.lognormal(size=ROWS) + 100 * (bad & sometimes(rng, 0.4)),
+    "default amid the range": lambda bad, rng: np.where(bad & sometimes(rng, 0.6), 50, 50 + 10 * noise(rng)),
     "date last seen": lambda bad, rng: days_ago(rng.random(ROWS) * np.where(bad, 400, 90)),
 }
 HONEST_FOR_A_CLASS = {
@@ -107,6 +108,12 @@ def test_a_flag_of_some_among_many_classes(understood, loans, rng, classes):
     y = rng.choice(["lost", "repaid", "open", "late"], ROWS, p=[0.05, 0.35, 0.4, 0.2])
     flag = np.isin(y, classes) & sometimes(rng, 0.7 if len(classes) == 1 else 1)
     assert asked(understood(loans(ROWS).assign(y=y, closed=flag))) == ["closed"]
+
+
+def test_two_amounts_whose_comparison_decides_the_class(understood, loans, rng):
+    frame, due = loans(ROWS), rng.lognormal(8, 1, ROWS).round(2)
+    paid = np.where(frame["y"] == "bad", due * rng.uniform(0.5, 0.99, ROWS), due).round(2)
+    assert sorted(asked(understood(frame.assign(due=due, paid=paid)))) == ["due", "paid"]
 
 
 def test_rare_flags_that_together_decide_a_rare_class_share_one_answer(understood, rng):
