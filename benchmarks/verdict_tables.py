@@ -321,7 +321,7 @@ def blank_for_one_class(draw: Draw) -> Case:
     frame, bad = draw.two_classes()
     blank = (bad == draw.rng.integers(2)) & draw.sometimes(draw.between(0.1, 1))
     return draw.case(
-        frame.assign(check=np.where(blank, None, draw.rng.choice(["a", "b"], draw.total))), {"check": None}
+        frame.assign(check=pd.Series(draw.rng.choice(["a", "b"], draw.total)).mask(blank)), {"check": None}
     )
 
 
@@ -358,7 +358,7 @@ def leak_in_some_rows(draw: Draw) -> Case:
 @kind("trap")
 def leak_of_a_class_among_many(draw: Draw) -> Case:
     frame = draw.many_classes()
-    flag = frame["y"].eq(draw.rng.choice(frame["y"].unique())) & draw.sometimes(draw.between(0.1, 1))
+    flag = frame["y"].eq(draw.rng.choice(sorted(set(frame["y"])))) & draw.sometimes(draw.between(0.1, 1))
     return draw.case(frame.assign(letter_sent=flag.astype(int)), {"letter_sent": 0})
 
 
@@ -396,7 +396,7 @@ def turning(draw: Draw, times: np.ndarray, half_turns: float) -> pd.DataFrame:
     """What matters moves from one input to another, so that a random split flatters."""
     frame, angle = draw.inputs()[0], np.pi * half_turns * times
     signal = np.cos(angle) * frame[draw.names[0]] + np.sin(angle) * frame[draw.names[1]]
-    return frame.assign(y=draw.outcomes(2.5 * signal.to_numpy(), 0.4).astype(int))
+    return frame.assign(y=draw.outcomes(2.5 * np.asarray(signal), 0.4).astype(int))
 
 
 def by_time(seen: Seen) -> bool:

@@ -17,6 +17,7 @@ FEW_VALUES = 10  # a number with no more is a code or a flag
 MOST_LEVELS = 200
 MOST_USUAL_LEVELS = 5
 PILE_SHARE = 0.05
+INNER_PILE_SHARE = 0.1  # amid a range, smaller piles come from rounding
 GLANCE_ROWS = 500
 BINS = 1000
 ROWS_FOR_ONE_MISTYPED = 20
@@ -28,6 +29,7 @@ LEAST_PURITY = 2 / 3
 EDGE_ODDS = 20  # an end of a range stops where it no longer multiplies the odds by this
 BEYOND_EDGE_ODDS = 2.5
 FEWEST_BEYOND_EDGE = 20
+FEW_LEFT = 0.05  # of the class, past the edge: then it hardly matters where they lie
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,7 +46,7 @@ def states_of(facts: Facts, rows: np.ndarray, is_private: bool) -> States:
     values, filled = facts.values[rows], ~facts.blank[rows]
     if facts.ordered and facts.distinct > FEW_VALUES:
         numbers, counts = np.unique(values[:: len(values) // GLANCE_ROWS + 1], return_counts=True)
-        commonest = numbers[(counts == counts.max()) & (counts >= PILE_SHARE * counts.sum()) & ~np.isnan(numbers)]
+        commonest = numbers[(counts == counts.max()) & (counts >= INNER_PILE_SHARE * counts.sum()) & ~np.isnan(numbers)]
         common, kinds = list(dict.fromkeys([*pile_of(facts, values, PILE_SHARE), *commonest[:1].tolist()])), FEW_VALUES
         of_row = np.select([*(values == number for number in common), filled], range(len(common) + 1))
     else:
@@ -139,11 +141,20 @@ def sharp_ends(table: np.ndarray) -> Iterator[np.ndarray]:
         edge = int((hits / hits[-1] - EDGE_ODDS * misses / misses[-1]).argmax())
         window = max(FEWEST_BEYOND_EDGE, rows[edge] / 4, 2 * rows[-1] / min(hits[-1], misses[-1]))
         beyond = min(int(np.searchsorted(rows, rows[edge] + window)), len(rows) - 1)
-        near_hits, near_misses = hits[beyond] - hits[edge], misses[beyond] - misses[edge]
-        most_hits, fewest_misses = near_hits + 1 + math.sqrt(near_hits), near_misses - math.sqrt(near_misses)
-        if (
-            hits[edge]
-            and most_hits / hits[-1] <= BEYOND_EDGE_ODDS * fewest_misses / misses[-1]
-            and 2 * near_misses / (near_hits + near_misses) >= (misses[-1] - misses[edge]) / (rows[-1] - rows[edge])
-        ):
+        near, far = (
+            np.array([hits[to] - hits[at], misses[to] - misses[at]]) for at, to in ((edge, beyond), (beyond, -1))
+        )
+        if hits[edge] and _is_ordinary(near, far, np.array([hits[-1], misses[-1]])):
             yield np.isin(places, order[: edge + 1])
+
+
+def _is_ordinary(near: np.ndarray, far: np.ndarray, whole: np.ndarray) -> bool:
+    """Whether the rows just past an edge are like those further on. Each is a count of hits and one of misses."""
+    most_hits, (fewest_hits, fewest_misses) = near[0] + 1 + math.sqrt(near[0]), near - np.sqrt(near)
+    rest = near + far
+    if (
+        most_hits / whole[0] > BEYOND_EDGE_ODDS * fewest_misses / whole[1]
+        or 2 * near[1] * rest.sum() < rest[1] * near.sum()
+    ):
+        return False
+    return bool(rest[0] <= FEW_LEFT * whole[0] or fewest_hits * far[1] <= BEYOND_EDGE_ODDS * near[1] * (far[0] + 1))

@@ -22,6 +22,7 @@ from ..marks import (
     sharp_ends,
     tally,
 )
+from ..ranks import order_of
 from ..skill import Sample, range_leaves
 from .guard import Doubt, development_guard, needed_sample
 
@@ -36,6 +37,7 @@ LEAST_REACH_AMONG_MANY = 0.4  # among many classes, honest traits often rule out
 LEAST_RANGE_REACH, LEAST_RANGE_PURITY = 0.5, 0.95
 COMMON_STATE = 0.2
 MOST_COMPARED = 50
+ALONE = 0.9
 GLANCE = 300  # rows, evenly of each class, on which most pairs are ruled out
 LEAST_SIDE = 0.1  # of the rows
 CROSSING_SHARE = 0.02  # of the smaller side, where a mark parts the classes into two sets
@@ -149,7 +151,10 @@ def comparisons_that_decide(development: Development) -> Iterator[Doubt]:
             glanced = np.bincount(sample.y[glance], amounts[one][glance] < amounts[other][glance])
             crossing = np.minimum(glanced, np.bincount(sample.y[glance]) - glanced).sum()
             looks_clean = 0 < glanced.sum() < len(glance) and crossing <= LEAST_SIDE * len(glance)
-            if looks_clean and _classes_marked(amounts[one] < amounts[other], sample, 0):
+            if not looks_clean or not _classes_marked(less := amounts[one] < amounts[other], sample, 0):
+                continue
+            # Anything is less than a column that decides alone, or is blank for a class.
+            if all(order_of(np.nan_to_num(amounts[name], nan=-np.inf), less.astype(int)) < ALONE for name in pair):
                 evidence = f"is part of a comparison that decides {development.target.name}: {one} < {other}"
                 yield from (Doubt(name, evidence) for name in pair)
 
