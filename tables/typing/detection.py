@@ -13,7 +13,7 @@ from ...schemas.contract import Column
 from ..blocks import EXACT_INTEGERS, matches
 from ..words import MISSING_IN_TEXT, fold
 from .cells import SAMPLE_SIZE, Cells, spread
-from .dates import FIRST_SURE_SERIAL, are_milliseconds, from_serials, read_dates
+from .dates import FIRST_SURE_SERIAL, LAST_YEAR, are_milliseconds, from_serials, read_dates
 from .numbers import code_cells, read_numbers
 from .parsing import Parsed, ParsedRows, ParsedText, in_unit, parse_plain, parse_text, parse_typed
 from .quantities import BEFORE, likely_unit, split_quantities
@@ -28,6 +28,7 @@ OTHER_UNIT_SHARE = 0.25  # of a column's cells, that may be in a unit that canno
 SLIP_ROWS, SLIP_SHARE = 200, 0.0005  # from so many rows, one cell or this share of them never settles the type
 FEWEST_LETTERED = 3
 YEARS_OF_USE = 5  # for which a model's batches may bring later years
+TORN_YEARS = 8
 DAY_MILLISECONDS = 86_400_000
 LETTERED = r"(?i)^(?:[A-HJKMNP-Z][A-Z]{0,2}[-.]?\d[\d.]*[A-Z]?|\d+-?[A-HJKMNP-Z][A-Z]?\d*)$"  # O, I and l are slips
 QUANTITY_LIKE = re.compile(rf"(?:{BEFORE})?\W{{0,4}}([^\W\d]{{2,3}}\W{{0,4}}|[ACR]\$ ?|P)?\d.*")
@@ -191,13 +192,14 @@ def _dates(cells: Cells, stated: Stated) -> ParsedText | None:
 
 
 def _in_its_century(parsed: ParsedText, stated: Stated) -> ParsedText:
-    """Years of two digits lie in the past if they are births, or if that brings them closer together."""
+    """Years of two digits lie in the past if they are births, or if they run on from 68 into 69."""
     if parsed.ways.first is parsed.ways.second or not parsed.short_years.any():
         return parsed
     this_year = dt.date.today().year
     years = parsed.ways.settled(None)[parsed.short_years].astype("datetime64[Y]").astype(int) + 1970
     past = np.where(years > this_year, years - 100, years)
-    if not BIRTH_NAME.search(stated.column.name) and np.ptp(past) >= np.ptp(years):
+    torn = years.max() > LAST_YEAR - TORN_YEARS and np.ptp(past) < np.ptp(years)
+    if not torn and not BIRTH_NAME.search(stated.column.name):
         return parsed
     last_year = int(np.clip(past.min() + 99, this_year, this_year + YEARS_OF_USE))
     return parse_text(parsed.cells, stated.column.updated(type="date", last_year=last_year))

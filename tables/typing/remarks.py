@@ -130,17 +130,13 @@ def on_years(column: Column, parsed: Parsed, values: np.ndarray, lines: np.ndarr
     """For dates whose years have two digits."""
     if not isinstance(parsed, ParsedText) or not parsed.short_years.any():
         return
-    year = dt.date.today().year
     if column.last_year is not None:
-        yield _remark(
-            column, f"has years of two digits, read as {column.last_year - 99} to {column.last_year}.", (), "info"
-        )
-    elif (
-        ahead := parsed.cells.by_row(parsed.short_years) & (values > np.datetime64(str(year + YEARS_AHEAD)))
-    ).mean() > 0.1:
-        message = (
-            "has years of two digits that were read as far in the future. If they are past, write all four digits."
-        )
+        span = f"{column.last_year - 99} to {column.last_year}"
+        yield _remark(column, f"has years of two digits, read as {span}.", severity="info")
+        return
+    ahead = parsed.cells.by_row(parsed.short_years) & (values > np.datetime64(str(dt.date.today().year + YEARS_AHEAD)))
+    if ahead.mean() > 0.1 or (ahead.any() and (values < np.datetime64("2000")).any()):
+        message = "has years of two digits that were read as far in the future. If they are past, write all four."
         yield _remark(column, message, parsed.listed(ahead, lines))
 
 

@@ -24,6 +24,7 @@ def of_years(first, last):
         ("opened", 1995, 2024),
         ("matures", 2020, 2055),
         ("ends", 1998, 2040),
+        ("spans", 1971, 2055),
     ],
 )
 def test_years_of_two_digits_get_their_century(read, name, first, last):
