@@ -169,10 +169,10 @@ def kill_during_work(site: Site, kill: int) -> str:
     stop = threading.Event()
     (meddler := threading.Thread(target=site.meddle, args=(stop,))).start()
     if kill % 3:
-        scores = site.project.folder / "scores"
-        before = set(scores.iterdir())
-        until(lambda: set(scores.iterdir()) - before)
-    time.sleep(site.chance.uniform(0, 3 if kill % 3 else 30))
+        done = len(site.times_scored()) // ROWS
+        wanted = site.chance.randint(done + 1, max(done + 1, len(site.delivered) - len(site.stalled)))
+        until(lambda: len(list(site.project.folder.glob("scores/*.csv"))) >= wanted)
+    time.sleep(site.chance.uniform(0, 1 if kill % 3 else 40))
     victims = site.processes() if kill % 3 == 2 else [site.serve]
     for process in victims:
         with suppress(psutil.NoSuchProcess):
