@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from .batches import score
 from .build import build
+from .compare import compare
 from .explain import explain
 from .init import init
 from .monitor import monitor
@@ -35,7 +36,22 @@ app = App(
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-COMMANDS = (run, check, init, build, score, explain, monitor, segment, export, models, promote, rollback, serve)
+COMMANDS = (
+    run,
+    check,
+    init,
+    build,
+    score,
+    explain,
+    monitor,
+    segment,
+    export,
+    models,
+    compare,
+    promote,
+    rollback,
+    serve,
+)
 for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)
 
