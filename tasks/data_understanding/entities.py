@@ -87,7 +87,8 @@ def ask_about_entities(development: Development) -> None:
         if any(_is_fixed_by(study, sample, name, earlier) for earlier in tried):
             continue
         has_traits = any(_is_fixed_by(study, sample, other, name) for other in study.having("input") if other != name)
-        if study.columns[name].role != "input" and not has_traits:
+        is_plain = has_traits or (study.columns[name].role == "input" and named_as_entity(name))
+        if not is_plain and (study.columns[name].role != "input" or _is_measured(study.facts[name], sample)):
             continue
         tried.append(name)
         if name in study.named.known or (found := _recognition(development, sample, outcomes, name)) is None:
@@ -138,9 +139,7 @@ def _candidates(study: Study, sample: Sample, outcomes: np.ndarray) -> list[str]
         ):
             continue
         values, left = facts.values[sample.rows], outcomes
-        distinct, codes, rows = np.unique(values, return_inverse=True, return_counts=True)
-        if _is_measured(facts, distinct, rows):
-            continue
+        _, codes, rows = np.unique(values, return_inverse=True, return_counts=True)
         if facts.ordered:
             ranges = (np.cumsum(rows) - rows) * min(RANGES, len(rows) // 3) // len(values)
             left = outcomes - _means(ranges[codes], outcomes, 0)[ranges[codes]]
@@ -150,8 +149,9 @@ def _candidates(study: Study, sample: Sample, outcomes: np.ndarray) -> list[str]
     return sorted(gains, key=lambda name: (name in study.named.known, gains[name]), reverse=True)
 
 
-def _is_measured(facts: Facts, distinct: np.ndarray, rows: np.ndarray) -> bool:
+def _is_measured(facts: Facts, sample: Sample) -> bool:
     """Whether the values pile up at one, are bands such as 660-664, or are numbers that thin out towards an end."""
+    distinct, rows = np.unique(facts.values[sample.rows], return_counts=True)
     if rows.max() > PILE_SHARE * rows.sum():
         return True
     if not facts.ordered:

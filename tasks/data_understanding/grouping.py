@@ -5,10 +5,9 @@ import pandas as pd
 
 from ...schemas.findings import Code
 from .facts import Facts, mixed
-from .keys import LARGEST_GROUP_SHARE, MANY_VALUES, is_key, is_lopsided
+from .keys import LARGEST_GROUP_SHARE, MANY_VALUES, UNIQUE_SHARE, is_key, is_lopsided
 from .study import Study
 
-UNIQUE_SHARE = 0.98  # of the rows, so that a slip or two does not make a key repeat
 CHANCE_SHARE = 0.5  # of the copies, still there once each column is shuffled on its own
 MANY_COPIES_SHARE = 0.05
 COMMON_SHARE, COMMON_ROWS = 0.02, 20  # a set of identical inputs past both is too large to move as one

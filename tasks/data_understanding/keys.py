@@ -10,6 +10,8 @@ from .facts import Facts
 
 MANY_VALUES = 50  # from here on, a hint in the name or the spelling is enough
 LARGEST_GROUP_SHARE = 0.20
+UNIQUE_SHARE = 0.98  # of the rows, so that a slip or two does not make a key repeat
+DENSE, LONG_SERIAL = 5, 10**8
 SERIAL_SHARE = 0.9  # of the levels, spelt to one pattern
 
 PEOPLE = "customer|cust|client|patient|user|subject|member|employee|student|participant|respondent|household|person"
@@ -93,6 +95,17 @@ def is_key(column: Column, facts: Facts) -> bool:
     if column.rules.type == "id" or named_as_key(column.name):
         return can_be_code(column, facts)
     return _are_serial_codes(facts.some_levels())
+
+
+def tells_rows_apart(column: Column, facts: Facts) -> bool:
+    """Whether values that hardly repeat are names or serial numbers, whatever the column is called."""
+    if facts.distinct < UNIQUE_SHARE * len(facts.values) or not can_be_code(column, facts):
+        return False
+    if not facts.ordered:
+        return True
+    # Numbers from 1 up may be ranks, or this file's own count. Measurements that lay so close would have repeated.
+    is_own = facts.low > 1 or bool(re.fullmatch(f"{PEOPLE}|{THINGS}", name_words(column.name)))
+    return is_own and (facts.high - facts.low < DENSE * facts.distinct or facts.low >= LONG_SERIAL)
 
 
 def _are_serial_codes(levels: list[str]) -> bool:

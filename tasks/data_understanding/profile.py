@@ -52,8 +52,7 @@ def build_profile(development: Development, periods: tuple[Period, ...]) -> Prof
 def _banded(development: Development, name: str, most: int) -> tuple[np.ndarray, tuple[str, ...]]:
     study = development.study
     values = development.split.development.column(name)
-    # A key or text that data.keep made a category is as private as it was.
-    is_private = any(finding.column == name and finding.code in PRIVATE for finding in study.findings)
+    is_private = development.is_private(name)
     return describe_bands(values.astype("str") if is_private and not study.facts[name].ordered else values, most)
 
 

@@ -5,8 +5,7 @@ import pandas as pd
 
 from ...selection.identity import Identity, by_cells
 from .clocks import Clock
-from .grouping import UNIQUE_SHARE
-from .keys import is_key, is_position
+from .keys import UNIQUE_SHARE, is_key, is_position, tells_rows_apart
 from .study import Study
 
 MOST_KEYS_TRIED = 5
@@ -23,6 +22,7 @@ def identify_rows(study: Study, clock: Clock | None) -> tuple[Identity, np.ndarr
     keys = [[column] for column in read if is_key(column, study.facts[column.name])]
     keys = sorted(keys, key=lambda key: study.facts[key[0].name].distinct < UNIQUE_SHARE * study.rows)[:MOST_KEYS_TRIED]
     keys += [stated] if stated else []
+    keys += [[column] for column in read if tells_rows_apart(column, study.facts[column.name])][:1]
     when = [column for column in read if clock and column.name in (clock.column, *clock.parts)]
     for columns in [*keys, *([*key, *when] for key in keys if when)]:
         identity, hashes = by_cells(study.frame, columns)

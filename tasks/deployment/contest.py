@@ -91,9 +91,10 @@ def _against_champion(project: Project, challenger: Challenger) -> tuple[bool, s
     else:
         lead, figure = contest.champion_lead, contest.champion_figure or Estimate(value=None)
         wins, is_better = not (lead.low or 0) > 0, (lead.high or 0) < 0
+        standing = "clearly worse" if is_better else "not clearly better" if wins else "clearly better"
         reason = (
             f"On the {contest.paired_rows:,} holdout rows that neither was fitted on, {title} is "
-            f"{'not ' * wins}clearly better: {METRICS[contest.metric].in_text} {figure.value or 0:,.4g} "
+            f"{standing}: {METRICS[contest.metric].in_text} {figure.value or 0:,.4g} "
             f"against {contest.challenger_figure or 0:,.4g}."
         )
     if wins and not is_better and _has_newer_data(champion, challenger):

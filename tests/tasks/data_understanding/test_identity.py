@@ -10,7 +10,7 @@ def table(kind, seed=0):
     cells = rng.integers(0, 4, (ROWS, 7)) if kind != "measures" else rng.normal(size=(ROWS, 7)).round(3)
     frame = pd.DataFrame(cells, columns=list("abcdefg"))
     frame["y"] = (frame["a"] - frame["b"] + 2 * rng.normal(size=ROWS) > 1).astype(int)
-    keys = {"key": {"order_id": rng.permutation(ROWS) + 5000}, "groups": {"client_id": rng.integers(0, 400, ROWS)}}
+    keys = {"key": {"folio": rng.permutation(ROWS) + 5000}, "groups": {"client_id": rng.integers(0, 400, ROWS)}}
     return frame.assign(**keys.get(kind, {}))
 
 

@@ -12,6 +12,12 @@ def clustered(name, count, spell=int, effect=2.0, rows=1200, seed=0, trait=True)
     return frame.assign(size=rng.integers(20, 90, count)[entity]) if trait else frame
 
 
+def test_a_key_is_asked_about_though_its_low_numbers_have_the_most_rows(checked):
+    frame = clustered("unit", 60, rows=2400)
+    frame = frame[np.random.default_rng(0).random(2400) > frame["unit"] / 64]
+    assert [question.column for question in checked(frame).questions] == ["unit"]
+
+
 def word(number):
     return "".join(chr(ord("a") + int(digit)) for digit in f"{number:03}")
 

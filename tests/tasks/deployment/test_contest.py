@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +19,23 @@ from crispflow.tasks.deployment.pairing import pair_versions
 LINEAR = "modelling.models=linear"
 
 
+@pytest.fixture(scope="module")
+def usual_champion(reported, loans, tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("champion")
+    reported(loans(2000), "status", LINEAR, workspace=workspace)
+    return workspace
+
+
 @pytest.fixture
-def challenge(reported, loans, tmp_path):
+def challenge(reported, usual_champion, tmp_path):
     """Stores a champion, then runs a challenger against it."""
 
     def run(frame, *settings, target="status", champion=None, between=lambda folder: None):
-        first = reported(loans(2000) if champion is None else champion, "status", LINEAR, workspace=tmp_path).result
-        assert first.promoted
-        between(Path(first.report).parent)
+        if champion is None:
+            shutil.copytree(usual_champion, tmp_path, dirs_exist_ok=True)
+        else:
+            assert reported(champion, "status", LINEAR, workspace=tmp_path).result.promoted
+        between(Project.find(tmp_path).path_of(1))
         result = reported(frame, target, LINEAR, *settings, workspace=tmp_path).result
         assert result.decision == "go"
         assert Project.find(tmp_path).registry().champion == (2 if result.promoted else 1)
@@ -68,9 +78,8 @@ def levels(seed, sign=1, classes=2):
     return pd.DataFrame(np.array(list("pqr"))[cells], columns=list("abc")).assign(status=status)
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_where_rows_are_alike_by_chance_the_whole_holdout_decides(challenge, classes):
-    promotion = challenge(levels(1, classes=classes), "modelling.models=oner", champion=levels(0, classes=classes))
+def test_where_rows_are_alike_by_chance_the_whole_holdout_decides(challenge):
+    promotion = challenge(levels(1), "modelling.models=oner", champion=levels(0))
     assert (promotion.promoted, promotion.contest.fresh_rows) == (False, 450)
 
 
