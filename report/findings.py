@@ -8,6 +8,7 @@ from .blocks import Block, Bullets, CodeBlock, Details, Text
 from .figures import count, decimal, listed, short
 
 FIRST_OF_A_KIND = 3
+MOST_FIRST = 45
 MOST_FOLDED = 20
 MOST_CELLS = 5
 FIRST_QUESTIONS = 3
@@ -58,9 +59,11 @@ def list_findings(findings: Sequence[Finding]) -> Iterator[Block]:
     """Every kind is in view, however many there are of another."""
     seen: Counter[Code] = Counter()
     first, rest = [], []
+    kinds_found = len({finding.code for finding in findings}) or 1
+    of_a_kind = min(FIRST_OF_A_KIND, max(1, MOST_FIRST // kinds_found))
     for finding in gravest_first(findings):
         seen[finding.code] += 1
-        (first if seen[finding.code] <= FIRST_OF_A_KIND else rest).append(finding)
+        (first if seen[finding.code] <= of_a_kind else rest).append(finding)
     yield Bullets([finding_text(finding) for finding in first])
     if rest:
         kinds = Counter(finding.code for finding in rest).most_common()
