@@ -72,9 +72,16 @@ def trend_of(means: np.ndarray) -> int:
     return int(np.sign(correlation)) if abs(correlation) >= TREND_CORRELATION else 0
 
 
+def with_unit(numbers: np.ndarray) -> np.ndarray:
+    """Zeros and blanks are the same in every unit. So is a lone negative value, such as -1 for "never"."""
+    negatives = numbers[numbers < 0]
+    is_code = len(negatives) and np.ptp(negatives) == 0 and np.any(numbers > 0)
+    return numbers > 0 if is_code else np.abs(numbers) > 0
+
+
 def size_of(numbers: np.ndarray, shares: np.ndarray | None = None, month: int | None = None) -> Size | None:
-    """Zeros and blanks are left out, as they are the same in every unit. None where too little is left."""
-    kept = np.abs(numbers) > 0
+    """None where too few of them have a unit."""
+    kept = with_unit(numbers)
     if np.count_nonzero(kept) < (FEWEST_NUMBERS if shares is None else 1):
         return None
     weights = None if shares is None else shares[kept]

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from ..measures.drift import drawn_by_weight
-from ..measures.periods import months_of
+from ..measures.periods import months_of, with_unit
 from ..schemas.errors import RejectedBatch
 from ..schemas.findings import Finding
 from ..schemas.monitoring import LEAST_ROWS, Effect
@@ -25,7 +25,7 @@ USUAL_BLANKS = 0.01
 # The shares of odd rows, beyond the usual, at which an input is in doubt and at which it is wrong.
 DOUBTFUL_SHARE, WRONG_SHARE = 0.10, 0.25
 BY_CHANCE = 0.001
-LEAST_EFFECT = 0.08
+LEAST_EFFECT = 0.06
 LEAST_JOINT_EFFECT = 0.12
 INPUTS_NAMED = 5
 WORDS = {
@@ -139,11 +139,11 @@ def _other_scale(usual: UsualInput, values: pd.Series, months: set[int]) -> Oddi
         return None
     factor, name = rescaling.factor, usual.column.name
     size = f"{float(f'{max(factor, 1 / factor):.2g}'):,.12g} times {'larger' if factor > 1 else 'smaller'}"
-    typical = amount(np.median(numbers[np.abs(numbers) > 0]))
+    typical = amount(np.median(numbers[with_unit(numbers)]))
     sentence = f"{name} is about {size} than usual (typically {typical}), as if in another unit."
     if not rescaling.other_unit:
         sentence = f"{name} has drifted: it is about {size} than usual (typically {typical})."
-    return Oddity(name, sentence, share=float(np.mean(np.abs(numbers) > 0)) ** 0.5, grave=rescaling.other_unit)
+    return Oddity(name, sentence, share=float(with_unit(numbers).mean()) ** 0.5, grave=rescaling.other_unit)
 
 
 def _odd_cells(usual: UsualInput, values: pd.Series, counts: Counter[Problem], rows: int) -> Oddity | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..measures.periods import seasons_of, size_of
+from ..measures.periods import seasons_of, size_of, with_unit
 from ..schemas.monitoring import Size
 from .usual import UsualInput
 
@@ -24,7 +24,7 @@ def find_rescaling(usual: UsualInput, numbers: np.ndarray, months: set[int]) -> 
     size, whole = size_of(numbers), size_of(np.array(usual.habit.values), np.array(usual.habit.shares))
     if size is None or whole is None or not usual.habit.sizes or usual.is_clock:
         return None
-    rows, first, last = int(np.sum(np.abs(numbers) > 0)), usual.habit.sizes[0], usual.habit.sizes[-1]
+    rows, first, last = int(with_unit(numbers).sum()), usual.habit.sizes[0], usual.habit.sizes[-1]
     periods = _periods_like(usual, size, months, rows)
     means = [period.mean for period in periods]
     step = size.mean - float(np.clip(size.mean, min(means), max(means)))

@@ -231,6 +231,16 @@ def test_a_batch_of_one_kind_of_customer_is_scored(model, loans):
         assert len(model.score(chosen)) == len(chosen)
 
 
+def test_a_batch_without_the_usual_minus_one_is_in_the_same_unit(model_of):
+    random = np.random.default_rng(0)
+    days = np.where(random.random(1200) < 0.8, -1, random.integers(90, 360, 1200))
+    frame = pd.DataFrame({"waited": days, "y": days / 100 + random.normal(size=1200)})
+    model, contacted = model_of(frame, "y", "modelling.models=linear"), frame[frame.waited > 0]
+    assert len(model.score(contacted)) == len(contacted)
+    with pytest.raises(RejectedBatch, match="smaller"):
+        model.score(contacted.assign(waited=contacted.waited / 30))
+
+
 def test_outcomes_tell_a_real_change_from_a_false_one(model, loans):
     rows = loans(4000, 1)
     real, false = rows[rows.debt > 31], rows.assign(debt=rows.debt + 8)
@@ -296,3 +306,32 @@ def test_groups_are_audited_in_each_batch_that_has_them(model_of, loans):
     assert {group.group: group.flagged.value for group in found.fairness} == pytest.approx(flagged.to_dict())
     assert (found.alerts, inspect(model, even.drop(columns="region")).fairness) == ((), ())
     assert "clearly fails for region: north" in inspect(model, uneven).alerts[0]
+
+
+def test_a_model_of_a_sampled_table_expects_the_population(model_of, loans):
+    def sampled(rows, seed):
+        frame = loans(rows, seed)
+        kept = frame[(frame.status == "bad") | (frame.index % 6 == 0)]
+        return kept.assign(stands_for=np.where(kept.status == "bad", 1, 6))
+
+    model = model_of(sampled(6000, 0), "status", "modelling.models=linear", "data.weight=stands_for")
+    for batch in (loans(3000, 1), sampled(6000, 1)):
+        found = inspect(model, batch)
+        assert (found.status, states(found), found.score_drift.drifted) == ("healthy", {}, False)
+        assert found.performance.level.actual == pytest.approx((loans(6000, 1).status == "bad").mean(), abs=0.02)
+    assert inspect(model, sampled(6000, 1).drop(columns="stands_for")).status == "alert"
+
+
+def test_exposure_is_part_of_the_predicted_level_and_has_a_unit(model_of):
+    def policies(rows, seed):
+        random = np.random.default_rng(seed)
+        power, insured = random.normal(size=rows).round(2), random.uniform(0.2, 1, rows).round(2)
+        return pd.DataFrame({"power": power, "insured": insured, "claims": random.poisson(insured * np.exp(power - 1))})
+
+    model, batch = (
+        model_of(policies(2000, 0), "claims", "modelling.models=linear", "data.exposure=insured"),
+        policies(2000, 1),
+    )
+    found = inspect(model, batch)
+    assert (found.status, found.performance.level.predicted) == ("healthy", pytest.approx(batch.claims.mean(), rel=0.1))
+    assert states(inspect(model, batch.assign(insured=batch.insured * 12))) == {"insured": "wrong"}
