@@ -8,8 +8,6 @@ from importlib.metadata import version as installed
 from pathlib import Path
 from platform import python_version
 
-import numpy as np
-
 from ..learners.predictor import Predictor
 from ..schemas.brief import Brief
 from ..schemas.brief_file import build_brief, to_toml
@@ -102,5 +100,4 @@ def read_bundle(folder: Path) -> StoredModel:
         result=RunResult.model_validate_json(read("result.json")),
         predictor=predictor,
         reference=Reference.model_validate_json(read("reference.json")),
-        row_hashes=np.empty(0),
     )

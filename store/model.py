@@ -43,7 +43,6 @@ class StoredModel(Estimator):
     result: RunResult
     predictor: Predictor
     reference: Reference
-    row_hashes: np.ndarray
     tables: Sources | None = None
     as_of: date | str | None = None
 
