@@ -11,7 +11,21 @@ AS_OF = "as_of"  # the time of the rows that [outcome] makes
 
 ValueType = Literal["number", "whole", "boolean", "date", "text"]
 Leniency = Literal["case", "zeros"]
-Statistic = Literal["count", "days", "since_first", "since_last", "pace", "sum", "mean", "min", "max", "last"]
+Statistic = Literal[
+    "count",
+    "days",
+    "since_first",
+    "since_last",
+    "pace",
+    "gap",
+    "overdue",
+    "sum",
+    "mean",
+    "min",
+    "max",
+    "last",
+    "distinct",
+]
 
 
 class Expression(Record):

@@ -12,7 +12,7 @@ from .. import counted
 from .engine import Engine
 from .expressions import evaluate, holds
 from .feed import Feed, as_seconds
-from .history import quantities, summary_steps, with_clause
+from .history import summarised_columns, summary_steps, with_clause
 from .keys import plain_keys
 from .portable import DAY, key_sql
 from .related import Related
@@ -25,7 +25,7 @@ class Events:
     """In the engine, `events` has the key's parts k0.., the time t, and the columns c0.. that can be summarised."""
 
     def __init__(self, related: Related, time: str, columns: Collection[str], outcome: Measured | None) -> None:
-        self.related, self.time, self.columns, self._engine = related, time, columns, Engine()
+        self.related, self.time, self._engine = related, time, Engine()
         self._parts = [f"k{place}" for place in range(len(related.link.key))]
         self._stored: dict[str, str] = {}
         self._present: list[str] = []
@@ -68,23 +68,14 @@ class Events:
         self, places: np.ndarray, times: pd.Series, summaries: Sequence[Summary], delay: str | None
     ) -> list[pd.Series]:
         """Each summary for each row. A row with no time has none."""
-        counted_in = quantities(summaries)
-        self.related.need({column for column, _ in counted_in if column and column != OUTCOME}, self._present)
-        values = ["k", "t"]
-        for place, (column, level) in enumerate(counted_in):
-            value = self._stored[column or ""]
-            if level is not None:
-                value = f"CASE WHEN {value} = (SELECT level FROM levels WHERE place = {place}) THEN 1 ELSE 0 END"
-            values.append(f"CAST({value} AS DOUBLE) AS v{place}")
-        steps = {
-            "ours": f"SELECT {', '.join(values)} FROM keyed WHERE k IN (SELECT k FROM asking)",
-            **summary_steps(summaries, delay, "asking", "ours", "duckdb", "past"),
-        }
+        columns = summarised_columns(summaries)
+        self.related.need(set(columns) - {OUTCOME}, self._present)
+        cells = ["k", "t", *(f"{self._stored[column]} AS x{place}" for place, column in enumerate(columns))]
+        ours = f"(SELECT {', '.join(cells)} FROM keyed WHERE k IN (SELECT k FROM asking))"
+        steps = with_clause(summary_steps(summaries, delay, "asking", ours, "duckdb", "past"), "duckdb")
         found = self._engine.query(
-            f"{with_clause(steps, 'duckdb')} SELECT place, COLUMNS('^s\\d+$') "
-            "FROM asking LEFT JOIN past_summaries USING (k, moment)",
+            f"{steps} SELECT place, COLUMNS('^s\\d+$') FROM asking LEFT JOIN past_summaries USING (k, moment)",
             asking={"place": np.arange(len(times)), "k": places.astype(np.int32), "moment": times},
-            levels={"place": range(len(counted_in) + 1), "level": [*(level for _, level in counted_in), ""]},
         )
         order = np.argsort(found.pop("place").to_numpy())
         return [pd.Series(found.pop(name).to_numpy(float)[order]) for name in list(found)]

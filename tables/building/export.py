@@ -10,9 +10,10 @@ from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
 from ..words import MISSING_IN_TEXT, NO, YES
 from .expressions import value_type
-from .history import Steps, quantities, summary_steps, with_clause
+from .history import Steps, summarised_columns, summary_steps, with_clause
 from .lineage import made_from, made_together, related_columns
 from .portable import DAY, Dialect, key_sql, seconds, sqlite_time
+from .portable import text as _text
 from .translating import translated
 
 DIALECTS: dict[str, Dialect] = {
@@ -115,11 +116,11 @@ class _Writer:
             return [f"theirs.v{at}" for at in range(len(names))], f" LEFT JOIN {lookup} theirs ON theirs.k = {key}"
         summaries = [column.built for column in columns if isinstance(column.built, Summary)]
         values = [
-            theirs_as(column or "") if level is None else _one_if(f"{theirs_as(column or '', 'text')} = {_text(level)}")
-            for column, level in quantities(summaries)
+            theirs_as(name, "number" if theirs[name].type == "number" else "text")
+            for name in summarised_columns(summaries)
         ]
         time, moment = seconds(theirs_as(link.history.time), self.dialect), date(contract.building.time or "")
-        selected = f"{their_key} AS k, {time} AS t" + f", {_numbered('v', values)}" * bool(values)
+        selected = f"{their_key} AS k, {time} AS t" + f", {_numbered('x', values)}" * bool(values)
         events = self._add("events", f"SELECT * FROM (SELECT {selected} FROM {source}) typed WHERE t IS NOT NULL")
         # A row with no key has had no event, as one with an unknown key has not.
         key = f"COALESCE({key}, '|~|')"
@@ -168,10 +169,6 @@ class _Writer:
         return f"CASE {' '.join(whens)} WHEN {_among(text, missing)} THEN NULL ELSE {text} END"
 
 
-def _one_if(condition: str) -> str:
-    return f"CAST(CASE WHEN {condition} THEN 1 ELSE 0 END AS DOUBLE PRECISION)"
-
-
 def _among(text: str, words: Iterable[str]) -> str:
     return f"LOWER({text}) IN ({', '.join(sorted({_text(word.lower()) for word in words}))})"
 
@@ -182,7 +179,3 @@ def _numbered(letter: str, values: Sequence[str]) -> str:
 
 def _name(name: str) -> str:
     return exp.to_identifier(name, quoted=True).sql()
-
-
-def _text(value: str) -> str:
-    return exp.Literal.string(value).sql()

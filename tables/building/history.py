@@ -7,57 +7,74 @@ is the difference between two running totals. So the work follows events plus ro
 from collections.abc import Sequence
 
 from ...schemas.building import Summary
-from .portable import DAY, Dialect, floor, seconds, shifted
+from .portable import DAY, Dialect, floor, seconds, shifted, text
 
 Steps = dict[str, str]  # the name of each part of a WITH clause, and its query
-Quantity = tuple[str | None, str | None]  # a column of the events, and the level that is counted in it
 NOW = "known"
 ORDERED = "OVER (PARTITION BY k ORDER BY {} ROWS BETWEEN UNBOUNDED PRECEDING AND {})"
 SO_FAR = ORDERED.format("cut", "CURRENT ROW")
 
 
-def quantities(summaries: Sequence[Summary]) -> list[Quantity]:
-    """What the events must hold as v0, v1 and so on: a number, or 1 where a column has a level and otherwise 0."""
-    return list(dict.fromkeys((summary.column, summary.level) for summary in summaries if summary.column))
+def summarised_columns(summaries: Sequence[Summary]) -> list[str]:
+    """What the events must hold as x0, x1 and so on: numbers, or text where levels are counted."""
+    return list(dict.fromkeys(summary.column for summary in summaries if summary.column))
 
 
 def summary_steps(
     summaries: Sequence[Summary], delay: str | None, rows: str, events: str, dialect: Dialect, prefix: str
 ) -> Steps:
-    """From `rows` (k, moment) and `events` (k, t in seconds, v0...) to a last step with k, moment and s0, s1..."""
+    """From `rows` (k, moment) and `events` (k, t in seconds, x0...) to a last step with k, moment and s0, s1..."""
     windows = list(dict.fromkeys(summary.window for summary in summaries if summary.window))
     starts = {window: f"w{place}" for place, window in enumerate(windows)}
     cuts = {NOW: delay} | {name: window for window, name in starts.items()}
-    values = {quantity: f"v{place}" for place, quantity in enumerate(quantities(summaries))}
-    wanted = [(summary, values.get((summary.column, summary.level), "")) for summary in summaries]
+    cells = {column: f"x{place}" for place, column in enumerate(summarised_columns(summaries))}
+    measured = [_measured(summary, cells) for summary in summaries]
+    values = {sql: f"v{place}" for place, sql in enumerate(dict.fromkeys(filter(None, measured)))}
+    wanted = [
+        (summary, values.get(sql, cells.get(summary.column or "", "")))
+        for summary, sql in zip(summaries, measured, strict=True)
+    ]
+    valued = f"(SELECT {', '.join(['k', 't', *(f'{sql} AS {name}' for sql, name in values.items())])} FROM {events}) e"
     partials = {name: sql for summary, value in wanted for name, sql in _partials(summary, value).items()}
-    latest = {
-        name: sql for summary, value in wanted if summary.statistic == "last" for name, sql in _sums(value).items()
-    }
     asked, totals = f"{prefix}_asked", f"{prefix}_totals"
     times = _listed({name: seconds(shifted("moment", span, dialect), dialect) for name, span in cuts.items()})
     steps = {
         asked: f"SELECT k, moment, {seconds('moment', dialect)} AS t, {times} "
         f"FROM (SELECT DISTINCT k, moment FROM {rows} WHERE k IS NOT NULL AND moment IS NOT NULL) pairs",
-        **_running_totals(partials, list(values.values()), list(cuts), events, prefix),
+        **_running_totals(partials, list(values.values()), asked, list(cuts), valued, prefix),
     }
     # Every cut is there. With inner joins, DuckDB may pair each total with all the others of its key first.
     joins = [f"LEFT JOIN {totals} {name} ON {name}.k = asked.k AND {name}.cut = asked.{name}" for name in cuts]
-    if latest:
+    if lasts := [(summary, value) for summary, value in wanted if summary.statistic == "last"]:
+        sums = {name: sql for summary, value in lasts for name, (sql, _) in _sums(summary, value).items()}
+        ends = f"SELECT DISTINCT asked.k, last_t FROM {asked} asked {joins[0]}"
         steps[f"{prefix}_latest"] = (
-            f"SELECT e.k, e.t, {_listed({name: sql for name, (sql, _) in latest.items()})} FROM {events} e "
-            f"JOIN (SELECT DISTINCT k, last_t FROM {totals}) ends ON e.k = ends.k AND e.t = ends.last_t "
-            "GROUP BY e.k, e.t"
+            f"SELECT e.k, e.t, {_listed(sums)}\n  FROM {valued} "
+            f"JOIN ({ends}) ends ON e.k = ends.k AND e.t = ends.last_t GROUP BY e.k, e.t"
         )
         joins.append(f"LEFT JOIN {prefix}_latest latest ON latest.k = asked.k AND latest.t = {NOW}.last_t")
+    for cell in (cell for summary, cell in wanted if summary.statistic == "distinct"):  # each value's first event
+        value = f"LOWER(CAST({cell} AS TEXT))"
+        firsts = f"(SELECT k, MIN(t) AS t FROM {events} WHERE {cell} IS NOT NULL GROUP BY k, {value}) firsts"
+        steps |= _running_totals({}, [], asked, [NOW], firsts, f"{prefix}_{cell}")
+        joins.append(f"LEFT JOIN {prefix}_{cell}_totals {cell} ON {cell}.k = asked.k AND {cell}.cut = asked.{NOW}")
     figures = {
         f"s{place}": f"CAST({_figure(summary, value, starts.get(summary.window or ''))} AS DOUBLE PRECISION)"
         for place, (summary, value) in enumerate(wanted)
     }
-    steps[f"{prefix}_summaries"] = (
-        f"SELECT asked.k, asked.moment, {_listed(figures)}\n  FROM {asked} asked\n  " + "\n  ".join(joins)
+    steps[f"{prefix}_summaries"] = "\n  ".join(
+        [f"SELECT asked.k, asked.moment, {_listed(figures)}", f"FROM {asked} asked", *joins]
     )
     return steps
+
+
+def _measured(summary: Summary, cells: dict[str, str]) -> str:
+    """The number that each event brings to a summary, if any: its own, or 1 where it has the level."""
+    if summary.column is None or summary.statistic == "distinct":
+        return ""
+    cell = cells[summary.column]
+    number = cell if summary.level is None else f"CASE WHEN {cell} = {text(summary.level)} THEN 1 ELSE 0 END"
+    return f"CAST({number} AS DOUBLE PRECISION)"
 
 
 def with_clause(steps: Steps, dialect: Dialect) -> str:
@@ -67,11 +84,11 @@ def with_clause(steps: Steps, dialect: Dialect) -> str:
 
 
 def _running_totals(
-    partials: dict[str, tuple[str, str]], values: list[str], cuts: list[str], events: str, prefix: str
+    partials: dict[str, tuple[str, str]], values: list[str], asked: str, cuts: list[str], events: str, prefix: str
 ) -> Steps:
     partials = {"n": ("COUNT(t)", "SUM"), "first_t": ("MIN(t)", "MIN"), "last_t": ("MAX(t)", "MAX"), **partials}
     blank = "CAST(NULL AS DOUBLE PRECISION)"
-    every_cut = " UNION ".join(f"SELECT DISTINCT k, {name} AS cut FROM {prefix}_asked" for name in cuts)
+    every_cut = " UNION ".join(f"SELECT DISTINCT k, {name} AS cut FROM {asked}" for name in cuts)
     totals = {name: f"{combine}({name}) {SO_FAR}" for name, (_, combine) in partials.items()}
     slices = f"{prefix}_slices"
     if "days" in partials:  # a day that a cut runs through must count once
@@ -99,20 +116,21 @@ def _running_totals(
 def _partials(summary: Summary, value: str) -> dict[str, tuple[str, str]]:
     """By name: what is taken of each slice, and the function that combines slices."""
     match summary.statistic:
-        case "days" | "pace":
+        case "days" | "pace" | "gap" | "overdue":
             return {"days": ("SUM(ends_day)", "SUM")}
         case "sum" | "mean":
-            return _sums(value, whole=summary.level is not None)
+            return _sums(summary, value)
         case "min" | "max":
             function = summary.statistic.upper()
             return {f"{value}_{summary.statistic}": (f"{function}({value})", function)}
     return {}
 
 
-def _sums(value: str, whole: bool = False) -> dict[str, tuple[str, str]]:
+def _sums(summary: Summary, value: str) -> dict[str, tuple[str, str]]:
     """Whole units and billionths are added apart. Both sums are exact, so the order of the events cannot show."""
-    sums = {f"{value}_n": f"COUNT({value})", f"{value}_units": f"COALESCE(SUM({floor(value)}), 0)"}
-    if not whole:
+    sums = {f"{value}_n": f"COUNT({value})"} if summary.statistic != "sum" else {}
+    sums[f"{value}_units"] = f"COALESCE(SUM({floor(value) if summary.level is None else value}), 0)"
+    if summary.level is None:
         billionths = floor(f"({value} - {floor(value)}) * 1e9 + 0.5")
         sums[f"{value}_parts"] = f"COALESCE(SUM({billionths}), 0)"
     return {name: (sql, "SUM") for name, sql in sums.items()}
@@ -136,6 +154,11 @@ def _figure(summary: Summary, value: str, start: str | None) -> str:
             return f"(asked.t - {NOW}.{summary.statistic.removeprefix('since_')}_t) / {DAY}"
         case "pace":
             return f"{NOW}.days / ({_day('asked.t')} - {_day(f'{NOW}.first_t')} + 1)"
+        case "gap" | "overdue":
+            gap = f"(({_day(f'{NOW}.last_t')} - {_day(f'{NOW}.first_t')}) / NULLIF({NOW}.days - 1, 0))"
+            return gap if summary.statistic == "gap" else f"(asked.t - {NOW}.last_t) / {DAY} / {gap}"
+        case "distinct":
+            return f"{value}.n"
         case "min" | "max":
             return f"{NOW}.{value}_{summary.statistic}"
     amount = total(f"{value}_units")

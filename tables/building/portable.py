@@ -38,6 +38,10 @@ def shifted(time: str, span: str | None, dialect: Dialect, sign: Literal["+", "-
     return f"CASE WHEN {day} = STRFTIME('%d', {time}) THEN {moved} ELSE {back} END"
 
 
+def text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
 def floor(number: str) -> str:
     """SQLAlchemy replaces SQLite's FLOOR with one that fails on a blank."""
     return f"(-CEIL(-({number})))"
@@ -54,11 +58,11 @@ def key_sql(parts: Sequence[str], ignores: Collection[Leniency]) -> str:
 
 
 def _key_part(part: str, ignores: Collection[Leniency]) -> str:
-    text = f"NULLIF(TRIM(CAST({part} AS TEXT)), '')"
-    tail = f"LTRIM({text}, '-{DIGITS}')"
-    digits = f"LTRIM({text}, '0')" if "zeros" in ignores else text
+    typed = f"NULLIF(TRIM(CAST({part} AS TEXT)), '')"
+    tail = f"LTRIM({typed}, '-{DIGITS}')"
+    digits = f"LTRIM({typed}, '0')" if "zeros" in ignores else typed
     return (
         f"CASE WHEN {tail} = '' THEN {digits} "
         f"WHEN RTRIM({tail}, '0') = '.' OR {tail} IN (',0', ',00') THEN RTRIM(RTRIM({digits}, '0'), '.,') "
-        f"ELSE {f'LOWER({text})' if 'case' in ignores else text} END"
+        f"ELSE {f'LOWER({typed})' if 'case' in ignores else typed} END"
     )

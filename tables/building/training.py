@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.brief import Brief, ColumnRules, Reading, TableSettings, rough_days
-from ...schemas.building import AS_OF, Building, History, Joined, Measured
+from ...schemas.building import AS_OF, Building, History, Joined, Measured, Summary
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code, Finding, Severity
@@ -17,12 +17,12 @@ from .events import Events
 from .expressions import check_expression, holds
 from .feed import as_seconds
 from .keys import safe_to_ignore
-from .lineage import descendants, kin_of_target, made_from, related_columns
+from .lineage import descendants, kin_of_target, made_from, parents, related_columns
 from .lookups import Lookup
 from .outcome import active_rows, as_of_dates, check_outcome, earlier, measure
 from .related import Related, learn_table
 from .sources import Sources, stand_ins
-from .summaries import can_be_summarised, choose_windows, in_words, plan_summaries
+from .summaries import MOST_LEVELS, Use, choose_windows, in_words, plan_summaries, uses_of
 
 STAKES = {"false_positive": "cost of a false alarm", "false_negative": "cost of a miss"}
 FEW_MATCHED = 0.5  # of rows with any event
@@ -54,6 +54,7 @@ class Draft:
         self._underived = dict(brief.derive)
         self._lines = np.empty(0, int)
         self._kept: np.ndarray | None = None
+        self._uses: dict[str, dict[str, Use]] = {}
         self._outcome_events: Events | None = None
 
     def steps(self) -> dict[str, Callable[[], None]]:
@@ -171,8 +172,7 @@ class Draft:
         windows = settings.windows
         if windows is None:
             windows = choose_windows(events.usual_gap_days(before), history_days, rough_days(delay))
-        columns = [column for column in related.contract.columns if column.name in events.columns]
-        summaries, places = plan_summaries(events, columns, windows, before), events.places(self._frame)
+        summaries, places = plan_summaries(events, self._uses[name], windows, before), events.places(self._frame)
         for summary, values in zip(summaries, events.summarise(places, times, summaries, delay), strict=True):
             self._add(number_column(unused_name(in_words(summary), self._columns), summary, values), values)
         history = History(
@@ -189,8 +189,8 @@ class Draft:
             column.name for column in related.contract.columns if column.name not in used and column.role != "dropped"
         ]:
             message = (
-                f"Not summarised in {name}: {quoted(unused)}. Other dates, codes, and text with no common value are "
-                f"not. To use one, make a number of it in tables.{name}.derive."
+                f"Not summarised in {name}: {quoted(unused)}. Other dates, and values that each event has to itself, "
+                f"are not. To use one, make a number of it in tables.{name}.derive."
             )
             self._note(Code.BUILT, "info", message)
 
@@ -219,12 +219,9 @@ class Draft:
         contract = related.contract
         time = find_column(settings.time or "", contract, related.link.label, f"tables.{name}.time")
         recipe = check_outcome(outcome, contract.columns) if outcome and outcome.table == name else None
-        columns = [
-            column.name
-            for column in contract.columns
-            if column.name not in related.link.key.values() and can_be_summarised(column, head, time)
-        ]
-        return Events(related, time, columns, recipe), recipe
+        columns = [column for column in contract.columns if column.name not in related.link.key.values()]
+        self._uses[name] = uses_of(columns, head, time)
+        return Events(related, time, self._uses[name], recipe), recipe
 
     def _key(self, name: str) -> tuple[dict[str, str], list[str]]:
         """Ours: theirs, and those of theirs that are dates."""
@@ -336,16 +333,24 @@ class Draft:
             self._note(Code.BUILT, "info", f"Never inputs, since they are made from a protected column: {quoted(kin)}.")
 
     def _without_unused_levels(self, name: str, contract: Contract) -> Contract:
-        """Names and free text have no place in a stored file."""
+        """Names and free text have no place in a stored file. A joined column has its own levels."""
         assert contract.link
-        where = contract.link.where
-        used = [column for column in self._columns.values() if not isinstance(column.built, Joined)]
-        read = [read for column in contract.columns if column.built for read in made_from(contract, [column.name])]
-        needed = {*related_columns(used, name), *read, *(where.reads if where else ())}
-        columns = (
-            column if column.name in needed else column.model_copy(update={"levels": ()}) for column in contract.columns
-        )
-        return contract.model_copy(update={"columns": tuple(columns)})
+        recipes = [column.built for column in self._columns.values()]
+        counted_levels = {
+            (made.column, made.level) for made in recipes if isinstance(made, Summary) and made.table == name
+        }
+        measured = [column for column in self._columns.values() if isinstance(column.built, Measured)]
+        read = {*related_columns(measured, name), *(contract.link.where.reads if contract.link.where else ())}
+        read.update(source for column in contract.columns for source in parents(contract, column))
+
+        def trimmed(column: Column) -> Column:
+            if column.name in read or len(column.levels) <= MOST_LEVELS:
+                return column
+            return column.updated(
+                levels=tuple(level for level in column.levels if (column.name, level) in counted_levels)
+            )
+
+        return contract.model_copy(update={"columns": tuple(map(trimmed, contract.columns))})
 
     def _so_far(self) -> Contract:
         update = {"columns": tuple(self._columns.values()), "related": self._related, "building": self._building}

@@ -28,8 +28,12 @@ def by_loop(summary, events, time, delay):
             "days": days.nunique(),
             "since_first": (time - past["at"].min()) / pd.Timedelta(days=1),
             "since_last": (time - past["at"].max()) / pd.Timedelta(days=1),
+            "gap": (gap := days.drop_duplicates().sort_values().diff().dt.days.mean()),
+            "overdue": (time - past["at"].max()) / pd.Timedelta(days=1) / gap,
             "pace": days.nunique() / ((time.normalize() - days.min()).days + 1),
         }[summary.statistic]
+    if summary.statistic == "distinct":
+        return past[summary.column].nunique()
     values = past[summary.column] if summary.level is None else (past[summary.column] == summary.level).astype(float)
     if summary.statistic == "last":
         return values[past["at"] == past["at"].max()].mean()
@@ -42,7 +46,15 @@ def test_summaries_equal_a_plain_loop(build, orders_of, rows_of, seed, delay, wi
     orders, rows = orders_of(seed, keys=5), rows_of(seed, rows=8, keys=6)
     table = build(f'{BRIEF}delay = "{delay}"\nwindows = ["{window}"]', rows, orders=orders)
     summaries = [column for column in table.contract.columns if column.is_summary]
-    assert {column.built.statistic for column in summaries} >= {"count", "days", "sum", "mean", "min", "max", "last"}
+    assert {column.built.statistic for column in summaries} >= {
+        "count",
+        "days",
+        "sum",
+        "mean",
+        "min",
+        "max",
+        "distinct",
+    }
     for place, (customer, day) in enumerate(rows.itertuples(index=False)):
         events = orders[orders.customer == customer]
         expected = {column.name: by_loop(column.built, events, day, delay) for column in summaries}
