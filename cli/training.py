@@ -1,8 +1,6 @@
-"""run, check and init."""
+"""run and check."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .options import NO_GO, BriefOptions, Common
@@ -75,62 +73,6 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
         say(f"\nTarget: {found.target.name} ({found.target.task}){positive}.")
     show_findings(found.findings)
     return show_questions(found.questions)
-
-
-def init(
-    source: str,
-    /,
-    *,
-    output: Path | None = None,
-    force: bool = False,
-    options: BriefOptions = BriefOptions(),
-    common: Common = Common(),
-) -> None:
-    """Write a commented brief for a table, with what check finds in it.
-
-    Parameters
-    ----------
-    source
-        A table, or an example.
-    output
-        Where to write the brief. Default: NAME.toml, here.
-    force
-        Replace a file that is already there.
-    """
-    brief = options.brief(source, common.name)
-    from ..schemas.errors import BadInput
-    from ..schemas.secrets import MASK, hide_password, is_url
-    from ..tables import read_table
-    from ..tasks.business_understanding.goals import fix_goals
-    from ..tasks.data_understanding import check_table
-    from .brief_template import commented_brief
-
-    path = output or Path(f"{brief.project}.toml")
-    if path.exists() and not force:
-        raise BadInput(f"{path} already exists, and was left alone. Give another --output, or replace it with --force.")
-    fix_goals(brief)
-    found = check_table(read_table(brief.data), brief)
-    written = brief.data.source
-    if is_url(written):
-        written = hide_password(written).replace(MASK, "${DB_PASSWORD}")
-    elif not (Path(written).is_absolute() or written.startswith("${")):
-        written = Path(os.path.relpath(written, path.parent)).as_posix()
-    text = commented_brief(
-        brief.model_copy(update={"data": brief.data.model_copy(update={"source": written})}),
-        found,
-        [column.name for column in found.columns],
-    )
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise BadInput(f"Cannot write {path}: {error.strerror}. Give another --output.") from None
-    if common.json:
-        return print_json({"brief": str(path), **found.model_dump(mode="json")})
-    show_findings(found.findings)
-    show_questions(found.questions)
-    if "${DB_PASSWORD}" in written:
-        say("\nThe brief holds no password. Put it in the environment variable DB_PASSWORD.")
-    return say(f"\nWrote {path}. Correct what it got wrong, then: crispflow run {path}")
 
 
 def _show_result(result: "RunResult") -> None:

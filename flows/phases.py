@@ -43,7 +43,7 @@ def business_understanding(brief: Brief) -> EvaluationSettings:
 @phase("2 Data understanding")
 def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: Sources | None = None) -> Understanding:
     """Read, build and check the table, set the holdout aside, and describe the rest."""
-    understanding = understand(build_table(brief, table, tables), brief)
+    understanding = understand(build_table(brief, table, tables), brief, tables)
     if any(settings.time for settings in brief.tables.values()):
         understanding = step(choose_summaries)(brief, understanding)
     publish_description(brief, understanding)

@@ -35,14 +35,20 @@ def propose_tables(brief: Brief, others: Sequence[str]) -> Brief:
         for place, source in enumerate([brief.data.source, *others])
     }
     holders = [source for source, table in tables.items() if target and name_key(target) in map(name_key, table.frame)]
-    attempts = []
-    for main in holders[:1] or list(tables)[: 1 if target else None]:
-        attempts.append((main, _joined(tables[main], {source: tables[source] for source in tables if source != main})))
-        if events := [name for name, table in attempts[-1][1].items() if "time" in table]:
-            break
-    else:
-        events, attempts = [], attempts[:1]
-    main, related = attempts[-1]
+    attempts = {
+        main: _joined(tables[main], {source: tables[source] for source in tables if source != main})
+        for main in holders[:1] or list(tables)[: 1 if target else None]
+    }
+    # With no target, the rows are those that all the other files join, and that have events.
+    main = max(
+        attempts,
+        key=lambda main: (
+            all("key" in table for table in attempts[main].values()),
+            any("time" in table for table in attempts[main].values()),
+        ),
+    )
+    related = attempts[main]
+    events = [name for name, table in related.items() if "time" in table]
     if apart := [tables[table["source"]].label for table in related.values() if "key" not in table]:
         raise BadInput(
             f"{apart[0]} shares no key with {tables[main].label}: no column of one has the values of a column of the "
