@@ -125,12 +125,9 @@ def check(
     """
     brief, frame = _request(data, settings, None, target=target, positive=positive, time=time, group=group)
     from .results import Check
-    from .tables.building import build_table
-    from .tasks.business_understanding.goals import check_settings
-    from .tasks.data_understanding import check_table
+    from .tasks.preflight import check_brief
 
-    check_settings(brief)
-    return Check.model_construct(**dict(check_table(build_table(brief, frame, tables), brief)))
+    return Check.model_construct(**dict(check_brief(brief, frame, tables)))
 
 
 def _request(

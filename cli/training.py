@@ -8,7 +8,7 @@ from .output import figure, print_json, say, show_findings, show_table
 
 if TYPE_CHECKING:
     from ..schemas.findings import Question
-    from ..schemas.results import RunResult
+    from ..schemas.results import Candidate, RunResult
 
 COLUMNS_SHOWN = 200
 DECISION_STYLES = {"go": "bold green", "review": "bold yellow", "no-go": "bold red"}
@@ -51,19 +51,16 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
         A table, a brief (.toml), or an example.
     """
     brief = options.brief(source, common.name)
-    from ..tables.building import build_table
-    from ..tasks.business_understanding.goals import check_settings
-    from ..tasks.data_understanding import check_table
+    from ..tasks.preflight import check_brief
 
-    check_settings(brief)
-    found = check_table(build_table(brief), brief)
+    found = check_brief(brief)
     if common.json:
         return print_json(found)
     say(f"{found.rows:,} rows, {len(found.columns):,} columns\n", "bold")
     numbers = ("missing", "distinct", "min", "max", "mean")
     rows = (
-        [each.name, each.type, each.role, *(figure(getattr(each, key)) for key in numbers)]
-        for each in found.columns[:COLUMNS_SHOWN]
+        [column.name, column.type, column.role, *(figure(getattr(column, key)) for key in numbers)]
+        for column in found.columns[:COLUMNS_SHOWN]
     )
     show_table(("column", "type", "role", *numbers), rows, numbers)
     if len(found.columns) > COLUMNS_SHOWN:
@@ -75,6 +72,12 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
     return show_questions(found.questions)
 
 
+def _standing(candidate: "Candidate", chosen: str) -> str:
+    if candidate.model == chosen:
+        return "chosen"
+    return "failed" if candidate.error else "" if candidate.eligible else "not eligible"
+
+
 def _show_result(result: "RunResult") -> None:
     from ..report import format_figure, metric_title
 
@@ -84,17 +87,11 @@ def _show_result(result: "RunResult") -> None:
     numbers = ("training", "validation", "stability", "score")
     rows = (
         [
-            each.model,
-            *("" if (value := getattr(each, key)) is None else f"{value:.4f}" for key in numbers),
-            "chosen"
-            if each.model == result.chosen
-            else "failed"
-            if each.error
-            else ""
-            if each.eligible
-            else "not eligible",
+            candidate.model,
+            *("" if (value := getattr(candidate, key)) is None else f"{value:.4f}" for key in numbers),
+            _standing(candidate, result.chosen),
         ]
-        for each in result.candidates
+        for candidate in result.candidates
     )
     show_table(("model", *numbers, ""), rows, numbers)
     say(f"\n{result.choice.summary}")
@@ -102,7 +99,7 @@ def _show_result(result: "RunResult") -> None:
         say("It over-fits: it does clearly better on its training rows than on others.", "yellow")
     for name in [result.metric, *(["cost"] if result.money and result.metric != "cost" else [])]:
         found = result.holdout[name]
-        value, low, high = (format_figure(name, each) for each in (found.value, found.low, found.high))
+        value, low, high = (format_figure(name, number) for number in (found.value, found.low, found.high))
         baseline = format_figure(name, result.baseline[name])
         say(f"Holdout {metric_title(name)}: {value} (95% interval {low} to {high}); baseline {baseline}.")
     if result.positive is not None and result.threshold is None:

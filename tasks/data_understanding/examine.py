@@ -1,11 +1,14 @@
 """From a typed table to roles, findings and a split."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...schemas.brief import Brief
 from ...schemas.building import Distance
+from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
+from ...selection.splits import Split
 from ...tables import Table
 from ...tables.building import Sources, date_distances
 from .development import Development
@@ -36,7 +39,7 @@ def understand(table: Table, brief: Brief, tables: Sources | None = None) -> Und
     table = study.table
     return Understanding(
         target=development.target,
-        contract=table.contract.model_copy(update={"columns": tuple(study.columns.values()), "target": study.target}),
+        contract=_contract(study),
         split=development.split,
         findings=tuple(study.findings),
         questions=tuple(study.questions),
@@ -48,9 +51,13 @@ def understand(table: Table, brief: Brief, tables: Sources | None = None) -> Und
     )
 
 
-def check_table(table: Table, brief: Brief, tables: Sources | None = None) -> TableCheck:
-    """What a run would find, as far as it can be told without a target or a split."""
+def check_table(
+    table: Table, brief: Brief, tables: Sources | None = None, vet: Callable[[Contract, Split], None] | None = None
+) -> TableCheck:
+    """What a run would find, as far as it can be told without a target or a split. With both, `vet` sees them."""
     study, parts, development = _examine(table, brief, tables)
+    if vet and development:
+        vet(_contract(study), development.split)
     if study.target is None:
         message = "No target is given, so leaks, telling blanks and rare classes were not looked for."
         study.note(Code.NOT_CHECKED, "info", None, message)
@@ -73,6 +80,10 @@ def check_table(table: Table, brief: Brief, tables: Sources | None = None) -> Ta
         time_column=parts.time_column,
         group_column=parts.group_column,
     )
+
+
+def _contract(study: Study) -> Contract:
+    return study.table.contract.model_copy(update={"columns": tuple(study.columns.values()), "target": study.target})
 
 
 def _examine(table: Table, brief: Brief, tables: Sources | None) -> tuple[Study, Partition, Development | None]:

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -133,3 +134,18 @@ def test_a_real_file_goes_through_with_only_its_target(server, cli, name):
     }
     assert [own["model"] for own in result["candidates"] if own["error"]] == []
     assert cli("score", FILES / name, "--model", "latest", "--output", "s.csv", "--json").json["rows"] == entry["rows"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("evaluation.metric=rmse", "cannot be measured"),
+        ("modelling.monotone.Home=up", "only a number has a direction"),
+        ("modelling.loss=gamma", "data.task|has classes|holds text"),
+        ("data.favourable=god", "Did you mean 'good'"),
+    ],
+)
+def test_check_refuses_what_run_would(cli, setting, message):
+    ran = cli("check", "credit", "--set", setting)
+    assert ran.status == 2
+    assert re.search(message, ran.err)
