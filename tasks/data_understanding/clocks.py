@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from ...schemas.errors import BadInput
-from .facts import Facts
+from .facts import Facts, facts_of
 from .keys import name_words, named_as_key
 from .study import Study
 
@@ -19,6 +20,7 @@ FIRST_YEAR, LAST_YEAR = 1900, 2100
 READABLE_SHARE = 0.97
 FAR_YEARS = 20  # so far from the other times, even many rows hold a placeholder
 STRAY_SHARE = 0.01
+RECENT_YEAR, FEW_PERIODS = 2010, 6  # fewer and earlier ones may be product codes
 
 Unit = Literal["year", "half", "quarter", "month", "week", "day"]
 UNIT_WORDS: dict[Unit, str] = {
@@ -31,7 +33,11 @@ UNIT_WORDS: dict[Unit, str] = {
 }
 IN_A_YEAR: dict[Unit, int] = {"half": 2, "quarter": 4, "month": 12, "week": 53}
 MONTHS = {name.casefold(): at % 13 for at, name in enumerate([*calendar.month_name, *calendar.month_abbr]) if name}
-PERIOD_NAME = re.compile(r"period|week|\b(wk|kw|qtr|yq|yw)\b|quarter|yyyy")
+PERIOD_NAME = re.compile(
+    r"period|month|week|quarter|yy|\b(date|time ?stamp|epoch|snapshot|cohort|ym|wk|kw|qtr|yq|yw)\b"
+)
+COUNTED = re.compile(r"\D{0,3}(\d{1,4})")  # such as Q3 or FY2024
+ATTRIBUTE = re.compile(r"buil|model|manufact|found|regist|remod|releas|graduat|expir|since|vehicle|\bcar\b")
 YEAR_FIRST = re.compile(r"(?:fy)?\W?(?P<year>\d{4})[\W_]*(?P<unit>[a-z]+)[\W_]*(?P<number>\d{1,2})")
 YEAR_LAST = re.compile(r"(?P<unit>[a-z]+)[\W_]*(?P<number>\d{1,2})[\W_]+(?:fy)?(?P<year>\d{4})")
 ANY_PERIOD = re.compile(r"\D*(\d{4})(?:\D*(\d{1,3}))?")
@@ -53,7 +59,11 @@ class Clock:
 def clocks_of(study: Study, names: list[str]) -> list[Clock]:
     """Every way in which these columns tell the time, plainest first."""
     dates = [Clock(name, study.facts[name].values, "date") for name in names if study.columns[name].type == "date"]
-    names = [name for name in names if study.columns[name].type != "date" and not named_as_key(name)]
+    names = [
+        name
+        for name in names
+        if study.columns[name].type != "date" and not (named_as_key(name) and not _is_named(name))
+    ]
     periods = [
         Clock(name, times, "period") for name in names if (times := _periods(name, study.facts[name])) is not None
     ]
@@ -83,7 +93,11 @@ def stray_times(clock: Clock) -> np.ndarray:
     """The rows that a wide, empty stretch parts from the rest: slips of the finger, or placeholders."""
     times = clock.times
     moments, rows = np.unique(times[~np.isnan(times)], return_counts=True)
-    if len(moments) < 2:
+    if clock.dated and len(moments) > 2:
+        far = np.diff(moments) > FAR_YEARS * YEAR
+        usual = slice(int(far[0]), len(moments) - int(far[-1]))
+        moments, rows = moments[usual], rows[usual]
+    if not len(moments):
         return np.zeros(len(times), dtype=bool)
     before, gaps = np.cumsum(rows)[:-1], np.diff(moments)
     first, last = np.searchsorted(before, [0.1 * rows.sum(), 0.9 * rows.sum()])
@@ -114,20 +128,40 @@ def _unit_named(word: str) -> Unit | None:
     return next((unit for unit, words in UNIT_WORDS.items() if word in words.split("|")), None)
 
 
+def _is_named(name: str) -> bool:
+    return bool(PERIOD_NAME.search(name_words(name)))
+
+
 def _periods(name: str, facts: Facts) -> np.ndarray | None:
     if facts.levels is not None:
         return _written_periods(facts)
-    values, is_named = facts.values, bool(PERIOD_NAME.search(name_words(name)))
-    readings: Iterator[np.ndarray] = iter(())
-    if FIRST_YEAR <= facts.median // 10_000 <= LAST_YEAR:
-        readings = iter([_seconds(values // 10_000, "month", values // 100 % 100, _within(values % 100, 1, 31))])
-    elif FIRST_YEAR <= facts.median // 100 <= LAST_YEAR:
-        # A run of serial numbers can pass for the weeks of one year.
-        units: list[Unit] = ["month", "week"] if is_named or facts.high - facts.low > 100 else ["month"]
-        readings = (_seconds(values // 100, unit, values % 100) for unit in units)
-    elif FIRST_YEAR <= facts.median // 10 <= LAST_YEAR and is_named:
-        readings = iter([_seconds(values // 10, "quarter", values % 10)])
-    return next((times for times in readings if _is_readable(times, facts)), None)
+    return next((times for times in _numbered_periods(name, facts) if _is_readable(times, facts)), None)
+
+
+def _numbered_periods(name: str, facts: Facts) -> Iterator[np.ndarray]:
+    """The readings that numbers of this size allow. Those that other numbers could pass for need a telling name."""
+    values, is_named = facts.values, _is_named(name)
+
+    def has_year(scale: int) -> bool:
+        return FIRST_YEAR <= facts.median // scale <= LAST_YEAR
+
+    if has_year(10_000):
+        yield _seconds(values // 10_000, "month", values // 100 % 100, _within(values % 100, 1, 31))
+    if has_year(100) and (is_named or facts.distinct >= FEW_PERIODS or facts.median // 100 >= RECENT_YEAR):
+        yield _seconds(values // 100, "month", values % 100)
+        if is_named or facts.high - facts.low > 100:
+            yield _seconds(values // 100, "week", values % 100)
+    if not is_named:
+        return
+    if has_year(10):
+        yield _seconds(values // 10, "quarter", values % 10)
+    if has_year(1):
+        yield _seconds(values // 1, "month", np.round(values % 1 * 100, 6))
+    if facts.high < 10_000 and re.search(r"\byy ?mm\b", name_words(name)):
+        yield _seconds(2000 + values // 100, "month", values % 100)
+    for per_second in (1, 1000):
+        if 1e9 <= facts.median / per_second <= (LAST_YEAR - 1970) * YEAR:
+            yield values / per_second
 
 
 def _written_periods(facts: Facts) -> np.ndarray | None:
@@ -148,6 +182,8 @@ def _years(study: Study, names: list[str]) -> Iterator[Clock]:
     """Each column of years, with its month and day, or its quarter or week, where the table has them."""
     for name in names:
         facts, (unit, stem) = study.facts[name], _split_name(name)
+        if unit == "year" and facts.levels is not None:
+            facts = facts_of(pd.Series(_as_numbers(facts)))
         is_short = unit == "year" and 0 <= facts.median < 100
         if not is_short and not FIRST_YEAR <= facts.median <= LAST_YEAR:
             continue
@@ -169,6 +205,15 @@ def _years(study: Study, names: list[str]) -> Iterator[Clock]:
                 yield Clock(name, whole_years, "year")
 
 
+def _as_numbers(facts: Facts) -> np.ndarray:
+    """March, Q3 and 03 are all 3."""
+    if facts.levels is None:
+        return facts.values
+    spelt = (level.casefold().rstrip(".") for level in facts.levels[: LAST_YEAR - FIRST_YEAR])
+    numbers = [int(found[1]) if (found := COUNTED.fullmatch(level)) else MONTHS.get(level, np.nan) for level in spelt]
+    return np.array([*numbers, np.nan])[np.minimum(facts.values, len(numbers), dtype=np.intp)]
+
+
 def _split_name(name: str) -> tuple[Unit | None, list[str]]:
     """`Mo_Sold` is a month, of `sold`."""
     words = name_words(name).split()
@@ -187,15 +232,10 @@ def _part(
     }
     for name in names:
         facts, (named, named_stem) = study.facts[name], _split_name(name)
-        is_named = (named, named_stem) == (unit, stem)
+        is_named = named == unit and (named_stem == stem or (not named_stem and not ATTRIBUTE.search(" ".join(stem))))
         if name in beside or not (is_named or (named is None and name in neighbours and unit in ("month", "day"))):
             continue
-        values = facts.values
-        if facts.levels is not None:
-            spelt = (level.casefold().rstrip(".") for level in facts.levels[: 4 * most])
-            numbers = [int(level) if level.isdecimal() else MONTHS.get(level, 0) for level in spelt]
-            values = np.array([*numbers, 0.0])[np.minimum(values, len(numbers))]
-        values = _within(values, 1, most)
+        values = _within(_as_numbers(facts), 1, most)
         if _is_readable(values, facts):
             rows = np.bincount(values[~np.isnan(values)].astype(int), minlength=most + 1)[1:]
             # A day of the week may be called "day" too.

@@ -28,7 +28,7 @@ PLACES = "hospital|clinic|ward|school|branch|site|centre|center|plant|farm|firm|
 KINDS = (
     "region|area|zone|district|neighbou?rhood|city|town|county|state|province|country|territory|market|type|kind|class|"
     "category|cat|segment|group|status|level|grade|tier|band|channel|source|sector|industry|department|dept|occupation|"
-    "job|role|education|purpose|reason|plan|method|brand|make|colou?r|currency|language|year|month|week|day|hour|age"
+    "job|role|education|purpose|reason|plan|method|brand|make|colou?r|currency|language|period|year|month|week|day|hour|age"
 )
 PLAIN_KEY_NAME = re.compile(rf"(.* )?(id|uuid|guid|identifier)|id .*|(.* )?({PEOPLE}|{THINGS}|{PLACES}) ?(id|key)")
 ENTITY_NAME = re.compile(

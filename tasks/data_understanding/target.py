@@ -42,8 +42,11 @@ def _lone_values(facts: Facts) -> np.ndarray:
     lone = np.zeros(len(facts.values), dtype=bool)
     most = min(len(lone) // ROWS_A_STRAY, max(MOST_STRAYS, int(STRAY_SHARE * len(lone))))
     if facts.distinct <= MOST_NUMBERED_CLASSES + most:
-        _, place, rows = np.unique(facts.values, return_inverse=True, return_counts=True)
-        if rows[rare := rows <= MOST_STRAYS].sum() <= most and 2 <= np.count_nonzero(~rare) <= MOST_NUMBERED_CLASSES:
+        values, place, rows = np.unique(facts.values, return_inverse=True, return_counts=True)
+        rare = rows <= MOST_STRAYS
+        if rows[rare].sum() > most and facts.ordered:  # beside a thin tail, only what no count could be is odd
+            rare &= (values < 0) | (values % 1 != 0)
+        if rows[rare].sum() <= most and 2 <= np.count_nonzero(~rare) <= MOST_NUMBERED_CLASSES:
             return rare[place]
     return lone
 

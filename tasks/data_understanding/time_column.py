@@ -10,7 +10,7 @@ from ...schemas.errors import BadInput
 from ...schemas.findings import Code
 from ...selection.dataset import sample_places
 from ...selection.splits import latest_holdout
-from .clocks import UNIT_WORDS, YEAR, Clock, clocks_of, stated_clock, stray_times
+from .clocks import ATTRIBUTE, UNIT_WORDS, YEAR, Clock, clocks_of, stated_clock, stray_times
 from .keys import name_words
 from .moved_dates import moved_dates
 from .ranks import rank_correlation
@@ -25,7 +25,12 @@ NEARLY_ALL = 0.95
 MOST_ROWS = 20_000
 CLOSE_ORDER = 0.6
 BIRTH = re.compile(r"birth|\b(dob|yob|born|geburt\w*|naissance|nacimiento)\b")
-OF_THE_ROW = re.compile(rf"((fiscal|financial|calendar|report(ing)?|survey|snapshot) )?({UNIT_WORDS['year']})")
+ROW_EVENTS = (
+    "fiscal|financial|calendar|report(ing)?|survey|snapshot|observation|application|origination|issued?|order|sale|sold|"
+    "transaction|booking|policy|claim|accident|underwriting"
+)
+COUNTER_OF_TIME = re.compile(r"(.* )?(year|quarter|month|week|period|wave|snapshot|cohort)( (id|no|num|number|index))?")
+OF_THE_ROW = re.compile(rf"(({ROW_EVENTS}) )?({UNIT_WORDS['year']})( (of )?({ROW_EVENTS}))?")
 
 
 def settle_clock(study: Study) -> Clock | None:
@@ -92,6 +97,20 @@ def _found(study: Study) -> Clock | None:
             "data.time: a random split flatters a model on dated rows."
         )
         study.note(Code.TIME_COLUMN, "warning", name, message)
+    hints = [
+        name for name in names if COUNTER_OF_TIME.fullmatch(words := name_words(name)) and not ATTRIBUTE.search(words)
+    ]
+    hints = [
+        name
+        for name in hints
+        if study.facts[name].whole and study.facts[name].distinct > 1 and not BIRTH.search(name_words(name))
+    ]
+    if hints and not causes:
+        message = (
+            f"{hints[0]} may count time, but it is no date, so the rows were not split by it. "
+            "If later rows have higher values, name it in data.time."
+        )
+        study.note(Code.TIME_COLUMN, "info", hints[0], message)
     return None
 
 

@@ -27,6 +27,12 @@ SPELLINGS = {
     "parts": lambda when: {"sale_day": when.dt.day, "sale_month": when.dt.month_name(), "sale_year": when.dt.year},
     "unnamed parts": lambda when: {"rok": when.dt.year, "miesiac": when.dt.month},
     "year and quarter": lambda when: {"FY": when.dt.year, "Qtr": when.dt.quarter},
+    "named as a key": lambda when: {"month_id": when.dt.year * 100 + when.dt.month},
+    "lettered parts": lambda when: {
+        "fiscal_year": "FY" + when.dt.year.astype(str),
+        "quarter": "Q" + when.dt.quarter.astype(str),
+    },
+    "seconds": lambda when: {"timestamp": (when - pd.Timestamp(0)).dt.total_seconds()},
     "year": lambda when: {"year": when.dt.year},
 }
 
@@ -61,6 +67,17 @@ def test_an_odd_date_is_named_and_never_tested_on(understood, odd):
     assert result.split.kind == "time"
     assert all(17 in training.rows for training, _ in pairs(result.split))
     assert [cell.line for each in result.findings if each.code == "time_column" for cell in each.cells] == [18]
+
+
+def test_a_placeholder_in_many_rows_is_no_time(understood):
+    frame = dated()
+    frame.loc[:149, "when"] = pd.Timestamp("1900-01-01")
+    assert np.isnan(understood(frame).split.all_rows.time).sum() == 150
+
+
+def test_a_number_that_may_count_time_is_pointed_out(understood, said):
+    result = understood(dated().assign(when=0, wave=np.arange(900) % 5))
+    assert (result.split.kind, "wave may count time" in said(result, "time_column")) == ("random", True)
 
 
 def test_a_later_cohort_after_a_pause_is_no_stray(understood):
