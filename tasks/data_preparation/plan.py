@@ -139,11 +139,13 @@ def _recurring_parts(dates: pd.Series) -> list[DatePart]:
     days = (dates.max() - dates.min()).days + 1 if len(dates) else 0
     # The first of each month stands for the whole month, and its weekday means nothing.
     monthly = bool(dates.dt.is_month_start.all() or dates.dt.is_month_end.all())
-    return [
-        part
-        for part, cycle in CYCLE_DAYS.items()
-        if days + 31 * monthly >= 2 * cycle and np.ptp(part_codes(dates, part)) > 0 and (part == "month" or not monthly)
-    ]
+    moments, parts = dates.drop_duplicates(), list[DatePart]()
+    for part, cycle in CYCLE_DAYS.items():
+        if days + 31 * monthly >= 2 * cycle and (part == "month" or not monthly):
+            # Among a few snapshots, a part would only be a label for each of them.
+            values = len(np.unique(part_codes(moments, part)))
+            parts += [part] if 1 < values <= len(moments) / (2 if part == "month" else 3) else []
+    return parts
 
 
 def _reduction(settings: PreparationSettings, inputs: int, rows: int) -> tuple[tuple[Reducer, ...], str]:

@@ -36,6 +36,7 @@ MONTHS = {name.casefold(): at % 13 for at, name in enumerate([*calendar.month_na
 PERIOD_NAME = re.compile(
     r"period|month|week|quarter|yy|\b(date|time ?stamp|epoch|snapshot|cohort|ym|wk|kw|qtr|yq|yw)\b"
 )
+EPOCH_NAME = re.compile(r"\b(date|time ?stamp|epoch)\b")
 COUNTED = re.compile(r"\D{0,3}(\d{1,4})")  # such as Q3 or FY2024
 ATTRIBUTE = re.compile(r"buil|model|manufact|found|regist|remod|releas|graduat|expir|since|vehicle|\bcar\b")
 YEAR_FIRST = re.compile(r"(?:fy)?\W?(?P<year>\d{4})[\W_]*(?P<unit>[a-z]+)[\W_]*(?P<number>\d{1,2})")
@@ -160,7 +161,7 @@ def _numbered_periods(name: str, facts: Facts) -> Iterator[np.ndarray]:
     if facts.high < 10_000 and re.search(r"\byy ?mm\b", name_words(name)):
         yield _seconds(2000 + values // 100, "month", values % 100)
     for per_second in (1, 1000):
-        if 1e9 <= facts.median / per_second <= (LAST_YEAR - 1970) * YEAR:
+        if EPOCH_NAME.search(name_words(name)) and 1e9 <= facts.median / per_second <= (LAST_YEAR - 1970) * YEAR:
             yield values / per_second
 
 

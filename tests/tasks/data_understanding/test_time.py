@@ -186,3 +186,8 @@ def test_a_question_about_a_distance_is_answered_under_the_name_of_its_date(chec
     (question,) = checked(frame).questions
     assert question.answers == ('data.known = ["closed"]', 'data.drop = ["closed"]')
     assert not checked(frame, known=["closed"]).questions + checked(frame, drop=["closed"]).questions
+
+
+def test_a_few_snapshots_have_no_weekday(evaluated, rng):
+    frame = dated().assign(when=START + pd.to_timedelta(rng.choice([0, 100, 250, 300, 410], 900), "D"))
+    assert evaluated(frame, "y", "modelling.models=oner").prepared.plan.columns == ["x"]
