@@ -107,8 +107,7 @@ class Recipe:
     monotone: tuple[tuple[str, Literal["up", "down"]], ...] = ()  # of numbers, by column
     exposure: str | None = None
     missing_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()  # of the numbers among the inputs
-
-    stakes: tuple[str, ...] = ()
+    stakes: tuple[str, ...] = ()  # the columns of a row's cost of a false alarm, and of a miss
 
     @property
     def columns(self) -> list[str]:
@@ -145,9 +144,8 @@ def _reduced(
     threads: int,
     notes: ReductionNotes,
 ) -> Preparation:
-    sample = np.random.default_rng(seed).permutation(len(y))[
-        : max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // preparation.direct)
-    ]
+    most = max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // preparation.direct)
+    sample = np.random.default_rng(seed).permutation(len(y))[:most]
     frame = frame.iloc[sample]
     rows = TrainingSample(preparation.transform(frame), y[sample], [], [], classes, recipe.max_inputs, seed, threads)
     for reducer in recipe.reduce:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...schemas.contract import Contract, Target
+from ...schemas.contract import Column, Contract, Target
 from ..calibration import FLOOR
 from ..formula import LARGEST_EXPONENT, Formula
 from ..learner import Member
@@ -44,15 +44,9 @@ def to_sql(
         steps["rows"] = {"one": "1", **{f"r{at}": sql for at, sql in enumerate(sources.values())}}
         sources = {name: f"r{at}" for at, name in enumerate(sources)}
         notes.append(WHY_SEEMINGLY_FEW)
-    steps |= {"cells": {f"k{at}": sources[name] for at, name in enumerate(carried)}, "features": {}, **model}
-    features = {f"f{at}": feature for at, feature in enumerate(preparation.features)}
-    features |= dict(zip(("false_alarm", "miss"), preparation.stakes, strict=False))
-    for name, feature in (features | ({"exposure": preparation.exposure} if preparation.exposure else {})).items():
-        column = feature["column"]
-        cells, steps["features"][name] = read_feature(
-            feature, columns[column], sources[column], f"c_{name}", spellings, dialect
-        )
-        steps["cells"] |= cells
+    cells, features = _reading(preparation, columns, sources, spellings, dialect)
+    steps |= {"cells": {f"k{at}": sources[name] for at, name in enumerate(carried)} | cells, "features": features}
+    steps |= model
     result = {title: f"k{at}" for at, title in enumerate(carried.values())}
     kept = [*result.values(), "exposure", "false_alarm", "miss", "points"]
     result["prediction"] = _decision(predictor.rule, target, dialect)
@@ -62,6 +56,25 @@ def to_sql(
     if "points" in steps.get("odds", ()):
         result["points"] = "points"
     return "".join(f"-- {shown(note)}\n" for note in notes) + _query(steps, kept, result, table, dialect)
+
+
+def _reading(
+    preparation: Preparation,
+    columns: dict[str, Column],
+    sources: dict[str, str],
+    spellings: Spellings,
+    dialect: Dialect,
+) -> tuple[Step, Step]:
+    """The step that selects the cells, and the one that makes of them the features, the costs and the exposure."""
+    named = {f"f{at}": feature for at, feature in enumerate(preparation.features)}
+    named |= dict(zip(("false_alarm", "miss"), preparation.stakes, strict=False))
+    named |= {"exposure": preparation.exposure} if preparation.exposure else {}
+    cells, features = {}, {}
+    for name, feature in named.items():
+        column = columns[feature["column"]]
+        read, features[name] = read_feature(feature, column, sources[column.name], f"c_{name}", spellings, dialect)
+        cells |= read
+    return cells, features
 
 
 def _query(steps: dict[str, Step], kept: Sequence[str], result: Step, table: str, dialect: Dialect) -> str:
