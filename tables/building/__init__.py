@@ -8,11 +8,10 @@ from .distances import date_distances
 from .expressions import check_expression, evaluate
 from .lineage import made_from
 from .sources import Sources
-from .training import Draft, build_table
+from .training import build_table
 
 __all__ = [
     "Builder",
-    "Draft",
     "Sources",
     "build_table",
     "check_expression",

@@ -30,6 +30,8 @@ from .sources import Sources, stand_ins
 MOST_STALE_SHARE = 0.1  # of the rows
 FEWEST_TO_JUDGE = 20  # rows that would have matched in training
 LEAST_MATCHED = 0.25  # of those
+SHORT_HISTORY, TOO_SHORT_HISTORY = 0.9, 0.5  # of its length in training; an extract that rolls forward is as long
+ONE_DAY = pd.Timedelta(days=1)
 
 
 @dataclass
@@ -51,6 +53,7 @@ class Builder:
         self, contract: Contract, brief: Brief, tables: Sources | None = None, as_of: date | str | None = None
     ) -> None:
         self._contract, self._columns, self._raw = contract, contract.by_name(), as_read(contract)
+        self._builds_nothing = len(self._raw.columns) == len(self._columns) and not contract.building
         self._trained = brief.data
         self._keys_table = next(iter(brief.keys_table), None)
         self._sources = stand_ins(brief.keys_table | brief.tables, tables)
@@ -101,19 +104,19 @@ class Builder:
         return hashlib.sha256(" ".join(digests).encode()).hexdigest() if digests else ""
 
     def _to_read(self, needed: Sequence[str], optional: Sequence[str]) -> tuple[Contract, list[str], list[str]]:
-        if len(self._raw.columns) == len(self._columns) and not self._contract.building:
+        if self._builds_nothing:
             return self._contract, list(needed), list(optional)
         stated = {self._time} if self._as_of is not None else set()
         sure, maybe = (self._lineage(names, stated) for names in (needed, [*optional, *self._filtered_on()]))
         # A batch may describe its own keys, as data.source did.
-        own = [
+        described = [
             column.model_copy(update={"built": None})
             for column in map(self._columns.__getitem__, dict.fromkeys([*sure, *maybe]))
             if isinstance(column.built, Joined) and column.built.table == self._keys_table
         ]
-        raw = self._raw.model_copy(update={"columns": (*self._raw.columns, *own)}) if own else self._raw
+        raw = self._raw.model_copy(update={"columns": (*self._raw.columns, *described)}) if described else self._raw
         sure, maybe = ([name for name in names if self._columns[name].built is None] for names in (sure, maybe))
-        return raw, sure, [name for name in maybe if name not in sure] + [column.name for column in own]
+        return raw, sure, [name for name in maybe if name not in sure] + [column.name for column in described]
 
     def _lineage(self, names: Sequence[str], given: set[str | None]) -> list[str]:
         """As `made_from`, without the given columns and what only they are made from."""
@@ -128,7 +131,7 @@ class Builder:
         return list(where.reads) if where else []
 
     def _built(self, batch: Batch, needed: Sequence[str], optional: Sequence[str], tally: _Tally) -> Batch:
-        if len(self._raw.columns) == len(self._columns) and not self._contract.building:
+        if self._builds_nothing:
             return batch
         values, problems = {str(name): cells for name, cells in batch.frame.items()}, dict(batch.problems)
         rows, cautions = len(batch.frame), dict(batch.cautions)
@@ -198,14 +201,15 @@ class Builder:
             if stale := tally.stale[name]:
                 severity = "error" if stale > MOST_STALE_SHARE * tally.rows else "warning"
                 yield Finding(code=Code.STALE_EVENTS, severity=severity, message=self._stopped(name, stale))
-            if isinstance(table, Events) and link.history:
-                began = link.history.first
-                if table.feed.first > began + pd.Timedelta(days=link.history.quiet_days):
+            if isinstance(table, Events) and (history := link.history):
+                share = (table.feed.last - table.feed.first + ONE_DAY) / (history.last - history.first + ONE_DAY)
+                if share < SHORT_HISTORY and table.feed.first > history.first + history.quiet_days * ONE_DAY:
                     message = (
-                        f"{name} now begin on {table.feed.first:%Y-%m-%d}, and in training on {began:%Y-%m-%d}, so "
-                        "totals over earlier events are too low. Give the whole history."
+                        f"{name} now begin on {table.feed.first:%Y-%m-%d}, and in training on "
+                        f"{history.first:%Y-%m-%d}, so totals over earlier events are too low. Give the whole history."
                     )
-                    yield Finding(code=Code.STALE_EVENTS, severity="warning", message=message)
+                    severity = "error" if share < TOO_SHORT_HISTORY else "warning"
+                    yield Finding(code=Code.STALE_EVENTS, severity=severity, message=message)
 
     def _stopped(self, name: str, rows: int | None = None) -> str:
         feed = self._events_of(name).feed

@@ -55,7 +55,16 @@ def as_contracted(columns: Iterable[Column], values: Mapping[str, pd.Series]) ->
     names = dict(zip((column.name for column in plain), values, strict=True))
     frame = pd.DataFrame({alias: values[name].array for alias, name in names.items()})
     batch = conform(frame, Contract(columns=tuple(plain)), list(names))
-    return Batch(batch.frame.rename(columns=names), {names[alias]: found for alias, found in batch.problems.items()})
+    # A number is as it should be already, and its blanks may hold which code for missing they were.
+    numbers = {
+        column.name: frame[column.name]
+        for column in plain
+        if column.type == "number" and frame[column.name].dtype == float
+    }
+    return Batch(
+        batch.frame.assign(**numbers).rename(columns=names),
+        {names[alias]: found for alias, found in batch.problems.items()},
+    )
 
 
 def narrowed(column: Column, values: pd.Series) -> tuple[Column, pd.Series]:

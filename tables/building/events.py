@@ -29,14 +29,16 @@ class Events:
         self._parts = [f"k{place}" for place in range(len(related.link.key))]
         self._stored: dict[str, str] = {}
         self._present: list[str] = []
+        self._untimed = 0
         self._index = pd.Index([])
         self._ignores: Collection[Leniency] = ()
         days = [self._store(chunk, time, columns, outcome) for chunk in related.chunks()]
         by_day = pd.concat(days).groupby(level=0).agg({"first_t": "min", "last_t": "max", "n": "sum"})
         self.feed = Feed.of(pd.DataFrame(by_day))
         if not len(by_day):
-            raise BadInput(f"No event of {related.name} has a time in {time}.")
-        self._note_untimed(time, related.rows - int(by_day["n"].to_numpy().sum()))
+            chosen = f" and meets tables.{related.name}.where" if related.link.where else ""
+            raise BadInput(f"No event of {related.name} has a time in {time}{chosen}.")
+        self._note_untimed(time, self._untimed)
         self._engine.query(f"CREATE TABLE spellings AS SELECT DISTINCT {', '.join(self._parts)} FROM events")
 
     @property
@@ -120,10 +122,11 @@ class Events:
     def _store(
         self, frame: pd.DataFrame, time: str, columns: Collection[str], outcome: Measured | None
     ) -> pd.DataFrame:
-        """Keep a chunk's events. Returns its days, with the events that `where` leaves out: they arrived too."""
+        """Keep a chunk's events, and return its days."""
         link, is_first = self.related.link, not self._present
         self._present = list(frame)
         at = as_seconds(frame.loc[:, time])
+        self._untimed += int(np.count_nonzero(np.isnan(at)))
         kept = ~np.isnan(at) & (holds(link.where, frame) if link.where else True)
         values = {name: frame[name] for name in columns if name in frame}
         if outcome and all(set(part.reads) <= set(frame) for part in (outcome.amount, outcome.where) if part):
@@ -136,7 +139,7 @@ class Events:
         chunk |= {"t": at, "kept": kept} | {self._stored[name]: cells for name, cells in values.items()}
         action = "CREATE TABLE events AS" if is_first else "INSERT INTO events"
         self._engine.query(f"{action} SELECT * EXCLUDE (kept) FROM chunk WHERE kept", chunk=chunk)
-        return pd.DataFrame(pd.Series(at).groupby(at // DAY).agg(first_t="min", last_t="max", n="size"))
+        return pd.DataFrame(pd.Series(at[kept]).groupby(at[kept] // DAY).agg(first_t="min", last_t="max", n="size"))
 
     @property
     def has_outcome(self) -> bool:

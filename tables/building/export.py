@@ -107,7 +107,12 @@ class _Writer:
 
         if link.history is None:
             # The lookup's own record of a column keeps no levels: those are with the joined one.
-            theirs |= {column.built.column: column for column in columns if isinstance(column.built, Joined)}
+            # Its codes for missing are left in, for the model to tell apart.
+            theirs |= {
+                column.built.column: column.updated(missing_codes=())
+                for column in columns
+                if isinstance(column.built, Joined)
+            }
             names = related_columns(columns, recipe.table)
             values = [theirs_as(name, "text" if theirs[name].type == "boolean" else None) for name in names]
             rows = self._add("rows", f"SELECT {their_key} AS k, {_numbered('v', values)} FROM {source}")

@@ -90,26 +90,22 @@ def _running_totals(
     blank = "CAST(NULL AS DOUBLE PRECISION)"
     every_cut = " UNION ".join(f"SELECT DISTINCT k, {name} AS cut FROM {asked}" for name in cuts)
     totals = {name: f"{combine}({name}) {SO_FAR}" for name, (_, combine) in partials.items()}
-    slices = f"{prefix}_slices"
-    if "days" in partials:  # a day that a cut runs through must count once
-        earlier = f"MAX(last_t) {ORDERED.format('cut', '1 PRECEDING')}"
-        slices = f"(SELECT *, {earlier} AS earlier_t FROM {slices}) linked"
-        totals["days"] = f"SUM(days - CASE WHEN {_day('first_t')} = {_day('earlier_t')} THEN 1 ELSE 0 END) {SO_FAR}"
-        totals["next_t"] = f"MIN(first_t) {ORDERED.format('cut DESC', '1 PRECEDING')}"
     # Going back in time, an event is met before a cut at the same instant, and so belongs to the cut after that.
     next_cut = f"MIN(CASE WHEN is_cut = 1 THEN instant END) {ORDERED.format('instant DESC, is_cut', 'CURRENT ROW')}"
     placed = ["k", "CASE WHEN is_cut = 0 THEN instant END AS t", *values, f"{next_cut} AS cut"]
-    if "days" in partials:  # the events are in order here, which spares a COUNT(DISTINCT)
-        day = f"CASE WHEN is_cut = 0 THEN {_day('instant')} END"
-        following = f"LAG({day}) OVER (PARTITION BY k ORDER BY instant DESC, is_cut)"
-        placed.append(f"CASE WHEN is_cut = 1 OR {following} = {day} THEN 0 ELSE 1 END AS ends_day")
+    if "days" in partials:  # a day is counted at its last event
+        following = (
+            f"MIN(CASE WHEN is_cut = 0 THEN instant END) {ORDERED.format('instant DESC, is_cut', '1 PRECEDING')}"
+        )
+        placed.append(f"{following} AS next_t")
+        partials["next_t"], totals["next_t"] = ("MAX(CASE WHEN t IS NULL THEN next_t END)", ""), "next_t"
     return {
         f"{prefix}_slices": f"SELECT k, cut, {_listed({name: sql for name, (sql, _) in partials.items()})}\n"
         f"  FROM (SELECT {', '.join(placed)} FROM (\n"
         f"    SELECT {', '.join(['k', 't AS instant', '0 AS is_cut', *values])} FROM {events}\n"
         f"    UNION ALL SELECT {', '.join(['k', 'cut', '1', *[blank] * len(values)])} FROM ({every_cut}) cuts\n"
         "  ) stream) placed WHERE cut IS NOT NULL GROUP BY k, cut",
-        f"{prefix}_totals": f"SELECT k, cut, {_listed(totals)}\n  FROM {slices}",
+        f"{prefix}_totals": f"SELECT k, cut, {_listed(totals)}\n  FROM {prefix}_slices",
     }
 
 
@@ -117,7 +113,7 @@ def _partials(summary: Summary, value: str) -> dict[str, tuple[str, str]]:
     """By name: what is taken of each slice, and the function that combines slices."""
     match summary.statistic:
         case "days" | "pace" | "gap" | "overdue":
-            return {"days": ("SUM(ends_day)", "SUM")}
+            return {"days": (f"COUNT(t) - COUNT(CASE WHEN {_day('t')} = {_day('next_t')} THEN 1 END)", "SUM")}
         case "sum" | "mean":
             return _sums(summary, value)
         case "min" | "max":
@@ -142,20 +138,19 @@ def _figure(summary: Summary, value: str, start: str | None) -> str:
             return f"latest.{name}"
         return f"({NOW}.{name} - {start}.{name})" if start else f"{NOW}.{name}"
 
+    # A day that runs on past the cut is not in the total yet. So later events cancel out.
+    days = f"({NOW}.days + CASE WHEN {_day(f'{NOW}.last_t')} = {_day(f'{NOW}.next_t')} THEN 1 ELSE 0 END)"
     match summary.statistic:
         case "count":
             return total("n")
-        case "days" if start:
-            cut_through = f"{total('n')} > 0 AND {_day(f'{start}.next_t')} = {_day(f'{start}.last_t')}"
-            return f"{total('days')} + CASE WHEN {cut_through} THEN 1 ELSE 0 END"
         case "days":
-            return total("days")
+            return f"CASE WHEN {total('n')} = 0 THEN 0 ELSE {days} - {start}.days END" if start else days
         case "since_first" | "since_last":
             return f"(asked.t - {NOW}.{summary.statistic.removeprefix('since_')}_t) / {DAY}"
         case "pace":
-            return f"{NOW}.days / ({_day('asked.t')} - {_day(f'{NOW}.first_t')} + 1)"
+            return f"{days} / ({_day('asked.t')} - {_day(f'{NOW}.first_t')} + 1)"
         case "gap" | "overdue":
-            gap = f"(({_day(f'{NOW}.last_t')} - {_day(f'{NOW}.first_t')}) / NULLIF({NOW}.days - 1, 0))"
+            gap = f"(({_day(f'{NOW}.last_t')} - {_day(f'{NOW}.first_t')}) / NULLIF({days} - 1, 0))"
             return gap if summary.statistic == "gap" else f"(asked.t - {NOW}.last_t) / {DAY} / {gap}"
         case "distinct":
             return f"{value}.n"

@@ -46,6 +46,9 @@ class Related:
         """The same in any order of rows."""
         return hashlib.sha256(f"{self.rows} {self._hash % 2**64}".encode()).hexdigest()
 
+    def relink(self, **fields: object) -> None:
+        self.contract = self.contract.model_copy(update={"link": self.link.model_copy(update=fields)})
+
     def chunks(self) -> Iterator[pd.DataFrame]:
         odd = Counter[tuple[str, Problem]]()
         with _about(self.name):

@@ -4,7 +4,7 @@ import pytest
 
 from crispflow.schemas.brief import Reading
 from crispflow.schemas.brief_file import parse_setting, related_readings
-from crispflow.schemas.contract import Contract
+from crispflow.schemas.contract import Contract, holds_code
 from crispflow.schemas.errors import BadInput
 from crispflow.tables import Problem
 from crispflow.tables.building import Builder
@@ -67,6 +67,24 @@ def test_events_that_have_stopped_are_an_error_and_an_ordinary_lag_is_not(builde
     assert all(marked.all() for marked in batch("2024-05-20").cautions.values())
     assert not batch("2024-06-02").findings
     assert not batch("2024-06-02").cautions
+
+
+def test_a_cut_off_history_is_an_error_and_one_that_rolls_forward_is_not(builder, orders):
+    def findings(events, day):
+        return [finding.severity for finding in next(builder(events, day).read_batches(None, INPUTS)).findings]
+
+    assert findings(orders[orders["at"] > "2024-06-01"], "2024-07-15") == ["error"]
+    assert findings(orders.assign(at=orders["at"] + pd.Timedelta(days=60)), "2024-09-15") == []
+
+
+def test_a_joined_number_keeps_its_code_for_missing(build, brief):
+    text, bureau = (
+        "tables.bureau.key = 'id'",
+        pd.DataFrame({"id": range(200), "score": [-999] * 20 + [*range(400, 580)]}),
+    )
+    table = build(text, bureau[["id"]], bureau=bureau)
+    batch = Builder(table.contract, brief(text), {"bureau": bureau}).conform(bureau[["id"]], ["score"])
+    assert [holds_code(frame.score, -999).sum() for frame in (table.frame, batch.frame)] == [20, 20]
 
 
 def test_another_firms_events_are_an_error(builder, churn, orders):

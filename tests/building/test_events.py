@@ -106,6 +106,13 @@ def test_an_event_with_only_a_date_is_not_history_later_that_day(build):
     assert build(BRIEF + 'delay = "0d"', rows, orders=orders).frame["orders so far"].tolist() == [3]
 
 
+def test_earlier_rows_outcomes_are_history_only_once_they_were_known(build, orders_of):
+    orders = orders_of().assign(fraud=lambda made: (made.amount > 70).astype(int))
+    rows, text = orders.rename(columns={"at": "day"}), "data.target = 'fraud'\ndata.horizon = '20d'" + BRIEF
+    assert "mean fraud of orders" not in build(text, rows, orders=orders).frame
+    assert "mean fraud of orders" in build(text + "delay = '20d'", rows, orders=orders).frame
+
+
 def test_events_with_no_time_are_counted_and_left_out(build, orders_of, rows_of):
     orders = orders_of()
     table = build(BRIEF, rows_of(), orders=pd.concat([orders, orders.head(3).assign(at=pd.NaT)]))
