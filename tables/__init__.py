@@ -7,6 +7,7 @@ from .names import find_column, find_name, name_key, quoted
 from .notes import cell, counted
 from .reading import read_table
 from .records import Batch, Problem, Table
+from .typing.levels import LevelMatcher
 from .words import MISSING_IN_TEXT, NO, YES
 from .writing import write_table
 
@@ -15,6 +16,7 @@ __all__ = [
     "NO",
     "YES",
     "Batch",
+    "LevelMatcher",
     "Problem",
     "Table",
     "cell",

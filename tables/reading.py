@@ -8,7 +8,7 @@ from dataclasses import replace
 import pandas as pd
 import pyarrow as pa
 
-from ..schemas.brief import DataSettings
+from ..schemas.brief import ColumnRules, DataSettings
 from ..schemas.contract import Column, Contract
 from ..schemas.errors import BadInput
 from ..schemas.findings import Code
@@ -27,6 +27,7 @@ from .typing.rules import broken_rules
 from .words import fold
 
 PANDAS_ROW_NAMES = re.compile(r"Unnamed: \d+")
+NO_RULES = ColumnRules()
 
 
 def read_table(
@@ -42,36 +43,7 @@ def read_table(
         check_width(len(frame_names(frame)), label)
     block = _without_empty_columns(_read_source(request, most_rows) if frame is None else read_frame(frame), request)
     check_width(len(block.columns), label)
-    renamed = _renamed(list(block.columns), settings, label)
-
-    known = {name_key(name) for pair in renamed.items() for name in pair}
-
-    def find(names: Iterable[str], setting: str) -> dict[str, str]:
-        """The columns that a setting names, each with its spelling there."""
-        present = (name for name in names if not partial or name_key(name) in known)
-        return {find_name(name, renamed, label, setting): name for name in present}
-
-    target = find([] if settings.target is None else [settings.target], "data.target")
-    rules = {name: settings.columns[written] for name, written in find(settings.columns, "data.columns").items()}
-    ids, dropped, kept = (
-        find(settings.id, "data.id"),
-        find(settings.drop, "data.drop"),
-        find(settings.keep, "data.keep"),
-    )
-    missing_words = tuple(sorted(set(map(fold, settings.na_values))))
-    first = next(iter(renamed))
-    has_row_names = settings.header is not False and bool(first in block.unnamed or PANDAS_ROW_NAMES.fullmatch(first))
-    stated = []
-    for source, name in renamed.items():
-        column = Column(name=name, source_name=source, type="category", missing_words=missing_words)
-        column = column.updated(unnamed=source == first and has_row_names, rules=rules.get(name, column.rules))
-        column = column.updated(missing_codes=block.missing_codes.get(source, ()))
-        column = column.updated(role="weight") if source == block.weight and not settings.weight else column
-        kind = "id" if name in ids else column.rules.type
-        stated.append(
-            Stated(column, kind, name in target, name in kept, name in dropped, block.value_labels.get(source, {}))
-        )
-    typed = Inference(block, stated, settings, label).columns()
+    typed = Inference(block, _stated(block, settings, label, partial), settings, label).columns()
     contract = Contract(
         columns=tuple(entry.column for entry in typed),
         header=settings.header is not False,
@@ -83,6 +55,39 @@ def read_table(
     if broken := broken + list(broken_rules(table, contract, block.lines, label)):
         raise BadInput("\n".join(finding.message for finding in broken), broken)
     return Table(table, contract, tuple(findings), label, block.lines)
+
+
+def _stated(block: Block, settings: DataSettings, label: str, partial: bool) -> list[Stated]:
+    """What the brief and the file say about each column."""
+    renamed = _renamed(list(block.columns), settings, label)
+    known = {name_key(name) for pair in renamed.items() for name in pair}
+
+    def find(names: Iterable[str], setting: str) -> dict[str, str]:
+        """The columns that a setting names, each with its spelling there."""
+        present = (name for name in names if not partial or name_key(name) in known)
+        return {find_name(name, renamed, label, setting): name for name in present}
+
+    target = find([] if settings.target is None else [settings.target], "data.target")
+    rules = {name: settings.columns[written] for name, written in find(settings.columns, "data.columns").items()}
+    ids, kept = find(settings.id, "data.id"), find(settings.keep, "data.keep")
+    dropped = find(settings.drop, "data.drop")
+    first = next(iter(renamed))
+    has_row_names = settings.header is not False and bool(first in block.unnamed or PANDAS_ROW_NAMES.fullmatch(first))
+    stated = []
+    for source, name in renamed.items():
+        column = Column(
+            name=name,
+            source_name=source,
+            type="category",
+            role="weight" if source == block.weight and not settings.weight else "input",
+            unnamed=source == first and has_row_names,
+            missing_words=tuple(sorted(set(map(fold, settings.na_values)))),
+            missing_codes=block.missing_codes.get(source, ()),
+            rules=rules.get(name, NO_RULES),
+        )
+        kind, labels = "id" if name in ids else column.rules.type, block.value_labels.get(source, {})
+        stated.append(Stated(column, kind, name in target, name in kept, name in dropped, labels))
+    return stated
 
 
 def _header_marks(settings: DataSettings) -> frozenset[str]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...schemas.errors import BadInput
-from ..blocks import Block, Request, block_of_rows, join, pc, to_numpy
+from ..blocks import Block, Request, block_of_rows, join, may_hold, pc, to_numpy
 from ..notes import Notes, Oddity
 from ..words import fold
 from .header import Header, Row, find_header, first_filled, is_figure
@@ -70,6 +70,11 @@ def _without_repeats(block: Block, header: Header, notes: Notes) -> Block:
     repeats = np.arange(len(block))
     named = [(name, written) for name, written in zip(header.names, header.written, strict=True) if written]
     if len(named) < 2:
+        return block
+    name, written = named[0]
+    if not any(
+        may_hold(block.columns[name], text) for text in {written, written.lower(), written.upper(), written.title()}
+    ):
         return block
     for name, written in named:
         cells = block.columns[name] if len(repeats) == len(block) else block.columns[name].take(repeats)

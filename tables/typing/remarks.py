@@ -145,10 +145,8 @@ def on_digits(column: Column, cells: Cells, stated: Stated, lines: np.ndarray) -
     if stated.type or cells.declared or column.type == "boolean" or not looks_like(QUANTITY_LIKE, cells, 0.3):
         return
     places = np.argsort(-cells.counts, kind="stable")[:SAMPLE_SIZE]
-    texts, counts = (
-        cells.values.take(places),
-        cells.counts[places] * ~cells.spelled_as({"", *column.missing_words})[0][places],
-    )
+    missing, _ = cells.spelled_as({"", *column.missing_words})
+    texts, counts = cells.values.take(places), (cells.counts * ~missing)[places]
     quantities = split_quantities(texts, numbers := read_numbers(texts))
     readable, units = quantities.figures.readable, quantities.rows_by_unit(counts)
     named = [unit for unit, _ in units.most_common(UNITS_NAMED)]
@@ -166,10 +164,7 @@ def on_digits(column: Column, cells: Cells, stated: Stated, lines: np.ndarray) -
     if mixed:
         message = f"was read as {kind}, since it mixes the units {quoted(named)}. Give it one unit to make it a number."
     elif not odd.any():
-        message, many = (
-            f"is all digits, but was read as {kind}, to keep its leading zeros or its length. {remedy}",
-            False,
-        )
+        message = f"is all digits, but was read as {kind}, to keep its leading zeros or its length. {remedy}"
     else:
         message = f"is mostly digits, but was read as {kind}, since some cells hold more than a number. {remedy}"
-    yield _remark(column, message, cells.listed(odd, lines), "warning" if many else "info")
+    yield _remark(column, message, cells.listed(odd, lines), "warning" if many and odd.any() else "info")
