@@ -1,9 +1,11 @@
 """Whether a go holds on new data: the whole lifecycle on seeded tables, with each stored model scored on fresh rows.
 
 Runs use quick effort and no server. The figure is ROC AUC for two classes, accuracy for more, and R² for a number.
+Each run that went wrong is described on standard error.
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -91,17 +93,15 @@ def share(outcomes: Sequence[bool | None]) -> str:
     return f"{sum(known)} of {len(known)} ({sum(known) / len(known):.1%})" if known else ""
 
 
+def table_row(verdicts: list[Verdict]) -> str:
+    decisions = Counter(verdict.decision for verdict in verdicts)
+    cells = [verdicts[0].kind, *(decisions[name] for name in ("go", "review", "no-go", "refused"))]
+    cells += [sum(verdict.misled for verdict in verdicts)]
+    cells += [share([getattr(verdict, name) for verdict in verdicts]).split(" (")[0] for name in ("covered", "right")]
+    return f"| {' | '.join(map(str, cells))} |"
+
+
 def summarise(verdicts: list[Verdict]) -> None:
-    print(
-        "\n| Kind | Go | Review | No-go | Refused | Misled | Interval covers | Otherwise right |\n" + "|---" * 8 + "|"
-    )
-    for kind in dict.fromkeys(verdict.kind for verdict in verdicts):
-        theirs = [verdict for verdict in verdicts if verdict.kind == kind]
-        decisions = Counter(verdict.decision for verdict in theirs)
-        cells = [kind, *(decisions[name] for name in ("go", "review", "no-go", "refused"))]
-        cells += [sum(verdict.misled for verdict in theirs)]
-        cells += [share([getattr(verdict, name) for verdict in theirs]).split(" (")[0] for name in ("covered", "right")]
-        print(f"| {' | '.join(map(str, cells))} |")
     honest = [verdict for verdict in verdicts if verdict.group == "honest"]
     others = [verdict for verdict in verdicts if verdict.group != "honest"]
     print(f"\nTraps and noise that mislead: {share([verdict.misled for verdict in others])}; goal at most 2%")
@@ -117,13 +117,17 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS), metavar="KIND")
     options = parser.parse_args()
     verdicts = []
+    print("| Kind | Go | Review | No-go | Refused | Misled | Interval covers | Otherwise right |\n" + "|---" * 8 + "|")
     for kind in options.kinds:
         for place in range(options.tables):
             seed, strength = options.offset + place, (place + 0.5) / options.tables
             verdicts.append(verdict := judge(kind, seed, strength))
             if verdict.misled or verdict.right is False or (verdict.group == "honest" and verdict.decision != "go"):
                 fault = "misled" if verdict.misled else "wrong"
-                print(f"{kind} {seed} at {strength:.2f}: {fault}, {verdict.decision}. {verdict.detail}", flush=True)
+                print(
+                    f"{kind} {seed} at {strength:.2f}: {fault}, {verdict.decision}. {verdict.detail}", file=sys.stderr
+                )
+        print(table_row(verdicts[-options.tables :]), flush=True)
     summarise(verdicts)
     print(f"{len(verdicts)} tables in {time.process_time():,.0f} s of processor time")
 
