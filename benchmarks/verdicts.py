@@ -5,11 +5,12 @@ Each run that went wrong is described on standard error.
 """
 
 import argparse
+import os
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
@@ -115,21 +116,28 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=10, help="of each kind")
     parser.add_argument("--offset", type=int, default=0, help="the first seed")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS), metavar="KIND")
+    parser.add_argument("--jobs", type=int, default=2, help="processes")
     options = parser.parse_args()
     verdicts = []
     print("| Kind | Go | Review | No-go | Refused | Misled | Interval covers | Otherwise right |\n" + "|---" * 8 + "|")
-    for kind in options.kinds:
-        for place in range(options.tables):
-            seed, strength = options.offset + place, (place + 0.5) / options.tables
-            verdicts.append(verdict := judge(kind, seed, strength))
-            if verdict.misled or verdict.right is False or (verdict.group == "honest" and verdict.decision != "go"):
-                fault = "misled" if verdict.misled else "wrong"
-                print(
-                    f"{kind} {seed} at {strength:.2f}: {fault}, {verdict.decision}. {verdict.detail}", file=sys.stderr
-                )
-        print(table_row(verdicts[-options.tables :]), flush=True)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        runs = {
+            kind: [
+                pool.submit(judge, kind, options.offset + at, (at + 0.5) / options.tables)
+                for at in range(options.tables)
+            ]
+            for kind in options.kinds
+        }
+        for kind, futures in runs.items():
+            theirs = [future.result() for future in futures]
+            for seed, verdict in enumerate(theirs, options.offset):
+                if verdict.misled or verdict.right is False or (verdict.group == "honest" and verdict.decision != "go"):
+                    fault = "misled" if verdict.misled else "wrong"
+                    print(f"{kind}, seed {seed}: {fault}, {verdict.decision}. {verdict.detail}", file=sys.stderr)
+            print(table_row(theirs), flush=True)
+            verdicts += theirs
     summarise(verdicts)
-    print(f"{len(verdicts)} tables in {time.process_time():,.0f} s of processor time")
+    print(f"{len(verdicts)} tables in {os.times().children_user:,.0f} s of processor time")
 
 
 if __name__ == "__main__":
