@@ -54,7 +54,10 @@ class Recognition:
 def admit_recurring_keys(study: Study, development: Dataset, held: np.ndarray) -> None:
     """Under a time split, a key that later rows share and that tells of the target is an input after all."""
     keys = dict.fromkeys([*repeating_keys(study), *filter(None, [study.named.group])])
-    keys = [name for name in keys if study.columns[name].role in ("id", "group") and name not in study.named.ids]
+    # A key with events speaks through their summaries.
+    links = [table.link for table in study.table.contract.related.values() if table.link and table.link.history]
+    barred = {*study.named.ids, *(name for link in links for name in link.key)}
+    keys = [name for name in keys if study.columns[name].role in ("id", "group") and name not in barred]
     if not keys or (sample := draw_sample(development, study.brief.modelling.seed)) is None:
         return
     outcomes = _outcomes(sample)

@@ -69,49 +69,47 @@ def _found(study: Study) -> Clock | None:
     names = [
         name
         for name, column in study.columns.items()
-        if name not in study.named.roles
-        and not (column.is_summary or isinstance(column.built, Joined))
-        and (column.role == "input" or study.excluded.get(name) != Code.DUPLICATE_COLUMN)
+        if study.named.roles.get(name, "dropped") == "dropped"
+        and study.excluded.get(name) != Code.DUPLICATE_COLUMN
+        and not (column.is_summary or isinstance(column.built, Joined) or BIRTH.search(name_words(name)))
     ]
-    clocks = {
-        clock.column: clock
-        for clock in reversed(clocks_of(study, names))
-        if study.facts[clock.column].distinct > 1 and not BIRTH.search(name_words(clock.column))
-        if clock.kind != "year" or OF_THE_ROW.fullmatch(name_words(clock.column))
-    }
-    tidy = [_without_strays(clock) for clock in reversed(clocks.values())]
+    clocks: dict[str, Clock] = {}
+    for clock in clocks_of(study, names):
+        is_of_the_row = clock.kind != "year" or OF_THE_ROW.fullmatch(name_words(clock.column))
+        if is_of_the_row and study.facts[clock.column].distinct > 1:
+            clocks.setdefault(clock.column, clock)
+    tidy = [_without_strays(clock) for clock in clocks.values()]
     moved = _moved(study, tidy)
-    causes = {
-        each.column: "the outcome seems to set it" if each.column in moved else _unfit(study, each) for each in tidy
-    }
+    causes = {clock.column: _unfit(study, clock) for clock in tidy}
     for name in moved:
+        causes[name] = "the outcome seems to set it"
         # The guards put this question of a date, but a period is only a number or a level to them.
-        if clocks[name].kind in ("period", "parts") and name not in study.named.known:
+        if clocks[name].kind in ("period", "parts") and name not in {*study.named.known, *study.named.roles}:
             message = f"{name} follows the outcome so closely that the outcome may set it. Is it known beforehand?"
             study.ask(Code.SUSPICIOUS, name, message, [study.naming("known", name), study.naming("drop", name)])
-    if fit := [clock for clock in tidy if not causes[clock.column]]:
+    if fit := [clock for clock in tidy if not causes[clock.column] and clock.column not in study.named.roles]:
         return clocks[_best(study, fit).column]
-    for name, cause in causes.items():
-        message = (
-            f"The rows were not split by {name}, since {cause}. If it says when each row arose, name it in "
-            "data.time: a random split flatters a model on dated rows."
-        )
-        study.note(Code.TIME_COLUMN, "warning", name, message)
-    hints = [
-        name for name in names if COUNTER_OF_TIME.fullmatch(words := name_words(name)) and not ATTRIBUTE.search(words)
-    ]
-    hints = [
-        name
-        for name in hints
-        if study.facts[name].whole and study.facts[name].distinct > 1 and not BIRTH.search(name_words(name))
-    ]
-    if hints and not causes:
-        message = (
-            f"{hints[0]} may count time, but it is no date, so the rows were not split by it. "
-            "If later rows have higher values, name it in data.time."
-        )
-        study.note(Code.TIME_COLUMN, "info", hints[0], message)
+    _note_unused(study, names, causes)
     return None
+
+
+def _note_unused(study: Study, names: list[str], causes: dict[str, str | None]) -> None:
+    for name, cause in causes.items():
+        if cause is None or name not in study.named.roles:
+            message = (
+                f"The rows were not split by {name}, since {cause or 'the brief drops it'}. If it says when each row "
+                "arose, name it in data.time: a random split flatters a model on dated rows."
+            )
+            study.note(Code.TIME_COLUMN, "warning", name, message)
+    for name in () if causes else names:
+        words, facts = name_words(name), study.facts[name]
+        if COUNTER_OF_TIME.fullmatch(words) and not ATTRIBUTE.search(words) and facts.distinct > 1 and facts.whole:
+            message = (
+                f"{name} may count time, but it is no date, so the rows were not split by it. "
+                "If later rows have higher values, name it in data.time."
+            )
+            study.note(Code.TIME_COLUMN, "info", name, message)
+            return
 
 
 def _moved(study: Study, clocks: list[Clock]) -> list[str]:

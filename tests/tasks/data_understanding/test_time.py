@@ -80,6 +80,12 @@ def test_a_number_that_may_count_time_is_pointed_out(understood, said):
     assert (result.split.kind, "wave may count time" in said(result, "time_column")) == ("random", True)
 
 
+def test_a_dropped_date_orders_the_rows_only_if_the_brief_says_so(understood, said):
+    result = understood(dated(), drop=["when"])
+    assert (result.split.kind, "the brief drops it" in said(result, "time_column")) == ("random", True)
+    assert understood(dated(), drop=["when"], time="when").split.kind == "time"
+
+
 def test_a_later_cohort_after_a_pause_is_no_stray(understood):
     frame = dated(days=200)
     frame.loc[:69, "when"] += pd.Timedelta(days=700)
