@@ -35,6 +35,7 @@ class Expression(Record):
     sql: str  # in DuckDB's dialect, over c0, c1 and so on
     reads: dict[str, ValueType]  # the columns that those stand for, in order
     type: ValueType
+    unseen: dict[str, str] = {}  # text that it compares with a category that has no such level, and that column
 
 
 class Derived(Record):

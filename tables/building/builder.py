@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Any
 
@@ -24,6 +24,7 @@ from .expressions import evaluate, holds
 from .lineage import made_together, parents, related_columns
 from .lookups import Lookup
 from .outcome import active_rows, earlier, measure
+from .portable import DAY
 from .related import Related, as_read, open_table
 from .sources import Sources, stand_ins
 
@@ -31,7 +32,6 @@ MOST_STALE_SHARE = 0.1  # of the rows
 FEWEST_TO_JUDGE = 20  # rows that would have matched in training
 LEAST_MATCHED = 0.25  # of those
 SHORT_HISTORY, TOO_SHORT_HISTORY = 0.9, 0.5  # of its length in training; an extract that rolls forward is as long
-ONE_DAY = pd.Timedelta(days=1)
 
 
 @dataclass
@@ -202,8 +202,11 @@ class Builder:
                 severity = "error" if stale > MOST_STALE_SHARE * tally.rows else "warning"
                 yield Finding(code=Code.STALE_EVENTS, severity=severity, message=self._stopped(name, stale))
             if isinstance(table, Events) and (history := link.history):
-                share = (table.feed.last - table.feed.first + ONE_DAY) / (history.last - history.first + ONE_DAY)
-                if share < SHORT_HISTORY and table.feed.first > history.first + history.quiet_days * ONE_DAY:
+                now, then = (
+                    extent.last.timestamp() - extent.first.timestamp() + DAY for extent in (table.feed, history)
+                )
+                share = now / then
+                if share < SHORT_HISTORY and table.feed.first > history.first + timedelta(history.quiet_days):
                     message = (
                         f"{name} now begin on {table.feed.first:%Y-%m-%d}, and in training on "
                         f"{history.first:%Y-%m-%d}, so totals over earlier events are too low. Give the whole history."

@@ -184,6 +184,8 @@ def _time(draft: Draft, table: str) -> str:
             f"data.time is '{time}', which holds no dates, so {table} cannot be set against it. "
             'Make a date of it under [derive], such as day = "make_date(year, month, 1)".'
         )
+    if draft.frame.loc[:, time].isna().all():
+        raise BadInput(f"data.time is '{time}', which is blank in every row, so {table} cannot be set against it.")
     draft.building = draft.building.model_copy(update={"time": time})
     return time
 

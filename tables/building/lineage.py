@@ -1,8 +1,8 @@
 """Which columns are made from which."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from ...schemas.building import Derived, Distance, Joined, Measured, Summary
+from ...schemas.building import Derived, Distance, Expression, Joined, Measured, Summary
 from ...schemas.contract import Column, Contract
 
 
@@ -28,6 +28,18 @@ def parents(contract: Contract, column: Column) -> list[str]:
             assert link and contract.building
             return [*link.key, *([contract.building.time] if link.history and contract.building.time else [])]
     return []
+
+
+def expressions_of(contract: Contract) -> Iterator[tuple[Expression, Contract]]:
+    """Every expression that built the table or a related one, with the table whose columns it reads."""
+    for recipe in (column.built for column in contract.columns):
+        if isinstance(recipe, Derived):
+            yield recipe.expression, contract
+        elif isinstance(recipe, Measured):
+            yield from ((part, contract.related[recipe.table]) for part in (recipe.amount, recipe.where) if part)
+    yield from ((owner.where, contract) for owner in (contract.building, contract.link) if owner and owner.where)
+    for related in contract.related.values():
+        yield from expressions_of(related)
 
 
 def related_columns(columns: Iterable[Column], table: str) -> list[str]:

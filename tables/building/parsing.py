@@ -74,6 +74,7 @@ class Parser:
         self._text, self._columns, self._setting = text, columns, setting
         self._read: dict[str, Column] = {}  # by c0, c1 and so on
         self._types: dict[str, ValueType] = {}
+        self._unseen: dict[str, str] = {}
 
     def expression(self, as_condition: bool) -> Expression:
         try:
@@ -93,7 +94,7 @@ class Parser:
                 f"it cannot be worked out: {cause}", hint=f" Here {', '.join(kinds)}." * bool(kinds)
             ) from None
         reads: dict[str, ValueType] = {column.name: self._types[name] for name, column in self._read.items()}
-        return Expression(text=self._text, sql=sql, reads=reads, type=kind)
+        return Expression(text=self._text, sql=sql, reads=reads, type=kind, unseen=self._unseen)
 
     def _error(self, problem: str, place: int | None = None, hint: str = "") -> BadInput:
         where = "" if place is None else f", at character {place + 1}"
@@ -250,6 +251,8 @@ class Parser:
             return date
         alike = [level for level in column.levels if fold(level) == fold(node.name)]
         level = node.name if node.name in alike or len(alike) != 1 else alike[0]
+        if column.type == "category" and not alike and isinstance(parent, exp.EQ | exp.NEQ | exp.In | exp.If):
+            self._unseen[node.name] = column.name
         if column.type == "boolean" and alike:
             return exp.Boolean(this=level == column.levels[-1])
         return exp.Literal.string(level)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from pandas.util import hash_pandas_object
 
 from ...schemas.brief import ColumnRules, DataSettings, Reading, TableSettings, Typing
 from ...schemas.building import Derived, Link
@@ -54,7 +53,8 @@ class Related:
         with _about(self.name):
             for batch in self.source:
                 self.rows += len(batch.frame)
-                self._hash += int(hash_pandas_object(batch.frame, index=False).to_numpy().sum())
+                hashes = pd.util.hash_pandas_object(batch.frame, index=False)  # pyright: ignore[reportAttributeAccessIssue]
+                self._hash += int(hashes.to_numpy().sum())
                 for name, problems in batch.problems.items():
                     for problem in (Problem.UNREADABLE, Problem.RULE_BROKEN):
                         odd[name, problem] += int(np.count_nonzero(problems == problem))

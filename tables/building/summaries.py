@@ -34,7 +34,9 @@ def uses_of(columns: Iterable[Column], frame: pd.DataFrame, time: str) -> dict[s
             continue
         if column.type == "number" and _is_amount(column, frame, time):
             uses[column.name] = "amount"
-        elif column.type == "boolean" or frame[column.name].nunique() <= max(MOST_LEVELS, NEARLY_ALL * len(frame)):
+        elif column.type == "boolean" or frame.loc[:, column.name].nunique() <= max(
+            MOST_LEVELS, NEARLY_ALL * len(frame)
+        ):
             uses[column.name] = "levels" if column.levels else "code"
     return uses
 

@@ -6,14 +6,14 @@ from functools import partial
 import pandas as pd
 
 from ...schemas.brief import Brief
-from ...schemas.building import Measured, Summary
+from ...schemas.building import Summary
 from ...schemas.contract import Column, Contract
-from ...schemas.errors import BadInput
+from ...schemas.errors import BadInput, did_you_mean
 from ...schemas.findings import Code
 from .. import Table, quoted
 from .draft import Draft
 from .joining import join_lookup, make_rows, summarise_events
-from .lineage import descendants, kin_of_target, parents, related_columns
+from .lineage import descendants, expressions_of, kin_of_target
 from .sources import Sources
 from .summaries import MOST_LEVELS
 
@@ -55,11 +55,20 @@ def _finished(draft: Draft) -> Table:
         recipe = draft.columns[draft.find(name, "data.columns")].built
         if recipe and recipe.kind != "derived" and not draft.brief.outcome:
             raise BadInput(f"data.columns names '{name}', which is not read here. Give its rules under its own table.")
+    _note_unseen_levels(draft)
     _keep_target_out(draft)
     _keep_protected_out(draft)
     related = {name: _without_unused_levels(draft, name, contract) for name, contract in draft.related.items()}
     contract = draft.so_far().model_copy(update={"related": related})
     return Table(draft.frame, contract, tuple(draft.findings), draft.label, draft.lines, draft.kept)
+
+
+def _note_unseen_levels(draft: Draft) -> None:
+    """A mistyped label is no error to SQL: the comparison is just never true."""
+    for expression, table in expressions_of(draft.so_far()):
+        for text, name in expression.unseen.items():
+            hint = did_you_mean(text, table.by_name()[name].levels)
+            draft.note(Code.BUILT, "warning", f"No row's {name} is '{text}', in: {expression.text}.{hint}", name)
 
 
 def _keep_target_out(draft: Draft) -> None:
@@ -93,12 +102,14 @@ def _keep_protected_out(draft: Draft) -> None:
 
 def _without_unused_levels(draft: Draft, name: str, contract: Contract) -> Contract:
     """Names and free text have no place in a stored file. A joined column has its own levels."""
-    assert contract.link
     recipes = [column.built for column in draft.columns.values()]
     counted_levels = {(made.column, made.level) for made in recipes if isinstance(made, Summary) and made.table == name}
-    measured = [column for column in draft.columns.values() if isinstance(column.built, Measured)]
-    read = {*related_columns(measured, name), *(contract.link.where.reads if contract.link.where else ())}
-    read.update(source for column in contract.columns for source in parents(contract, column))
+    read = {
+        column
+        for expression, table in expressions_of(draft.so_far())
+        if table is contract
+        for column in expression.reads
+    }
 
     def trimmed(column: Column) -> Column:
         if column.name in read or len(column.levels) <= MOST_LEVELS:

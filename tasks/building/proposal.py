@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...schemas.brief import Brief, DataSettings, source_stem
@@ -128,7 +129,7 @@ def _is_unique(table: Table, key: dict[str, str]) -> bool:
 
 
 def _outcome(table: str, times: pd.Series) -> dict[str, str]:
-    history = (times.quantile(0.999) - times.quantile(0.001)).days
+    history = np.ptp(times.quantile([0.001, 0.999]).to_numpy()) / np.timedelta64(1, "D")
     days = next((days for days in WITHIN if days * HISTORIES <= history), WITHIN[-1])
     every = "1mo" if days >= 30 else "1w" if days >= 7 else "1d"
     return {"table": table, "measure": "none", "within": f"{days}d", "every": every, "active": f"{4 * days}d"}

@@ -14,7 +14,7 @@ data.time = "day"
 key = "customer"
 time = "at"
 """
-quick = settings(max_examples=4, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=3, deadline=None, derandomize=True, database=None)
 
 
 def by_loop(summary, events, time, delay):

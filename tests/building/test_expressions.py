@@ -100,6 +100,12 @@ def test_where_chooses_the_rows_and_the_contract_knows_only_those(build):
     assert table.contract.by_name()["Sale Price"].low == 7
 
 
+def test_a_mistyped_label_is_named_and_one_in_another_case_is_not(build):
+    (finding,) = build("derive.x = \"Home in ('ownr', 'RENT')\"", LOANS).findings
+    assert (finding.severity, finding.message[:24]) == ("warning", "No row's Home is 'ownr',")
+    assert "Did you mean 'owner'?" in finding.message
+
+
 def test_what_a_target_is_made_from_is_never_an_input(build):
     text = """
     data.target = "late"
