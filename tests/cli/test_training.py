@@ -123,6 +123,7 @@ def test_init_writes_a_brief_that_runs_and_replaces_nothing(server, cli, loans, 
 def test_a_real_file_goes_through_with_only_its_target(server, cli, name):
     entry = MANIFEST[name]
     words = ("run", FILES / name, "--target", entry["target"], "--set", "modelling.effort=quick", "--json")
+    words += ("--set", "modelling.folds=2")
     ran = cli(*words)
     if entry["target"].startswith("column_"):
         assert (ran.status, "header" in ran.json["error"]) == (2, True)
@@ -132,7 +133,7 @@ def test_a_real_file_goes_through_with_only_its_target(server, cli, name):
     assert not set(result["inputs"]) & {
         name for kind in ("id", "free_text", "constant", "leak") for name in reading[kind]
     }
-    assert [own["model"] for own in result["candidates"] if own["error"]] == []
+    assert [row["model"] for row in result["candidates"] if row["error"]] == []
     assert cli("score", FILES / name, "--model", "latest", "--output", "s.csv", "--json").json["rows"] == entry["rows"]
 
 
