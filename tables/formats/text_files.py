@@ -78,9 +78,11 @@ def _encoding(path: Path, request: Request) -> str:
         raise BadInput(
             f"{request.label} is not text in a usual encoding. Save it as CSV in UTF-8, or set data.encoding."
         )
+    if found == "ascii" or (found not in UNICODE and start.isascii()):  # chardet takes control codes for a code page's
+        return "utf-8"
     if found not in UNICODE and len(request.code_pages) < 2:
         _show_guess(start, found, request)
-    return "utf-8" if found == "ascii" else found
+    return found
 
 
 def _show_guess(start: bytes, encoding: str, request: Request) -> None:

@@ -86,3 +86,9 @@ def test_marks_inside_cells_are_no_separators(read, text, columns):
 def test_between_spaces_a_row_that_is_short_is_refused(read, text):
     with pytest.raises(BadInput, match="separated by spaces, but line"):
         read(text)
+
+
+@pytest.mark.parametrize("cell", ["Re\x1b[31mnt", "Zo\x1b[31më"])
+def test_an_escape_code_does_not_make_utf_8_a_code_page(read, cell):
+    table = read(f"n,x\n1,{cell}\n2,b\n")
+    assert (table.frame["x"][0], table.findings) == (cell, ())
