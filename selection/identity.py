@@ -58,7 +58,7 @@ def _hash(frame: pd.DataFrame, columns: Iterable[Column]) -> np.ndarray:
         salt = np.uint64(crc32(name_key(column.source_name).encode(errors="replace")) * int(BLANK) % 2**64)
         if values.dtype.kind not in "fiuM":
             codes, levels = (
-                (values.array.codes, values.dtype.categories) if values.dtype == "category" else values.factorize()
+                (values.array.codes, values.array.categories) if values.dtype == "category" else values.factorize()
             )
             hashes += scrambled(np.append(_text_bits(levels), BLANK) ^ salt)[codes]
             continue

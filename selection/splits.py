@@ -63,7 +63,8 @@ def shuffled_folds(rows: Dataset, held: np.ndarray, settings: ModellingSettings)
     count = max(FEWEST_FOLDS, min(settings.folds, strata.scarcest))
     fold = np.full(len(development), ALWAYS_TRAINING)
     fold[testable] = assign_folds(strata, count, np.random.default_rng([settings.seed, 1]))
-    return _usable(Fold(development.take(fold != each), development.take(fold == each)) for each in range(count))
+    sides = ((np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in range(count))
+    return _usable(Fold(*map(development.take, places)) for places in sides)
 
 
 def known_at(times: np.ndarray, horizon: Span | None) -> np.ndarray:

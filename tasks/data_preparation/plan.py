@@ -144,7 +144,8 @@ def _recurring_parts(dates: pd.Series) -> list[DatePart]:
         if days + 31 * monthly >= 2 * cycle and (part == "month" or not monthly):
             # Among a few snapshots, a part would only be a label for each of them.
             values = len(np.unique(part_codes(moments, part)))
-            parts += [part] if 1 < values <= len(moments) / (2 if part == "month" else 3) else []
+            if 1 < values <= len(moments) / (2 if part == "month" else 3):
+                parts.append(part)
     return parts
 
 

@@ -3,8 +3,11 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import product
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...schemas.building import Distance
 from ...schemas.findings import Code
@@ -24,23 +27,16 @@ SEEN_SHARE = 0.5  # of the holdout's rows
 ROWS_A_RECURRING_KEY = 5  # models pool the levels that have fewer
 STANDARD_ERRORS = 3
 LEAST_GAIN = 0.04  # in the share of variance explained
+CLEAR_LOSS = 0.06  # of that share, enough to ask about a column that is plainly a key
 PILE_SHARE = 0.3
 BAND = re.compile(r"\W*\d[\d.,]*\W*(-|–|to|,)\W*\d[\d.,]*\D{0,8}")
 SCREENED_GAIN = 0.03  # of the column alone, before any model is fitted
 SHRINKAGES = (0.25, 1, 4, 16)
 RANGES = 10
 MOST_TRIED, MOST_INPUTS, MOST_ROWS, MOST_OUTPUTS = 3, 30, 6000, 3
-FOLDS, ROUNDS = 5, 30
-BOOSTING = {
-    "learning_rate": 0.15,
-    "num_leaves": 8,
-    "min_data_in_leaf": 8,
-    "min_data_per_group": 8,
-    "num_threads": 1,
-    "deterministic": True,
-    "force_col_wise": True,
-    "verbose": -1,
-}
+FOLDS = 5
+MOST_LEVELS = 250
+BOOSTING = {"max_iter": 30, "learning_rate": 0.15, "max_leaf_nodes": 8, "min_samples_leaf": 8}
 
 
 @dataclass(frozen=True)
@@ -94,7 +90,9 @@ def ask_about_entities(development: Development) -> None:
         if not is_plain and (study.columns[name].role != "input" or _is_measured(study.facts[name], sample)):
             continue
         tried.append(name)
-        if name in study.named.known or (found := _recognition(development, sample, outcomes, name)) is None:
+        if name in study.named.known or named_as_kind(name):
+            continue
+        if (found := _recognition(development, sample, outcomes, name)) is None:
             continue
         evidence = (
             f"{'Most' if 2 * found.new <= found.seen else 'Part'} of the skill is in recognising the "
@@ -102,22 +100,20 @@ def ask_about_entities(development: Development) -> None:
             f"{development.target.name} for values that it has seen, and {found.new:.0%} for new ones."
         )
         group = f"data.group = {json.dumps(name, ensure_ascii=False)}"
-        if 1 - found.new / found.seen >= _share_that_asks(study, name, has_traits):
+        if _is_in_doubt(study, name, has_traits, found):
             message = f"{evidence} Is the model for new ones, or for these?"
             study.ask(Code.REPEATED_ENTITY, name, message, [group, study.naming("known", name)])
             return
-        if not named_as_kind(name):
-            study.note(Code.REPEATED_ENTITY, "info", name, f"{evidence} If the model is for new ones, set {group}.")
+        study.note(Code.REPEATED_ENTITY, "info", name, f"{evidence} If the model is for new ones, set {group}.")
 
 
-def _share_that_asks(study: Study, name: str, has_traits: bool) -> float:
+def _is_in_doubt(study: Study, name: str, has_traits: bool, found: Recognition) -> bool:
     """The more a column looks like a key, the less of the skill it may hold unasked."""
-    facts = study.facts[name]
-    if named_as_kind(name):
-        return np.inf
+    facts, loss = study.facts[name], found.seen - found.new
     signs = has_traits + has_digits(facts) + 2 * (named_as_entity(name) or named_as_key(name))
     likeness = signs + np.log2(facts.distinct / MANY_VALUES)
-    return float(np.interp(likeness, [-1.0, -0.5, 2.0], [1.05, 0.55, 0.2]))
+    share = np.interp(likeness, [-1.0, -0.5, 2.0], [1.05, 0.55, 0.2])
+    return bool(loss >= share * found.seen or (has_traits and likeness >= 0.5 and loss >= CLEAR_LOSS))
 
 
 def _outcomes(sample: Sample) -> np.ndarray:
@@ -196,23 +192,34 @@ def _gain(codes: np.ndarray, left: np.ndarray, fold: np.ndarray) -> float:
 
 def _recognition(development: Development, sample: Sample, outcomes: np.ndarray, key: str) -> Recognition | None:
     """None where knowing the value adds next to nothing to what the inputs tell of new values."""
-    import lightgbm
-
     study, places = development.study, sample_places(len(sample.rows), MOST_ROWS, 0)
     rows, outcomes = sample.rows[places], outcomes[places]
     codes = np.unique(study.facts[key].values[rows], return_inverse=True)[1]
     names = [name for name in development.skills() if name != key or study.facts[key].ordered][:MOST_INPUTS]
-    left = outcomes.copy()
-    if names:
-        inputs = np.column_stack([study.facts[name].values[rows] for name in names]).astype(float)
-        categories = [place for place, name in enumerate(names) if not study.facts[name].ordered]
-        inputs[:, categories] += 1  # a blank is a level
-        for fold in range(FOLDS):
-            if (test := codes % FOLDS == fold).all() or not test.any():
-                continue
-            for column in range(outcomes.shape[1]):
-                training = lightgbm.Dataset(inputs[~test], outcomes[~test, column], categorical_feature=categories)
-                left[test, column] -= lightgbm.train(BOOSTING, training, ROUNDS).predict(inputs[test], num_threads=1)
+    left = outcomes - _predicted([study.facts[name] for name in names], rows, outcomes, codes % FOLDS)
     new = 1 - float((left**2).sum(axis=1).mean())
     seen, new = new + _gain(codes, left, sample.fold[places]), max(0.0, new)
     return Recognition(seen, new) if seen - new >= LEAST_GAIN else None
+
+
+def _predicted(columns: list[Facts], rows: np.ndarray, outcomes: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """Each row's outcomes, by a small boosted model of the other folds."""
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    predicted = np.zeros_like(outcomes)
+    if not columns or not np.ptp(fold):
+        return predicted
+    inputs = np.column_stack([_as_input(facts, rows) for facts in columns])
+    settings: dict[str, Any] = BOOSTING | {"categorical_features": [not facts.ordered for facts in columns]}
+    with threadpool_limits(1):
+        for each, column in product(np.unique(fold), range(outcomes.shape[1])):
+            test = fold == each
+            model = HistGradientBoostingRegressor(**settings).fit(inputs[~test], outcomes[~test, column])
+            predicted[test, column] = model.predict(inputs[test])
+    return predicted
+
+
+def _as_input(facts: Facts, rows: np.ndarray) -> np.ndarray:
+    """A number's rank, with blanks last; or a level's code, with the rarest pooled."""
+    _, codes, counts = np.unique(facts.values[rows], return_inverse=True, return_counts=True)
+    return codes if facts.ordered else np.minimum(np.argsort(np.argsort(-counts)), MOST_LEVELS)[codes]

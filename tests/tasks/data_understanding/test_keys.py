@@ -18,6 +18,10 @@ def test_a_key_is_asked_about_though_its_low_numbers_have_the_most_rows(checked)
     assert [question.column for question in checked(frame).questions] == ["unit"]
 
 
+def test_a_plain_key_is_asked_about_though_it_holds_only_part_of_the_skill(checked):
+    assert [question.column for question in checked(clustered("unit", 30, effect=0.6)).questions] == ["unit"]
+
+
 def word(number):
     return "".join(chr(ord("a") + int(digit)) for digit in f"{number:03}")
 
