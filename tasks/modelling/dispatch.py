@@ -1,6 +1,8 @@
 """Each candidate as a Prefect task, on threads or on a Dask cluster."""
 
+import pickle
 import socket
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -71,4 +73,7 @@ def _on_cluster(address: str, folds: tuple[PreparedFold, ...]) -> Iterator[tuple
                 "Dask workers on other machines cannot reach a Prefect server on 127.0.0.1. "
                 "Set PREFECT_API_URL to a server that they can reach."
             )
-        yield runner, client.scatter([folds], broadcast=True, hash=False)[0]
+        # As a task, which the scheduler can repeat: scattered data is lost with the last worker that holds it.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that the task is large
+            shared = client.submit(pickle.loads, pickle.dumps(folds), pure=False)
+        yield runner, shared

@@ -98,4 +98,4 @@ def assert_usable(model, frame):
     assert inspect_batches(model, [conform(frame, model.contract, model.inputs, ["y"])]).rows == len(frame)
     if model.predictor.learner.exportable:
         assert "prediction" in model.to_sql()
-        assert "Rules" in model.to_rules()
+        assert model.result.description in model.to_rules()

@@ -78,7 +78,7 @@ def test_over_and_under_fitting_are_named(evaluated, loans):
 
 
 def test_the_holdout_never_steers_a_choice(evaluated, loans):
-    frame = loans()
+    frame = loans().assign(loan_id=[f"L{number:04}" for number in range(900)])
     first = evaluated(frame, "status")
     spoiled, rows = frame.copy(), first.understanding.split.holdout.rows
     spoiled.loc[rows, ["income", "debt"]] = frame.loc[rows[::-1], ["income", "debt"]].to_numpy()

@@ -57,7 +57,7 @@ def test_where_a_half_catches_little_about_the_base_rate_is_flagged(evaluated, s
     frame = pd.DataFrame({"x": random.normal(size=6000)})
     frame["y"] = random.logistic(size=6000) < signal * frame.x + shift
     outcome = evaluated(frame, "y", LINEAR).evaluation.holdout.outcome
-    assert outcome.predicted.mean() == pytest.approx(frame.y.mean(), rel=0.25)
+    assert outcome.predicted.mean() == pytest.approx(frame.y.mean(), abs=4 * frame.y.std() / 1800**0.5)
 
 
 def test_a_fixed_threshold_is_not_moved_by_costs_or_capacity(evaluated, loans):

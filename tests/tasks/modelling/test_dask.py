@@ -37,7 +37,7 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(run, loan
     remote = run(loans(), "status", MODELS, on_cluster)
     assert (remote.candidates, remote.holdout) == (local.candidates, local.holdout)
     executed = cluster.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(executed.values()) == 6
+    assert sum(executed.values()) == 1 + 6, "the folds, and each candidate"
     assert min(executed.values()) > 0
 
     victim, pid = next(iter(cluster.run(os.getpid).items()))
