@@ -15,20 +15,20 @@ from ...selection.dataset import Dataset, sample_places
 from .development import Development
 from .facts import Facts
 from .grouping import key_groups, repeating_keys
-from .keys import MANY_VALUES, has_digits, named_as_entity, named_as_key, named_as_kind
+from .keys import LARGEST_GROUP_SHARE, MANY_VALUES, has_digits, named_as_entity, named_as_key, named_as_kind
 from .ranks import rank_correlation
 from .skill import Sample, draw_sample
 from .study import Study
 
 FEWEST_ROWS = 100
-FEWEST_VALUES = 6
+FEWEST_VALUES, FEWEST_UNNAMED = 6, 10
 ROWS_A_VALUE = 1.5
 SEEN_SHARE = 0.5  # of the holdout's rows
 ROWS_A_RECURRING_KEY = 5  # models pool the levels that have fewer
 STANDARD_ERRORS = 3
 LEAST_GAIN = 0.04  # in the share of variance explained
 CLEAR_LOSS = 0.06  # of that share, enough to ask about a column that is plainly a key
-PILE_SHARE = 0.3
+PILE = 3  # times an even share of the rows
 BAND = re.compile(r"\W*\d[\d.,]*\W*(-|–|to|,)\W*\d[\d.,]*\D{0,8}")
 SCREENED_GAIN = 0.03  # of the column alone, before any model is fitted
 SHRINKAGES = (0.25, 1, 4, 16)
@@ -85,9 +85,9 @@ def ask_about_entities(development: Development) -> None:
             break
         if any(_is_fixed_by(study, sample, name, earlier) for earlier in tried):
             continue
-        has_traits = any(_is_fixed_by(study, sample, other, name) for other in study.having("input") if other != name)
-        is_plain = has_traits or (study.columns[name].role == "input" and named_as_entity(name))
-        if not is_plain and (study.columns[name].role != "input" or _is_measured(study.facts[name], sample)):
+        varied = (other for other in study.having("input") if other != name and study.facts[other].distinct > 2)
+        has_traits = any(_is_fixed_by(study, sample, other, name) for other in varied)
+        if not _may_be_key(study, sample, name, has_traits):
             continue
         tried.append(name)
         if name in study.named.known or named_as_kind(name):
@@ -110,10 +110,13 @@ def ask_about_entities(development: Development) -> None:
 def _is_in_doubt(study: Study, name: str, has_traits: bool, found: Recognition) -> bool:
     """The more a column looks like a key, the less of the skill it may hold unasked."""
     facts, loss = study.facts[name], found.seen - found.new
-    signs = has_traits + has_digits(facts) + 2 * (named_as_entity(name) or named_as_key(name))
+    signs = has_traits + _is_code(facts) + 2 * (named_as_entity(name) or named_as_key(name))
     likeness = signs + np.log2(facts.distinct / MANY_VALUES)
     share = np.interp(likeness, [-1.0, -0.5, 2.0], [1.05, 0.55, 0.2])
-    return bool(loss >= share * found.seen or (has_traits and likeness >= 0.5 and loss >= CLEAR_LOSS))
+    return bool(
+        loss >= share * found.seen
+        or (has_traits and (_is_code(facts) or not facts.ordered) and likeness >= 0.5 and loss >= CLEAR_LOSS)
+    )
 
 
 def _outcomes(sample: Sample) -> np.ndarray:
@@ -148,17 +151,28 @@ def _candidates(study: Study, sample: Sample, outcomes: np.ndarray) -> list[str]
     return sorted(gains, key=lambda name: (name in study.named.known, gains[name]), reverse=True)
 
 
-def _is_measured(facts: Facts, sample: Sample) -> bool:
-    """Whether the values pile up at one, are bands such as 660-664, or are numbers that thin out towards an end."""
+def _may_be_key(study: Study, sample: Sample, name: str, has_traits: bool) -> bool:
+    """Not if its values pile up at one, are bands such as 660-664, or are numbers that thin out towards an end."""
+    facts = study.facts[name]
     distinct, rows = np.unique(facts.values[sample.rows], return_counts=True)
-    if rows.max() > PILE_SHARE * rows.sum():
+    is_piled = rows.max() > max(LARGEST_GROUP_SHARE * rows.sum(), PILE * rows.mean())
+    if is_piled or (study.columns[name].role != "input" and not has_traits):
+        return False
+    if named_as_entity(name):
         return True
+    if facts.distinct < FEWEST_UNNAMED:
+        return False
     if not facts.ordered:
         levels = facts.some_levels()
-        return sum(bool(BAND.fullmatch(level)) for level in levels) >= 0.8 * len(levels)
-    # Which number an entity got says nothing of how many rows it has. A measurement's neighbours are about as common.
+        return sum(bool(BAND.fullmatch(level)) for level in levels) < 0.8 * len(levels)
+    # Which number an entity got says little of how many rows it has. A measurement's neighbours are about as common.
     sizes = np.log(rows[~np.isnan(distinct)])
-    return len(sizes) > 2 and (rank_correlation(sizes[1:], sizes[:-1]) or 0) > max(0.3, 2.5 / np.sqrt(len(sizes)))
+    smoothness = rank_correlation(sizes[1:], sizes[:-1]) or 0
+    return (has_traits and _is_code(facts)) or smoothness <= max(0.3, 2.5 / np.sqrt(len(distinct)))
+
+
+def _is_code(facts: Facts) -> bool:
+    return facts.whole if facts.ordered else has_digits(facts)
 
 
 def _is_fixed_by(study: Study, sample: Sample, name: str, key: str) -> bool:
@@ -167,7 +181,9 @@ def _is_fixed_by(study: Study, sample: Sample, name: str, key: str) -> bool:
     order = np.argsort(keys, kind="stable")
     values, same_key = study.facts[name].values[sample.rows][order], np.diff(keys[order]) == 0
     changes = (values[1:] != values[:-1]) & ~np.isnan(values[1:] + values[:-1])
-    return bool(same_key.any() and not same_key.all() and changes[same_key].mean() < 0.05 * changes[~same_key].mean())
+    if same_key.all() or not same_key.any():
+        return False
+    return bool(changes[same_key].mean() < 0.02 and changes[~same_key].mean() > 0.3)
 
 
 def _means(codes: np.ndarray, values: np.ndarray, shrinkage: float) -> np.ndarray:
