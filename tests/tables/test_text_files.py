@@ -90,5 +90,5 @@ def test_between_spaces_a_row_that_is_short_is_refused(read, text):
 
 @pytest.mark.parametrize("cell", ["Re\x1b[31mnt", "Zo\x1b[31më"])
 def test_an_escape_code_does_not_make_utf_8_a_code_page(read, cell):
-    table = read(f"n,x\n1,{cell}\n2,b\n")
+    table = read(f"income,x\n1,{cell}\n" + "2,Owner\n3,Other\n" * 50)
     assert (table.frame["x"][0], table.findings) == (cell, ())
