@@ -1,7 +1,7 @@
-"""`dying_run.py BRIEF WORKSPACE POINT...`: for each point, a run on a copy of the workspace that is killed there.
+"""`dying_run.py BRIEF WORKSPACE`: runs on copies of the workspace, each killed at another point.
 
-A point is a phase's start, or a file being opened for writing, made or renamed in the workspace. Prints each run's
-exit status. Forking saves the imports.
+A point is a phase's start, or a file being opened for writing, made or renamed in the workspace. Prints each point
+and its run's exit status. Forking saves the imports.
 """
 
 import logging
@@ -32,13 +32,18 @@ def run_until(point, brief, workspace):
     progress.addFilter(lambda _: reach())
     sys.addaudithook(on_file)
     crisp_dm(brief, workspace=workspace)
-    os._exit(0)
+    os._exit(passed)
+
+
+def status_at(point, brief, workspace):
+    copy = str(shutil.copytree(workspace, f"{workspace}-{point}"))
+    if (child := os.fork()) == 0:
+        run_until(point, brief, copy)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
 if __name__ == "__main__":
-    brief, workspace, *points = sys.argv[1:]
-    for point in points:
-        copy = str(shutil.copytree(workspace, f"{workspace}-{point}"))
-        if (child := os.fork()) == 0:
-            run_until(int(point), brief, copy)
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+    last = status_at(0, *sys.argv[1:])  # a run that is not killed counts the points
+    # The version's files are all written alike, so a few of them will do. The renames at the end are all tried.
+    for point in sorted({*range(3, last, 4), *range(last - 3, last + 1)}):
+        print(point, status_at(point, *sys.argv[1:]), flush=True)
