@@ -68,6 +68,7 @@ class Site:
         self.stalled: list[tuple[Path, bytes]] = []
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
         self.environment |= {"PREFECT_HOME": str(folder / "home"), "PREFECT_RUNNER_POLL_FREQUENCY": "2"}
+        self.environment["PREFECT_SERVER_REGISTER_BLOCKS_ON_START"] = "false"  # seconds at each start, and unused here
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.new.mkdir()

@@ -112,8 +112,8 @@ def _resume(
 
 
 def _alerted(project: Project, since: datetime) -> bool:
-    moment = since.replace(microsecond=0)
-    return any(check.alerts and datetime.fromisoformat(check.time) >= moment for check in Checks(project).recent())
+    alerts = (datetime.fromisoformat(check.time) for check in Checks(project).recent() if check.alerts)
+    return any(alert.timestamp() >= int(since.timestamp()) for alert in alerts)  # a check's time is in whole seconds
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...learners.features import encode, feature_name, value_name
+from ...learners.features import Feature, encode, feature_name, value_name
 from ...learners.reasons import MOST_FEATURES, effect_words, row_effects
 from ...schemas.brief import Reading
 from ...schemas.errors import BadInput
@@ -112,7 +112,8 @@ def _answer(model: StoredModel, case: Batch) -> Answer:
     for place, (feature, code) in enumerate(zip(features, encode(case.frame, features)[0], strict=True)):
         size = measured.get(place, rest)
         words = effect_words(size, target, about) if size else "too weak to measure" if size is None else "no effect"
-        effects.append(Effect(input=feature_name(feature), value=value_name(feature, code), effect=size, words=words))
+        value = _as_given(feature, case.frame.loc[0, feature["column"]], code)
+        effects.append(Effect(input=feature_name(feature), value=value, effect=size, words=words))
     return Answer(
         **{
             title: cells[title]
@@ -123,3 +124,10 @@ def _answer(model: StoredModel, case: Batch) -> Answer:
         about=target.labels[about] if target.labels else None,
         effects=tuple(sorted(effects, key=lambda effect: -abs(effect.effect or 0))),
     )
+
+
+def _as_given(feature: Feature, cell: Any, code: float) -> str:
+    """The case's own value, even where the model fills it in or pools it with others."""
+    if pd.isna(cell):
+        return "blank"
+    return str(cell) if feature["levels"] is not None and not feature["part"] else value_name(feature, code)

@@ -4,6 +4,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from crispflow.flows import crisp_dm
+from crispflow.flows.phase import unrecorded
+from crispflow.schemas import Brief
 from crispflow.tables import write_table
 
 
@@ -107,3 +110,18 @@ def test_top_keeps_the_highest_of_all_chunks_with_the_carried_columns(cli, train
     assert (list(top["rank"]), list(top.row)) == (list(range(1, 11)), list(highest.row))
     carried = batch.loc[highest.index, ["phone", "debt", "prediction"]]
     assert top[["phone", "debt", "input_prediction"]].to_numpy().tolist() == carried.to_numpy().tolist()
+
+
+def test_a_model_reads_its_own_file_by_the_stored_settings(cli, loans):
+    frame = loans(300).replace({"Own": "Własne"})
+    frame.to_csv("spaced.txt", sep=" ", encoding="cp1250", index=False)
+    frame.to_csv("plain.csv", index=False)
+    frame.assign(debt=frame.debt.astype(object).mask(frame.index < 9, "later")).to_csv("worded.csv", index=False)
+    data = {"source": "spaced.txt", "target": "status", "separator": " ", "encoding": "cp1250"}
+    with unrecorded():
+        crisp_dm(Brief.model_validate({"data": data, "modelling": {"models": ["linear"], "effort": "quick"}}))
+    for name in ("spaced.txt", "plain.csv"):
+        assert cli("score", name, "--model", 1, "--output", f"{name}.out.csv", "--json").json["warnings"] == 0
+    assert Path("spaced.txt.out.csv").read_bytes() == Path("plain.csv.out.csv").read_bytes()
+    cli("score", "worded.csv", "--model", 1, "--output", "out.csv", "--set", "data.na_values=later")
+    assert pd.read_csv("out.csv").warnings[0] == "debt is blank"

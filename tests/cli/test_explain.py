@@ -44,6 +44,12 @@ def test_a_change_is_derived_again_and_answered_as_an_edited_file_would_be(cli, 
     assert float(burden) == pytest.approx(batch.debt[2] / 1200, rel=1e-3)
 
 
+def test_a_blank_and_an_unseen_level_are_shown_as_given(cli, batch):
+    case = cli("explain", "new.csv", "--row", 1, "--change", "debt=", "--change", "housing=Boat", "--json").json
+    values = {effect["input"]: effect["value"] for effect in case["changed"]["effects"]}
+    assert (values["debt"], values["burden"], values["housing"]) == ("blank", "blank", "Boat")
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

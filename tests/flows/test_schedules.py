@@ -10,7 +10,8 @@ from prefect.flow_engine import run_flow
 
 from crispflow.flows import monitor, score
 from crispflow.flows.lifecycle import train
-from crispflow.flows.serving import deployments_for
+from crispflow.flows.phase import unrecorded
+from crispflow.flows.serving import deployments_for, serve_briefs
 from crispflow.store import Project, champion, load_model
 
 BRIEF = """
@@ -81,6 +82,26 @@ def test_the_form_starts_from_the_brief_and_a_run_keeps_its_typed_name(call, api
     assert weights_used(idempotency_key="an alert") == (7, 9, "form v1: go, champion"), "a later edit counts"
     _, used, name = weights_used(name="My try", parameters={"weights": {"validation": 2}})
     assert (used, name.startswith("My try · form v2: go")) == (2, True)
+
+
+def test_a_restart_makes_up_what_was_missed_and_nothing_else(call, drop, loans, api, tmp_path):
+    def restart(schedule=""):
+        """Serve up to the moment that it is ready. Returns the jobs that then wait to run, and their schedules."""
+        (tmp_path / "brief.toml").write_text(f'name = "missed"{BRIEF}{schedule}')
+        with pytest.raises(ZeroDivisionError):
+            serve_briefs([tmp_path / "brief.toml"], tmp_path / "runs", 0, lambda *_: 1 / 0)
+        jobs = api("/deployments/filter", deployments={"tags": {"all_": ["missed"]}})
+        runs = [run["deployment_id"] for run in api("/flow_runs/filter", flow_runs={"tags": {"all_": ["missed"]}})]
+        waiting = {job["name"]: runs.count(job["id"]) for job in jobs if job["id"] in runs}
+        return waiting, [job["name"] for job in jobs if job["schedules"]]
+
+    assert restart() == restart() == ({}, [])
+    assert restart('score = "* * * * * *"') == ({"missed-score": 1}, ["missed-score"])
+    call(train)
+    drop(loans(400, 2).assign(debt=None), "june.csv")
+    with unrecorded():  # an alert whose event is lost
+        assert monitor(str(tmp_path / "brief.toml"), str(tmp_path / "runs"))[0].alerts
+    assert restart() == restart() == ({"missed-score": 1, "missed-train": 1}, [])
 
 
 def test_each_batch_has_its_own_artifact_and_event(call, drop, loans, api, eventually, tmp_path):

@@ -19,11 +19,14 @@ from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 from prefect.automations import Automation
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
+from prefect.client.orchestration import get_client
 from prefect.events import Event, EventTrigger, SendNotification
 from prefect.settings import temporary_settings
 
 from crispflow.flows import crisp_dm
-from crispflow.flows.phase import unrecorded
+from crispflow.flows.phase import table_flow, unrecorded
+from crispflow.flows.recovery import end_killed_runs
+from crispflow.flows.server import Server
 
 COMMAND = Path(sys.executable).with_name("crispflow")
 PATIENCE = 400  # seconds, for a machine that is busy with other work
@@ -254,6 +257,30 @@ def test_a_prefect_home_that_cannot_be_used_is_named(shell, own_home, tmp_path, 
     (tmp_path / file).write_text("Not what Prefect expects here. " * 100)
     ran = shell("run", "weather", env=own_home, timeout=PATIENCE)
     assert (ran.status, cause in ran.err, "Traceback" in ran.err) == (2, True, False)
+
+
+def test_a_run_by_hand_that_was_killed_is_marked_crashed_and_a_living_one_is_not(server, api, monkeypatch):
+    script = """
+import os
+from crispflow.flows.phase import table_flow
+table_flow("killed by hand")(lambda: os.kill(os.getpid(), 9))()
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    monkeypatch.setattr("crispflow.flows.liveness.LOCKING_SECONDS", 0)
+
+    @table_flow("alive by hand")
+    def sweep():
+        end_killed_runs(get_client(sync_client=True))
+        runs = api("/flow_runs/filter", flows={"name": {"like_": "by hand"}}, sort="START_TIME_ASC")
+        return [run["state_name"] for run in runs]
+
+    assert sweep() == ["Crashed", "Running"]
+
+
+def test_on_windows_the_server_is_out_of_reach_of_ctrl_c(monkeypatch):
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, creationflags, **__: creationflags)
+    assert Server().process == 0x200
 
 
 def test_a_temporary_server_that_has_died_is_replaced_and_its_history_stays(own_home, tmp_path):
