@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.sorting import FlowRunSort
@@ -29,11 +29,14 @@ def end_killed_runs(client: SyncPrefectClient) -> None:
             _crash(client, client.read_flow_run(UUID(run_id)))
 
 
-def take_over(client: SyncPrefectClient, deployment: DeploymentResponse) -> None:
-    """Nothing else serves it, so whatever seems under way has died."""
+def take_over(client: SyncPrefectClient, deployment: DeploymentResponse, parameters: dict[str, Any]) -> None:
+    """Nothing else serves it, so whatever seems under way has died. `parameters` are its new defaults."""
     client.pause_deployment(deployment.id)  # drops the times that went by, which one run then makes up
     for run in _runs(client, UNDER_WAY, deployment_id={"any_": [deployment.id]}):
         _crash(client, run)
+    for run in _runs(client, ("SCHEDULED",), deployment_id={"any_": [deployment.id]}):
+        if run.parameters == deployment.parameters != parameters:  # or the old defaults would pass for a choice
+            client.update_flow_run(run.id, parameters=parameters)
     # Prefect counts slots in its database and frees them by leases, which died with the last server.
     if slots := deployment.global_concurrency_limit:
         client.update_global_concurrency_limit(slots.name, GlobalConcurrencyLimitUpdate(active_slots=0))
@@ -47,12 +50,13 @@ def last_attempt(client: SyncPrefectClient, deployment: DeploymentResponse) -> d
 
 
 def make_up(client: SyncPrefectClient, deployment: DeploymentResponse, since: datetime, owed: bool) -> None:
-    """Start one run if work is `owed` or the last run crashed, unless one is waiting already."""
-    latest = _runs(client, ("CRASHED",), 1, deployment_id={"any_": [deployment.id]})
-    crashed = [run for run in latest if run.state and run.state.timestamp > since]
+    """Start one run if work is `owed` or the last run crashed, unless one is waiting. A custom run is not repeated."""
+    crashed = any(
+        run.state and run.state.timestamp > since and run.parameters == deployment.parameters
+        for run in _runs(client, ("CRASHED",), 1, deployment_id={"any_": [deployment.id]})
+    )
     if (owed or crashed) and not any(_waiting(client, deployment.id)):
-        asked = next((run.parameters for run in crashed if started_by_hand(run)), None)
-        client.create_flow_run_from_deployment(deployment.id, parameters=asked, idempotency_key=f"made up {uuid4()}")
+        client.create_flow_run_from_deployment(deployment.id, idempotency_key=f"made up {uuid4()}")
 
 
 @if_recorded
@@ -75,9 +79,12 @@ def _waiting(client: SyncPrefectClient, deployment_id: UUID) -> Iterator[FlowRun
 def _crash(client: SyncPrefectClient, run: FlowRun) -> None:
     for phase in _runs(client, UNDER_WAY, parent_flow_run_id={"any_": [run.id]}):
         _crash(client, phase)
+    crashed = Crashed(message="Its process was killed. Nothing stored earlier has changed.")
+    unfinished = {"flow_run_id": {"any_": [run.id]}, "state": {"type": {"any_": UNDER_WAY}}}
+    for task in client.read_task_runs(task_run_filter=TaskRunFilter.model_validate(unfinished)):
+        client.set_task_run_state(task.id, crashed, force=True)
     if run.state_type in UNDER_WAY:
-        message = "Its process was killed. Nothing stored earlier has changed."
-        client.set_flow_run_state(run.id, Crashed(message=message), force=True)
+        client.set_flow_run_state(run.id, crashed, force=True)
 
 
 def _runs(client: SyncPrefectClient, states: tuple[str, ...], limit: int | None = None, **where: Any) -> list[FlowRun]:

@@ -103,7 +103,7 @@ def _resume(
     except ObjectNotFound:
         runner.add_deployment(plan)  # pyright: ignore[reportUnusedCoroutine]
     else:
-        recovery.take_over(client, earlier)
+        recovery.take_over(client, earlier, plan.parameters)
         runner.add_deployment(plan)  # pyright: ignore[reportUnusedCoroutine]
         since = recovery.last_attempt(client, earlier)
         missed = (due := next_time(brief, job, since)) is not None and due < datetime.now(UTC)

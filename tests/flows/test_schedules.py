@@ -102,6 +102,9 @@ def test_a_restart_makes_up_what_was_missed_and_nothing_else(call, drop, loans, 
     with unrecorded():  # an alert whose event is lost
         assert monitor(str(tmp_path / "brief.toml"), str(tmp_path / "runs"))[0].alerts
     assert restart() == restart() == ({"missed-score": 1, "missed-train": 1}, [])
+    restart("[evaluation]\nweights = { validation = 8 }")
+    [waiting] = api("/flow_runs/filter", deployments={"name": {"any_": ["missed-train"]}})
+    assert waiting["parameters"]["weights"]["validation"] == 8, "a waiting run follows the brief"
 
 
 def test_each_batch_has_its_own_artifact_and_event(call, drop, loans, api, eventually, tmp_path):

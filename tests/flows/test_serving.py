@@ -188,6 +188,8 @@ def test_after_a_kill_a_restart_ends_the_dead_runs_and_retrains(served, eventual
     leftover.touch()
     served.start()
     assert ({run["id"] for run in served.runs("Crashed")}, leftover.exists()) == (under_way, False)
+    tasks = served.post("/task_runs/filter", {"flow_runs": {"id": {"any_": list(under_way)}}})
+    assert "Running" not in {task["state_name"] for task in tasks}
     [retrained] = eventually(lambda: served.runs("Go"), PATIENCE)
     assert retrained["name"].startswith("loans v2: go")
 
@@ -216,7 +218,9 @@ def test_the_ui_gives_the_verdict_the_report_and_the_briefs_weights(served):
 
 
 def test_a_schedule_fires_by_itself_and_a_stop_during_its_run_leaves_nothing(served, eventually):
-    served.process.kill()
+    [server] = [child for child in psutil.Process(served.process.pid).children() if str(served.port) in child.cmdline()]
+    server.kill()
+    assert served.process.wait(PATIENCE) == 1, "serve ends with its server, for a supervisor to start it again"
     served.start('score = "* * * * * */15"')
     assert eventually(lambda: served.runs("Rejected"), PATIENCE)[0]["name"] == "loans v2: rejected 2 batches"
     assert any(run["auto_scheduled"] for run in eventually(lambda: served.runs("Submitting", "Running"), PATIENCE))
