@@ -1,6 +1,8 @@
 """The commands, and how an error becomes a message and an exit status."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -61,6 +63,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe or a file its own code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Nearly all that the libraries allocate stays alive, so looking for garbage in it, or at the end, is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         status = app(words, exit_on_error=False, print_error=False) or 0
         sys.stdout.flush()

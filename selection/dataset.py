@@ -28,6 +28,8 @@ class Dataset:
 
     def take(self, chosen: np.ndarray | slice) -> Self:
         """The rows at these places among ours, or marked by this mask."""
+        if isinstance(chosen, np.ndarray) and chosen.dtype == bool:
+            chosen = np.flatnonzero(chosen)  # a mask would be searched again for every array
         return replace(self, **{name: values[chosen] for name in BY_ROW if (values := getattr(self, name)) is not None})
 
     def without_cells(self) -> Self:

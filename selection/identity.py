@@ -1,6 +1,7 @@
 """Hashes that know a row again in another version of its table."""
 
 from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from zlib import crc32
 
@@ -12,6 +13,7 @@ from ..schemas.contract import Column
 from ..schemas.record import Record
 from ..tables import name_key
 from ..tables.blocks import pc
+from .threads import threads_for
 
 BLANK = np.uint64(0x9E3779B97F4A7C15)
 CHANCE_SHARE = 0.5  # of the rows, still with a copy once each column is shuffled on its own
@@ -52,10 +54,17 @@ def hash_rows(frame: pd.DataFrame, columns: Iterable[Column], keys: Collection[s
 
 
 def _hash(frame: pd.DataFrame, columns: Iterable[Column]) -> np.ndarray:
-    hashes = np.zeros(len(frame), dtype=np.uint64)
-    for column in columns:
-        values: Any = frame[column.name]
-        salt = np.uint64(crc32(name_key(column.source_name).encode(errors="replace")) * int(BLANK) % 2**64)
+    named = [(column.source_name, frame.loc[:, column.name]) for column in columns]
+    threads = threads_for(len(frame))
+    with ThreadPoolExecutor(threads) as pool:
+        sums = pool.map(lambda first: _hash_cells(named[first::threads], len(frame)), range(threads))
+        return np.sum(list(sums), axis=0, dtype=np.uint64)
+
+
+def _hash_cells(columns: Iterable[tuple[str, Any]], rows: int) -> np.ndarray:
+    hashes = np.zeros(rows, dtype=np.uint64)
+    for name, values in columns:
+        salt = np.uint64(crc32(name_key(name).encode(errors="replace")) * int(BLANK) % 2**64)
         if values.dtype.kind not in "fiuM":
             codes, levels = (
                 (values.array.codes, values.array.categories) if values.dtype == "category" else values.factorize()

@@ -3,14 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from joblib import cpu_count
-from threadpoolctl import threadpool_limits
+from pyarrow import cpu_count as arrow_threads
 
 from ..schemas.brief import Brief
+
+THREADED_ROWS = 100_000
+
+
+def threads_for(rows: int) -> int:
+    """For work on a table's columns: as many as read it."""
+    return min(arrow_threads(), 8) if rows >= THREADED_ROWS else 1
 
 
 def workers_for(brief: Brief) -> int:
     """Never more than the cores this process may use, which a container's quota also limits."""
+    from joblib import cpu_count  # `check` has no use for it, and it is slow to import
+
     return min(brief.compute.workers or cpu_count(), cpu_count())
 
 
@@ -18,6 +26,7 @@ def workers_for(brief: Brief) -> int:
 def single_threaded_algebra() -> Iterator[None]:
     """Our own threads already fill the cores, and one BLAS thread gives the same sums on every machine size."""
     import scipy.linalg  # noqa: F401 - the limit reaches only the BLAS libraries that are loaded
+    from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, user_api="blas"):
         yield

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,6 +14,7 @@ from ...schemas.building import Distance
 from ...schemas.contract import Column, Role, Target
 from ...schemas.findings import Cell, Code, Finding, Question, Severity
 from ...selection.dataset import Dataset
+from ...selection.threads import threads_for
 from ...tables import Table, cell, number_text
 from .facts import Facts, as_moment, facts_of, iso_text
 from .keys import can_be_code, named_as_postcode
@@ -154,7 +156,9 @@ def where_in_file(cells: tuple[Cell, ...]) -> str:
 
 
 def _facts(frame: pd.DataFrame) -> dict[str, Facts]:
-    return {str(name): facts_of(values) for name, values in frame.items()}
+    columns = {str(name): values for name, values in frame.items()}
+    with ThreadPoolExecutor(threads_for(len(frame))) as pool:
+        return dict(zip(columns, pool.map(facts_of, columns.values()), strict=True))
 
 
 def _as_categories(facts: Facts) -> pd.Series:

@@ -114,7 +114,7 @@ def test_one_candidates_failure_stops_no_other(run, loans):
 
 
 def test_one_worker_or_four_give_the_same_model_and_figures(run, loans, monkeypatch):
-    monkeypatch.setattr("crispflow.selection.threads.cpu_count", lambda: 4)  # or a small machine would cap both alike
+    monkeypatch.setattr("joblib.cpu_count", lambda: 4)  # or a small machine would cap both alike
     one, four = (run(loans(), "status", "modelling.effort=normal", f"compute.workers={count}") for count in (1, 4))
     assert (one.candidates, one.holdout) == (four.candidates, four.holdout)
 

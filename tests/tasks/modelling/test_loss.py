@@ -53,3 +53,19 @@ def test_a_family_that_cannot_honour_the_loss_or_a_direction_is_left_out_and_nam
 def test_a_loss_or_direction_that_does_not_suit_the_table_is_refused(evaluated, loans, target, setting, message):
     with pytest.raises(BadInput, match=message):
         evaluated(loans(200), target, setting)
+
+
+def test_a_straight_poisson_model_with_exposure_agrees_with_statsmodels(model_of):
+    import statsmodels.api as sm
+
+    frame, random = claims(4000, 0), np.random.default_rng(1)
+    frame["years"] = random.uniform(0.2, 2, 4000).round(2)
+    frame["y"] = random.poisson(frame.years * np.exp(0.7 * frame.power - 0.4 * frame.age - 1))
+    model = model_of(frame, "y", LINEAR, "modelling.params.linear.curves=false", "data.exposure=years")
+    inputs = sm.add_constant(frame[["age", "power"]])
+    expected = sm.GLM(frame.y, inputs, sm.families.Poisson(), exposure=frame.years).fit().fittedvalues
+    predicted = model.score(frame).prediction
+    assert np.quantile(np.abs(predicted / expected - 1), 0.99) < 0.02
+    assert model.score(frame.assign(years=2 * frame.years), force=True).prediction.tolist() == pytest.approx(
+        2 * predicted
+    )
