@@ -17,7 +17,7 @@ HOME = tempfile.TemporaryDirectory(prefix="crispflow-tests-", ignore_cleanup_err
 for name in [name for name in os.environ if name.startswith("PREFECT_")]:
     del os.environ[name]
 os.environ |= {"PREFECT_HOME": HOME.name, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
-os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # the two test processes already fill two cores
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # the test processes already fill two cores
 
 import crispflow.tasks  # noqa: E402, F401 - turns telemetry off
 
@@ -119,6 +119,20 @@ def cli(capsys, tmp_path, monkeypatch):
     def call(*words):
         capsys.readouterr()
         return Ran(main([str(word) for word in words]), *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def bare_cli(cli, monkeypatch):
+    """The command with its flows as plain functions, for tests that do not look at Prefect."""
+    from crispflow.flows.phase import unrecorded
+
+    monkeypatch.setattr("crispflow.flows.server.warm_up", lambda: None)
+
+    def call(*words):
+        with unrecorded():
+            return cli(*words)
 
     return call
 

@@ -16,9 +16,9 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
 
 
-def test_the_credit_example_gives_a_card_grades_and_an_audit(server, cli):
+def test_the_credit_example_gives_a_card_grades_and_an_audit(bare_cli):
     Path("applicants.csv").write_text(*blocks("csv"))
-    run, export, score = (cli(*shlex.split(command.replace("\\\n", ""))[1:]) for command in blocks("sh"))
+    run, export, score = (bare_cli(*shlex.split(command.replace("\\\n", ""))[1:]) for command in blocks("sh"))
     assert [run.status, export.status, score.status] == [0, 0, 0]
 
     card, scores = pd.read_csv(io.StringIO(export.out)), pd.read_csv("scores.csv")

@@ -46,8 +46,8 @@ def test_the_tutorials_commands_do_what_it_says(server, cli, tmp_path):
     )
 
 
-def test_the_iris_walk_through_shows_the_real_scorecard(server, cli):
-    for candidate in cli("run", "iris", "--json").json["candidates"][:2]:
+def test_the_iris_walk_through_shows_the_real_scorecard(bare_cli):
+    for candidate in bare_cli("run", "iris", "--json").json["candidates"][:2]:
         [row] = re.findall(rf"^\| `{candidate['model']}` \|(?: \d\.\d+ \|){{4}}", page("decision.md"), re.MULTILINE)
         figures = [candidate[name] for name in ("training", "validation", "stability", "score")]
         assert list(map(float, re.findall(r"\d\.\d+", row))) == pytest.approx(figures, abs=1e-4)

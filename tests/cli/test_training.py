@@ -31,12 +31,12 @@ def test_the_default_run_takes_the_credit_example_to_a_go(server, shell, tmp_pat
         assert text in ran.out
 
 
-def test_listwise_deletes_training_rows_reports_the_bias_and_scores_every_row(server, cli, tmp_path):
-    result = cli("run", "--set", "preparation.missing=listwise", "--set", "modelling.effort=quick", "--json").json
+def test_listwise_deletes_training_rows_reports_the_bias_and_scores_every_row(bare_cli, tmp_path):
+    result = bare_cli("run", "--set", "preparation.missing=listwise", "--set", "modelling.effort=quick", "--json").json
     assert result == json.loads((tmp_path / "crispflow-runs/credit/v1/result.json").read_text())
     assert 250 < result["rows"]["deleted"] < 330
     assert "deletion_bias" in [finding["code"] for finding in result["findings"]]
-    assert cli("score", CREDIT, "--output", "scores.csv").status == 0
+    assert bare_cli("score", CREDIT, "--output", "scores.csv").status == 0
     scores = pd.read_csv("scores.csv")
     assert scores.probability_bad.tolist() == pytest.approx(
         load_model("crispflow-runs/credit").score(pd.read_csv(CREDIT)).probability_bad.tolist()
@@ -44,8 +44,8 @@ def test_listwise_deletes_training_rows_reports_the_bias_and_scores_every_row(se
     assert scores.prediction.notna().sum() == 4454
 
 
-def test_iris_sets_a_pruned_tree_against_a_classic_forest(server, cli):
-    result = cli("run", "iris", "--json").json
+def test_iris_sets_a_pruned_tree_against_a_classic_forest(bare_cli):
+    result = bare_cli("run", "iris", "--json").json
     forest = next(own for own in result["candidates"] if own["model"] == "forest")
     assert (result["metric"], result["rows"]["holdout"], result["decision"]) == ("accuracy", 75, "go")
     assert (forest["training"], forest["settings"]["n_estimators"], len(result["inputs"])) == (1.0, 500, 4)
@@ -54,8 +54,8 @@ def test_iris_sets_a_pruned_tree_against_a_classic_forest(server, cli):
 @pytest.mark.parametrize(
     ("example", "root"), [("weather", "outlook is overcast"), ("buys_computer", "age is middle_aged")]
 )
-def test_the_textbook_tables_show_their_tree_and_rule_and_are_too_small(server, cli, example, root):
-    ran = cli("run", example)
+def test_the_textbook_tables_show_their_tree_and_rule_and_are_too_small(bare_cli, example, root):
+    ran = bare_cli("run", example)
     assert (ran.status, "14 rows cannot support a go" in ran.out) == (3, True)
     assert Path(f"crispflow-runs/{example}/v1/report.md").read_text(encoding="utf-8").replace("\\", "").count(root) >= 2
 
@@ -120,21 +120,24 @@ def test_init_writes_a_brief_that_runs_and_replaces_nothing(server, cli, loans, 
 @pytest.mark.parametrize(
     "name", MANIFEST or [pytest.param("", marks=pytest.mark.skip(reason="the shared files are absent"))]
 )
-def test_a_real_file_goes_through_with_only_its_target(server, cli, name):
+def test_a_real_file_goes_through_with_only_its_target(bare_cli, name):
     entry = MANIFEST[name]
     words = ("run", FILES / name, "--target", entry["target"], "--set", "modelling.effort=quick", "--json")
     words += ("--set", "modelling.folds=2")
-    ran = cli(*words)
+    ran = bare_cli(*words)
     if entry["target"].startswith("column_"):
         assert (ran.status, "header" in ran.json["error"]) == (2, True)
-        ran = cli(*words, "--set", "data.header=false")
+        ran = bare_cli(*words, "--set", "data.header=false")
     result, reading = ran.json, entry["reading"]
     assert (ran.status in (0, 3), result["rows"]["read"], result["task"]) == (True, entry["rows"], entry["task"])
     assert not set(result["inputs"]) & {
         name for kind in ("id", "free_text", "constant", "leak") for name in reading[kind]
     }
     assert [row["model"] for row in result["candidates"] if row["error"]] == []
-    assert cli("score", FILES / name, "--model", "latest", "--output", "s.csv", "--json").json["rows"] == entry["rows"]
+    assert (
+        bare_cli("score", FILES / name, "--model", "latest", "--output", "s.csv", "--json").json["rows"]
+        == entry["rows"]
+    )
 
 
 @pytest.mark.parametrize(
