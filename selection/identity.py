@@ -58,7 +58,7 @@ def _hash(frame: pd.DataFrame, columns: Iterable[Column]) -> np.ndarray:
     threads = threads_for(len(frame))
     with ThreadPoolExecutor(threads) as pool:
         sums = pool.map(lambda first: _hash_cells(named[first::threads], len(frame)), range(threads))
-        return np.sum(list(sums), axis=0, dtype=np.uint64)
+        return sum(sums, np.zeros(len(frame), dtype=np.uint64))
 
 
 def _hash_cells(columns: Iterable[tuple[str, Any]], rows: int) -> np.ndarray:
