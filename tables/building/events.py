@@ -73,7 +73,8 @@ class Events:
         columns = summarised_columns(summaries)
         self.related.need(set(columns) - {OUTCOME}, self._present)
         cells = ["k", "t", *(f"{self._stored[column]} AS x{place}" for place, column in enumerate(columns))]
-        ours = f"(SELECT {', '.join(cells)} FROM keyed WHERE k IN (SELECT k FROM asking))"
+        asks_few = len(pd.unique(places)) < self.keys / 2  # otherwise picking out their events costs more than it saves
+        ours = f"(SELECT {', '.join(cells)} FROM keyed{' WHERE k IN (SELECT k FROM asking)' * asks_few})"
         steps = with_clause(summary_steps(summaries, delay, "asking", ours, "duckdb", "past"), "duckdb")
         found = self._engine.query(
             f"{steps} SELECT place, COLUMNS('^s\\d+$') FROM asking LEFT JOIN past_summaries USING (k, moment)",

@@ -20,6 +20,8 @@ def plain_keys(frame: pd.DataFrame, names: Iterable[str], ignores: Collection[Le
 
 def safe_to_ignore(frame: pd.DataFrame, names: Collection[str]) -> tuple[Leniency, ...]:
     """Case and leading zeros, unless they are all that tells two of these keys apart."""
+    if all(frame[name].dtype.kind in "fM" for name in names):  # numbers and dates have neither
+        return LENIENCIES
     distinct = frame.loc[:, list(names)].drop_duplicates()
     exact = plain_keys(distinct, names, ()).nunique()
     return tuple(leniency for leniency in LENIENCIES if plain_keys(distinct, names, [leniency]).nunique() == exact)
