@@ -25,7 +25,7 @@ def explain_choice(board: Leaderboard, objective: Objective) -> tuple[Trial, Cho
     given_up = (accurate.validation or 0.0) - (chosen.validation or 0.0)
     return chosen, Choice(
         weights=objective.weights,
-        summary=_summary(chosen, accurate, given_up, objective.weights),
+        summary=_summary(chosen, accurate, board.trials.get(accurate.model), given_up, objective.weights),
         most_accurate=accurate.model,
         given_up=given_up,
         alternatives=tuple(_alternatives(rivals, yardstick([*board.settings, accurate]), objective)),
@@ -33,10 +33,13 @@ def explain_choice(board: Leaderboard, objective: Objective) -> tuple[Trial, Cho
     )
 
 
-def _summary(chosen: Trial, accurate: Trial, given_up: float, weights: Weights) -> str:
+def _summary(chosen: Trial, accurate: Trial, listed: Trial | None, given_up: float, weights: Weights) -> str:
+    """`listed` is the setting that the scorecard shows for the family of the most accurate one."""
     ours, theirs = model_title(chosen.model), model_title(accurate.model)
     if accurate.model == chosen.model:
         theirs = "Another of its settings"
+    elif listed is None or listed.validation != accurate.validation:
+        theirs = f"Another setting of {theirs}"
     if chosen.objections:
         opening = f"No candidate is eligible, so the one with the highest business score, {ours}, was tested."
     else:
