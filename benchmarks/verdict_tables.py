@@ -525,9 +525,10 @@ def leak_removed(draw: Draw) -> Case:
 
 @kind("trap")
 def columns_dropped(draw: Draw) -> Case:
+    """The champion reads columns that the brief now drops, so it forfeits, however good it is."""
     frame = draw.two_classes(2)[0]
     settings = {"data": {"drop": [draw.names[round(draw.strength)], "region"]}}
-    return draw.case(frame, settings=settings, is_right=better_is_in_use, earlier=draw.case(frame))
+    return draw.case(frame, settings=settings, is_right=lambda seen: seen.result.promoted, earlier=draw.case(frame))
 
 
 @kind("trap")
