@@ -61,7 +61,7 @@ class Run(RunResult):
         return _lines(
             f"{self.name} v{self.version}: {self.decision.upper()}, {fate}. The model is {self.description}.",
             f"Holdout {metric_title(self.metric)}: {value} (95% interval {low} to {high}); baseline {baseline}.",
-            *_first(self.reasons),
+            *_first([*self.reasons, *self.cautions]),
             *_asked(self.questions),
             f"Report: {self.report}",
         )

@@ -95,8 +95,6 @@ def _show_result(result: "RunResult") -> None:
     )
     show_table(("model", *numbers, ""), rows, numbers)
     say(f"\n{result.choice.summary}")
-    if result.candidates[0].fit == "over-fitting":
-        say("It over-fits: it does clearly better on its training rows than on others.", "yellow")
     for name in [result.metric, *(["cost"] if result.money and result.metric != "cost" else [])]:
         found = result.holdout[name]
         value, low, high = (format_figure(name, number) for number in (found.value, found.low, found.high))
@@ -114,6 +112,8 @@ def _show_result(result: "RunResult") -> None:
     say(f"\nDecision: {result.decision.upper()}", DECISION_STYLES[result.decision])
     for reason in result.reasons:
         say(f"  - {reason}")
+    for caution in result.cautions:
+        say(f"  Caution: {caution}", "yellow")
     show_questions(result.questions)
     fate = "is the champion" if result.promoted else "is stored, not promoted"
     say(f"Version {result.version} {fate}. {result.promotion.reason}")

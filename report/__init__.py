@@ -2,6 +2,7 @@
 
 from .figures import format_figure, metric_title
 from .monitoring import monitor_html, monitor_markdown
+from .opening.risks import caution_sentences
 from .report_data import ReportData
 from .run import (
     data_markdown,
@@ -15,6 +16,7 @@ from .run import (
 
 __all__ = [
     "ReportData",
+    "caution_sentences",
     "data_markdown",
     "format_figure",
     "leaderboard_markdown",

@@ -176,6 +176,7 @@ class RunResult(Record):
     decision: Decision
     promoted: bool
     reasons: tuple[str, ...]  # the failed checks
+    cautions: tuple[str, ...] = ()  # to be read with a go
     questions: tuple[Question, ...] = ()
     task: Task
     target: str

@@ -25,8 +25,17 @@ MOST_WARNINGS = 3  # one of a kind each; the rest are counted here, and told wit
 
 def cautions(report: ReportData) -> Iterator[Text]:
     """What must be read with the decision itself, even on a phone."""
+    yield from _suspicious(report.result, answered=False)
+    yield from _about_the_model(report)
+
+
+def caution_sentences(report: ReportData) -> tuple[str, ...]:
+    """For those who do not open the report. The rest of its cautions are findings, which they see anyway."""
+    return tuple(f"{caution.lead} {caution.text}" for caution in _about_the_model(report))
+
+
+def _about_the_model(report: ReportData) -> Iterator[Text]:
     result = report.result
-    yield from _suspicious(result, answered=False)
     yield from no_gain(report)
     yield from _worse_than_none(report)
     yield from _bias(report)

@@ -1,10 +1,10 @@
 """Storing a version with its report, and promoting it if it earns that."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...measures.objective import Objective
-from ...report import ReportData, render_html, render_markdown
+from ...report import ReportData, caution_sentences, render_html, render_markdown
 from ...schemas.brief import Brief
 from ...schemas.evidence import Evidence
 from ...schemas.explanation import Explanation
@@ -67,6 +67,8 @@ def store_version(
         report = ReportData(
             run.brief, result, run.understanding.profile, explanation, evidence, contract=run.understanding.contract
         )
+        result = result.model_copy(update={"cautions": caution_sentences(report)})
+        report = replace(report, result=result)
         markdown = render_markdown(report)
         stage_bundle(project.path_of(version), refit.bundle, result, render_html(report), markdown)
         action = "promote" if promotion.promoted else "store"
