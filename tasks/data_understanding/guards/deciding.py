@@ -177,14 +177,15 @@ def marks_of_a_range(development: Development) -> Iterator[Doubt]:
         return
     sample, suspects = needed_sample(development), development.suspects()
     bins = range_leaves(development.study.y[sample.rows], BINS)
-    for column, _ in suspects:
+    for column, facts in suspects:
         if column.key:
             continue
-        states = development.states(column.name, sample)
+        states, is_graded = development.states(column.name, sample), facts.ordered and 2 < facts.distinct <= FEW_VALUES
         table = tally(bins, BINS, states.of_row, states.marks.shape[1])
         for words, mark in _common_marks(states):
             sides = np.column_stack([table[:, mark].sum(axis=1), table[:, ~mark].sum(axis=1)])
-            if (edge := _bounded_end(sides, bins, sample, len(suspects) * len(states.words))) is not None:
+            one_grade = is_graded and mark.sum() == 1
+            if (edge := _bounded_end(sides, bins, sample, len(suspects) * len(states.words), one_grade)) is not None:
                 evidence = f"is {edge[0]} {words} where {development.target.name} is at its {edge[1]}"
                 yield Doubt(column.name, f"{evidence}, up to a sharp line")
                 break
@@ -198,10 +199,15 @@ def _common_marks(states: States) -> Iterator[tuple[str, np.ndarray]]:
             yield words, mark
 
 
-def _bounded_end(sides: np.ndarray, bins: np.ndarray, sample: Sample, tests: int) -> tuple[str, str] | None:
+def _bounded_end(
+    sides: np.ndarray, bins: np.ndarray, sample: Sample, tests: int, one_grade: bool
+) -> tuple[str, str] | None:
+    """Of any honest grade, the lowest fills the target's low end. So one grade must also be rare beyond that end."""
     rows = sides.sum(axis=0)
     for end in sharp_ends(sides):
         lean, rest = lean_of(sides[end].sum(axis=0), rows, rows / rows.sum()), sides[~end].sum(axis=0)
+        if one_grade and (lean.label or rest[0] > (1 - LEAST_RANGE_PURITY) * rows[0]):
+            continue
         is_common = rest[1 - lean.label] >= LEAST_REACH * rest.sum()
         is_clean = lean.reach >= LEAST_RANGE_REACH and lean.purity >= LEAST_RANGE_PURITY
         if is_common and is_clean and _decides(lean, end[bins], sample, tests, ORDINARY_END_ODDS):

@@ -13,6 +13,7 @@ from ..development import Development
 from ..study import Study
 from .guard import CannotCheck, Doubt, Exclusion, Guard, Remark
 
+FEWEST_ALIKE = 5
 Said = TypeVar("Said", Exclusion, Doubt)
 
 
@@ -56,10 +57,22 @@ def _run(sees: str, seen: Study | Development, study: Study) -> None:
                 _exclude(study, guard.code, exclusion)
     for name in doubts.keys() & _told(study, Code.LEAK):
         del doubts[name]
+    if _is_simply_easy(study, doubts):
+        message = f"{len(doubts)} of its measurements each all but decide the target, so the table is taken to be easy."
+        study.note(Code.SUSPICIOUS, "warning", None, f"{message} Check that they are known before the outcome.")
+        doubts.clear()
     for doubt in doubts.values():
         _ask_if_known(study, doubt, [name for name in doubt.together or [doubt.column] if name in doubts])
     if failures:
         _ask_for_a_check_by_hand(study, list(failures))
+
+
+def _is_simply_easy(study: Study, doubts: dict[str, Doubt]) -> bool:
+    """Leaks stand out from a table's other inputs. Where every input is a measurement in doubt, none stands out."""
+    inputs = study.inputs()
+    return len(inputs) >= FEWEST_ALIKE and all(
+        column.name in doubts and column.type == "number" and facts.distinct > 2 for column, facts in inputs
+    )
 
 
 def _told(study: Study, code: Code) -> set[str | None]:

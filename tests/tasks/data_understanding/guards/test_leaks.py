@@ -217,3 +217,23 @@ def test_a_guard_that_cannot_run_says_so_and_leaves_a_question_open(understood, 
     assert "'leak' could not run" in said(result, "not_checked")
     assert [question.answers for question in result.questions] == [('data.known = ["income", "debt", "region"]',)]
     assert understood(frame, known=["income", "debt", "region"]).questions == ()
+
+
+@pytest.mark.parametrize(("ordinary", "asked"), [({}, False), ({"age": np.arange(900) % 61}, True)])
+def test_graded_signs_that_all_decide_make_an_easy_table_unless_they_stand_out(checked, rng, ordinary, asked):
+    sick = rng.random(900) < 0.35
+    signs = {f"sign {at}": np.where(sick, rng.integers(2, 11, 900), rng.geometric(0.75, 900)) for at in range(6)}
+    found = checked(pd.DataFrame({**signs, **ordinary, "y": sick}))
+    assert bool(found.questions) == asked
+    assert any(finding.code == "suspicious" for finding in found.findings)
+
+
+def test_a_band_of_the_target_is_questioned_and_a_grade_that_only_fills_its_low_end_is_not(checked, rng):
+    price = rng.lognormal(10, 0.4, 900)
+    cheap = price < np.quantile(price, 0.3)
+    grades = {
+        "band": np.digitize(price, np.quantile(price, [0.3, 0.7])),
+        "cylinders": np.where(cheap, 4, rng.choice([4, 6, 8], 900)),
+    }
+    found = checked(pd.DataFrame({**grades, "doors": rng.choice([2, 4], 900), "y": price}))
+    assert [question.column for question in found.questions] == ["band"]
