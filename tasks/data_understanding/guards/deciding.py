@@ -180,7 +180,8 @@ def marks_of_a_range(development: Development) -> Iterator[Doubt]:
     for column, facts in suspects:
         if column.key:
             continue
-        states, is_graded = development.states(column.name, sample), facts.ordered and 2 < facts.distinct <= FEW_VALUES
+        states = development.states(column.name, sample)
+        is_graded = facts.ordered and 2 < facts.distinct <= FEW_VALUES and facts.low != 0  # 0 may mean "none yet"
         table = tally(bins, BINS, states.of_row, states.marks.shape[1])
         for words, mark in _common_marks(states):
             sides = np.column_stack([table[:, mark].sum(axis=1), table[:, ~mark].sum(axis=1)])

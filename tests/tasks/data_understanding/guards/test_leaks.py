@@ -232,7 +232,7 @@ def test_a_band_of_the_target_is_questioned_and_a_grade_that_only_fills_its_low_
     price = rng.lognormal(10, 0.4, 900)
     cheap = price < np.quantile(price, 0.3)
     grades = {
-        "band": np.digitize(price, np.quantile(price, [0.3, 0.7])),
+        "band": 1 + np.digitize(price, np.quantile(price, [0.3, 0.7])),
         "cylinders": np.where(cheap, 4, rng.choice([4, 6, 8], 900)),
     }
     found = checked(pd.DataFrame({**grades, "doors": rng.choice([2, 4], 900), "y": price}))
