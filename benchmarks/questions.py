@@ -3,7 +3,7 @@
 The tables are all those of the R packages AER, carData, ISLR, MASS and modeldata that have 300 to 60,000 rows, 5 to 60
 columns and one evident response, less the benchmark suite, and scikit-learn's bundled sets but iris. Their targets and
 leaks are model-labelled, from the columns' names, before any was checked. Every second table with no leak was kept
-unseen while the guards were built.
+unseen while the guards were first built.
 """
 
 import argparse
