@@ -123,7 +123,7 @@ def test_init_writes_a_brief_that_runs_and_replaces_nothing(server, cli, loans, 
 def test_a_real_file_goes_through_with_only_its_target(bare_cli, name):
     entry = MANIFEST[name]
     words = ("run", FILES / name, "--target", entry["target"], "--set", "modelling.effort=quick", "--json")
-    words += ("--set", "modelling.folds=2")
+    words += ("--set", "modelling.folds=2", "--set", "preparation.reduce=none")
     ran = bare_cli(*words)
     if entry["target"].startswith("column_"):
         assert (ran.status, "header" in ran.json["error"]) == (2, True)
