@@ -1,4 +1,4 @@
-"""A large made-up table: 30 mixed inputs, and a binary target with bends and interactions."""
+"""A large made-up table: 30 mixed inputs, and a binary target with bends, or one that hangs on products of inputs."""
 
 from pathlib import Path
 
@@ -15,18 +15,18 @@ RELATION_SEED = 12345  # the effects of the levels are the same for every table
 STRENGTH = 1.1  # sets the best possible AUC, about 0.85
 
 
-def write_large_table(rows: int, seed: int) -> Path:
+def write_large_table(rows: int, seed: int, products: bool = False) -> Path:
     """The path of the CSV, which is written only the first time."""
-    path = WORK / f"large-{rows}-{seed}.csv"
+    path = WORK / f"{'products' if products else 'large'}-{rows}-{seed}.csv"
     if not path.exists():
         WORK.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial")
-        make_table(rows, seed)[0].to_csv(partial, index=False)
+        make_table(rows, seed, products)[0].to_csv(partial, index=False)
         partial.replace(path)
     return path
 
 
-def make_table(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+def make_table(rows: int, seed: int, products: bool = False) -> tuple[pd.DataFrame, np.ndarray]:
     """The table, and each row's true chance of a yes."""
     rng, effects = np.random.default_rng(seed), np.random.default_rng(RELATION_SEED)
     x = rng.normal(size=(NUMBERS, rows))
@@ -42,6 +42,8 @@ def make_table(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
         + 0.5 * flags[1]
         + sum(0.35 * effects.normal(size=CATEGORY_LEVELS[place])[codes[place]] for place in (1, 4, 6))
     )
+    if products:
+        signal = 0.3 * x[0] + x[1] * x[2] + 0.8 * x[3] * x[4] + 0.6 * x[5] * x[6] * x[7] + 0.5 * x[0] * x[8]
     chance = 1 / (1 + np.exp(1.5 - STRENGTH * signal))
     shapes = (lambda v: v.round(3), lambda v: (40 * np.exp(v / 2)).round(2), lambda v: (500 + 100 * v).astype(int))
     columns = {f"number_{place + 1}": shapes[place % len(shapes)](values) for place, values in enumerate(x)}
