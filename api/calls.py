@@ -4,7 +4,6 @@
 
 import logging
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,7 +62,7 @@ def run(
     workspace
         The folder that holds the projects.
     progress
-        Whether to print each phase as it begins.
+        Whether to print each phase as it begins, and how far a long one has come.
 
     Returns
     -------
@@ -156,12 +155,23 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+class _PhasePrinter(logging.Handler):
+    """One line a phase. How far a long step has come is written over, so that a long run prints no more lines."""
+
+    written = 0  # characters on the line that is still open
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text, stays = record.getMessage(), record.levelno >= logging.INFO
+        print("\r" * bool(self.written) + text.ljust(self.written), end="\n" if stays else "", flush=True)
+        self.written = 0 if stays else max(self.written, len(text))
+
+
 @contextmanager
 def _quiet(progress: bool) -> Iterator[None]:
     """Prefect's log goes to its UI alone, for the length of the call."""
     from prefect.logging.handlers import PrefectConsoleHandler
 
-    phases, printer = logging.getLogger("crispflow.progress"), logging.StreamHandler(sys.stdout)
+    phases, printer = logging.getLogger("crispflow.progress"), _PhasePrinter()
     loggers = [logging.root, *(logging.getLogger(name) for name in list(logging.root.manager.loggerDict))]
     consoles = {handler for each in loggers for handler in each.handlers if isinstance(handler, PrefectConsoleHandler)}
     before = phases.handlers, phases.propagate, phases.level
@@ -172,10 +182,12 @@ def _quiet(progress: bool) -> Iterator[None]:
     for console in consoles:
         console.addFilter(silence)
     phases.handlers, phases.propagate = [printer] if progress else [], False
-    phases.setLevel(logging.INFO)
+    phases.setLevel(logging.DEBUG)
     try:
         yield
     finally:
+        if printer.written:
+            print("\r" + " " * printer.written, end="\r")
         for console in consoles:
             console.removeFilter(silence)
         phases.handlers, phases.propagate, level = before

@@ -45,9 +45,14 @@ class Common:
 
         if temporary_server:
             warm_up()
-        logger = logging.getLogger("crispflow.progress")
-        logger.handlers, logger.propagate = [_Progress()], False
-        logger.setLevel(logging.INFO)
+        show_progress()
+
+
+def show_progress() -> None:
+    from ..schemas.progress import progress
+
+    progress.handlers, progress.propagate = [_Progress()], False
+    progress.setLevel(logging.DEBUG)
 
 
 class _Progress(logging.Handler):

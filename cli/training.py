@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .options import NO_GO, BriefOptions, Common
+from .options import NO_GO, BriefOptions, Common, show_progress
 from .output import figure, print_json, say, show_findings, show_table
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ def check(source: str, /, *, options: BriefOptions = BriefOptions(), common: Com
     brief = options.brief(source, common.name)
     from ..tasks.preflight import check_brief
 
+    show_progress()
     found = check_brief(brief)
     if common.json:
         return print_json(found)

@@ -9,13 +9,14 @@ from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
-from prefect.settings import get_current_settings
 
 SERVE_LOCK = "CRISPFLOW_SERVE_LOCK"
 LOCKING_SECONDS = 2  # a newer file may not have been locked yet
 
 
 def _folder() -> Path:
+    from prefect.settings import get_current_settings
+
     return get_current_settings().home / "crispflow-running"
 
 

@@ -1,6 +1,5 @@
 """Flows that take tables without sending them to the server."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
@@ -14,13 +13,13 @@ from prefect.utilities.annotations import quote
 from pydantic import BaseModel
 
 from ..schemas.brief import Settings
+from ..schemas.progress import progress
 from .liveness import alive
-from .server import connected
+from .server import connected, one_client_for_subflows
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-progress = logging.getLogger("crispflow.progress")
 _unrecorded = ContextVar("unrecorded", default=False)
 # Parameters are not validated, since a failed validation would log every one of them.
 UNSTORED: dict[str, Any] = {"validate_parameters": False, "persist_result": False}
@@ -63,7 +62,7 @@ class TableFlow(Flow[P, R]):
         if _unrecorded.get():
             returned = self.fn(*args, **kwargs)
             return returned.data if isinstance(returned, State) else returned
-        with connected():
+        with connected(), one_client_for_subflows():
             call: Any = super().__call__
             return call(*map(_sealed, args), **{name: _sealed(value) for name, value in kwargs.items()})
 

@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
-from prefect.settings import get_current_settings, temporary_settings
-
 from ..schemas.errors import BadInput
 from ..schemas.secrets import hide_password
+
+if TYPE_CHECKING:
+    from prefect.settings import Settings
 
 STOP_SECONDS = 20
 SERVER_SETTINGS = {
@@ -30,30 +31,42 @@ SERVER_SETTINGS = {
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
 }
 
-_temporary_servers: dict[Path, "Server"] = {}
+# By Prefect's home, or under None until Prefect has been imported to say which that is.
+_temporary_servers: dict[Path | None, "Server"] = {}
+
+
+def _settings() -> "Settings":
+    from prefect.settings import get_current_settings  # takes a second, which a server can spend on starting
+
+    return get_current_settings()
 
 
 class Server:
     """A server process that starts at once and ends with us, however we end. Without a port it is temporary."""
 
-    def __init__(self, port: int | None = None) -> None:
-        settings = get_current_settings()
-        self.port, self.log = port, prefect_home() / "crispflow-server.log"
+    def __init__(self, port: int | None = None, unless_configured: bool = False) -> None:
+        self.port = port
+        # Until Prefect is imported no setting can have been changed in code, so the server finds the same ones.
+        changed = _settings().to_environment_variables(exclude_unset=True) if "prefect" in sys.modules else {}
         _bypass_proxy("127.0.0.1")
         # Blocks take seconds to register, and only a server with a UI needs them, for notifications.
         defaults = {**SERVER_SETTINGS, "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(port is not None)}
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", Path(__file__).with_name("server_process.py"), str(port or 0)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-                env={**defaults, **os.environ, **settings.to_environment_variables(exclude_unset=True)},
-                # Ctrl-C must not reach it before our runs have reported their end.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
+        arguments = [str(port or 0), *["--unless-configured"] * unless_configured]
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("server_process.py"), *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+            env={**defaults, **os.environ, **changed},
+            # Ctrl-C must not reach it before our runs have reported their end.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+    @cached_property
+    def log(self) -> Path:
+        return prefect_home() / "crispflow-server.log"
 
     @cached_property
     def address(self) -> str:
@@ -90,11 +103,11 @@ class Server:
 
 
 def configured_api() -> str | None:
-    return get_current_settings().api.url
+    return _settings().api.url
 
 
 def prefect_home() -> Path:
-    home = get_current_settings().home
+    home = _settings().home
     try:
         home.mkdir(parents=True, exist_ok=True)
         (home / "crispflow-server.log").touch()
@@ -107,7 +120,9 @@ def prefect_home() -> Path:
 
 def _temporary_server() -> Server:
     """One for the life of the process, unless it dies."""
-    home = get_current_settings().home
+    home = prefect_home()
+    if None in _temporary_servers:
+        _temporary_servers[home] = _temporary_servers.pop(None)
     if (server := _temporary_servers.get(home)) is None or server.has_ended():
         if server:
             _send_what_is_queued(seconds=0)  # the senders would keep to the old address
@@ -118,13 +133,19 @@ def _temporary_server() -> Server:
 
 def warm_up() -> None:
     """Begin starting the temporary server, if one will be needed."""
-    if not configured_api():
-        _temporary_server()
+    if "prefect" in sys.modules:
+        if not configured_api():
+            _temporary_server()
+    elif not os.environ.get("PREFECT_API_URL") and None not in _temporary_servers:
+        _temporary_servers[None] = Server(unless_configured=True)  # a profile may name another
+        atexit.register(_temporary_servers[None].stop)
 
 
 @contextmanager
 def using(server: Server) -> Iterator[None]:
-    login = get_current_settings().server.api.auth_string
+    from prefect.settings import temporary_settings
+
+    login = _settings().server.api.auth_string
     settings: Any = {
         "api.url": f"{server.address}/api",
         **({"api.auth_string": login.get_secret_value()} if login else {}),
@@ -150,6 +171,23 @@ def connected() -> Iterator[None]:
     else:
         with using(_temporary_server()):
             yield
+
+
+@contextmanager
+def one_client_for_subflows() -> Iterator[None]:
+    """Prefect would make a new one to register each phase, and load every root certificate for it."""
+    from prefect.context import AsyncClientContext
+    from prefect.utilities.asyncutils import run_coro_as_sync
+
+    if AsyncClientContext.get():
+        yield
+        return
+    with AsyncClientContext() as shared:
+        run_coro_as_sync(shared.client.__aenter__())  # on the loop that Prefect registers subflows from
+        try:
+            yield
+        finally:
+            run_coro_as_sync(shared.client.__aexit__(None, None, None))
 
 
 @contextmanager

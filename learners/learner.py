@@ -18,7 +18,7 @@ STORED_ARGUMENTS = ("settings", "levels", "classes")
 READABLE_LEAVES = 16
 LEAST_TREE_EXPLAINABILITY = 0.2
 EXPLAINABILITY_LOST_PER_DOUBLING = 0.2
-LARGE_ROWS = 50_000
+LARGE_ROWS = 30_000
 MANY_CLASSES = 20  # most families do their work once a class, so past this the search is narrowed
 
 

@@ -15,6 +15,7 @@ from .identity import scrambled
 from .stratify import ALWAYS_TRAINING, FEWEST_FOLDS, assign_folds, assign_holdout, stratify
 
 LEAST_VALIDATED = 0.25  # of the development rows, or else forward folds say too little
+ENOUGH_VALIDATED, ENOUGH_RARE_CASES = 12_000, 1_000  # past these, a further fold hardly changes a choice
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,6 +66,21 @@ def shuffled_folds(rows: Dataset, held: np.ndarray, settings: ModellingSettings)
     fold[testable] = assign_folds(strata, count, np.random.default_rng([settings.seed, 1]))
     sides = ((np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in range(count))
     return _usable(Fold(*map(development.take, places)) for places in sides)
+
+
+def needed_folds(folds: tuple[Fold, ...], settings: ModellingSettings) -> tuple[Fold, ...]:
+    """The first of these shuffled folds that together validate on enough. A thorough search uses all."""
+    validated = rare = 0
+    for count, (_, rows) in enumerate(() if settings.effort == "thorough" else folds, start=1):
+        units = np.arange(len(rows)) if rows.groups is None else rows.groups  # a group's rows tell little more than one
+        # A number's rare cases are those off its commonest value, as claims are among zeros.
+        kinds = rows.y if rows.classes else rows.y != pd.Series(rows.y).mode()[0]
+        validated += len(pd.unique(units))
+        counted = range(rows.classes) if rows.classes else [True]
+        rare += min(len(pd.unique(units[kinds == kind])) for kind in counted)
+        if validated >= ENOUGH_VALIDATED and rare >= ENOUGH_RARE_CASES:
+            return folds[:count]
+    return folds
 
 
 def known_at(times: np.ndarray, horizon: Span | None) -> np.ndarray:

@@ -18,6 +18,7 @@ from ..measures.threshold import NOBODY, choose_class_costs, choose_least_saving
 from ..schemas.brief import Weights
 from ..schemas.criteria import GAP
 from ..schemas.objections import IsBaseline, MissedCriterion, NoBetterThanBaseline, Objection, Unmeasurable
+from ..schemas.progress import reporting
 from .dataset import Dataset
 from .folds import TUNING_ROWS, PreparedFold, Training
 
@@ -78,7 +79,9 @@ class Trial:
         return replace(self, score=business_score(self.training, self.validation, weights, self.explainability))
 
     def fit(self, training: Training, threads: int = 1) -> Predictor:
-        learner, calibration, real = training.fit(self.model, self.settings, threads), self.calibration, training.real
+        calibration, real = self.calibration, training.real
+        with reporting(lambda: f"Fitting {self.model} on {len(real):,} rows"):
+            learner = training.fit(self.model, self.settings, threads)
         if self.inflation is not None:
             # Each fit on rebalanced rows has an offset of its own: make this one stand to its rows as the folds' did.
             places = slice(None, None, 1 + len(real) // TUNING_ROWS)

@@ -12,6 +12,7 @@ from ..schemas.brief import ColumnRules, DataSettings
 from ..schemas.contract import Column, Contract
 from ..schemas.errors import BadInput
 from ..schemas.findings import Code
+from ..schemas.progress import reporting
 from .blocks import Block, Request, join, pc
 from .formats.frames import FRAME_LABEL, frame_names, read_frame
 from .formats.limits import check_size, check_width
@@ -102,13 +103,14 @@ def _read_source(request: Request, most_rows: int | None) -> Block:
         check_size(sum(part.size() for part in parts), request.label)
     blocks: list[Block] = []
     size = 0
-    for part in parts:
-        for block in part.blocks():
-            size += sum(column.get_total_buffer_size() for column in block.columns.values())
-            check_size(size, request.label)
-            blocks.append(_like(blocks[0], block, parts[0].request.label, part.request.label) if blocks else block)
-            if most_rows is not None and sum(map(len, blocks)) >= most_rows:
-                return join(blocks)
+    with reporting(lambda: f"{sum(map(len, blocks)):,} rows read from {request.label}"):
+        for part in parts:
+            for block in part.blocks():
+                size += sum(column.get_total_buffer_size() for column in block.columns.values())
+                check_size(size, request.label)
+                blocks.append(_like(blocks[0], block, parts[0].request.label, part.request.label) if blocks else block)
+                if most_rows is not None and sum(map(len, blocks)) >= most_rows:
+                    return join(blocks)
     return join(blocks)
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from ..encoding import codes_with_blank
+from ..formula import Curve
 
 KNOT_QUANTILES = np.array([0, 0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98, 1])
 TAIL_DEVIATIONS = 2.0
-SAMPLE_ROWS = 50_000
+SAMPLE_ROWS = BLOCK_ROWS = 50_000
 
 
 class Kind(IntEnum):
@@ -102,3 +103,17 @@ def cell_matrix(X: np.ndarray, levels: Sequence[int], knots: list[list[float]]) 
     cells[:, at] = starts[-1]
     row_starts = np.arange(len(X) + 1, dtype=np.int32 if cells.size < 2**31 else np.int64) * width
     return sparse.csr_array((weights.ravel(), cells.ravel(), row_starts), shape=(len(X), starts[-1] + 1))
+
+
+def summed_effects(X: np.ndarray, levels: Sequence[int], knots: list[list[float]], effects: np.ndarray) -> np.ndarray:
+    """Rows by outputs, from `effects` as cells by outputs."""
+    blocks = (X[at : at + BLOCK_ROWS] for at in range(0, len(X), BLOCK_ROWS))
+    return np.vstack([cell_matrix(block, levels, knots) @ effects for block in blocks])
+
+
+def curves_of(
+    levels: Sequence[int], knots: list[list[float]], effects: np.ndarray
+) -> tuple[np.ndarray, tuple[Curve, ...]]:
+    """The intercept of each output, and each input's curve."""
+    *parts, intercept = np.split(effects, cell_starts(levels, knots)[1:])
+    return intercept[0], tuple(Curve(index, tuple(knots[index]), part) for index, part in enumerate(parts))

@@ -10,7 +10,7 @@ from ..binary_trees import as_arrays, leaf_values
 from ..encoding import rank_levels, ranked
 from ..learner import Learner, Settings, Shape, by_effort
 
-TREES = {"quick": 30, "normal": 50, "thorough": 120}
+TREES = {"quick": 30, "normal": 30, "thorough": 120}
 
 
 class Forest(Learner):

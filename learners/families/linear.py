@@ -5,15 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...schemas.brief import VARIANCE_POWERS, Effort
-from ..additive.basis import build_basis, cell_matrix, cell_starts
+from ..additive.basis import build_basis, cell_matrix, curves_of, summed_effects
 from ..additive.solver import Solver
-from ..formula import Curve, Formula, apply_link
-from ..learner import Learner, Settings, Shape, by_effort
+from ..formula import Formula, apply_link
+from ..learner import Learner, Settings, Shape
 
 SHRINKAGES = [10, 3, 1, 0.3]  # times the penalties that the training rows themselves suggest
 MOST_CURVES = 150
 KINDS = {"squared": "linear", "poisson": "Poisson", "gamma": "gamma", "tweedie": "Tweedie"}
-BLOCK_ROWS = 50_000
 
 
 class Linear(Learner):
@@ -33,9 +32,8 @@ class Linear(Learner):
         if shape.features <= MOST_CURVES:
             # Given the choice, only curves get the log link: a straight line would carry an outlier into an exponent.
             variants += [(True, 2.0, link) for link in dict.fromkeys([shape.link, plain])]
-            variants += (
-                [] if shape.large else by_effort(effort, [], [(True, 20.0, shape.link)], [(True, 0.3, shape.link)])
-            )
+            if effort == "thorough" and not shape.large:
+                variants += [(True, pooling, shape.link) for pooling in (20.0, 0.3)]
         common = {"shrinkage": [1] if shape.large else SHRINKAGES, **cls._loss_setting(shape)}
         return [{"curves": curves, "pooling": pooling, "link": link, **common} for curves, pooling, link in variants]
 
@@ -49,9 +47,8 @@ class Linear(Learner):
         self.effects_ = np.array([solver.effects(shrinkage) for shrinkage in self._stages()])
 
     def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
-        blocks = (cell_matrix(X[at : at + BLOCK_ROWS], self.levels, self.knots_) for at in range(0, len(X), BLOCK_ROWS))
-        every_stage = np.hstack(list(self.effects_))
-        for sums in np.hsplit(np.vstack([cells @ every_stage for cells in blocks]), len(self.effects_)):
+        every_stage = summed_effects(X, self.levels, self.knots_, np.hstack(list(self.effects_)))
+        for sums in np.hsplit(every_stage, len(self.effects_)):
             yield apply_link(self._link(), sums)
 
     def describe(self) -> str:
@@ -59,6 +56,5 @@ class Linear(Learner):
         return f"a {kind} that gives each input its own curve" if self.settings["curves"] else f"a {kind}"
 
     def formula(self) -> Formula:
-        *parts, intercept = np.split(self.effects_[0], cell_starts(self.levels, self.knots_)[1:])
-        curves = (Curve(index, tuple(self.knots_[index]), effects) for index, effects in enumerate(parts))
-        return Formula(self._link(), tuple(intercept[0]), curves=tuple(curves))
+        intercept, curves = curves_of(self.levels, self.knots_, self.effects_[0])
+        return Formula(self._link(), tuple(intercept), curves=curves)

@@ -25,9 +25,10 @@ def leaderboard(report: ReportData) -> Iterator[Block]:
     result = report.result
     sampled = f" Training rows were sampled down to {result.split.tuning_rows:,}." if result.split.tuning_rows else ""
     later = "later rows" if result.split.kind == "time" else "the rest"
+    repeated = f", {result.split.folds} times over" if result.split.folds > 1 else ""
     yield Text(
         f"Each candidate learned from part of the development rows (training) and was tested on {later} "
-        f"(validation), {result.split.folds} times over.{sampled}"
+        f"(validation){repeated}.{sampled}"
     )
     yield from describe_leaderboard(result.candidates, result.metric, result.choice.left_out, result.step_back)
 

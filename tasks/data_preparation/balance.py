@@ -32,9 +32,10 @@ def choose_balance(folds: tuple[PreparedFold, ...], objective: Objective, worker
     for balance in ("weights", "over", "under", "hybrid"):
         gain = _probe(rebalanced(folds, balance), objective, workers) - plain
         gain = gain[~np.isnan(gain)]
-        if len(gain) < 2 or (balance == "weights" and gain.mean() <= 0):
+        if len(gain) < min(2, len(folds)) or (balance == "weights" and gain.mean() <= 0):
             break  # resampling is a noisier way to do what weights do
-        if gain.mean() > max(LEAST_GAIN, LEAST_ERRORS * gain.std(ddof=1) / np.sqrt(len(gain))):
+        error = gain.std(ddof=1) / np.sqrt(len(gain)) if len(gain) > 1 else 0.0  # a lone fold is a large one
+        if gain.mean() > max(LEAST_GAIN, LEAST_ERRORS * error):
             gains[balance] = float(gain.mean())
     if not gains:
         return "none", "A class is rare, but rebalancing showed no clear gain in cross-validation."

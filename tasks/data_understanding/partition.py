@@ -10,7 +10,7 @@ from ...schemas.profile import Period
 from ...schemas.spans import Span
 from ...selection.dataset import Dataset
 from ...selection.identity import Identity, told_apart
-from ...selection.splits import Split, forward_folds, known_at, latest_holdout, shuffled_folds
+from ...selection.splits import Split, forward_folds, known_at, latest_holdout, needed_folds, shuffled_folds
 from ...selection.stratify import FEWEST_FOLDS, FEWEST_TO_TEST
 from .clocks import Clock
 from .entities import admit_recurring_keys
@@ -93,6 +93,7 @@ def _shuffled(study: Study) -> Partition:
     held = grouped_holdout(study, rows, key)
     if not held.any() or len(folds := shuffled_folds(rows, held, study.brief.modelling)) < FEWEST_FOLDS:
         return Partition(None, key)
+    folds = needed_folds(folds, study.brief.modelling)
     split = Split("group" if key else "random", rows, rows.take(~held), rows.take(held), folds, group_column=key)
     return Partition(None, key, split, identity)
 
@@ -113,7 +114,7 @@ def _by_time_or_file(study: Study, clock: Clock | None, horizon: Span | None, la
     forward = forward_folds(rows.take(earlier), settings, horizon) if clock else ()
     if len(forward or in_time) < FEWEST_FOLDS:
         return Partition(time, key)
-    seen = None
+    in_time, seen = needed_folds(in_time, settings), None
     if key and study.first_validating is not None:
         seen = seen_keys(study, key)
     elif key:

@@ -3,7 +3,7 @@
 import pickle
 import socket
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +15,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from ...schemas.errors import BadInput
+from ...schemas.progress import reporting
 from ...selection.folds import PreparedFold
 from ...selection.tuning import Tuned, tune
 from ..step import as_task, is_recorded
@@ -34,7 +35,16 @@ def tune_all(folds: tuple[PreparedFold, ...], lineup: Lineup, dask: str | None) 
             search.model: runner.submit(as_task(tune, task_run_name=search.model), {"folds": shared, "search": search})
             for search in lineup.searches
         }
-        return {model: _outcome(future) for model, future in futures.items()}
+        with reporting(lambda: _status(futures)):
+            return {model: _outcome(future) for model, future in futures.items()}
+
+
+def _status(futures: Mapping[str, Any]) -> str:
+    waiting = [model for model, future in futures.items() if not future.wrapped_future.done()]
+    return (
+        f"{len(futures) - len(waiting)} of {len(futures)} candidates done"
+        + bool(waiting) * f"; left: {', '.join(waiting)}"
+    )
 
 
 def _outcome(future: Any) -> Tuned | BaseException:

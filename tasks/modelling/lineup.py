@@ -15,7 +15,7 @@ from ...selection.tuning import Search
 from ..data_preparation.prepare import Prepared
 
 VOTERS = ("linear", "boosting")
-THOROUGH_VOTERS = ("forest", "svm", "neural")
+FURTHER_VOTERS = ("forest", "svm", "neural")  # where `auto` would run them
 LONG_TAIL = 0.75  # skewness
 EFFORTS = get_args(Effort)
 
@@ -87,5 +87,6 @@ def _why_not(family: type[Learner], shape: Shape, effort: Effort, asked_for: boo
 def _voters(brief: Brief, shape: Shape) -> tuple[str, ...]:
     if named := brief.modelling.params.get("vote", {}).get("members"):
         return tuple(name for name in named if not _unsuited(families()[name], shape))
-    extra = THOROUGH_VOTERS if brief.modelling.effort == "thorough" else ()
-    return (*VOTERS, *(name for name in extra if not _why_not(families()[name], shape, "thorough")))
+    effort = brief.modelling.effort
+    further = () if effort == "quick" else FURTHER_VOTERS
+    return (*VOTERS, *(name for name in further if not _why_not(families()[name], shape, effort)))
