@@ -2,6 +2,7 @@
 
 # pyright: reportMissingImports=false
 
+import gc
 import logging
 import os
 from collections.abc import Iterator, Mapping
@@ -84,11 +85,12 @@ def run(
     from .flows.server import warm_up
 
     warm_up()  # the server starts while the libraries load
-    from .flows import crisp_dm
-    from .results import Run
+    with _seldom_collecting():
+        from .flows import crisp_dm
+        from .results import Run
 
-    with _quiet(progress):
-        result = crisp_dm(brief, frame, Project.at(workspace, "").folder.absolute(), tables, note)
+        with _quiet(progress):
+            result = crisp_dm(brief, frame, Project.at(workspace, "").folder.absolute(), tables, note)
     return Run.model_construct(**dict(result))
 
 
@@ -153,6 +155,17 @@ def _settings(settings: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], An
 def _plain(value: Any) -> Any:
     """NumPy's and pandas' values as Python's, such as `frame.columns[:3]` for a list of names."""
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Nearly all that the libraries allocate stays alive, so looking for garbage in it is wasted time."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 100_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 class _PhasePrinter(logging.Handler):

@@ -1,4 +1,4 @@
-"""A Prefect server on 127.0.0.1, as a script: `server_process.py PORT [--unless-configured]`. Port 0 is a temporary one.
+"""A Prefect server on 127.0.0.1, as a script: `server_process.py PORT [--unless-configured]`. Port 0 is temporary.
 
 It prints its port when it is ready, and stops when standard input closes, so a killed parent leaves nothing behind.
 Prefect's own launcher outlives a killed parent, and costs the parent seconds of imports.

@@ -63,6 +63,7 @@ class Learner:
     exportable = False
     is_tree: ClassVar[bool] = False
     staged: ClassVar[str | None] = None  # a setting whose every value can be read from one fit
+    stages_add_work: ClassVar[bool] = False  # each later stage makes that fit longer
     least_effort: ClassVar[Effort] = "quick"  # at which `auto` runs it
     most_cells: ClassVar[float] = np.inf  # rows times features, past which `auto` leaves it out
     work: ClassVar[int] = 1  # the slowest families are started first

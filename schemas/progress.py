@@ -5,21 +5,24 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-PATIENCE_SECONDS = 3.0
+PATIENCE_SECONDS = 1.0
+LONGEST_SILENCE = 20  # times that. A small table's step waits so long, to keep a first run to one screen
+SMALL_ROWS = 20_000
 
 progress = logging.getLogger("crispflow.progress")
 
 
 @contextmanager
-def reporting(status: Callable[[], str]) -> Iterator[None]:
-    """Every few seconds, the status if it has changed. A quick step says nothing."""
+def reporting(status: Callable[[], str], is_small: bool = False) -> Iterator[None]:
+    """The status whenever it has changed, at growing intervals. A quick step says nothing."""
     ended = threading.Event()
 
     def report() -> None:
-        said = None
-        while not ended.wait(PATIENCE_SECONDS):
+        said, waits = None, LONGEST_SILENCE if is_small else 1.0
+        while not ended.wait(waits * PATIENCE_SECONDS):
             if (now := status()) != said:
                 progress.debug("  %s", said := now)
+                waits = min(1.5 * waits, LONGEST_SILENCE)
 
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()

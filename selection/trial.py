@@ -18,7 +18,7 @@ from ..measures.threshold import NOBODY, choose_class_costs, choose_least_saving
 from ..schemas.brief import Weights
 from ..schemas.criteria import GAP
 from ..schemas.objections import IsBaseline, MissedCriterion, NoBetterThanBaseline, Objection, Unmeasurable
-from ..schemas.progress import reporting
+from ..schemas.progress import SMALL_ROWS, reporting
 from .dataset import Dataset
 from .folds import TUNING_ROWS, PreparedFold, Training
 
@@ -80,7 +80,7 @@ class Trial:
 
     def fit(self, training: Training, threads: int = 1) -> Predictor:
         calibration, real = self.calibration, training.real
-        with reporting(lambda: f"Fitting {self.model} on {len(real):,} rows"):
+        with reporting(lambda: f"Fitting {self.model} on {len(real):,} rows", len(real) < SMALL_ROWS):
             learner = training.fit(self.model, self.settings, threads)
         if self.inflation is not None:
             # Each fit on rebalanced rows has an offset of its own: make this one stand to its rows as the folds' did.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from ..learners.families import families
-from ..learners.learner import MANY_CLASSES, Settings, Shape
+from ..learners.learner import MANY_CLASSES, Learner, Settings, Shape
 from ..measures.objective import Objective
 from ..schemas.brief import Effort
 from .folds import PreparedFold
@@ -17,6 +17,7 @@ from .trial import FoldRun, Judge, Standing, Trial, run_fold
 SHARE_THAT_GOES_ON = 0.4
 ROWS_FOR_ONE_FOLD = 2000  # validation rows from which the first fold alone ranks the settings
 LEAST_ROWS_TO_DROP_ON = 300  # validation rows; on fewer, the order of settings is mostly chance
+SPARE_STAGES = 2
 Entry = tuple[Settings, list[list[FoldRun]]]  # a recipe, and its runs by fold and stage
 
 
@@ -47,12 +48,8 @@ def tune(folds: Sequence[PreparedFold], search: Search) -> Tuned:
         entries: list[Entry] = [(recipe, []) for recipe in recipes]
         heat = 1 if len(folds[0].validation) >= ROWS_FOR_ONE_FOLD else 2
         for number, fold in enumerate(folds):
-            if (
-                number == heat
-                and len(entries) > 1
-                and sum(len(early.validation) for early in folds[:heat]) >= LEAST_ROWS_TO_DROP_ON
-            ):
-                entries = _going_on(entries, [_trials(judge, search.model, *entry) for entry in entries])
+            if number == heat and sum(len(early.validation) for early in folds[:heat]) >= LEAST_ROWS_TO_DROP_ON:
+                entries = _going_on(search.model, entries, [_trials(judge, search.model, *entry) for entry in entries])
             for recipe, runs in entries:
                 runs.append(run_fold(search.model, recipe, fold, search.threads))
         by_recipe = sorted((_trials(judge, search.model, *entry) for entry in entries), key=_promise, reverse=True)
@@ -65,11 +62,22 @@ def settle(judge: Judge, trials: list[Trial], tried: int) -> Tuned:
     return Tuned(judge.finalised(kept[0]), judge.finalised(max(kept, key=lambda trial: trial.accuracy)), kept)
 
 
-def _going_on(entries: list[Entry], trials: list[list[Trial]]) -> list[Entry]:
+def _going_on(model: str, entries: list[Entry], trials: list[list[Trial]]) -> list[Entry]:
     """The most promising recipes, and the most accurate, against which a choice is measured."""
     places = sorted(range(len(entries)), key=lambda place: _promise(trials[place]), reverse=True)
     accurate = max(places, key=lambda place: max(trial.accuracy for trial in trials[place]))
-    return [entries[place] for place in dict.fromkeys([*places[: ceil(SHARE_THAT_GOES_ON * len(places))], accurate])]
+    kept = dict.fromkeys([*places[: ceil(SHARE_THAT_GOES_ON * len(places))], accurate])
+    return [_shortened(families()[model], entries[place], trials[place]) for place in kept]
+
+
+def _shortened(family: type[Learner], entry: Entry, trials: list[Trial]) -> Entry:
+    """Without the stages that lie well past both its best and its most accurate."""
+    recipe, runs = entry
+    if not family.stages_add_work or family.staged is None or len(trials) == 1:
+        return entry
+    last = max(map(trials.index, (_best(trials), max(trials, key=lambda trial: trial.accuracy))))
+    count = last + 1 + SPARE_STAGES
+    return {**recipe, family.staged: recipe[family.staged][:count]}, [stages[:count] for stages in runs]
 
 
 def _recipes(search: Search) -> list[Settings]:

@@ -29,6 +29,7 @@ from .words import fold
 
 PANDAS_ROW_NAMES = re.compile(r"Unnamed: \d+")
 NO_RULES = ColumnRules()
+SMALL_BYTES = 1_000_000
 
 
 def read_table(
@@ -99,11 +100,12 @@ def _header_marks(settings: DataSettings) -> frozenset[str]:
 
 def _read_source(request: Request, most_rows: int | None) -> Block:
     parts = open_parts(request)
-    if most_rows is None:
-        check_size(sum(part.size() for part in parts), request.label)
     blocks: list[Block] = []
     size = 0
-    with reporting(lambda: f"{sum(map(len, blocks)):,} rows read from {request.label}"):
+    stored = sum(part.size() for part in parts)
+    if most_rows is None:
+        check_size(stored, request.label)
+    with reporting(lambda: f"{sum(map(len, blocks)):,} rows read from {request.label}", 0 < stored < SMALL_BYTES):
         for part in parts:
             for block in part.blocks():
                 size += sum(column.get_total_buffer_size() for column in block.columns.values())

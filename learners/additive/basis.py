@@ -88,14 +88,15 @@ def cell_matrix(X: np.ndarray, levels: Sequence[int], knots: list[list[float]]) 
     """Each row's weight on each cell. A number lies between two knots; past the outer ones it counts as on them."""
     starts = cell_starts(levels, knots)
     width = sum(1 if count else 2 for count in levels) + 1
-    cells, weights = np.empty((len(X), width), dtype=np.int32), np.ones((len(X), width))
+    cells, weights = np.empty((len(X), width), np.int32, "F"), np.ones((len(X), width), order="F")  # filled by column
     at = 0
     for column, count, points, start in zip(X.T, levels, knots, starts, strict=False):
         if count:
             cells[:, at] = start + codes_with_blank(column, count)
             at += 1
             continue
-        place = np.nan_to_num(np.interp(column, points, np.arange(len(points))), nan=len(points))
+        place = np.interp(column, points, np.arange(len(points)))
+        place[np.isnan(place)] = len(points)
         below = np.minimum(place.astype(np.int32), len(points) - 1)
         cells[:, at], weights[:, at] = start + below, 1 - (place - below)
         cells[:, at + 1], weights[:, at + 1] = start + below + 1, place - below

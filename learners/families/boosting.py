@@ -69,6 +69,7 @@ class Boosting(Learner):
     )  # fmt: skip
     exportable = True
     staged = "n_estimators"
+    stages_add_work = True
     work = 4
     # The curves that the trees start from, if any: in the trees' own units, laid out as in `linear`.
     knots_: list[list[float]] | None = None

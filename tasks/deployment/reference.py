@@ -13,6 +13,7 @@ from ..evaluation.holdout import Holdout
 from .habits import Periods, learn_habit
 
 SAMPLE_ROWS = 100_000
+COMPARED_ROWS = 20_000  # to tell whether a model memorises
 MEMORISED_PSI = 0.02
 
 
@@ -54,7 +55,9 @@ def _unseen_scores(predictor: Predictor, holdout: Holdout, split: Split, seed: i
         return None
     outputs, weight = holdout.outcome.outputs, holdout.rows.weight
     unseen = fit_bins(score_of(outputs if weight is None else outputs[drawn_by_weight(weight)]))
-    fitted_on = _like_new_rows(split.development, seed).columns(holdout.predictor.preparation.columns)
+    fitted_on = _like_new_rows(split.development.sample(COMPARED_ROWS, seed), seed).columns(
+        holdout.predictor.preparation.columns
+    )
     drift = compare(unseen, count_rows(unseen, score_of(holdout.predictor.outputs(fitted_on))), columns=1)
     by_chance = 2 * len(unseen.rows) * (1 / len(fitted_on) + 1 / sum(unseen.rows))
     return unseen if drift.psi > MEMORISED_PSI + by_chance else None

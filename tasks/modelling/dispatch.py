@@ -15,7 +15,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from ...schemas.errors import BadInput
-from ...schemas.progress import reporting
+from ...schemas.progress import SMALL_ROWS, reporting
 from ...selection.folds import PreparedFold
 from ...selection.tuning import Tuned, tune
 from ..step import as_task, is_recorded
@@ -35,7 +35,7 @@ def tune_all(folds: tuple[PreparedFold, ...], lineup: Lineup, dask: str | None) 
             search.model: runner.submit(as_task(tune, task_run_name=search.model), {"folds": shared, "search": search})
             for search in lineup.searches
         }
-        with reporting(lambda: _status(futures)):
+        with reporting(lambda: _status(futures), len(folds[-1].training.real) < SMALL_ROWS):
             return {model: _outcome(future) for model, future in futures.items()}
 
 

@@ -154,6 +154,20 @@ def test_the_query_gives_the_scores(model, dialect):
     assert_same_scores(model, new_rows(model), dialect)
 
 
+@pytest.mark.parametrize(
+    ("task", "link"),
+    [("binary", "identity"), ("multiclass", "identity"), ("regression", "identity"), ("regression", "log")],
+)
+def test_trees_that_start_from_curves_are_exported_with_them(model_of, task, link):
+    frame, labels = awkward(900, 0)
+    target = labels[TARGETS[task]]
+    fixed = f"modelling.params.boosting={{curves=true, n_estimators=10, link='{link}'}}"
+    settings = ("modelling.models=boosting", "modelling.folds=2", "data.time=false", fixed)
+    model = model_of(frame.assign(y=abs(target) if link == "log" else target), "y", *settings)
+    assert "a curve for each input" in model.result.description
+    assert_same_scores(model, new_rows(model), "sqlite")
+
+
 def test_sql_server_is_given_unicode_text(model_of, loans):
     frame = loans().replace({"Rent": "Loué"})
     assert "N'loué'" in model_of(frame, "status", "modelling.models=linear", "modelling.folds=2").to_sql(dialect="tsql")
