@@ -102,9 +102,8 @@ def _read_source(request: Request, most_rows: int | None) -> Block:
     parts = open_parts(request)
     blocks: list[Block] = []
     size = 0
-    stored = sum(part.size() for part in parts)
-    if most_rows is None:
-        check_size(stored, request.label)
+    stored = sum(part.size() for part in parts) if most_rows is None else 0
+    check_size(stored, request.label)
     with reporting(lambda: f"{sum(map(len, blocks)):,} rows read from {request.label}", 0 < stored < SMALL_BYTES):
         for part in parts:
             for block in part.blocks():
