@@ -1,6 +1,7 @@
 """A default run and `score` on a large table, beside plain pandas and LightGBM: `scale.py [ROWS]`."""
 
 import json
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -39,6 +40,7 @@ def plain_fit(train: Path, test: Path) -> tuple[float, float]:
 
 
 def run(train: Path) -> Measured:
+    shutil.rmtree(WORK / "runs" / "large", ignore_errors=True)  # a champion would add a contest
     with (WORK / "large.json").open("w") as output:
         took = measure(crispflow("run", train, "--target", "target", "--name", "large", "--json"), stdout=output)
     result = json.loads((WORK / "large.json").read_text())
@@ -67,6 +69,11 @@ def main(rows: int) -> None:
     print(
         f"score on {rows:,} rows: {ours}, test AUC {auc:.4f}; plain: {plain}; ratio {ours.seconds / plain.seconds:.2f}"
     )
+    train, test = write_large_table(rows, 0, products=True), write_large_table(rows, 1, products=True)
+    fit_seconds, plain_auc = plain_fit(train, test)
+    whole, _ = run(train), score(test)
+    auc = roc_auc_score(read(test)[1], pd.read_csv(WORK / "scores.csv").probability_yes)
+    print(f"products: test AUC {auc:.4f} against {plain_auc:.4f}, in {whole.seconds / fit_seconds:.1f} times that fit")
 
 
 if __name__ == "__main__":
