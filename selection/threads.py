@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 from pyarrow import cpu_count as arrow_threads
 
@@ -25,8 +27,13 @@ def workers_for(brief: Brief) -> int:
 @contextmanager
 def single_threaded_algebra() -> Iterator[None]:
     """Our own threads already fill the cores, and one BLAS thread gives the same sums on every machine size."""
-    import scipy.linalg  # noqa: F401 - the limit reaches only the BLAS libraries that are loaded
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, user_api="blas"):
+    with _thread_pools().limit(limits=1, user_api="blas"):
         yield
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 - only the BLAS libraries that are loaded are found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,6 +1,6 @@
 """Tuning the vote from its members' out-of-fold outputs, with nothing refitted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
 
 import numpy as np
@@ -19,7 +19,10 @@ def tune_vote(folds: Sequence[PreparedFold], objective: Objective, members: Sequ
     if len(members) < 2:
         raise RuntimeError("fewer than two of its members could be fitted")
     judge = Judge(folds, objective)
-    trials = [_trial(judge, blend) for blend in _blends(members)]
+    blends = list(_blends(members))
+    voters = {member for blend in blends for member, _ in blend}
+    votes = {member: [_calibrated(run, member.calibration) for run in member.runs] for member in voters}
+    trials = [_trial(judge, blend, votes) for blend in blends]
     return settle(judge, trials, len(trials))
 
 
@@ -47,7 +50,11 @@ def _finalists(member: Tuned) -> list[Trial]:
     return [member.best] if same else [member.best, member.most_accurate]
 
 
-def _trial(judge: Judge, blend: Blend) -> Trial:
+def _calibrated(run: FoldRun, calibration: list[float]) -> FoldRun:
+    return FoldRun(calibrated(run.training, calibration), calibrated(run.validation, calibration), run.explainability)
+
+
+def _trial(judge: Judge, blend: Blend, votes: Mapping[Trial, list[FoldRun]]) -> Trial:
     members = [
         {
             "model": member.model,
@@ -59,9 +66,7 @@ def _trial(judge: Judge, blend: Blend) -> Trial:
     ]
 
     def mixed(fold: int, side: str) -> np.ndarray:
-        return np.sum(
-            [share * calibrated(getattr(member.runs[fold], side), member.calibration) for member, share in blend], 0
-        )
+        return np.sum([share * getattr(votes[member][fold], side) for member, share in blend], 0)
 
     runs = [FoldRun(mixed(fold, "training"), mixed(fold, "validation"), 0.0) for fold in range(len(judge.folds))]
     return judge.trial("vote", {"members": members}, runs)
