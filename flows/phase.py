@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -90,4 +91,12 @@ def table_flow(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 def phase(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Declare a phase: a flow that takes the `brief`, and whose runs are named for its project."""
     run_name = f"{{brief.name}}: {name.lstrip('0123456789 ').lower()}"
-    return lambda function: Phase(function, name=name, flow_run_name=run_name, **UNSTORED)
+    return lambda function: Phase(_untyped(function), name=name, flow_run_name=run_name, **UNSTORED)
+
+
+def _untyped(function: Callable[P, R]) -> Callable[P, R]:
+    """Prefect takes a tenth of a second to make a form from a flow's types, and no phase is ever started from one."""
+    typed = signature(function)
+    parameters = [parameter.replace(annotation=Parameter.empty) for parameter in typed.parameters.values()]
+    vars(function)["__signature__"] = typed.replace(parameters=parameters)
+    return function

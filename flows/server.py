@@ -24,6 +24,8 @@ SERVER_SETTINGS = {
     # Written one at a time, task runs and events fight over SQLite's lock.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "1000",
+    # A temporary server would note that blocks are registered, though it registers none, and `serve` would trust that.
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     # Otherwise the UI calls port 4200, whatever port it is served on.
     "PREFECT_SERVER_UI_API_URL": "/api",
     "PREFECT_SERVER_DEPLOYMENTS_CONCURRENCY_SLOT_WAIT_SECONDS": "10",

@@ -96,6 +96,7 @@ async def serve(port: int, orphaned: threading.Event) -> None:
     from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
+    gc.freeze()  # creating the app collects once
     app = patient(create_app(ephemeral=port == 0, final=True))
     gc.freeze()
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on", timeout_graceful_shutdown=3))

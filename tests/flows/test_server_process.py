@@ -35,6 +35,12 @@ def test_a_database_that_stays_busy_is_reported_to_the_client():
     assert post_to_an_app_that_is_busy(100)[:2] == (503, "busy")
 
 
+def in_a_new_home(script, home):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+    environment["PREFECT_HOME"] = str(home)
+    return subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+
+
 def test_a_server_started_ahead_of_prefect_ends_where_a_profile_names_another(tmp_path):
     (tmp_path / "profiles.toml").write_text('active = "a"\n[profiles.a]\nPREFECT_API_URL = "http://127.0.0.1:9/api"')
     script = """
@@ -45,8 +51,20 @@ warm_up()
 [server] = psutil.Process().children()
 print("prefect" in sys.modules, server.wait(100))
 """
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
-    environment["PREFECT_HOME"] = str(tmp_path)
-    ran = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
-    assert ran.stdout == "False 0\n", ran.stderr
+    assert in_a_new_home(script, tmp_path) == "False 0\n"
     assert not (tmp_path / "prefect.db").exists()
+
+
+def test_a_server_with_a_ui_offers_notification_blocks_after_a_temporary_one_made_the_database(tmp_path):
+    script = """
+import socket, httpx
+from crispflow.flows.server import Server
+
+with socket.create_server(("127.0.0.1", 0)) as listener:
+    free_port = listener.getsockname()[1]
+for port in (None, free_port):
+    server = Server(port)
+    print(httpx.get(f"{server.address}/api/block_types/slug/slack-webhook").status_code)
+    server.stop()
+"""
+    assert in_a_new_home(script, tmp_path).split() == ["404", "200"]
