@@ -46,6 +46,7 @@ LARGE_TABLE: tuple[list[Settings], ...] = (
 LEAVES_RANGE = (2, 512)
 CURVE_SETTINGS = {"pooling": 2.0, "shrinkage": 10}  # shrunk hard: the trees can add to a curve, but hardly undo one
 CURVE_ROWS = 100_000
+CELLS_PER_THREAD = 1_000_000  # on fewer, waking a thread for every split takes longer than the work it does
 OBJECTIVES = {"identity": "regression", "log": "poisson", "logistic": "binary", "softmax": "multiclass"}
 NEARLY_ZERO = float(np.float32(1e-35))
 NO_OPENMP = (
@@ -92,7 +93,7 @@ class Boosting(Learner):
             "tweedie_variance_power": VARIANCE_POWERS["tweedie"],
             "monotone_constraints": self._directions() if any(self._directions()) else None,
             "num_class": self.classes if self.classes > 2 else 1,
-            "num_threads": self.threads,
+            "num_threads": max(1, min(self.threads, X.size // CELLS_PER_THREAD)),
             "seed": self.seed,
             "deterministic": True,
             "force_col_wise": True,
