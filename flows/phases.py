@@ -17,7 +17,7 @@ from ..tasks.business_understanding.steps import fix_goals, publish_objectives
 from ..tasks.data_preparation.plan import Plan
 from ..tasks.data_preparation.prepare import Prepared
 from ..tasks.data_preparation.steps import decide_plan, prepare_data, publish_preparation
-from ..tasks.data_preparation.summaries import choose_summaries
+from ..tasks.data_preparation.summaries import drop_repeated_summaries
 from ..tasks.data_understanding import Understanding
 from ..tasks.data_understanding.steps import publish_description, understand
 from ..tasks.deployment.release import Run
@@ -45,7 +45,7 @@ def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: 
     """Read, build and check the table, set the holdout aside, and describe the rest."""
     understanding = understand(build_table(brief, table, tables), brief, tables)
     if any(settings.time for settings in brief.tables.values()):
-        understanding = step(choose_summaries)(brief, understanding)
+        understanding = step(drop_repeated_summaries)(brief, understanding)
     publish_description(brief, understanding)
     return understanding
 

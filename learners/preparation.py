@@ -1,6 +1,6 @@
 """The fitted preparation: which features a model reads, and the components made from them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -113,6 +113,13 @@ class Recipe:
     def columns(self) -> list[str]:
         return list(
             dict.fromkeys([*(column for column, _ in self.inputs), *filter(None, [self.exposure]), *self.stakes])
+        )
+
+    def without(self, columns: Container[str]) -> Self:
+        return replace(
+            self,
+            inputs=tuple(source for source in self.inputs if source[0] not in columns),
+            missing_codes=tuple(source for source in self.missing_codes if source[0] not in columns),
         )
 
 

@@ -1,6 +1,6 @@
 """Folds, each prepared once from its own training rows and shared by every candidate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +13,9 @@ from ..learners.families import families
 from ..learners.learner import Learner, Settings
 from ..learners.preparation import Preparation, Recipe, ReductionNotes, fit_preparation
 from ..schemas.brief import Balance, Missing
+from ..schemas.building import Summary
 from .dataset import Dataset, Fold, sample_places
+from .summaries import useful_summaries
 
 TUNING_ROWS = 100_000  # of a larger table, a fold trains on a sample
 MEASURED_ROWS = 30_000  # for a fold's training figure, and again for its validation figure
@@ -27,6 +29,7 @@ class TrainingPlan:
     recipe: Recipe
     missing: Missing
     balance: Balance
+    summaries: Mapping[str, Summary]  # those that are used only where the training rows show that they help
 
     @property
     def columns(self) -> list[str]:
@@ -82,10 +85,19 @@ class PreparedFold:
 
 def prepare_training(plan: TrainingPlan, rows: Dataset, seed: int, threads: int = 1) -> Training:
     rows = plan.training_rows(rows)
-    frame, rates = rows.columns(plan.columns), rows.y if rows.exposure is None else rows.y / rows.exposure
-    preparation, notes = fit_preparation(plan.recipe, frame, rates, rows.classes, seed, threads)
+    idle = _idle_summaries(plan, rows, seed)
+    recipe = plan.recipe.without(idle)
+    frame, rates = rows.columns(recipe.columns), rows.y if rows.exposure is None else rows.y / rows.exposure
+    preparation, notes = fit_preparation(recipe, frame, rates, rows.classes, seed, threads)
+    notes.dropped |= dict.fromkeys(idle, "this summary did no better than shuffled values")
     real = replace(rows.without_cells(), stakes=preparation.stakes_of(frame))
     return Training(preparation, notes, preparation.transform(frame), real, seed).balanced(plan.balance)
+
+
+def _idle_summaries(plan: TrainingPlan, rows: Dataset, seed: int) -> set[str]:
+    columns = [column for column, part in plan.recipe.inputs if part is None]
+    offered = {name: plan.summaries[name] for name in columns if name in plan.summaries}
+    return set(offered) - set(useful_summaries(rows, offered, [name for name in columns if name not in offered], seed))
 
 
 def prepare_folds(plan: TrainingPlan, folds: Sequence[Fold], seed: int, workers: int) -> tuple[PreparedFold, ...]:

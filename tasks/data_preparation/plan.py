@@ -16,9 +16,11 @@ from ...schemas.results import Deletion
 from ...selection.dataset import Dataset
 from ...selection.folds import TrainingPlan
 from ...selection.splits import Split
+from ...selection.summaries import MOST_SUMMARIES
 from ...tables import find_column
 from ...tables.building import made_from
 from .missing import contrast, weigh_deletion
+from .summaries import optional_summaries
 
 CYCLE_DAYS: dict[DatePart, int] = {"month": 365, "weekday": 7, "hour": 1}
 WIDE_INPUTS = 100
@@ -54,7 +56,8 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
             why += f" It biases the model: {contrast(deletion, target)}."
     if settings.balance not in ("auto", "none") and not target.labels:
         raise BadInput(f"{target.name} is a number, and preparation.balance needs classes. Remove it.")
-    reduce, reduce_reason = _reduction(settings, len(inputs), len(development))
+    optional = {} if settings.reduce == "none" else optional_summaries(brief, contract)
+    reduce, reduce_reason = _reduction(settings, len(inputs), len(optional), len(development))
     numbers = [column for column in contract.columns if (column.role, column.type) == ("input", "number")]
     plan = Plan(
         recipe=Recipe(
@@ -68,6 +71,7 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
         ),
         missing=missing,
         balance="none" if settings.balance == "auto" else settings.balance,
+        summaries=optional,
         missing_reason=missing_sentence(missing, split.all_rows.complete(columns), why),
         balance_reason="The brief asks for this." if target.labels else "The target is a number.",
         reduce_reason=reduce_reason,
@@ -149,12 +153,17 @@ def _recurring_parts(dates: pd.Series) -> list[DatePart]:
     return parts
 
 
-def _reduction(settings: PreparationSettings, inputs: int, rows: int) -> tuple[tuple[Reducer, ...], str]:
+def _reduction(
+    settings: PreparationSettings, inputs: int, summaries: int, rows: int
+) -> tuple[tuple[Reducer, ...], str]:
     over_limit = settings.max_inputs is not None and inputs > settings.max_inputs
     limit = f"The brief allows at most {settings.max_inputs} inputs."
     if settings.reduce == "auto":
-        if inputs > ALWAYS_WIDE_INPUTS or (inputs > WIDE_INPUTS and rows < ROWS_AN_INPUT * inputs):
+        width = inputs - max(0, summaries - MOST_SUMMARIES)
+        if width > ALWAYS_WIDE_INPUTS or (width > WIDE_INPUTS and rows < ROWS_AN_INPUT * width):
             return WIDE_REDUCTION, f"{inputs:,} inputs are too many for {rows:,} development rows."
+        if summaries and not over_limit:
+            return (), "Only summaries of events that add nothing were left out."
         return (("forest",), limit) if over_limit else ((), f"{inputs:,} inputs are few enough to use them all.")
     chain = () if settings.reduce == "none" else settings.reduce
     if over_limit and not {"tree", "forest", "pca", "factor"} & set(chain):

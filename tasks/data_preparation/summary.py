@@ -74,7 +74,7 @@ def _treatments(plan: Plan, training: Training, contract: Contract, findings: Se
         elif name in planned:
             action = f"Left out: {notes.dropped.get(planned[name][0], 'no kept component needs it')}."
         elif column.is_summary and column.role == "dropped":
-            action = "Left out: this summary repeats another, or adds nothing to the rest."
+            action = "Left out: this summary repeats another."
         elif column.role == "dropped" and contract.building and name not in guarded:
             action = "Left out by the brief: dropped, the incumbent, or bound up with the target or a protected column."
         else:

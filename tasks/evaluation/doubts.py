@@ -25,8 +25,8 @@ def weigh_questions(
     """Give each suspicious input the cross-validated figure with all of them, and with none."""
     doubted = {question.column for question in questions if question.code == Code.SUSPICIOUS} & set(plan.columns)
     without, workers = baseline.validation, workers_for(brief)
-    if doubted and (rest := tuple(source for source in plan.recipe.inputs if source[0] not in doubted)):
-        narrower = replace(plan, recipe=replace(plan.recipe, inputs=rest))
+    if doubted and (rest := plan.recipe.without(doubted)).inputs:
+        narrower = replace(plan, recipe=rest)
         judge = Judge(prepare_folds(narrower, folds, brief.modelling.seed, workers), objective)
         # The chosen setting may be good for nothing but reading a leak.
         settings = [(chosen.model, chosen.settings), *PROBES.items()]

@@ -13,8 +13,10 @@ from crispflow.flows.phase import unrecorded
 from crispflow.flows.phases import data_understanding
 from crispflow.schemas.brief_file import build_brief
 from crispflow.schemas.errors import RejectedBatch
+from crispflow.selection.folds import prepare_folds
 from crispflow.store import load_model
 from crispflow.tables.building import build_table
+from crispflow.tasks.data_preparation.plan import decide_plan
 
 BRIEF = """
 data.source = "{folder}/customers.csv"
@@ -89,13 +91,22 @@ def test_exported_sql_over_the_raw_tables_equals_score(model, rows, shop, answer
     assert found.prediction.tolist() == scores.prediction.tolist()
 
 
-def test_the_holdout_has_no_say_in_which_summaries_are_kept(brief, shop):
+def test_only_the_training_rows_of_a_fold_have_a_say_in_its_summaries(brief):
     rows = build_table(brief).frame[["id", "as_of", "outcome"]]
     given = build_brief({"data": {"target": "outcome", "time": "as_of"}, "tables": {"orders": brief.tables["orders"]}})
-    with unrecorded():
-        first = data_understanding(given, rows)
-        rows.loc[first.split.holdout.rows, "outcome"] = 1 - rows.outcome
-        assert data_understanding(given, rows).contract.named("input") == first.contract.named("input")
+
+    def summaries_by_fold(rows):
+        with unrecorded():
+            understood = data_understanding(given, rows)
+        plan, folds = decide_plan(given, understood.contract, understood.split), understood.split.folds
+        return folds, [fold.training.preparation.columns for fold in prepare_folds(plan, folds, 0, 1)]
+
+    folds, before = summaries_by_fold(rows)
+    others = rows.index.difference(folds[0].training.rows)
+    rows.loc[others, "outcome"] = np.random.default_rng(0).permutation(rows.outcome[others])
+    after = summaries_by_fold(rows)[1]
+    assert after[0] == before[0]
+    assert after[-1] != before[-1]
 
 
 def test_a_derived_input_scores_from_the_raw_columns(model_of, loans):
