@@ -137,7 +137,8 @@ def _found(brief: Brief, check: TableCheck) -> dict[str, Any]:
         found["task"] = "regression" if check.target.task == "regression" else "classification"
         found["positive"] = None if _guessed_positive(check) else check.target.positive
     found |= {"time": check.time_column, "group": check.group_column}
-    if not check.time_column and any(column.type == "date" and column.role == "dropped" for column in guarded):
+    has_time = check.time_column or data.time
+    if not has_time and any(column.type == "date" and column.role == "dropped" for column in guarded):
         found["time"] = False  # or else the next date would take the place of one that could not order the rows
     return {key: value for key, value in found.items() if value is not None}
 

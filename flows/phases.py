@@ -44,7 +44,7 @@ def business_understanding(brief: Brief) -> EvaluationSettings:
 def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: Sources | None = None) -> Understanding:
     """Read, build and check the table, set the holdout aside, and describe the rest."""
     understanding = understand(build_table(brief, table, tables), brief, tables)
-    if any(settings.time for settings in brief.tables.values()):
+    if brief.has_events:
         understanding = step(drop_repeated_summaries)(brief, understanding)
     publish_description(brief, understanding)
     return understanding

@@ -382,6 +382,10 @@ class Brief(Settings):
         return self
 
     @property
+    def has_events(self) -> bool:
+        return any(table.time for table in self.tables.values())
+
+    @property
     def builds(self) -> bool:
         return bool(self.derive or self.tables or self.data.where or self.evaluation.costs_by_row)
 

@@ -13,7 +13,7 @@ from .plan import Plan
 NOT_AN_INPUT = {
     "id": "Carried into scores, never an input.",
     "group": "Keeps its rows on one side of each split; never an input.",
-    "time": "Orders the split; never an input.",
+    "time": "Says when each row arose; never an input.",
     "protected": "Protected: audited, never an input.",
     "weight": "Says how many cases a row stands for; never an input.",
     "stake": "Prices a mistake on each case; never an input.",

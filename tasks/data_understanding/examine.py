@@ -97,7 +97,8 @@ def _examine(table: Table, brief: Brief, tables: Sources | None) -> tuple[Study,
     check_against_target(study)
     run_table_guards(study)
     parts = partition(study)
-    distances = _add_distances(study, parts.time_column) if parts.time_column else {}
+    time = parts.time_column or study.named.time
+    distances = _add_distances(study, time) if time else {}
     development = None
     if study.target and parts.split:
         development = Development(study, study.target, parts.split)

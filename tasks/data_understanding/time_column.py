@@ -58,9 +58,18 @@ def settle_clock(study: Study) -> Clock | None:
     return settled
 
 
-def _stated(study: Study, name: str) -> Clock:
+def _stated(study: Study, name: str) -> Clock | None:
     clock = stated_clock(study, name)
-    if cause := _why_no_split(study, _without_strays(clock).times):
+    times = _without_strays(clock).times
+    # Events need the column to cut their history, even where it cannot order the rows.
+    if study.brief.has_events and not study.brief.outcome and len(np.unique(times[~np.isnan(times)])) == 1:
+        message = (
+            f"All rows have the same {name}, so the model is not tested on a later date. "
+            "To test that, add the rows as they stood on an earlier date."
+        )
+        study.note(Code.TIME_COLUMN, "warning", name, message)
+        return None
+    if cause := _why_no_split(study, times):
         raise BadInput(f"The rows cannot be split by '{name}': {cause}. Name another data.time, or set it to false.")
     return clock
 

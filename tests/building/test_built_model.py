@@ -110,6 +110,36 @@ def test_only_the_training_rows_of_a_fold_have_a_say_in_its_summaries(brief):
     assert after[-1] != before[-1]
 
 
+@pytest.fixture(scope="module")
+def one_snapshot(brief):
+    rows = build_table(brief).frame.loc[lambda rows: rows.as_of == "2023-09-01", ["id", "as_of", "born", "outcome"]]
+    data = {"target": "outcome", "time": "as_of"}
+    return rows, {"data": data, "tables": {"orders": brief.tables["orders"]}, "modelling": {"effort": "quick"}}
+
+
+def test_rows_of_one_date_are_split_at_random_and_score_a_later_date(one_snapshot, tmp_path):
+    rows, settings = one_snapshot
+    with unrecorded():
+        model = load_model(Path(crisp_dm(build_brief(settings), rows, workspace=tmp_path).report).parent)
+    assert (model.result.decision, model.result.split.kind) == ("go", "random")
+    assert [finding.severity for finding in model.result.findings if finding.code == "time_column"] == ["warning"]
+    assert {"days from born to as_of", "days since the last of the orders"} <= set(model.inputs)
+    later = rows.drop(columns="outcome").assign(as_of=pd.Timestamp("2023-10-01"))
+    assert (model.score(later).probability_1 != model.score(rows).probability_1).any()
+
+
+def test_rows_of_one_date_are_still_asked_about_a_joined_date_from_their_future(one_snapshot, shop, tmp_path):
+    rows, settings = one_snapshot
+    visits = shop["customers"][["id"]].assign(
+        visited=pd.date_range("2023-03-01", periods=400)[np.arange(400) * 7 % 400]
+    )
+    visits.to_csv(tmp_path / "visits.csv", index=False)
+    tables = settings["tables"] | {"visits": {"source": str(tmp_path / "visits.csv"), "key": "id"}}
+    with unrecorded():
+        questions = data_understanding(build_brief(settings | {"tables": tables}), rows).questions
+    assert [question.column for question in questions] == ["visited"]
+
+
 def test_a_derived_input_scores_from_the_raw_columns(model_of, loans):
     frame = loans(500).assign(late=lambda made: np.where(made.pop("status") == "bad", 120, 3))
     derive = "derive={burden='debt / income', rents=\"housing = 'rent'\", bad='late > 90'}"

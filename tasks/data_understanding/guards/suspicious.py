@@ -43,7 +43,7 @@ def dates_that_the_outcome_moves(development: Development) -> Iterator[Doubt]:
 @development_guard(Code.SUSPICIOUS, order=50)
 def dates_from_the_future(development: Development) -> Iterator[Doubt]:
     """A related table with no time holds today's state, such as the date of the last order."""
-    time = development.split.time_column
+    time = development.split.time_column or development.study.named.time
     if time is None or development.study.columns[time].type != "date":
         return
     for column, _ in development.suspects():
