@@ -36,6 +36,11 @@ class Dataset:
         """Light enough to send to a worker, which is given the inputs as a matrix."""
         return replace(self, table=pd.DataFrame(), groups=None, time=None, identity=None)
 
+    @property
+    def rates(self) -> np.ndarray:
+        """The target for one unit of exposure."""
+        return self.y if self.exposure is None else self.y / self.exposure
+
     def totals(self, outputs: np.ndarray) -> np.ndarray:
         """Outputs for one unit of exposure, as those for each row's own."""
         return outputs if self.exposure is None else outputs * self.exposure[:, None]

@@ -87,8 +87,8 @@ def prepare_training(plan: TrainingPlan, rows: Dataset, seed: int, threads: int 
     rows = plan.training_rows(rows)
     idle = _idle_summaries(plan, rows, seed)
     recipe = plan.recipe.without(idle)
-    frame, rates = rows.columns(recipe.columns), rows.y if rows.exposure is None else rows.y / rows.exposure
-    preparation, notes = fit_preparation(recipe, frame, rates, rows.classes, seed, threads)
+    frame = rows.columns(recipe.columns)
+    preparation, notes = fit_preparation(recipe, frame, rows.rates, rows.classes, seed, threads)
     notes.dropped |= dict.fromkeys(idle, "this summary did no better than shuffled values")
     real = replace(rows.without_cells(), stakes=preparation.stakes_of(frame))
     return Training(preparation, notes, preparation.transform(frame), real, seed).balanced(plan.balance)

@@ -12,8 +12,8 @@ from crispflow.flows import crisp_dm
 from crispflow.flows.phase import unrecorded
 from crispflow.flows.phases import data_understanding
 from crispflow.schemas.brief_file import build_brief
-from crispflow.schemas.errors import RejectedBatch
-from crispflow.selection.folds import prepare_folds
+from crispflow.schemas.errors import BadInput, RejectedBatch
+from crispflow.selection.folds import prepare_folds, prepare_training
 from crispflow.store import load_model
 from crispflow.tables.building import build_table
 from crispflow.tasks.data_preparation.plan import decide_plan
@@ -90,6 +90,20 @@ def test_exported_sql_over_the_raw_tables_equals_score(model, rows, shop, answer
     scores = model.score(rows)
     np.testing.assert_allclose(found.probability_1, scores.probability_1, atol=1e-9)
     assert found.prediction.tolist() == scores.prediction.tolist()
+
+
+def test_the_model_that_faces_the_holdout_reads_few_of_the_summaries(brief):
+    with unrecorded():
+        understood = data_understanding(brief)
+    plan = decide_plan(brief, understood.contract, understood.split)
+    read = prepare_training(plan, understood.split.development, brief.modelling.seed).preparation.columns
+    summaries = {column.name for column in understood.contract.columns if column.is_summary}
+    assert len(summaries & set(read)) < 0.6 * len(summaries)
+
+
+def test_a_misspelt_monotone_column_is_refused_by_its_setting(evaluated, loans):
+    with pytest.raises(BadInput, match=r"which modelling\.monotone names"):
+        evaluated(loans(), "status", "modelling.monotone={incom='down'}")
 
 
 def test_only_the_training_rows_of_a_fold_have_a_say_in_its_summaries(brief):
