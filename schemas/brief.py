@@ -76,6 +76,12 @@ def rough_days(span: str | None) -> float:
     return parsed.count * {"h": 1 / 24, "d": 1, "w": 7, "mo": 30, "y": 365}[parsed.unit]
 
 
+def _known_timezone(zone: str) -> str:
+    if zone not in available_timezones():
+        raise ValueError(f"'{zone}' is not a time zone.{did_you_mean(zone, available_timezones())}")
+    return zone
+
+
 def _valid_criterion(text: str) -> str:
     return str(Criterion.parse(text))
 
@@ -87,6 +93,7 @@ Source = Annotated[Text, PlainSerializer(hide_password, return_type=str, when_us
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Period = Annotated[SpanText, BeforeValidator(_as_text), AfterValidator(_not_empty)]
 Name = Annotated[str, AfterValidator(_plain_name)]
+TimeZone = Annotated[str, AfterValidator(_known_timezone)]
 Derivations = dict[Name, Text]  # a new column, and its expression
 
 
@@ -104,6 +111,7 @@ class Settings(BaseModel):
 
 class ColumnRules(Settings):
     type: ColumnType | None = None
+    format: str | None = None  # of a date, in strftime's codes
     min: float | str | None = None  # text for a date
     max: float | str | None = None
     allowed: Texts | None = None
@@ -163,6 +171,7 @@ class DataSettings(Typing):
     id: Texts = ()
     known: Texts = ()
     horizon: SpanText | None = None
+    timezone: TimeZone | None = None
 
 
 class TableSettings(Typing):
@@ -264,6 +273,7 @@ class EvaluationSettings(Settings):
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
     interval: Annotated[float, Field(ge=0.5, lt=1)] | None = None
     grades: dict[Text, Annotated[float, Field(gt=0, le=1)]] | None = None
+    accepted_groups: Texts = ()
 
     @field_validator("grades")
     @classmethod
@@ -302,18 +312,11 @@ class ScheduleSettings(Settings):
     train: str | None = None
     score: str | None = None
     monitor: str | None = None
-    timezone: str | None = None
+    timezone: TimeZone | None = None
     batch: Source | None = Field(default=None, repr=False)
     top: Annotated[int, Field(ge=1)] | None = None
     carry: Texts = ()
     reasons: int = Field(default=0, ge=0, le=20)
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_timezone(cls, zone: str | None) -> str | None:
-        if zone is not None and zone not in available_timezones():
-            raise ValueError(f"'{zone}' is not a time zone.{did_you_mean(zone, available_timezones())}")
-        return zone
 
 
 class ComputeSettings(Settings):

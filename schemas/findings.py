@@ -44,6 +44,9 @@ class Code(StrEnum):
     ODD_CELLS = "odd_cells"
     TARGET = "target"
     POSITIVE_CLASS = "positive_class"
+    TIME_ZONE = "time_zone"
+    FAIRNESS = "fairness"
+    RELEASE = "release"
 
 
 class Cell(Record):
