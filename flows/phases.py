@@ -104,8 +104,9 @@ def evaluation(
             brief, questions, chosen, board.baseline, prepared.plan, split.folds, objective
         )
     fairness = evaluate.audit_holdout(brief, understanding.contract, objective.target, split.development, held)
-    checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today, questions, fairness)
-    verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions, fairness)
+    rivals = evaluate.compare_with_rivals(prepared, split, objective, held)
+    checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today, questions, fairness, rivals)
+    verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions, fairness, rivals)
     evaluate.publish_scorecard(brief.project, board.candidates, objective.metric, verdict)
     return verdict
 

@@ -115,6 +115,11 @@ class Recipe:
             dict.fromkeys([*(column for column, _ in self.inputs), *filter(None, [self.exposure]), *self.stakes])
         )
 
+    def directed(self, feature: Feature) -> Feature:
+        """With the direction that the brief gives its column."""
+        direction = dict(self.monotone).get(feature["column"]) if feature["levels"] is None else None
+        return feature if direction is None else {**feature, "monotone": 1 if direction == "up" else -1}
+
     def without(self, columns: Container[str]) -> Self:
         return replace(
             self,
@@ -126,13 +131,9 @@ class Recipe:
 def fit_preparation(
     recipe: Recipe, frame: pd.DataFrame, y: np.ndarray, classes: int, seed: int, threads: int = 1
 ) -> tuple[Preparation, ReductionNotes]:
-    features = [learn_feature(frame, column, part) for column, part in recipe.inputs]
+    features = [recipe.directed(learn_feature(frame, column, part)) for column, part in recipe.inputs]
     features += filter(None, (learn_codes(frame, column, codes) for column, codes in recipe.missing_codes))
     preparation, notes = Preparation(features, len(features), np.empty((0, 0)), np.empty(0)), ReductionNotes()
-    directions = dict(recipe.monotone)
-    for feature in features:
-        if feature["levels"] is None and feature["column"] in directions:
-            feature["monotone"] = 1 if directions[feature["column"]] == "up" else -1
     if recipe.reduce:
         preparation = _reduced(preparation, recipe, frame, y, classes, seed, threads, notes)
     if recipe.exposure:

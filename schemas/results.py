@@ -9,6 +9,7 @@ from .fairness import Audit, GroupFigures
 from .findings import Code, Finding, Question
 from .grades import Grade
 from .record import Estimate, Record
+from .rivals import Rival
 
 Decision = Literal["go", "review", "no-go"]
 
@@ -204,6 +205,7 @@ class RunResult(Record):
     time: TimeComparison | None
     money: Money | None
     incumbent: Incumbent | None
+    rivals: tuple[Rival, ...] = ()  # the one that the folds chose comes first
     fairness: tuple[GroupFigures, ...] = ()
     audit: Audit | None = None
     checks: tuple[Check, ...]

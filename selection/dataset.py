@@ -41,6 +41,14 @@ class Dataset:
         """The target for one unit of exposure."""
         return self.y if self.exposure is None else self.y / self.exposure
 
+    @property
+    def fitting_weight(self) -> np.ndarray:
+        """What each row's rate counts for, with a mean of 1."""
+        weight = np.ones(len(self))
+        for factor in (self.weight, self.exposure):
+            weight = weight if factor is None else weight * factor
+        return weight / weight.mean()
+
     def totals(self, outputs: np.ndarray) -> np.ndarray:
         """Outputs for one unit of exposure, as those for each row's own."""
         return outputs if self.exposure is None else outputs * self.exposure[:, None]

@@ -132,6 +132,7 @@ def _result(
         time=evaluation.time,
         money=evaluation.money,
         incumbent=evaluation.incumbent,
+        rivals=evaluation.rivals,
         fairness=evaluation.fairness.groups,
         audit=evaluation.fairness.audit,
         checks=evaluation.shown_checks,

@@ -8,6 +8,7 @@ from ...schemas.criteria import Criterion
 from ...schemas.objections import Objection
 from ...schemas.results import Estimate, Incumbent, Policy
 from .fairness import MeetsImpactRatio
+from .usefulness import NoWorseThanRule, RightLevel, UsefulFlags
 
 LEAST_ROWS = 30
 LEAST_ROWS_A_CLASS = 10
@@ -201,6 +202,9 @@ GoCheck = (
     | MeetsCriterion
     | NoDearer
     | NoWorseThanToday
+    | NoWorseThanRule
+    | UsefulFlags
+    | RightLevel
     | MeetsImpactRatio
     | ChangesOverTime
 )

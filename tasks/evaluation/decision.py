@@ -10,6 +10,7 @@ from ...measures.objective import Objective
 from ...schemas.brief import Brief
 from ...schemas.findings import Code, Finding, Question
 from ...schemas.results import Check, Choice, Decision, Incumbent, Money, TimeComparison
+from ...schemas.rivals import Rival
 from ...selection.folds import TrainingPlan, prepare_folds
 from ...selection.splits import Split
 from ...selection.threads import workers_for
@@ -28,6 +29,7 @@ from .checks import (
 )
 from .fairness import UNAUDITED, Fairness, impact_checks
 from .holdout import Holdout
+from .usefulness import NoWorseThanRule, RightLevel, UsefulFlags
 
 NEAR_PERFECT = 0.99
 CLEAR_TIME_EFFECT = 0.05
@@ -44,6 +46,7 @@ class Evaluation:
     checks: tuple[GoCheck, ...]
     questions: tuple[Question, ...]
     fairness: Fairness = UNAUDITED
+    rivals: tuple[Rival, ...] = ()
 
     @property
     def decision(self) -> Decision:
@@ -75,6 +78,7 @@ def run_checks(
     incumbent: Incumbent | None,
     questions: Sequence[Question],
     fairness: Fairness = UNAUDITED,
+    rivals: Sequence[Rival] = (),
 ) -> tuple[GoCheck, ...]:
     scarcer = None
     if objective.classes == 2:
@@ -91,6 +95,8 @@ def run_checks(
         HoldsUp(chosen.validation, holdout.figure, holdout.at_best, objective.max_gap),
         *(MeetsCriterion(criterion, holdout.estimates[criterion.metric].value) for criterion in objective.criteria),
         *_against_other_ways(holdout, money, incumbent),
+        *(NoWorseThanRule(rival, holdout.estimates[rival.metric].value) for rival in rivals[:1]),
+        *_unusable_answers(holdout, objective),
     ]
     if time is not None and time.in_time is not None and not all(check.passed for check in checks):
         later = min((figure for figure in (time.out_of_time, time.holdout) if figure is not None), default=np.inf)
@@ -112,6 +118,16 @@ def _against_other_ways(holdout: Holdout, money: Money | None, incumbent: Incumb
     # A model that is clearly cheaper has rightly given up a metric such as accuracy.
     if incumbent and not pays and not METRICS[incumbent.metric].needs_costs:
         yield NoWorseThanToday(incumbent, holdout.estimates[incumbent.metric].value)
+
+
+def _unusable_answers(holdout: Holdout, objective: Objective) -> Iterator[GoCheck]:
+    """Nearly every model passes these, so they are listed only where they fail."""
+    if objective.classes == 2 and not (flags := UsefulFlags.of(holdout.outcome)).passed:
+        yield flags
+    amounts_hang_on_it = not objective.classes or objective.costs is not None or holdout.grades
+    level = RightLevel.of(holdout.outcome, objective.target, holdout.rows.groups) if amounts_hang_on_it else None
+    if level and not level.passed:
+        yield level
 
 
 def model_findings(failures: dict[str, str], holdout: Holdout, objective: Objective) -> Iterator[Finding]:
