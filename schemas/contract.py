@@ -7,10 +7,10 @@ import numpy as np
 
 from .brief import ColumnRules, ColumnType
 from .building import Building, Derived, Link, Recipe, Summary
+from .kinds import Kind, Task, kind_of
 from .record import Record
 
 Role = Literal["input", "target", "time", "group", "id", "protected", "weight", "exposure", "stake", "dropped"]
-Task = Literal["binary", "multiclass", "regression"]
 SCORE_TITLE = re.compile(r"row|prediction|probability_.*|points|grade|low|high|reason_\d+|warnings|model_version")
 QUIET_NAN = np.uint64(0x7FF8 << 48)
 
@@ -67,6 +67,10 @@ class Target(Record):
     labels: tuple[str, ...] = ()  # a class's code is its place here; with two classes the positive one is last
     label_type: Literal["text", "integer", "float", "boolean"] = "text"  # predictions are returned in this type
     count: bool = False  # a number of events, such as claims or visits
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(len(self.labels), self.count)
 
     @property
     def positive(self) -> str | None:

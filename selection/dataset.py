@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from ..schemas.kinds import Kind, kind_of
+
 BY_ROW = ("rows", "y", "weight", "exposure", "stakes", "groups", "time", "identity")
 
 
@@ -35,6 +37,10 @@ class Dataset:
     def without_cells(self) -> Self:
         """Light enough to send to a worker, which is given the inputs as a matrix."""
         return replace(self, table=pd.DataFrame(), groups=None, time=None, identity=None)
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.classes)
 
     @property
     def rates(self) -> np.ndarray:

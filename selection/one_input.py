@@ -58,11 +58,7 @@ def _usual_by_band(
         count = len(edges) + 1
     bands, weight = codes_with_blank(theirs, count), known.fitting_weight
     rows = np.bincount(bands, weight, count + 1)[:, None]
-    if known.classes:
-        totals = np.bincount(bands * known.classes + known.y, weight, (count + 1) * known.classes)
-    else:
-        totals = np.bincount(bands, known.rates * weight, count + 1)
-    totals = totals.reshape(count + 1, -1)
+    totals = known.kind.totals(known.rates, bands, count + 1, weight)
     usual = (totals + totals.sum(axis=0) / rows.sum()) / (rows + 1)  # one row of the overall mix fills an empty band
     if direction := feature.get("monotone"):
         usual[:-1, -1] = isotonic_regression(usual[:-1, -1], weights=rows[:-1, 0] + 1, increasing=direction > 0).x
@@ -74,6 +70,6 @@ def _squared_error(usual: np.ndarray, bands: np.ndarray, rows: Dataset) -> float
     """With classes it is the Brier score, less a constant."""
     if not len(rows):
         return 0.0
-    if rows.classes:
+    if rows.kind.has_classes:
         return ((usual**2).sum(axis=1)[bands] - 2 * usual[bands, rows.y]) @ rows.fitting_weight
     return (usual[bands, 0] - rows.rates) ** 2 @ rows.fitting_weight
