@@ -12,6 +12,7 @@ from .record import Record
 
 Role = Literal["input", "target", "time", "group", "id", "protected", "weight", "exposure", "stake", "dropped"]
 SCORE_TITLE = re.compile(r"row|prediction|probability_.*|points|grade|low|high|reason_\d+|warnings|model_version")
+EDITION = 2  # of the rules by which cells are read today
 QUIET_NAN = np.uint64(0x7FF8 << 48)
 
 
@@ -47,6 +48,11 @@ class Column(Record):
     value_labels: dict[str, str] = {}  # of a category from SPSS, SAS or Stata: the label of each code
     last_year: int | None = None  # of a date: the last that two digits stand for, where that is not 2068
     day_first: bool | None = None  # of a date, where its cells were written like 31/01/2024
+    zone: str | None = None  # of a date whose cells had zones: the IANA zone whose clock they were put on
+    other_zones: tuple[str, ...] = ()  # those that fitted the cells as well; a batch's time on their clock stays
+    plain_zone: str | None = "UTC"  # of a date whose cells had none: data.timezone. Older contracts took UTC
+    open_ends: bool = False  # of a date: 9999-12-31 stands for no end, and is a blank
+    edition: int = 1  # of the rules for reading cells. A stored model keeps those that it was trained with
     low: float | None = None  # of a number
     high: float | None = None
     rules: ColumnRules = ColumnRules()
@@ -56,6 +62,11 @@ class Column(Record):
     def is_summary(self) -> bool:
         """Whether it holds nothing but what earlier events say."""
         return isinstance(self.built, Summary) or (isinstance(self.built, Derived) and self.built.of_summaries)
+
+    @property
+    def clock(self) -> str | None:
+        """The zone to which times with a zone are converted. None: each stays on its own clock."""
+        return self.zone or self.plain_zone
 
     def updated(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..schemas.brief import ColumnRules, DataSettings
-from ..schemas.contract import Column, Contract
+from ..schemas.contract import EDITION, Column, Contract
 from ..schemas.errors import BadInput
 from ..schemas.findings import Code
 from ..schemas.progress import reporting
@@ -86,6 +86,7 @@ def _stated(block: Block, settings: DataSettings, label: str, partial: bool) -> 
             missing_words=tuple(sorted(set(map(fold, settings.na_values)))),
             missing_codes=block.missing_codes.get(source, ()),
             rules=rules.get(name, NO_RULES),
+            edition=EDITION,
         )
         kind, labels = "id" if name in ids else column.rules.type, block.value_labels.get(source, {})
         stated.append(Stated(column, kind, name in target, name in kept, name in dropped, labels))

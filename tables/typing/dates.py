@@ -1,4 +1,6 @@
-"""Dates as people write them. A time with a zone becomes UTC; 01/02/2024 is read both ways until that is settled."""
+"""Dates as people write them. 01/02/2024 is read both ways until that is settled."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -6,6 +8,7 @@ import pyarrow as pa
 from ..blocks import TEXT, among, matches, pc, to_numpy
 from .cells import spread
 from .notation import TwoWays
+from .zones import NO_OFFSET, ZoneMarks
 
 STAMP = np.dtype("datetime64[us]")
 NOT_A_DATE = np.datetime64("NaT", "us")
@@ -32,9 +35,13 @@ MONTHS = {
 }
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 GAP = r"(?:[-/., ]|[.,] | de |[年月] ?)"
+ZONE = (
+    r"(?P<utc>z|utc|gmt)?(?:(?P<zone>[-+]\d\d??):?(?P<zone_minute>\d\d)?)?"
+    r"(?P<zone_name> ?(?:[a-z]{1,4}[tzk]|utc|[a-z]+/[a-z_/-]+|\[[a-z_/-]+\]|\([a-z_/ -]+\)))?"
+)
 TIME = (
     r"(?:(?:[-t:_]|,? +| at | - )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<fraction>\.\d+)?)?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
+    rf" ?(?P<half>[ap]m)? ?{ZONE})?"
 )
 PART = r"\d{1,4}|[a-zà-ÿ]{3,10}"
 DATE = rf"^{WEEKDAY}(?P<a>{PART})(?P<gap>{GAP})(?P<b>{PART})(?:{GAP}(?P<c>\d{{1,4}})[日.]?)?{TIME}$"
@@ -52,12 +59,19 @@ RECENT_SERIALS = (36_526, 51_136)  # from 2000 to 2040
 FEWEST_SERIALS = 10
 
 
-def read_dates(values: pa.Array, last_year: int | None = None) -> TwoWays:
+@dataclass(frozen=True, repr=False, eq=False)
+class Dates(TwoWays):
+    """Times as they are written, each on its own clock."""
+
+    marks: ZoneMarks | None = None
+
+
+def read_dates(values: pa.Array, last_year: int | None = None) -> Dates:
     """Each value with the month first, and with the day first."""
     try:
         _iso_dates(spread(values))  # a cast is slow to fail on a long column
         dates = _iso_dates(values)
-        return TwoWays(dates, dates)
+        return Dates(dates, dates)
     except pa.ArrowInvalid:
         return _written_dates(values, last_year or LAST_YEAR)
 
@@ -90,7 +104,7 @@ def _iso_dates(values: pa.Array) -> np.ndarray:
     return to_numpy(filled.cast(pa.timestamp("us")))
 
 
-def _written_dates(values: pa.Array, last_year: int) -> TwoWays:
+def _written_dates(values: pa.Array, last_year: int) -> Dates:
     text = pc.utf8_lower(values)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.utf8_normalize(text, "NFKC")
@@ -118,7 +132,7 @@ def _written_dates(values: pa.Array, last_year: int) -> TwoWays:
     time = _time(parts)
     month_first = _date(year, np.select(when, months, a), np.select(when, days, b)) + time
     day_first = _date(year, np.select(when, months, b), np.select(when, days, a)) + time
-    return TwoWays(month_first, day_first)
+    return Dates(month_first, day_first, _zone_marks(parts))
 
 
 def _whole(part: pa.Array) -> np.ndarray:
@@ -145,13 +159,22 @@ def _date(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
 
 
 def _time(parts: dict[str, pa.Array]) -> np.ndarray:
-    hour, minute, second, zone_minute = (
-        np.maximum(_whole(parts[name]), 0) for name in ("hour", "minute", "second", "zone_minute")
-    )
+    hour, minute, second = (np.maximum(_whole(parts[name]), 0) for name in ("hour", "minute", "second"))
     valid = (hour <= 24) & (minute < 60) & (second <= 60)
     hour = np.where(among(parts["half"], [""]), hour, hour % 12 + 12 * among(parts["half"], ["pm"]))
-    zone = np.maximum(_whole(pc.utf8_ltrim(parts["zone"], "+-")), 0) * 60 + zone_minute
-    minutes = hour * 60 + minute + np.where(to_numpy(pc.starts_with(parts["zone"], "-")), zone, -zone)
     fraction = _whole(pc.utf8_rpad(pc.utf8_slice_codeunits(parts["fraction"], 1, 7), 6, "0"))
-    time = ((minutes * 60 + second) * 1_000_000 + fraction).astype("timedelta64[us]")
+    time = (((hour * 60 + minute) * 60 + second) * 1_000_000 + fraction).astype("timedelta64[us]")
     return np.where(valid, time, np.timedelta64("NaT", "us"))
+
+
+def _zone_marks(parts: dict[str, pa.Array]) -> ZoneMarks | None:
+    names = pc.utf8_trim(parts["zone_name"], " []()")
+    written, named = ~(among(parts["utc"], [""]) & among(parts["zone"], [""])), ~among(names, [""])
+    if not written.any() and not named.any():
+        return None
+    hours, minutes = (np.maximum(_whole(pc.utf8_ltrim(parts[name], "+-")), 0) for name in ("zone", "zone_minute"))
+    sign = np.where(to_numpy(pc.starts_with(parts["zone"], "-")), -1, 1)
+    offsets = np.where(written, (sign * (hours * 60 + minutes)).astype(NO_OFFSET.dtype), NO_OFFSET)
+    # Beside an offset, only a place adds anything.
+    names = pc.if_else(written & ~matches(names, "/"), pa.scalar("", names.type), names)
+    return ZoneMarks(offsets, None if among(names, [""]).all() else names.dictionary_encode())

@@ -23,9 +23,10 @@ from .levels import categorical, find_levels
 from .notation import agreed, ambiguity, first_known, notation_in
 from .parsing import Parsed, ParsedText
 from .reader import ColumnReader
-from .remarks import on_codes, on_digits, on_far_dates, on_kept_codes, on_numbers, on_spellings, on_years
+from .remarks import on_codes, on_digits, on_far_dates, on_kept_codes, on_numbers, on_spellings, on_years, on_zone
 from .sentinels import find_sentinels, looks_chosen, stated_codes
 from .value_labels import no_answer_codes
+from .zones import fit_zone
 
 BIG_TABLE = 100_000  # rows from which a column of mostly distinct strings stays text
 ROUND_SHARE = 0.1
@@ -99,13 +100,10 @@ class Inference:
 
     def _measures(self, parsed: Parsed, stated: Stated) -> Typed:
         second = self._notation(parsed, stated)
-        column = self._learned(parsed, stated, second)
-        values, unreadable = ColumnReader(column).measures(parsed, lambda: bool(second))
-        listed = parsed.listed(unreadable, self._lines)
-        findings = list(self._unparsed(stated, f"a {parsed.kind}", unreadable, ~np.isnan(values), listed))
         if parsed.kind == "date":
-            findings += [*on_years(column, parsed, values, self._lines), *on_far_dates(column, values, self._lines)]
-            return Typed(column, pd.Series(values, copy=False), findings)
+            return self._dates(parsed, stated, second)
+        column = self._learned(parsed, stated, second)
+        values, findings = self._read(column, parsed, stated, second)
         codes = [] if stated.kept else find_sentinels(values)
         if stated.is_target and (doubtful := [code for code in codes if code not in self._codes_seen]):
             findings.append(on_kept_codes(column, doubtful))
@@ -119,6 +117,25 @@ class Inference:
         column = column if np.isnan(low) else column.updated(low=low, high=high)
         findings += [*on_spellings(column, parsed, stated, self._lines), *on_numbers(column, values, stated)]
         return Typed(column, pd.Series(values, copy=False), findings)
+
+    def _dates(self, parsed: Parsed, stated: Stated, second: bool | None) -> Typed:
+        timezone = self._settings.timezone
+        written = parsed.ways.settled(second) if isinstance(parsed, ParsedText) else parsed.values
+        fit = fit_zone(written, parsed.marks, timezone)
+        column = self._learned(parsed, stated, second).updated(
+            zone=fit.zone, other_zones=fit.others, plain_zone=timezone
+        )
+        values, findings = self._read(column, parsed, stated, second)
+        findings += [*on_years(column, parsed, values, self._lines), *on_far_dates(column, values, self._lines)]
+        findings += () if timezone else on_zone(column, fit.several)
+        return Typed(column, pd.Series(values, copy=False), findings)
+
+    def _read(
+        self, column: Column, parsed: Parsed, stated: Stated, second: bool | None
+    ) -> tuple[np.ndarray, list[Finding]]:
+        values, unreadable = ColumnReader(column).measures(parsed, lambda: bool(second))
+        listed = parsed.listed(unreadable, self._lines)
+        return values, list(self._unparsed(stated, f"a {parsed.kind}", unreadable, ~np.isnan(values), listed))
 
     def _learned(self, parsed: Parsed, stated: Stated, second: bool | None) -> Column:
         """The column with all that its spellings show."""

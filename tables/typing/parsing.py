@@ -1,7 +1,7 @@
 """A column's cells as numbers or dates, in both notations. Training and scoring both start here."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,10 +14,11 @@ from ..blocks import is_date, is_number, is_text, matches, may_hold, number_text
 from ..notes import CELLS_LISTED, cell
 from ..words import MISSING_IN_NUMBERS
 from .cells import Cells, spread
-from .dates import from_serials, read_dates
+from .dates import Dates, from_serials, read_dates
 from .notation import TwoWays, Votes
 from .numbers import LIKE_THOUSANDS, plain_numbers, read_numbers
 from .quantities import Quantities, split_quantities
+from .zones import ZoneMarks, typed_times
 
 Kind = Literal["number", "date"]
 
@@ -31,6 +32,7 @@ class ParsedRows:
     votes: Votes = Votes()  # noqa: RUF009 - it is frozen
     commas: bool | None = None  # which mark the numbers were read with, if they have one
     missing_words: frozenset[str] = frozenset()
+    marks: ZoneMarks | None = None
 
     def listed(self, marked: np.ndarray, lines: np.ndarray) -> tuple[Cell, ...]:
         rows = np.flatnonzero(marked)[:CELLS_LISTED]
@@ -47,6 +49,10 @@ class ParsedText:
     quantities: Quantities | None = None  # of numbers with a unit or limits
     unit: str | None = None
     last_year: int | None = None
+
+    @property
+    def marks(self) -> ZoneMarks | None:
+        return self.ways.marks if isinstance(self.ways, Dates) else None
 
     @cached_property
     def short_years(self) -> np.ndarray:
@@ -83,7 +89,8 @@ Parsed = ParsedRows | ParsedText
 def parse_typed(raw: pa.ChunkedArray, kind: str) -> ParsedRows | None:
     """None unless the source has given the column this type."""
     if kind == "date" and is_date(raw.type):
-        return ParsedRows("date", to_numpy(raw.cast(pa.timestamp("us"), safe=False)).copy())
+        times, marks = typed_times(raw)
+        return ParsedRows("date", times, marks=marks)
     if kind == "number" and is_number(raw.type):
         return ParsedRows("number", np.array(to_numpy(raw.cast(pa.float64(), safe=False))))
     return None
@@ -111,7 +118,7 @@ def parse_text(cells: Cells, column: Column) -> ParsedText:
         return in_unit(cells, split_quantities(cells.values, numbers, any_letter=True), column.unit, column.limits)
     dates = read_dates(cells.values, column.last_year)
     if len(others := np.flatnonzero(~dates.readable)):
-        dates = TwoWays(dates.first.copy(), dates.second.copy())
+        dates = replace(dates, first=dates.first.copy(), second=dates.second.copy())
         dates.first[others] = dates.second[others] = from_serials(read_numbers(cells.values.take(others)).settled(None))
     return ParsedText("date", cells, dates, last_year=column.last_year)
 

@@ -16,6 +16,7 @@ from .cells import Cells, text_series
 from .levels import LevelMatcher, categorical
 from .parsing import Parsed, ParsedRows, ParsedText, parse_plain, parse_text, parse_typed
 from .value_labels import labelled
+from .zones import converted
 
 
 class ColumnReader:
@@ -51,7 +52,7 @@ class ColumnReader:
     def measures(self, parsed: Parsed, second: Callable[[], bool]) -> tuple[np.ndarray, np.ndarray]:
         """Each row's number or date, and whether its cell could not be read."""
         if isinstance(parsed, ParsedRows):
-            values, unreadable = parsed.values, np.zeros(len(parsed.values), bool)
+            values, unreadable = self._on_clock(parsed.values, parsed), np.zeros(len(parsed.values), bool)
         else:
             values, unreadable = self._settled(parsed, bool(parsed.votes.open) and second())
         if self.kind == "number":
@@ -75,9 +76,12 @@ class ColumnReader:
     def _matcher(self) -> LevelMatcher:
         return LevelMatcher(self.column)
 
+    def _on_clock(self, values: np.ndarray, parsed: Parsed) -> np.ndarray:
+        return converted(values, parsed.marks, self.column.clock, self.column.other_zones)
+
     def _settled(self, parsed: ParsedText, second: bool) -> tuple[np.ndarray, np.ndarray]:
         column, cells = self.column, parsed.cells
-        values, missing = parsed.ways.settled(second), parsed.missing(column.missing_words)
+        values, missing = self._on_clock(parsed.ways.settled(second), parsed), parsed.missing(column.missing_words)
         values[missing] = np.nan if self.kind == "number" else np.datetime64("NaT", "s")
         if column.low is not None and column.high is not None and -1 <= column.low <= column.high <= 1:
             if not column.percent:  # training had 0.089 where this batch shows 8.9%

@@ -18,6 +18,7 @@ from .parsing import Parsed, ParsedText
 from .quantities import TWO_PARTS, split_quantities
 from .sentinels import has_far_zeros
 from .units import CLOCK, LAP, factor
+from .zones import UTC
 
 CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "CHF": "CHF"}
 UNITS_NAMED = 5
@@ -104,6 +105,19 @@ def on_spellings(column: Column, parsed: Parsed, stated: Stated, lines: np.ndarr
     elif column.unit:
         unit = {CLOCK: "hours", LAP: "minutes"}.get(column.unit, column.unit)
         yield _remark(column, f"was read as a number, in {unit}.", severity="info")
+
+
+def on_zone(column: Column, several: bool) -> Iterator[Finding]:
+    """For times with a zone, where the brief names none."""
+    if several:
+        message = (
+            "has times in several zones, so they were converted to UTC, and some may fall on another day. "
+            'To have them on your own clock, set data.timezone, such as "Europe/London".'
+        )
+        yield _remark(column, message)
+    elif column.zone not in (None, UTC):
+        message = f"keeps its times as written, on the clock of {column.zone}. For another zone, set data.timezone."
+        yield _remark(column, message, severity="info")
 
 
 def on_far_dates(column: Column, values: np.ndarray, lines: np.ndarray) -> Iterator[Finding]:

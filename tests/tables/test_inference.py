@@ -50,7 +50,7 @@ def test_decimal_mark_is_settled_per_column_and_then_by_the_others(read):
 @pytest.mark.parametrize(
     "spelling",
     ["2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024", "31-Jan-24", "Jan 31, 2024", "31JAN2024",
-     "Wednesday, January 31st 2024", "31. Januar 2024", "2024年1月31日", "2024-01-31T01:00:00+01:00",
+     "Wednesday, January 31st 2024", "31. Januar 2024", "2024年1月31日", "2024-01-31T00:00:00+01:00",
      "1/31/2024 12:00 AM"],
 )  # fmt: skip
 def test_dates_in_the_usual_spellings(read_column, values, spelling):
@@ -58,7 +58,7 @@ def test_dates_in_the_usual_spellings(read_column, values, spelling):
 
 
 def test_times_of_day_are_kept(read_column):
-    frame = read_column(["1/31/2024 1:05:09 PM", "2024-01-31 13:05:09.25", "2024-01-31T08:05:09-05:00"]).frame
+    frame = read_column(["1/31/2024 1:05:09 PM", "2024-01-31 13:05:09.25", "2024-01-31T13:05:09-05:00"]).frame
     assert frame["x"].tolist() == [dt.datetime(2024, 1, 31, 13, 5, 9, micro) for micro in (0, 250_000, 0)]
 
 
