@@ -63,9 +63,8 @@ class Objective:
         stakes: np.ndarray | None = None,
     ) -> Outcome:
         costs = self.costs if stakes is None else mean_costs(actual, stakes, weight)
-        return Outcome(
-            actual, outputs, decide(outputs, stakes), costs, weight, exposure, VARIANCE_POWERS[self.loss], stakes
-        )
+        power = VARIANCE_POWERS[self.loss]
+        return Outcome(actual, outputs, decide(outputs, stakes), costs, weight, exposure, power, stakes, self.capacity)
 
     def figure(self, value: float | None, baseline: float | None) -> float | None:
         """The metric on the business score's scale, where 1 is perfect."""

@@ -8,6 +8,8 @@ import numpy as np
 
 from .stakes import cost_if_wrong
 
+URGENCY = -1  # its place among the rankings of the classes
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Outcome:
@@ -21,6 +23,7 @@ class Outcome:
     exposure: np.ndarray | None = None  # `actual` and `predicted` are for this much of it
     power: float = 0  # of the loss by which a number was fitted
     stakes: np.ndarray | None = None  # costs by the row, which then stand in for `costs`
+    capacity: float | None = None  # the share of cases that can be acted on: a flag beyond it is priced as none
     _ranks: dict[int, np.ndarray] = field(default_factory=dict)  # shared by every reweighting
 
     def weighted(self, weight: np.ndarray) -> Self:
@@ -42,9 +45,38 @@ class Outcome:
 
     @property
     def case_costs(self) -> np.ndarray | None:
+        return self.costs_if(self.actual)
+
+    @property
+    def expected_costs(self) -> np.ndarray:
+        """Each case's cost, if its outcome were drawn from the model's probabilities."""
+        by_class = [self.costs_if(np.full_like(self.actual, code)) for code in range(self.outputs.shape[1])]
+        return np.einsum("ij,ji->i", self.outputs, np.array(by_class))
+
+    def costs_if(self, actual: np.ndarray) -> np.ndarray | None:
+        """What each decision costs, given these outcomes."""
         if self.stakes is not None:
-            return cost_if_wrong(self.actual, self.stakes) * (self.actual != self.predicted)
-        return None if self.costs is None else self.costs[self.actual, self.predicted]
+            return cost_if_wrong(actual, self.stakes) * np.abs(actual - self.acted_on)
+        if self.costs is None:
+            return None
+        if self.capacity is None:
+            return self.costs[actual, self.predicted]
+        return self.acted_on * self.costs[actual, 1] + (1 - self.acted_on) * self.costs[actual, 0]
+
+    @cached_property
+    def acted_on(self) -> np.ndarray:
+        """Of two classes: 1 for a flag that the capacity has room for. Equally urgent ones share the room left."""
+        if self.capacity is None:
+            return self.predicted
+        if URGENCY not in self._ranks:
+            urgency = self.outputs[:, 1]
+            if self.stakes is not None:
+                urgency = urgency * self.stakes[:, 1] - (1 - urgency) * self.stakes[:, 0]
+            self._ranks[URGENCY] = np.unique(-urgency, return_inverse=True)[1]
+        ranks, weight = self._ranks[URGENCY], np.ones(len(self.actual)) if self.weight is None else self.weight
+        flags = np.bincount(ranks, weight * self.predicted)
+        room = (self.capacity * weight.sum() - (flags.cumsum() - flags)).clip(0, flags)
+        return self.predicted * np.divide(room, flags, out=np.ones(len(flags)), where=flags > 0)[ranks]
 
     @cached_property
     def confusion(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..schemas.criteria import COMPARISONS, Criterion
-from .metrics import METRICS
+from .metrics import METRICS, measure
 from .objective import Objective
 from .outcome import Outcome
 from .stakes import cost_if_wrong
@@ -85,6 +85,9 @@ def choose_least_saving(
 
 def costs_at(thresholds: np.ndarray, score: np.ndarray, outcome: Outcome) -> np.ndarray:
     """The cost of a case when those from each threshold up are flagged."""
+    if outcome.capacity is not None and outcome.costs is not None:
+        flags = ((score >= threshold).astype(np.intp) for threshold in thresholds)
+        return np.array([measure("cost", replace(outcome, predicted=flagged)) for flagged in flags], float)
     y, weight = outcome.actual, np.ones(len(score)) if outcome.weight is None else outcome.weight
     if outcome.stakes is None:
         return Cuts.at(thresholds, score, y, weight).cost(1 - np.eye(2) if outcome.costs is None else outcome.costs)
