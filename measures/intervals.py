@@ -30,6 +30,16 @@ def leads(name: str, model: Outcome, rivals: Sequence[Outcome], groups: np.ndarr
     return _bootstrap(differences, [model, *rivals], groups, seed, 0.95)
 
 
+def with_unseen_losses(cost: Estimate, outcome: Outcome, groups: np.ndarray | None, seed: int) -> Estimate:
+    """The interval of a cost by the row, raised to cover what the model itself expects these cases to cost.
+
+    Where a few cases carry much of the money, a sample usually lacks the rare large miss, and so does every resample.
+    """
+    expected = outcome.expected_costs
+    [found] = _bootstrap(lambda drawn: [drawn[0].mean(expected)], [outcome], groups, seed, 0.95)
+    return cost.model_copy(update={"high": max(cost.high or 0, found.high or 0)})
+
+
 def _bootstrap(
     figures: Callable[[list[Outcome]], list[float | None]],
     outcomes: list[Outcome],

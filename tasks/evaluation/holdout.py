@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ...learners.predictor import Predictor
 from ...measures.conformal import check_bounds
 from ...measures.grades import grade_table
-from ...measures.intervals import estimates
+from ...measures.intervals import estimates, with_unseen_losses
 from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective
 from ...measures.outcome import Outcome
@@ -50,6 +50,8 @@ def measure_on_holdout(
     )
     names = objective.metrics
     found = estimates(names, outcome, rows.groups, development.seed)
+    if stakes is not None:
+        found["cost"] = with_unseen_losses(found["cost"], outcome, rows.groups, development.seed)
     floor = {name: measure(name, without_model) for name in names}
     estimate = found[objective.metric]
     good_end = estimate.low if METRICS[objective.metric].is_loss else estimate.high
