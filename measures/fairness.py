@@ -11,7 +11,7 @@ from ..schemas.fairness import LEAST_GROUP_ROWS, UNKNOWN, GroupFigures
 from ..schemas.record import Estimate
 from .outcome import Outcome
 
-Z = float(ndtri(0.975))
+BY_CHANCE = 0.025  # on each side of an interval
 BEYOND_CHANCE = 4  # standard errors: many inputs are tried against many groups
 
 
@@ -28,17 +28,18 @@ class _Cases:
         mean, variance, draws = found
         if draws < 2:
             return Estimate(value=mean)
-        reach = stdtrit(draws - 1, 0.975) * np.sqrt(variance * draws / (draws - 1))
+        reach = stdtrit(draws - 1, 1 - BY_CHANCE) * np.sqrt(variance * draws / (draws - 1))
         return Estimate(value=mean, low=mean - reach, high=mean + reach)
 
-    def share(self, marked: np.ndarray, among: np.ndarray) -> Estimate:
+    def share(self, marked: np.ndarray, among: np.ndarray, by_chance: float = BY_CHANCE) -> Estimate:
         """With Wilson's interval, on as many independent rows as would be as precise."""
         if (found := self._moments(marked, among)) is None:
             return UNKNOWN
         share, variance, draws = found
         rows = min(share * (1 - share) / variance, among.sum()) if variance > 1e-20 else draws
-        middle, reach = share + Z**2 / 2 / rows, Z * np.sqrt(share * (1 - share) / rows + (Z / 2 / rows) ** 2)
-        low, high = np.array([middle - reach, middle + reach]) / (1 + Z**2 / rows)
+        z = ndtri(1 - by_chance)
+        middle, reach = share + z**2 / 2 / rows, z * np.sqrt(share * (1 - share) / rows + (z / 2 / rows) ** 2)
+        low, high = np.array([middle - reach, middle + reach]) / (1 + z**2 / rows)
         return Estimate(value=share, low=np.clip(low, 0, share), high=np.clip(high, share, 1))
 
     def _moments(self, values: np.ndarray, among: np.ndarray) -> tuple[float, float, float] | None:
@@ -59,15 +60,20 @@ def group_figures(
     favourable: int | None,
     keys: np.ndarray | None = None,
     known: np.ndarray | None = None,
+    least_rows: int = LEAST_GROUP_ROWS,
+    columns: int = 1,
 ) -> list[GroupFigures]:
-    """`codes` are each row's place in `labels`. `known` marks the rows with an actual outcome: by default, all."""
+    """`codes` are each row's place in `labels`. `known` marks the rows whose mistakes count: by default, all.
+
+    A group gets its shares of the answers from `least_rows`. `columns` is how many are audited beside each other.
+    """
     rows = np.bincount(codes, minlength=len(labels))
     cases = _Cases(
         np.ones(len(codes)) if outcome.weight is None else outcome.weight,
         np.arange(len(codes)) if keys is None else np.unique(keys, return_inverse=True)[1],
     )
     figures: dict[int, dict[str, Any]] = {}
-    for code in np.flatnonzero(rows >= LEAST_GROUP_ROWS).tolist():
+    for code in np.flatnonzero(rows >= least_rows).tolist():
         inside = codes == code
         figures[code] = {}
         if outcome.outputs.shape[1] == 2:
@@ -76,14 +82,40 @@ def group_figures(
             figures[code]["favoured"] = cases.share(outcome.predicted == favourable, inside)
         if (settled := inside if known is None else inside & known).sum() >= LEAST_GROUP_ROWS:
             figures[code] |= _mistakes(outcome, favourable, cases, settled)
-    if favourable is not None and len(figures) > 1:
-        best = max((found["favoured"] for found in figures.values()), key=lambda share: share.value or 0)
-        for found in figures.values():
-            found["impact_ratio"] = _ratio(found["favoured"], best)
+    judged = (rows >= LEAST_GROUP_ROWS).tolist()
+    standards = [code for code in figures if judged[code]]
+    if favourable is not None and standards and len(figures) > 1:
+        ratios = _impact_ratios(outcome.predicted == favourable, codes, list(figures), standards, cases, columns)
+        figures = {code: found | ratios[code] for code, found in figures.items()}
     return [
-        GroupFigures(column=column, group=label, rows=rows[code], judged=code in figures, **figures.get(code, {}))
+        GroupFigures(column=column, group=label, rows=rows[code], judged=judged[code], **figures.get(code, {}))
         for code, label in enumerate(labels)
     ]
+
+
+def _impact_ratios(
+    favoured: np.ndarray, codes: np.ndarray, compared: list[int], standards: list[int], cases: _Cases, columns: int
+) -> dict[int, dict[str, Any]]:
+    """Any of `standards` could have come out best, so chance is allowed for in every pair of groups."""
+    by_chance = BY_CHANCE / (columns * len(standards) * (len(compared) - 1))
+    shares = {code: cases.share(favoured, codes == code) for code in compared}
+    wide = {code: cases.share(favoured, codes == code, by_chance) for code in compared}
+    best = max((shares[code] for code in standards), key=lambda share: share.value or 0)
+    if not best.value:
+        return {code: {} for code in compared}
+    at_best = {code: min(_ratio(wide[code], wide[other]).high or np.inf for other in standards) for code in compared}
+    ratios = {}
+    for code, share in shares.items():
+        # The highest of many shares is partly luck, which the share of all the leading groups together is not.
+        leading = [other for other in standards if other != code and at_best[other] >= 1]
+        pooled = best if share is best else cases.share(favoured, np.isin(codes, leading))
+        ratio = _ratio(share, best)
+        ratios[code] = {
+            "impact_ratio": ratio,
+            "pooled_ratio": _ratio(share, pooled) if pooled.value else ratio,
+            "impact_ratio_at_best": at_best[code],
+        }
+    return ratios
 
 
 def _mistakes(outcome: Outcome, favourable: int | None, cases: _Cases, among: np.ndarray) -> dict[str, Any]:
@@ -114,7 +146,7 @@ def _ratio(share: Estimate, best: Estimate) -> Estimate:
     if share is best:
         return Estimate(value=1, low=1, high=1)
     if share.value == 0:
-        return Estimate(value=0, low=0, high=(share.high or 0) / best.value)
+        return Estimate(value=0, low=0, high=(share.high or 0) / (best.low or best.value))
     ours, theirs = (np.log(np.array([one.low, one.high], float) / one.value) for one in (share, best))
     ratio, (down, up) = share.value / best.value, np.hypot(ours, theirs[::-1])
     return Estimate(value=ratio, low=ratio * np.exp(-down), high=ratio * np.exp(up))

@@ -13,10 +13,12 @@ class GroupFigures(Record):
     column: str
     group: str
     rows: int
-    judged: bool  # false: too few to judge
+    judged: bool  # false: too few to judge its mistakes, or to set the standard for other groups
     flagged: Estimate = UNKNOWN  # the share called positive, of two classes
     favoured: Estimate = UNKNOWN  # the share given the favourable answer
     impact_ratio: Estimate = UNKNOWN  # `favoured` over that of the best-placed group that is judged
+    pooled_ratio: Estimate = UNKNOWN  # the same, over all the groups that chance cannot tell from the best-placed
+    impact_ratio_at_best: float | None = None  # the most that chance allows, with all pairs of groups compared
     error: Estimate = UNKNOWN  # the share given the wrong class, or the mean absolute error
     false_positive_rate: Estimate = UNKNOWN
     false_negative_rate: Estimate = UNKNOWN
@@ -41,6 +43,7 @@ class Audit(Record):
     unasked: tuple[str, ...]  # inputs whose names call for an audit
     favourable: str | None
     stand_ins: tuple[StandIn, ...] = ()  # the strongest first
+    accepted: tuple[str, ...] = ()  # evaluation.accepted_groups
 
     @property
     def columns(self) -> tuple[str, ...]:

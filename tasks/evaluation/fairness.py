@@ -1,5 +1,6 @@
 """The fairness audit: the groups of each column, the inputs that stand in for them, and the criterion."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,15 +9,22 @@ import numpy as np
 import pandas as pd
 
 from ...measures.fairness import best_told, group_figures
+from ...measures.objective import Objective
 from ...measures.outcome import Outcome
+from ...report.figures import listed, short
 from ...schemas.brief import Brief
 from ...schemas.contract import Contract, Target
 from ...schemas.criteria import Criterion
 from ...schemas.fairness import IMPACT_RATIO, LEAST_GROUP_ROWS, Audit, GroupFigures, StandIn
+from ...schemas.findings import Code, Question
 from ...selection.dataset import Dataset
+from ...selection.folds import PreparedFold
+from ...selection.splits import Split
+from ...selection.trial import Trial
 from ..business_understanding.audit import plan_audit
-from ..data_understanding.bands import describe_bands
+from ..data_understanding.bands import FEWEST_ROWS_SHOWN, describe_bands
 from .holdout import Holdout
+from .out_of_fold import answer_all_rows
 
 MOST_GROUPS = 30
 MOST_CODES = 12  # a number with no more values than this has a group for each
@@ -30,6 +38,7 @@ MOST_STAND_INS = 10  # for each column
 class Fairness(NamedTuple):
     audit: Audit | None = None
     groups: tuple[GroupFigures, ...] = ()
+    questions: tuple[Question, ...] = ()
 
 
 UNAUDITED = Fairness()
@@ -42,14 +51,17 @@ def audit_groups(
     target: Target,
     keys: np.ndarray | None = None,
     known: np.ndarray | None = None,
+    least_rows: int = LEAST_GROUP_ROWS,
 ) -> tuple[GroupFigures, ...]:
-    """Of the audited columns that `table` has. `known` marks the rows that have an actual outcome."""
+    """Of the audited columns that `table` has. `known` marks the rows whose mistakes count."""
     favourable = None if audit.favourable is None else target.labels.index(audit.favourable)
     return tuple(
         group
         for name in audit.columns
         if name in table
-        for group in group_figures(name, *_groups(table.loc[:, name]), outcome, favourable, keys, known)
+        for group in group_figures(
+            name, *_groups(table.loc[:, name]), outcome, favourable, keys, known, least_rows, len(audit.columns)
+        )
     )
 
 
@@ -59,6 +71,29 @@ def audit_holdout(brief: Brief, contract: Contract, target: Target, development:
     stand_ins = _stand_ins(audit, development, contract.named("input"), brief.modelling.seed)
     groups = audit_groups(audit, holdout.rows.columns(audit.columns), holdout.outcome, target, holdout.rows.groups)
     return Fairness(audit.model_copy(update={"stand_ins": stand_ins}), groups)
+
+
+def audit_all_rows(
+    brief: Brief,
+    contract: Contract,
+    objective: Objective,
+    split: Split,
+    chosen: Trial,
+    folds: Sequence[PreparedFold],
+    holdout: Holdout,
+) -> Fairness:
+    """A holdout has too few rows of a small group, so each row is audited by the answer that it got out of fold."""
+    if (audit := plan_audit(brief, contract, objective.target)) is None:
+        return UNAUDITED
+    stand_ins = _stand_ins(audit, split.development, contract.named("input"), brief.modelling.seed)
+    audit = audit.model_copy(update={"stand_ins": stand_ins, "accepted": brief.evaluation.accepted_groups})
+    rows, criteria = split.all_rows, objective.other_criteria
+    outcome, unseen = answer_all_rows(chosen, folds, rows, objective, holdout)
+    least_rows = FEWEST_ROWS_SHOWN if any(each.metric == IMPACT_RATIO for each in criteria) else LEAST_GROUP_ROWS
+    groups = audit_groups(
+        audit, rows.columns(audit.columns), outcome, objective.target, rows.groups, unseen, least_rows
+    )
+    return Fairness(audit, groups, tuple(_questions(brief, audit, list(impact_checks(audit, groups, criteria)))))
 
 
 def _stand_ins(audit: Audit, development: Dataset, inputs: Sequence[str], seed: int) -> tuple[StandIn, ...]:
@@ -93,30 +128,60 @@ def _bands(values: pd.Series, of_number: int, of_levels: int) -> tuple[np.ndarra
 
 @dataclass(frozen=True)
 class MeetsImpactRatio:
-    """A check of a go, for one column."""
+    """A check of a go, for one column. It fails only where the criterion is clearly missed."""
 
     criterion: Criterion
     column: str
-    lowest: GroupFigures | None  # None when the groups cannot be compared
-    judged: int
-    too_few: int
+    groups: tuple[GroupFigures, ...]
+    accepted: Sequence[str] = ()  # as evaluation.accepted_groups has them
+
+    @property
+    def compared(self) -> list[GroupFigures]:
+        """The lowest ratio first."""
+        compared = (group for group in self.groups if group.pooled_ratio.value is not None)
+        return sorted(compared, key=lambda group: group.pooled_ratio.value or 0)
+
+    @property
+    def clearly_missed(self) -> GroupFigures | None:
+        return next((group for group in self.compared if self._misses(group.impact_ratio_at_best)), None)
+
+    @property
+    def in_doubt(self) -> list[GroupFigures]:
+        """Those whose ratio misses the criterion, and that the brief has not accepted."""
+        accepted = set(map(_folded, self.accepted))
+        return [
+            group
+            for group in self.compared
+            if self._misses(group.pooled_ratio.value) and not accepted & {_folded(group.group), _folded(_entry(group))}
+        ]
 
     @property
     def passed(self) -> bool:
-        return self.lowest is not None and self.criterion.holds(self.lowest.impact_ratio.value)
+        return bool(self.compared) and self.clearly_missed is None
+
+    def _misses(self, ratio: float | None) -> bool:
+        return ratio is not None and not self.criterion.holds(min(ratio, 1))
 
     def __str__(self) -> str:
-        opening = f"The criterion {self.criterion} {'holds' if self.passed else 'fails'} for {self.column}"
-        if self.lowest is None and self.judged > 1:
-            return f"{opening}: no group gets the favourable answer at all. Check data.favourable and the threshold."
-        if self.lowest is None:
-            return f"{opening}: under two of its groups have {LEAST_GROUP_ROWS} rows in the holdout. Collect more rows."
-        ratio = self.lowest.impact_ratio
-        span = f"95% interval {ratio.low:.3f} to {ratio.high:.3f}"
-        figures = f"the lowest is {ratio.value:.3f}, for {self.lowest.group} ({span})"
-        unjudged = f" Too few to judge: {self.too_few} of its groups." if self.too_few else ""
-        advice = "" if self.passed else " Look at the report's stand-ins, and drop those that you cannot justify."
-        return f"{opening}: {figures}.{unjudged}{advice}"
+        def opening(verdict: str) -> str:
+            return f"The criterion {self.criterion} {verdict} for {self.column}"
+
+        if not self.compared and sum(group.favoured.value == 0 for group in self.groups) > 1:
+            return f"{opening('fails')}: no group gets the favourable answer. Check data.favourable and the threshold."
+        if not self.compared:
+            return f"{opening('fails')}: under two of its groups have enough rows to compare. Collect more rows."
+        if missed := self.clearly_missed:
+            lowest = "the lowest is" if missed is self.compared[0] else "it is"
+            advice = "Look at the report's stand-ins, and drop those that you cannot justify."
+            return f"{opening('fails')}: {lowest} {_ratio_text(missed)}. {advice}"
+        lowest = self.compared[0]
+        verdict = "is not clearly missed" if self._misses(lowest.pooled_ratio.value) else "holds"
+        text = f"{opening(verdict)}: the lowest is {_ratio_text(lowest)}."
+        if verdict != "holds" and not self.in_doubt:
+            text += " The brief accepts that."
+        if small := [short(group.group, 40) for group in self.groups if not group.judged]:
+            text += f" Too few rows to be sure of: {listed(small)}."
+        return text
 
 
 def impact_checks(
@@ -125,8 +190,45 @@ def impact_checks(
     """For the columns that the brief protects, or if it names none, for those audited unasked."""
     for criterion in (criterion for criterion in criteria if criterion.metric == IMPACT_RATIO):
         for column in audit.protected or audit.unasked:
-            ours = [group for group in groups if group.column == column]
-            compared = [group for group in ours if group.impact_ratio.value is not None]
-            lowest = min(compared, key=lambda group: group.impact_ratio.value or 0, default=None)
-            judged = sum(group.judged for group in ours)
-            yield MeetsImpactRatio(criterion, column, lowest, judged, len(ours) - judged)
+            ours = tuple(group for group in groups if group.column == column)
+            yield MeetsImpactRatio(criterion, column, ours, audit.accepted)
+
+
+def _questions(brief: Brief, audit: Audit, checks: Sequence[MeetsImpactRatio]) -> Iterator[Question]:
+    """One for all columns, so that one answer settles them all."""
+    doubting = [check for check in checks if check.passed and check.in_doubt]
+    if not doubting:
+        return
+    groups = {_entry(group): group for check in doubting for group in check.in_doubt}
+    columns = list(dict.fromkeys(check.column for check in doubting))
+    figures = [f"by {short(group.column, 40)} it is {_ratio_text(group)}" for group in groups.values()]
+    message = (
+        f"The criterion {doubting[0].criterion} is missed, though chance could explain that: {listed(figures, 3)}. "
+        "Do you accept this? If not, collect more rows of those groups"
+    )
+    answers = [_setting("evaluation.accepted_groups", [*audit.accepted, *groups])]
+    doubted = {(group.column, group.group) for group in groups.values()}
+    if stand_ins := [found.input for found in audit.stand_ins if (found.column, found.group) in doubted]:
+        message += ", or drop the inputs that stand in for them"
+        answers.append(_setting("data.drop", [*brief.data.drop, *stand_ins]))
+    column = columns[0] if len(columns) == 1 else None
+    yield Question(code=Code.FAIRNESS, column=column, message=f"{message}.", answers=tuple(answers))
+
+
+def _ratio_text(group: GroupFigures) -> str:
+    ratio = group.pooled_ratio
+    span = f", 95% interval {ratio.low:.3f} to {ratio.high:.3f}" if ratio.low != ratio.high else ""
+    return f"{ratio.value:.3f}, for {short(group.group, 40)} ({group.rows:,} rows{span})"
+
+
+def _entry(group: GroupFigures) -> str:
+    """Its name in evaluation.accepted_groups."""
+    return f"{group.column}={group.group}"
+
+
+def _folded(entry: str) -> str:
+    return "=".join(part.strip() for part in entry.casefold().split("="))
+
+
+def _setting(key: str, values: Sequence[str]) -> str:
+    return f"{key} = {json.dumps(list(dict.fromkeys(values)), ensure_ascii=False)}"

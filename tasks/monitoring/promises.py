@@ -38,7 +38,7 @@ class Promises:
         for check in (
             impact_checks(self.audit, self.fairness, list(map(Criterion.parse, criteria))) if self.audit else ()
         ):
-            if (group := check.lowest) and not check.criterion.holds(group.impact_ratio.high):
+            if group := check.clearly_missed:
                 ratio = f"{group.group} has {group.impact_ratio.value:.2f}"
                 yield f"The criterion {check.criterion} clearly fails for {check.column}: {ratio}."
 
