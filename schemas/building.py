@@ -36,6 +36,7 @@ class Expression(Record):
     reads: dict[str, ValueType]  # the columns that those stand for, in order
     type: ValueType
     unseen: dict[str, str] = {}  # text that it compares with a category that has no such level, and that column
+    text_sizes: tuple[str, ...] = ()  # SQL for the bytes of text that its parts make in a row, the innermost first
 
 
 class Derived(Record):

@@ -21,6 +21,7 @@ from .columns import as_contracted
 from .distances import days_between
 from .events import Events
 from .expressions import evaluate, holds
+from .keys import lost_digits
 from .lineage import made_together, parents, related_columns
 from .lookups import Lookup
 from .outcome import active_rows, earlier, measure
@@ -41,6 +42,7 @@ class _Tally:
     rows: int = 0
     matched: Counter[str] = field(default_factory=Counter)
     stale: Counter[str] = field(default_factory=Counter)
+    lost_digits: dict[str, str] = field(default_factory=dict)  # the message, where keys did not match for that reason
 
 
 class Builder:
@@ -168,6 +170,9 @@ class Builder:
         assert recipe
         name, table = recipe.table, self._table(recipe.table)
         places = table.places(frame)
+        loss = (places < 0).any() and lost_digits(frame, places, table.keys, table.related.link, "the rows")
+        if loss and loss.breaks_join:
+            tally.lost_digits[name] = loss.message
         if isinstance(table, Lookup):
             tally.matched[name] += int(np.count_nonzero(places >= 0))
             cautions[f"{' and '.join(table.related.link.key)} is not in {name}"] = places < 0
@@ -191,12 +196,14 @@ class Builder:
             table = self._table(name)
             link = table.related.link
             yield from table.related.findings
+            if name in tally.lost_digits:
+                yield Finding(code=Code.UNMATCHED_KEY, severity="warning", message=tally.lost_digits[name])
             expected = link.matched * tally.rows
             if expected >= FEWEST_TO_JUDGE and matched < LEAST_MATCHED * expected:
                 message = (
                     f"{name} has the {' and '.join(link.key)} of only {matched:,} of {tally.rows:,} rows, against "
-                    f"{link.matched:.0%} in training. Check that {link.label} is the right table."
-                )
+                    f"{link.matched:.0%} in training. "
+                ) + tally.lost_digits.get(name, f"Check that {link.label} is the right table.")
                 yield Finding(code=Code.UNMATCHED_KEY, severity="error", message=message)
             if stale := tally.stale[name]:
                 severity = "error" if stale > MOST_STALE_SHARE * tally.rows else "warning"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -38,16 +39,19 @@ class Engine:
         """Run one statement, in which each keyword names a table of the given columns."""
         import duckdb
 
-        with self._connection.cursor() as cursor:
+        # In the main thread, DuckDB would notice Ctrl-C only late, and raise an error of its own for it.
+        with self._connection.cursor() as cursor, ThreadPoolExecutor(1) as thread:
             for name, columns in tables.items():
                 cursor.register(name, pa.table({title: _arrow(values) for title, values in columns.items()}))
             try:
-                return cursor.execute(sql).df()
+                return thread.submit(lambda: cursor.execute(sql).df()).result()
             except (duckdb.OutOfMemoryException, duckdb.IOException):
                 raise BadInput(
                     f"Building the table ran out of memory, or of room in {self._folder.name}. "
                     "Free some space there, or build from fewer rows or columns."
                 ) from None
+            finally:
+                cursor.interrupt()
 
     def type_of(self, sql: str) -> str:
         """The type of a query's first column, without running it."""

@@ -30,7 +30,7 @@ class Events:
         self._stored: dict[str, str] = {}
         self._present: list[str] = []
         self._untimed = 0
-        self._index = pd.Index([])
+        self.keys = pd.Index([])
         self._ignores: Collection[Leniency] = ()
         days = [self._store(chunk, time, columns, outcome) for chunk in related.chunks()]
         by_day = pd.concat(days).groupby(level=0).agg({"first_t": "min", "last_t": "max", "n": "sum"})
@@ -40,10 +40,6 @@ class Events:
             raise BadInput(f"No event of {related.name} has a time in {time}{chosen}.")
         self._note_untimed(time, self._untimed)
         self._engine.query(f"CREATE TABLE spellings AS SELECT DISTINCT {', '.join(self._parts)} FROM events")
-
-    @property
-    def keys(self) -> int:
-        return len(self._index)
 
     def spellings(self) -> pd.DataFrame:
         """Its keys as they were typed, under our names."""
@@ -57,14 +53,12 @@ class Events:
             f"FROM (SELECT *, {plain} AS plain FROM spellings) WHERE plain IS NOT NULL"
         )
         self._engine.query(f"CREATE VIEW keyed AS FROM events JOIN keys USING ({', '.join(self._parts)})")
-        self._index = pd.Index(
-            self._engine.query("SELECT DISTINCT k, plain FROM keys ORDER BY k")["plain"].astype("str")
-        )
+        self.keys = pd.Index(self._engine.query("SELECT DISTINCT k, plain FROM keys ORDER BY k")["plain"].astype("str"))
         self._ignores = ignores
 
     def places(self, rows: pd.DataFrame) -> np.ndarray:
         """For each row, the number of its key here, or -1."""
-        return self._index.get_indexer(pd.Index(plain_keys(rows, self.related.link.key, self._ignores)))
+        return self.keys.get_indexer(pd.Index(plain_keys(rows, self.related.link.key, self._ignores)))
 
     def summarise(
         self, places: np.ndarray, times: pd.Series, summaries: Sequence[Summary], delay: str | None
@@ -73,7 +67,7 @@ class Events:
         columns = summarised_columns(summaries)
         self.related.need(set(columns) - {OUTCOME}, self._present)
         cells = ["k", "t", *(f"{self._stored[column]} AS x{place}" for place, column in enumerate(columns))]
-        asks_few = len(pd.unique(places)) < self.keys / 2  # otherwise picking out their events costs more than it saves
+        asks_few = len(pd.unique(places)) < len(self.keys) / 2  # otherwise picking them out costs more than it saves
         ours = f"(SELECT {', '.join(cells)} FROM keyed{' WHERE k IN (SELECT k FROM asking)' * asks_few})"
         steps = with_clause(summary_steps(summaries, delay, "asking", ours, "duckdb", "past"), "duckdb")
         found = self._engine.query(
@@ -105,7 +99,7 @@ class Events:
         found = self._engine.query(
             "SELECT MEDIAN(gap) FROM (SELECT day - LAG(day) OVER (PARTITION BY k ORDER BY day) AS gap FROM "
             f"(SELECT DISTINCT k, FLOOR(t / {DAY}) AS day FROM keyed "
-            f"WHERE t < {before!r} AND k % {1 + self.keys // SPACING_KEYS} = 0))"
+            f"WHERE t < {before!r} AND k % {1 + len(self.keys) // SPACING_KEYS} = 0))"
         )
         return float(found.to_numpy(float)[0, 0])
 

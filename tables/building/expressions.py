@@ -1,6 +1,7 @@
 """Expressions of the brief: checking one against a table's columns, and working it out for each row."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...schemas.contract import Column
 from ...schemas.errors import BadInput
 from .engine import shared_engine
 
+MOST_TEXT = 1e9  # bytes in all rows. Text is outside the engine's own limit on memory
 SQL_TYPES: dict[ValueType, str] = {
     "number": "DOUBLE",
     "whole": "BIGINT",
@@ -46,19 +48,24 @@ def evaluate(expression: Expression, frame: pd.DataFrame) -> pd.Series:
         f"TRY_CAST({name} AS {SQL_TYPES[kind]}) AS {name}"
         for name, kind in zip(cells, expression.reads.values(), strict=True)
     ]
-    values = (
-        shared_engine()
-        .query(
-            f"SELECT TRY(CAST({expression.sql} AS {SQL_TYPES[expression.type]})) AS result "
-            f"FROM (SELECT {', '.join(['place', *typed])} FROM cells)",
-            cells={"place": np.zeros(len(frame), np.int8), **cells},
-        )
-        .loc[:, "result"]
-        .set_axis(frame.index)
+    rows, cells = (
+        f"(SELECT {', '.join(['place', *typed])} FROM cells)",
+        {"place": np.zeros(len(frame), np.int8), **cells},
     )
+    for size in expression.text_sizes:
+        made = shared_engine().query(f"SELECT SUM(TRY(GREATEST(CAST({size} AS DOUBLE), 0))) FROM {rows}", cells=cells)
+        if (total := made.to_numpy(float)[0, 0]) > MOST_TEXT:
+            raise BadInput(
+                f"This would make up to {total / 1e9:,.1f} GB of text, and the limit is {MOST_TEXT / 1e9:.0f} GB. "
+                f"Make its text shorter: {expression.text}"
+            )
+    result = f"TRY(CAST({expression.sql} AS {SQL_TYPES[expression.type]}))"
+    values = shared_engine().query(f"SELECT {result} FROM {rows}", cells=cells).iloc[:, 0].set_axis(frame.index)
     if expression.type == "number":
         return values.where(np.isfinite(values))
-    return values if expression.type == "date" else values.astype("boolean" if expression.type == "boolean" else "str")
+    if expression.type == "date":
+        return values.where(values.between(datetime.min, datetime.max))
+    return values.astype("boolean" if expression.type == "boolean" else "str")
 
 
 def holds(condition: Expression, frame: pd.DataFrame) -> np.ndarray:

@@ -6,20 +6,21 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.brief import Reading, TableSettings, rough_days
-from ...schemas.building import AS_OF, Building, History, Joined, Measured
+from ...schemas.building import AS_OF, Building, History, Joined, Measured, Summary
 from ...schemas.contract import Column
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
 from .. import counted, find_column, name_key, quoted
+from ..formats.limits import check_size
 from .columns import number_column, sql_name, unused_name
 from .draft import Draft
 from .events import Events
 from .feed import as_seconds
-from .keys import safe_to_ignore
+from .keys import lost_digits, safe_to_ignore
 from .lineage import made_from, related_columns
 from .lookups import Lookup
-from .outcome import active_rows, as_of_dates, check_outcome, earlier, measure
-from .related import Related, learn_table
+from .outcome import active_rows, as_of_dates, check_cells, check_outcome, earlier, measure
+from .related import learn_table
 from .summaries import choose_windows, in_words, plan_summaries, uses_of
 
 FEW_MATCHED = 0.5  # of rows with any event
@@ -40,7 +41,9 @@ def make_rows(draft: Draft) -> None:
             f"outcome.until is {until:%Y-%m-%d}, but {settings.table} stop on {feed.last:%Y-%m-%d}, so every key "
             "would look idle in between. Remove outcome.until, or add the missing events."
         )
-    rows, places = active_rows(events, as_of_dates(feed.first, until, recipe.every), recipe.active, table.delay)
+    columns = len([*table.key, AS_OF, data.target]) + len(_plan(draft, events, until, table.delay)[1])
+    dates = as_of_dates(feed.first, until, recipe.every)
+    rows, places = active_rows(events, dates, recipe.active, table.delay, columns)
     outcomes = measure(events, recipe, places, rows.loc[:, AS_OF], until) if len(rows) else pd.Series(dtype=float)
     ripe = outcomes.notna()
     if not ripe.any():
@@ -83,7 +86,7 @@ def join_lookup(draft: Draft, name: str) -> None:
         title = unused_name(f"{name}_{column.name}", draft.columns) if name_key(column.name) in taken else column.name
         recipe = Joined(table=name, column=column.name)
         draft.add(column.model_copy(update={"name": title, "source_name": sql_name(title), "built": recipe}), values)
-    _record(draft, related, places, lookup.keys, is_events=False)
+    _record(draft, lookup, places)
 
 
 def summarise_events(draft: Draft, name: str) -> None:
@@ -102,11 +105,11 @@ def summarise_events(draft: Draft, name: str) -> None:
             f"Check data.time and tables.{name}.time."
         )
     delay = settings.delay or _delay_for_whole_days(draft, events, times, before)
-    history_days = (times.max() - feed.first) / pd.Timedelta(days=1)
-    windows = settings.windows
-    if windows is None:
-        windows = choose_windows(events.usual_gap_days(before), history_days, rough_days(delay))
-    summaries, places = plan_summaries(events, draft.uses[name], windows, before), events.places(draft.frame)
+    windows, summaries = _plan(draft, events, times.max(), delay)
+    if draft.brief.outcome:
+        check_cells(len(times), len(draft.columns) + len(summaries))
+    check_size(8 * len(times) * len(summaries), f"{draft.label}, with {len(summaries):,} summaries of {name},")
+    places = events.places(draft.frame)
     for summary, values in zip(summaries, events.summarise(places, times, summaries, delay), strict=True):
         draft.add(number_column(unused_name(in_words(summary), draft.columns), summary, values), values)
     history = History(
@@ -114,7 +117,7 @@ def summarise_events(draft: Draft, name: str) -> None:
         quiet_days=_quiet_days(draft, events, earlier(times, delay)),
     )  # fmt: skip
     related.relink(history=history)
-    _record(draft, related, places, events.keys, is_events=True)
+    _record(draft, events, places)
     used = made_from(
         related.contract, [*related_columns(draft.columns.values(), name), *related.link.key.values(), events.time]
     )
@@ -127,6 +130,18 @@ def summarise_events(draft: Draft, name: str) -> None:
             f"number of it in tables.{name}.derive."
         )
         draft.note(Code.BUILT, "info", message)
+
+
+def _plan(
+    draft: Draft, events: Events, latest: pd.Timestamp, delay: str | None
+) -> tuple[tuple[str, ...], list[Summary]]:
+    """The windows and the summaries for rows up to the latest time."""
+    name, before = events.related.name, latest.timestamp()
+    windows = draft.settings[name].windows
+    if windows is None:
+        history_days = (latest - events.feed.first) / pd.Timedelta(days=1)
+        windows = choose_windows(events.usual_gap_days(before), history_days, rough_days(delay))
+    return windows, plan_summaries(events, draft.uses[name], windows, before)
 
 
 def _load_events(
@@ -215,11 +230,16 @@ def _quiet_days(draft: Draft, events: Events, known: pd.Series) -> float:
     return quiet + float(np.median(silences)) if stale > len(silences) / 2 else quiet
 
 
-def _record(draft: Draft, related: Related, places: np.ndarray, keys: int, is_events: bool) -> None:
+def _record(draft: Draft, table: Lookup | Events, places: np.ndarray) -> None:
+    related, keys, is_events = table.related, len(table.keys), isinstance(table, Events)
     name, key, rows = related.name, quoted(list(related.link.key)), len(places)
     if broken := [finding for finding in related.findings if finding.code == Code.RULE_BROKEN]:
         raise BadInput("\n".join(finding.message for finding in broken), broken)
     unmatched, spare = int(np.count_nonzero(places < 0)), keys - len(np.unique(places[places >= 0]))
+    if loss := lost_digits(draft.frame, places, table.keys, related.link, draft.label):
+        if loss.breaks_join:
+            raise BadInput(loss.message)
+        draft.note(Code.UNMATCHED_KEY, "warning", loss.message, next(iter(related.link.key)))
     if unmatched == rows:
         kept = f", once tables.{name}.where is applied" if related.link.where else ""
         raise BadInput(f"No row's {key} is among the {keys:,} keys of {name}{kept}. Check tables.{name}.key.")

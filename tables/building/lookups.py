@@ -24,12 +24,12 @@ class Lookup:
         self._frame = self._one_row_a_key(frame.drop(columns=list(link.key.values())), frame)
 
     @property
-    def keys(self) -> int:
-        return len(self._frame)
+    def keys(self) -> pd.Index:
+        return self._frame.index
 
     def places(self, rows: pd.DataFrame) -> np.ndarray:
         """For each row, the number of its key here, or -1."""
-        return self._frame.index.get_indexer(pd.Index(plain_keys(rows, self.related.link.key, self._ignores)))
+        return self.keys.get_indexer(pd.Index(plain_keys(rows, self.related.link.key, self._ignores)))
 
     def columns(self, places: np.ndarray, names: Sequence[str]) -> list[pd.Series]:
         self.related.need(names, [*self._frame, *self.related.link.key.values()])

@@ -14,7 +14,7 @@ from .events import OUTCOME, Events
 from .expressions import check_expression
 from .feed import as_seconds
 
-MOST_ROWS = 20_000_000
+MOST_CELLS = 200_000_000
 
 
 def check_outcome(settings: OutcomeSettings, columns: Collection[Column]) -> Measured:
@@ -41,20 +41,19 @@ def as_of_dates(first: pd.Timestamp, last: pd.Timestamp, every: str) -> pd.Serie
 
 
 def active_rows(
-    events: Events, dates: pd.Series, active: str | None, delay: str | None
+    events: Events, dates: pd.Series, active: str | None, delay: str | None, columns: int = 1
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """A row for each key at each date by which it had an event, within `active`; and the numbers of those keys."""
+    """A row for each key at each date by which it had an event, within `active`; and the numbers of those keys.
+
+    `columns` is how many the rows will have in the end.
+    """
     keys = events.lifetimes()
     starts = np.searchsorted(as_seconds(earlier(dates, delay)), keys["first_t"], side="right")
     ends = np.full(len(keys), len(dates))
     if active:
         ends = np.searchsorted(as_seconds(earlier(dates, active)), keys["last_t"], side="right")
     counts = np.maximum(ends - starts, 0)
-    if counts.sum() > MOST_ROWS:
-        raise BadInput(
-            f"[outcome] would make {counts.sum():,} rows, and the limit is {MOST_ROWS:,}. "
-            "Lengthen outcome.every, or shorten outcome.active."
-        )
+    check_cells(int(counts.sum()), columns)
     places = np.repeat(np.arange(len(keys)), counts)
     at = np.arange(len(places)) - np.repeat(counts.cumsum() - counts - starts, counts)
     order = np.argsort(at, kind="stable")
@@ -64,6 +63,14 @@ def active_rows(
         places, times = places[is_active], times.loc[is_active].reset_index(drop=True)
     rows = {name: keys[f"k{at}"].astype("str").array.take(places) for at, name in enumerate(events.related.link.key)}
     return pd.DataFrame({**rows, AS_OF: times}), places
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise BadInput(
+            f"[outcome] would make up to {rows:,} rows of {columns:,} columns, and the limit is {MOST_CELLS:,} cells. "
+            "Lengthen outcome.every, shorten outcome.active, or drop columns of the events."
+        )
 
 
 def measure(events: Events, recipe: Measured, places: np.ndarray, times: pd.Series, until: pd.Timestamp) -> pd.Series:

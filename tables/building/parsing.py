@@ -1,5 +1,6 @@
 """From the text of an expression to SQL that reads the row and nothing else."""
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +18,9 @@ from .engine import shared_engine
 from .expressions import IN_WORDS, SQL_TYPES, value_type
 
 LONGEST = 20_000  # characters
+MOST_PARTS = 20_000  # once it is written out in full: a part that is checked before it is used stands there twice
+TOO_DEEP = "it is nested too deeply. Split it into several derived columns"
+WIDE_FORMAT = re.compile(r"%[^a-zA-Z%]*(\d{4}|\*)|\{[^{}]*:[^}]*(\d{4}|\{)")
 # DuckDB's catalogue does not say reliably which functions read the clock or its settings, so these are listed.
 FUNCTIONS = frozenset(
     """
@@ -67,6 +71,12 @@ FORBIDDEN: dict[Any, str] = {
     ),
 }
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.Between, exp.NullSafeEQ, exp.NullSafeNEQ)
+ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Paren)
+# These can give a value although one of their parts is blank.
+TOLERATE_BLANKS = (
+    *(exp.Coalesce, exp.Is, exp.Case, exp.If, exp.Connector, exp.Greatest, exp.Least, exp.Concat, exp.ConcatWs),
+    *(exp.Nullif, exp.In, exp.Between, exp.NullSafeEQ, exp.NullSafeNEQ),
+)
 
 
 class Parser:
@@ -78,15 +88,11 @@ class Parser:
 
     def expression(self, as_condition: bool) -> Expression:
         try:
-            tree = self._resolved(self._parsed())
-            try:
-                sql, kind = self._settled(tree.copy(), as_condition)
-            except duckdb.BinderException:
-                # Numbers are held as doubles, and functions such as make_date take only integers.
-                self._types = {name: "whole" if kind == "number" else kind for name, kind in self._types.items()}
-                sql, kind = self._settled(tree, as_condition)
+            root = self._resolved(self._parsed())
+            sql, kind = self._settled(root, as_condition)
+            sizes = tuple(filter(None, map(_text_size, reversed(list(root.dfs())))))
         except RecursionError:
-            raise self._error("it is nested too deeply. Split it into several derived columns") from None
+            raise self._error(TOO_DEEP) from None
         except (duckdb.Error, SqlglotError) as error:
             kinds = [f"{column.name} is {IN_WORDS[value_type(column)]}" for column in self._read.values()]
             cause = str(error).splitlines()[0].split(": ", 1)[-1].rstrip(".")
@@ -94,7 +100,7 @@ class Parser:
                 f"it cannot be worked out: {cause}", hint=f" Here {', '.join(kinds)}." * bool(kinds)
             ) from None
         reads: dict[str, ValueType] = {column.name: self._types[name] for name, column in self._read.items()}
-        return Expression(text=self._text, sql=sql, reads=reads, type=kind, unseen=self._unseen)
+        return Expression(text=self._text, sql=sql, reads=reads, type=kind, unseen=self._unseen, text_sizes=sizes)
 
     def _error(self, problem: str, place: int | None = None, hint: str = "") -> BadInput:
         where = "" if place is None else f", at character {place + 1}"
@@ -128,6 +134,9 @@ class Parser:
         for call in tree.find_all(exp.Anonymous):
             if call.name.lower() == "age" and len(call.expressions) < 2:
                 raise self._error(f"an expression {NO_CLOCK}", _place(call))
+        for call in tree.find_all(exp.Format):
+            if not call.this.is_string or WIDE_FORMAT.search(call.this.name):
+                raise self._error("a format must be text in single quotes, with widths under 1,000", _place(call))
         if not isinstance(tree, exp.Condition | exp.Interval) or tree.find(
             exp.CurrentUser, exp.CurrentCatalog, exp.SessionUser
         ):
@@ -169,8 +178,12 @@ class Parser:
 
     def _settled(self, root: exp.Expr, as_condition: bool) -> tuple[str, ValueType]:
         for node in reversed(list(root.dfs())):  # each after all that is inside it
-            if (rewritten := self._rewritten(node)) is not node:
-                node.replace(rewritten)
+            if _parts(node) > MOST_PARTS:
+                raise self._error(TOO_DEEP)
+            if isinstance(node, exp.Func | exp.Binary | exp.Bracket):
+                self._round_whole_arguments(node)
+            node = node.replace(self._rewritten(node))
+            node.replace(self._blank_on_failure(node))
         sql, kind = root.this.sql("duckdb", comments=False), self._type(root)
         if kind == "interval":
             return f"EPOCH({sql}) / 86400", "number"
@@ -188,6 +201,44 @@ class Parser:
         if found.endswith(("INT", "INTEGER", "FLOAT", "DOUBLE")) or (found.startswith("DECIMAL") and found[-1] != "]"):
             return "number"
         return {"BOOLEAN": "boolean", "VARCHAR": "text", "INTERVAL": "interval"}.get(found, "other")
+
+    def _binds(self, node: exp.Expr) -> bool:
+        try:
+            self._type(node)
+        except duckdb.BinderException:
+            return False
+        return True
+
+    def _round_whole_arguments(self, call: exp.Expr) -> None:
+        """Numbers are held as doubles, and functions such as make_date take only integers."""
+        if isinstance(call, (*ARITHMETIC, *COMPARISONS, *TOLERATE_BLANKS, exp.DPipe)) or self._binds(call):
+            return
+        values = [part for part in call.iter_expressions() if isinstance(part, exp.Condition)]
+        numbers = [part for part in values if self._type(part) == "number"]
+        for integer in ("BIGINT", "INT"):
+            casts = [number.replace(filled(f"CAST(a AS {integer})", a=number)) for number in numbers]
+            fits = self._binds(call)
+            for cast, number in zip(casts, numbers, strict=True):
+                cast.replace(number)
+                if fits and not self._binds(call):
+                    number.replace(cast)
+            if fits:
+                return
+
+    def _blank_on_failure(self, node: exp.Expr) -> exp.Expr:
+        """A part that has no value is a blank to what is around it, so that coalesce can replace it."""
+        parent = node.parent
+        if isinstance(node, exp.Column | exp.Literal | exp.Null | exp.Boolean) or _is_branch(node):
+            return node
+        if node.find(exp.Pow, exp.Exp, exp.Asin, exp.Acos) and self._type(node) == "number":
+            if isinstance(parent, exp.Coalesce | exp.Is):
+                node = filled("CASE WHEN ISFINITE(a) THEN a END", a=node)
+            elif parent and not isinstance(parent, ARITHMETIC):  # DuckDB takes NaN for the largest of all numbers
+                node = filled("NULLIF(a, CAST('NaN' AS DOUBLE))", a=node)
+        needs_guard = isinstance(parent, TOLERATE_BLANKS) and not isinstance(
+            node, exp.Try | exp.Connector | exp.Interval
+        )
+        return exp.Try(this=node.copy()) if needs_guard else node
 
     def _rewritten(self, node: exp.Expr) -> exp.Expr:
         """What an analyst means by it, in terms that other databases work out alike."""
@@ -270,9 +321,40 @@ def filled(form: str, **parts: exp.Expr) -> exp.Expr:
     return sqlglot.parse_one(form, read="duckdb").transform(part)
 
 
+def _parts(node: exp.Expr) -> int:
+    """How many parts DuckDB has to plan. It writes out some functions' arguments once for each use."""
+    uses = 2 if isinstance(node, exp.Nullif | exp.Between | exp.SplitPart) else 1
+    subject = len(node.args["ifs"]) * _parts(node.this) if isinstance(node, exp.Case) and node.this else 0
+    return 1 + subject + uses * sum(map(_parts, node.iter_expressions()))
+
+
+def _text_size(node: exp.Expr) -> str | None:
+    """Of a part that can make more text than it is given: SQL for the most bytes that it makes in a row."""
+
+    def size(part: exp.Expr | None) -> str:
+        return f"COALESCE(STRLEN(CAST({part.sql('duckdb')} AS TEXT)), 0)" if part else "0"
+
+    match node:
+        case exp.Pad():
+            return node.expression.sql("duckdb")
+        case exp.Replace():
+            return f"{size(node.this)} / GREATEST({size(node.expression)}, 1) * {size(node.args.get('replacement'))}"
+        case exp.RegexpReplace():
+            return f"({size(node.this)} + 1) * {size(node.args.get('replacement'))}"
+        case exp.Concat() | exp.ConcatWs():
+            return " + ".join(map(size, node.expressions))
+        case exp.DPipe() if not node.same_parent:
+            return " + ".join(map(size, node.flatten()))
+    return None
+
+
+def _is_branch(node: exp.Expr) -> bool:
+    return isinstance(node.parent, exp.Case) and node.arg_key == "ifs"
+
+
 def _case_subject(branch: exp.If) -> exp.Expr | None:
     """The x of CASE x WHEN."""
-    return branch.parent.this if isinstance(branch.parent, exp.Case) and branch.arg_key == "ifs" else None
+    return branch.parent.this if branch.parent and _is_branch(branch) else None
 
 
 def _place(node: exp.Expr) -> int | None:

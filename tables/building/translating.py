@@ -67,6 +67,8 @@ class _Translator:
         )
         others = [part.sql(self._dialect) for part in node.expressions]
         match node:
+            case exp.Try():
+                return first
             case exp.Trunc() if not node.args.get("decimals"):
                 return f"TRUNC({first})"
             case exp.Floor():

@@ -16,6 +16,8 @@ LOANS = pd.DataFrame(
         "Amount": [900, 50, None],
         "Sale Price": [1000, 0, 7],
         "Home": ["rent", "owner", "parents"],
+        "rate": [0.05, 0.25, 0.4],
+        "code": ["V57", "12", "E88"],
         "insured": ["yes", "no", "yes"],
         "opened": ["2024-01-31", "2024-02-01", "2023-12-25"],
         "closed": ["2024-03-01 12:00", "2024-02-03 00:00", None],
@@ -45,11 +47,21 @@ def loans():
         ("day(make_date(2024, 1, sale_price))", [None, None, 7]),
         ("Home || '-' || sale_price", ["rent-1000", "owner-0", "parents-7"]),
         ("2", [2, 2, 2]),
+        ("rate * (opened - make_date(2024, 1, 1 + sale_price % 10))", [1.5, 7.75, -5.6]),
+        ("round(rate, sale_price % 10 + 1) + length(left(Home, rate * 10))", [0.1, 2.3, 4.4]),
+        ("coalesce(cast(code as integer), 0)", [0, 12, 0]),
+        ("cast(code as integer) is null", [True, False, True]),
+        ("case when code = 12 then 1 else 2 end", [2, 1, 2]),
+        ("day(coalesce(make_date(2024, 1, sale_price), opened))", [31, 1, 7]),
+        ("greatest(cast(code as int), 1) + (insured or cast(code as int) > 50)", [2, 12, 2]),
+        ("(sale_price - 16) ^ 0.5 > 1", [True, None, None]),
+        ("coalesce(exp(sale_price), -1) < 0 and 1 / (1 + exp(sale_price)) = 0", [True, False, False]),
+        ("lpad(code, 4, '0') || printf('%5.2f', rate)", ["0V57 0.05", "0012 0.25", "0E88 0.40"]),
     ],
 )
 def test_an_expression_means_what_an_analyst_would_expect(loans, text, expected):
     values = evaluate(check_expression(text, loans.contract.columns, "derive.x"), loans.frame)
-    assert values.astype(object).where(values.notna(), None).tolist() == expected
+    assert values.astype(object).where(values.notna(), None).tolist() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +90,11 @@ def test_an_expression_means_what_an_analyst_would_expect(loans, text, expected)
         ("read_text('notes.txt')", "no function 'read_text'"),
         ("current_setting('threads')", "no function"),
         ("1; select 2", "cannot hold a query"),
+        ("sqrt(" * 20 + "rate" + ")" * 20, "nested too deeply"),
+        ("1 / (" * 20 + "rate" + ")" * 20, "nested too deeply"),
+        ("nullif(" * 20 + "rate" + ", 1)" * 20, "nested too deeply"),
+        ("printf('%1000000000s', code)", "widths under 1,000"),
+        ("format('{:>{}}', code, 1000000000)", "widths under 1,000"),
         ("(" * 3000 + "1" + ")" * 3000, "derive.x"),
     ],
     ids=lambda value: value[:20],
@@ -85,6 +102,27 @@ def test_an_expression_means_what_an_analyst_would_expect(loans, text, expected)
 def test_a_bad_expression_is_refused_with_its_place_and_cause(loans, text, words):
     with pytest.raises(BadInput, match=words):
         check_expression(text, loans.contract.columns, "derive.x")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lpad(code, 1000000000, 'x')",
+        "length(rpad(code, sale_price * 2000000, 'x'))",
+        "replace(lpad(code, 100000, 'x'), 'x', lpad(code, 100000, 'x'))",
+        "regexp_replace(lpad(code, 100000, 'x'), '', lpad(code, 100000, 'x'), 'g')",
+    ],
+)
+def test_an_expression_that_would_make_gigabytes_of_text_is_refused(loans, text):
+    with pytest.raises(BadInput, match="GB of text, and the limit is 1 GB"):
+        evaluate(check_expression(text, loans.contract.columns, "derive.x"), loans.frame)
+
+
+def test_a_date_beyond_the_calendar_is_a_blank(build):
+    rows = pd.DataFrame(
+        {"valid_to": ["9999-12-31", "2024-01-01", "2024-01-01", "2024-01-01"], "days": [30, 30, 4e6, -4e6]}
+    )
+    assert build("derive.due = 'valid_to + days'", rows).frame.due.notna().tolist() == [False, True, False, False]
 
 
 def test_the_engine_reads_no_file(tmp_path):

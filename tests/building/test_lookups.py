@@ -1,6 +1,9 @@
 import pandas as pd
 import pytest
 
+from crispflow.schemas.errors import BadInput
+from crispflow.tables.building import Builder
+
 BRIEF = "[tables.shops]\nkey = 'shop'\n"
 
 
@@ -55,3 +58,38 @@ def test_lookups_chain_on_derived_and_composite_keys_and_names_never_clash(build
     table = build(text, rows, shops=shops, towns=pd.DataFrame({"town": ["X", "Y"], "people": [100, 200]}))
     assert joined(table, "share") == [0.5, 0.25, 1]
     assert joined(table, "people") == [100, 200, 100]
+
+
+LONG_KEYS = [8311440052594011077, 7051987813950890336, 8169739127614874583]
+
+
+@pytest.mark.parametrize(
+    "rounded",
+    [
+        [float(key) for key in LONG_KEYS],
+        [f"{key:.5E}" for key in LONG_KEYS],
+        [f"{float(key):.0f}" for key in LONG_KEYS],
+        [str(key)[:15] + "0000" for key in LONG_KEYS],
+    ],
+)
+def test_long_keys_that_lost_digits_in_a_float_are_named_as_the_cause(build, rounded):
+    whole, rounded = pd.DataFrame({"shop": [*LONG_KEYS, 5]}), pd.DataFrame({"shop": [*rounded, type(rounded[0])(5)]})
+    for ours, theirs in ((whole, rounded), (rounded, whole)):
+        with pytest.raises(BadInput, match=r"shop .* has lost digits: it was stored as a float"):
+            build(BRIEF, ours, shops=theirs.assign(size=range(4)))
+
+
+def test_long_keys_that_are_just_missing_are_not_blamed_on_a_float(build):
+    keys = pd.DataFrame({"shop": range(LONG_KEYS[0] - 77, LONG_KEYS[0] + 23), "size": 1})
+    for listed in (keys[1:], keys[:1]):
+        (finding,) = [
+            found for found in build(BRIEF, keys[["shop"]], shops=listed).findings if "shops" in found.message
+        ]
+        assert finding.message.startswith("shops lacks the 'shop' of")
+
+
+def test_a_batch_whose_keys_became_floats_is_told_so(build, brief):
+    rows = pd.DataFrame({"shop": LONG_KEYS})
+    shops = rows.assign(size=range(3))
+    builder = Builder(build(BRIEF, rows, shops=shops).contract, brief(BRIEF), {"shops": shops})
+    assert "has lost digits" in builder.conform(rows.astype(float), ["size"]).findings[0].message

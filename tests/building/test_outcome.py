@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -87,3 +88,9 @@ def test_the_source_describes_the_keys(build, orders_of, tmp_path):
 def test_a_mistaken_outcome_is_refused_with_its_cause(build, orders_of, text, words):
     with pytest.raises(BadInput, match=words):
         build(BRIEF + text, orders=orders_of())
+
+
+def test_a_table_of_too_many_cells_is_refused_before_its_rows_are_made(build):
+    orders = pd.DataFrame({"customer": [*range(2000)] * 2, "at": np.repeat(["2023-01-01", "2024-01-01"], 2000)})
+    with pytest.raises(BadInput, match=r"17,520,000 rows of \d+ columns, and the limit is 200,000,000 cells"):
+        build(BRIEF.replace("windows = []", "") + "within = '1d'\nevery = '1h'", orders=orders)
