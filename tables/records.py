@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..schemas.contract import Contract
-from ..schemas.findings import Finding
+from ..schemas.findings import Finding, Question
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -25,6 +25,7 @@ class Table:
     label: str  # what messages call the source: a file's name, or a URL without its password
     lines: np.ndarray  # each row's line in its file, or its row number where there are no lines
     source_rows: np.ndarray | None = None  # each row's place in the source, from 0, where data.where left some out
+    questions: tuple[Question, ...] = ()  # that building it raised
 
 
 class Problem(IntEnum):

@@ -17,7 +17,7 @@ from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput, NoRows, RejectedBatch
 from ...schemas.findings import Code, Finding
 from .. import Batch, Problem, conform, counted, read_batches
-from .columns import as_contracted
+from .columns import as_contracted, as_of_column
 from .distances import days_between
 from .events import Events
 from .expressions import evaluate, holds
@@ -61,9 +61,9 @@ class Builder:
         self._sources = stand_ins(brief.keys_table | brief.tables, tables)
         self._time = contract.building.time if contract.building else None
         self._outcome = next((column.built for column in contract.columns if isinstance(column.built, Measured)), None)
-        self._as_of = None if as_of is None else _as_date(as_of)
         if as_of is not None and self._time is None:
             raise BadInput("This model reads no events, so it cannot be scored as of a date. Leave out --as-of.")
+        self._as_of = None if as_of is None else _as_time(as_of, self._columns[self._time or AS_OF])
         self._lookups: dict[str, Lookup] = {}
         self._events: dict[str, Events] = {}
 
@@ -264,9 +264,13 @@ def _inherited(column: Column, found: np.ndarray, sources: list[str], problems: 
     return found
 
 
-def _as_date(written: date | str) -> pd.Timestamp:
+def _as_time(written: date | str, time: Column) -> pd.Timestamp:
+    """On the clock of the rows' time."""
     try:
         moment: Any = pd.Timestamp(datetime.fromisoformat(written) if isinstance(written, str) else written)
     except (ValueError, TypeError):
         raise BadInput(f"'{written}' is not a date to score as of. Write one as 2024-06-30.") from None
+    if moment.tz and time.edition > 1:  # older models take it as it is written
+        cells = {AS_OF: pd.Series([moment.isoformat()])}
+        moment = as_contracted([as_of_column(time)], cells).frame.iloc[0, 0]
     return moment.tz_localize(None).as_unit("us")

@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from itertools import count
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...schemas.brief import ColumnRules, DataSettings
-from ...schemas.building import Derived, Recipe, Summary
+from ...schemas.building import AS_OF, Derived, Recipe, Summary
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
 from .. import Batch, conform, name_key, read_table
@@ -21,6 +22,12 @@ def number_column(name: str, recipe: Recipe, values: pd.Series) -> Column:
     has_range = values.notna().any() and not (isinstance(recipe, Summary) and recipe.follows_calendar)
     low, high = (float(values.min()), float(values.max())) if has_range else (None, None)
     return Column(name=name, source_name=sql_name(name), type="number", low=low, high=high, built=recipe)
+
+
+def as_of_column(time: Column) -> Column:
+    """The dates that rows are made for, on the clock of another time."""
+    clock = time.model_dump(include={"zone", "other_zones", "plain_zone", "edition"})
+    return Column(name=AS_OF, source_name=AS_OF, type="date", **clock)
 
 
 def derived_column(
@@ -45,7 +52,15 @@ def derived_column(
     typed = read_table(reading, values.to_frame(name))
     of_summaries = bool(expression.reads) and all(columns[read].is_summary for read in expression.reads)
     recipe = Derived(expression=expression, of_summaries=of_summaries)
-    update = {"name": name, "source_name": sql_name(name), "rules": rule, "built": recipe, "unnamed": False}
+    update: dict[str, Any] = {
+        "name": name,
+        "source_name": sql_name(name),
+        "rules": rule,
+        "built": recipe,
+        "unnamed": False,
+    }
+    if kind == "date":  # it is on the clock of the dates that it is made from
+        update["zone"] = next((columns[read].zone for read in expression.reads if columns[read].zone), None)
     return typed.contract.columns[0].model_copy(update=update), typed.frame.iloc[:, 0]
 
 

@@ -9,7 +9,7 @@ from ...schemas.brief import Brief, ColumnRules
 from ...schemas.building import Building
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
-from ...schemas.findings import Code, Finding, Severity
+from ...schemas.findings import Code, Finding, Question, Severity
 from .. import counted, find_column, name_key, read_table
 from .columns import derived_column, narrowed
 from .events import Events
@@ -32,6 +32,7 @@ class Draft:
         self.columns: dict[str, Column] = {}
         self.related: dict[str, Contract] = {}
         self.findings: list[Finding] = []
+        self.questions: list[Question] = []
         self.building = Building()
         self.underived = dict(brief.derive)
         self.lines = np.empty(0, int)

@@ -57,3 +57,7 @@ def as_seconds(times: pd.Series) -> np.ndarray:
 
 def as_time(seconds: float) -> pd.Timestamp:
     return pd.to_datetime(round(seconds * 1e6), unit="us")
+
+
+def has_times_of_day(times: pd.Series) -> bool:
+    return bool((times.dropna() != times.dropna().dt.normalize()).any())

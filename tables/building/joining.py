@@ -12,16 +12,17 @@ from ...schemas.errors import BadInput
 from ...schemas.findings import Code
 from .. import counted, find_column, name_key, quoted
 from ..formats.limits import check_size
-from .columns import number_column, sql_name, unused_name
+from .columns import as_of_column, number_column, sql_name, unused_name
 from .draft import Draft
 from .events import Events
-from .feed import as_seconds
+from .feed import as_seconds, has_times_of_day
 from .keys import lost_digits, safe_to_ignore
 from .lineage import made_from, related_columns
 from .lookups import Lookup
 from .outcome import active_rows, as_of_dates, check_cells, check_outcome, earlier, measure
 from .related import learn_table
 from .summaries import choose_windows, in_words, plan_summaries, uses_of
+from .timezones import rows_zone, share_clock
 
 FEW_MATCHED = 0.5  # of rows with any event
 
@@ -55,7 +56,7 @@ def make_rows(draft: Draft) -> None:
     draft.frame, draft.label = rows.loc[ripe].reset_index(drop=True), events.related.link.label
     draft.columns = {name: Column(name=name, source_name=name, type="id") for name in table.key}
     draft.lines = np.arange(len(draft.frame)) + 1
-    draft.columns[AS_OF] = Column(name=AS_OF, source_name=AS_OF, type="date")
+    draft.columns[AS_OF] = as_of_column(events.related.contract.by_name()[events.time])
     name, values = (
         "outcome" if data.target in draft.underived else data.target,
         outcomes.loc[ripe].reset_index(drop=True),
@@ -75,7 +76,13 @@ def make_rows(draft: Draft) -> None:
 def join_lookup(draft: Draft, name: str) -> None:
     key, dated = _key(draft, name)
     related, frame = learn_table(
-        name, _reading(draft, name), _frame_of(draft, name), key, dated, name not in draft.brief.tables
+        name,
+        _reading(draft, name),
+        _frame_of(draft, name),
+        key,
+        dated,
+        rows_zone(draft),
+        name not in draft.brief.tables,
     )
     related.relink(ignores=safe_to_ignore(frame, related.link.key.values()))
     lookup = Lookup(related, related.link.ignores)
@@ -110,6 +117,7 @@ def summarise_events(draft: Draft, name: str) -> None:
         check_cells(len(times), len(draft.columns) + len(summaries))
     check_size(8 * len(times) * len(summaries), f"{draft.label}, with {len(summaries):,} summaries of {name},")
     places = events.places(draft.frame)
+    share_clock(draft, events, time, places, earlier(times, delay))
     for summary, values in zip(summaries, events.summarise(places, times, summaries, delay), strict=True):
         draft.add(number_column(unused_name(in_words(summary), draft.columns), summary, values), values)
     history = History(
@@ -148,7 +156,8 @@ def _load_events(
     draft: Draft, name: str, key: Mapping[str, str], dated: Iterable[str]
 ) -> tuple[Events, Measured | None]:
     settings, outcome = _reading(draft, name), draft.brief.outcome
-    related, head = learn_table(name, settings, _frame_of(draft, name), dict(key), [*dated, settings.time or ""])
+    dated = [*dated, settings.time or ""]
+    related, head = learn_table(name, settings, _frame_of(draft, name), dict(key), dated, rows_zone(draft))
     contract = related.contract
     time = find_column(settings.time or "", contract, related.link.label, f"tables.{name}.time")
     recipe = check_outcome(outcome, contract.columns) if outcome and outcome.table == name else None
@@ -206,7 +215,7 @@ def _time(draft: Draft, table: str) -> str:
 
 
 def _delay_for_whole_days(draft: Draft, events: Events, times: pd.Series, before: float) -> str | None:
-    if (times.dropna() == times.dropna().dt.normalize()).all() or events.has_times_of_day(before):
+    if not has_times_of_day(times) or events.has_times_of_day(before):
         return None
     name = events.related.name
     message = (

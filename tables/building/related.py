@@ -93,10 +93,12 @@ def learn_table(
     given: pd.DataFrame | None,
     key: dict[str, str],
     dated: Collection[str],
+    timezone: str | None,
     is_data: bool = False,
 ) -> tuple[Related, pd.DataFrame]:
     """The table, and its first rows. `key` is ours: theirs, and `dated` those of theirs that are dates.
 
+    Times with a zone are converted to `timezone`, if there is one.
     `is_data`: it is data.source, whose settings may also name columns that are built later.
     """
     section = f"tables.{name}"
@@ -106,7 +108,8 @@ def learn_table(
         stated = rules.pop(ruled.get(name_key(column), column), ColumnRules())
         rules[column] = stated.model_copy(update={"type": "date"})
     shared = {setting: getattr(settings, setting) for setting in Typing.model_fields}
-    reading = DataSettings.model_validate(shared | {"columns": rules, "id": tuple(set(key.values()) - set(dated))})
+    ids = tuple(set(key.values()) - set(dated))
+    reading = DataSettings.model_validate(shared | {"columns": rules, "id": ids, "timezone": timezone})
     _need_source(name, settings if given is None else given)
     with _about(name):
         table = read_table(reading, given, partial=True, most_rows=CHUNK_ROWS if settings.time else None)

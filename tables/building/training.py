@@ -60,7 +60,9 @@ def _finished(draft: Draft) -> Table:
     _keep_protected_out(draft)
     related = {name: _without_unused_levels(draft, name, contract) for name, contract in draft.related.items()}
     contract = draft.so_far().model_copy(update={"related": related})
-    return Table(draft.frame, contract, tuple(draft.findings), draft.label, draft.lines, draft.kept)
+    return Table(
+        draft.frame, contract, tuple(draft.findings), draft.label, draft.lines, draft.kept, tuple(draft.questions)
+    )
 
 
 def _note_unseen_levels(draft: Draft) -> None:
