@@ -47,7 +47,7 @@ def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: 
     if brief.has_events:
         understanding = step(drop_repeated_summaries)(brief, understanding)
     publish_description(brief, understanding)
-    return understanding
+    return replace(understanding, frame=table, tables=tables)
 
 
 @phase("3 Data preparation")
@@ -98,12 +98,14 @@ def evaluation(
         rival = evaluate.compare_with_incumbent(brief, understanding.contract, split.development, objective, held)
     if objective.costs is not None:
         money = evaluate.price_policies(objective, held, rival, brief.modelling.seed)
+        money = evaluate.settle_savings(brief, objective, split, chosen, prepared.folds, held, money)
     today, questions = rival.comparison if rival else None, understanding.questions
     if questions:
         questions = evaluate.weigh_questions(
             brief, questions, chosen, board.baseline, prepared.plan, split.folds, objective
         )
-    fairness = evaluate.audit_holdout(brief, understanding.contract, objective.target, split.development, held)
+    fairness = evaluate.audit_all_rows(brief, understanding.contract, objective, split, chosen, prepared.folds, held)
+    questions = (*questions, *fairness.questions)
     rivals = evaluate.compare_with_rivals(prepared, split, objective, held)
     checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today, questions, fairness, rivals)
     verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions, fairness, rivals)

@@ -131,6 +131,7 @@ class Policy(Record):
     cost: float
     saving: Estimate  # its cost less the model's, paired by row
     over_capacity: bool = False  # it flags everyone, which the brief does not allow
+    saving_on_all_rows: Estimate | None = None  # out of fold; measured where the holdout cannot tell
 
 
 class Money(Record):

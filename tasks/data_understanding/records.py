@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ...schemas.contract import Contract, Target
 from ...schemas.findings import Finding, Question
@@ -10,6 +11,7 @@ from ...schemas.profile import ColumnSummary, Profile
 from ...schemas.record import Record
 from ...selection.identity import Identity
 from ...selection.splits import Split
+from ...tables.building import Sources
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -24,6 +26,8 @@ class Understanding:
     identity: Identity
     source_rows: np.ndarray  # of each row of the split's table, its place in the source from 0
     unripe_rows: int = 0  # left out by data.horizon
+    frame: pd.DataFrame | None = None  # what a caller gave in place of data.source, as it was given
+    tables: Sources | None = None  # and in place of the related tables
 
 
 class TableCheck(Record):

@@ -16,8 +16,9 @@ compare_with_in_time = step(decision.compare_with_in_time)
 compare_with_incumbent = step(incumbent.compare_with_incumbent)
 compare_with_rivals = step(rivals.compare_with_rivals)
 price_policies = step(money.price_policies)
+settle_savings = step(money.settle_savings)
 weigh_questions = step(doubts.weigh_questions)
-audit_holdout = step(fairness.audit_holdout)
+audit_all_rows = step(fairness.audit_all_rows)
 run_checks = step(decision.run_checks)
 
 
