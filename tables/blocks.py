@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute
 
 from ..schemas.brief import Reading
+from ..schemas.contract import Contract
 from .notes import Notes
 
 pc: Any = pyarrow.compute  # its functions are generated on import, so a type checker cannot see them
@@ -33,7 +34,12 @@ class Request:
     positions: tuple[tuple[str, ...], ...] = ()  # for a batch with no header, the names that each width stands for
     trained: Reading | None = None  # for a batch: what the training brief stated, to be tried where it states nothing
     code_pages: tuple[str, ...] = ()  # for a batch: the contract's
+    contract: Contract | None = None  # for a batch: what it is read by
     notes: Notes = field(default_factory=Notes)
+
+    def predates(self, edition: int) -> bool:
+        """Whether this is a batch for a model that was trained under earlier rules of reading, which it keeps."""
+        return self.contract is not None and all(column.edition < edition for column in self.contract.columns)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

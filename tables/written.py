@@ -1,0 +1,24 @@
+"""A batch's cells as its source wrote them, for columns that are copied into an output and never computed with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pyarrow as pa
+
+from .blocks import Block, as_text
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Written:
+    block: Block | None = None
+    sources: Mapping[str, str] = field(default_factory=dict)  # the block's name for each of the contract's columns
+
+    def column(self, name: str, typed: pd.DataFrame) -> pd.Series:
+        """As text, with the file's labels for its codes. A column that was built has only its `typed` values."""
+        if self.block is None or name not in self.sources:
+            return typed.loc[:, name]
+        source = self.sources[name]
+        cells: pa.ChunkedArray = as_text(self.block.columns[source])
+        text = pd.Series(pd.array(cells, dtype="str"), index=typed.index)
+        return text.mask(text == "").replace(self.block.value_labels.get(source, {}))
