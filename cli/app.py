@@ -5,6 +5,7 @@ import errno
 import gc
 import io
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -66,6 +67,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Nearly all that the libraries allocate stays alive, so looking for garbage in it, or at the end, is wasted time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # So that temporary files are removed, as after Ctrl-C.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = app(words, exit_on_error=False, print_error=False) or 0
         sys.stdout.flush()
@@ -87,6 +90,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return _fail(f"Cannot {subject}: {error.strerror}.", BAD_INPUT, words)
         traceback.print_exc()
         return _fail(f"This is a fault in crispflow, not in your input: {type(error).__name__}: {error}", FAULT, words)
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
 
 
 def _fail(message: str, status: int, words: list[str], findings: Sequence[object] = ()) -> int:

@@ -1,6 +1,5 @@
 """serve."""
 
-import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,7 +41,6 @@ def serve(*briefs: str, port: int = 4200, common: Common = Common()) -> None:
         )
         return say(f"\nPrefect UI: {address}\nPress Ctrl-C to stop.")
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         common.start_prefect(temporary_server=False)
         from ..flows.serving import serve_briefs

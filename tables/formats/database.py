@@ -94,6 +94,8 @@ def _read_engine(engine: "Engine", url: str, request: Request) -> Iterator[Block
             connected = True
             if engine.name == "postgresql":
                 connection.execution_options(postgresql_readonly=True)
+                if engine.driver == "psycopg":
+                    _blank_endless_dates(connection.connection.driver_connection)
             elif engine.name in MYSQL:
                 connection.exec_driver_sql("start transaction read only")
             query = query or _only_table(connection.exec_driver_sql(SQLITE_TABLES).all(), request.label)
@@ -155,6 +157,23 @@ def _only_table(rows: Sequence[Sequence[str]], label: str) -> str:
         held = f"the tables {quoted(names)}" if names else "no table"
         raise BadInput(f'{label} holds {held}. Set data.query, such as "select * from loans".')
     return 'select * from "{}"'.format(names[0].replace('"', '""'))
+
+
+def _blank_endless_dates(connection: Any) -> None:
+    """PostgreSQL has dates that Python has not, such as infinity. They are read as blanks."""
+    from psycopg import DataError
+    from psycopg.types.datetime import DateLoader, TimestampLoader, TimestamptzLoader
+
+    for name, loader in (("date", DateLoader), ("timestamp", TimestampLoader), ("timestamptz", TimestamptzLoader)):
+
+        class Lenient(loader):
+            def load(self, data: Any) -> Any:
+                try:
+                    return super().load(data)
+                except DataError:
+                    return None
+
+        connection.adapters.register_loader(name, Lenient)
 
 
 def _one_query(request: Request, backend: str) -> str:
