@@ -89,6 +89,10 @@ def _stated(block: Block, settings: DataSettings, label: str, partial: bool) -> 
             edition=EDITION,
         )
         kind, labels = "id" if name in ids else column.rules.type, block.value_labels.get(source, {})
+        if column.rules.format:
+            if kind not in (None, "date"):
+                raise BadInput(f"data.columns.{name}.format is for dates, but the brief makes {name} a {kind} column.")
+            kind, column = "date", column.updated(date_format=column.rules.format)
         stated.append(Stated(column, kind, name in target, name in kept, name in dropped, labels))
     return stated
 

@@ -5,34 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from ...schemas.contract import Column
 from ..blocks import TEXT, among, matches, pc, to_numpy
 from .cells import spread
+from .months import language_of, month_of
 from .notation import TwoWays
 from .zones import NO_OFFSET, ZoneMarks
 
 STAMP = np.dtype("datetime64[us]")
 NOT_A_DATE = np.datetime64("NaT", "us")
-MONTH_NAMES = (
-    "january januar jänner janvier enero gennaio janeiro januari",
-    "february februar février febrero febbraio fevereiro februari",
-    "march märz mrz mars marzo março maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro",
-)
-MONTHS = {
-    spelling: month
-    for month, names in enumerate(MONTH_NAMES, start=1)
-    for name in names.split()
-    for spelling in (name, name[:3], name[:4])
-    if spelling != "jui"
-}
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 GAP = r"(?:[-/., ]|[.,] | de |[年月] ?)"
 ZONE = (
@@ -43,12 +24,19 @@ TIME = (
     r"(?:(?:[-t:_]|,? +| at | - )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<fraction>\.\d+)?)?"
     rf" ?(?P<half>[ap]m)? ?{ZONE})?"
 )
-PART = r"\d{1,4}|[a-zà-ÿ]{3,10}"
+WORD = r"[a-zà-\x{1fff}]{3,14}"  # the class of all letters takes long to compile
+PART = rf"\d{{1,4}}|{WORD}"
 DATE = rf"^{WEEKDAY}(?P<a>{PART})(?P<gap>{GAP})(?P<b>{PART})(?:{GAP}(?P<c>\d{{1,4}})[日.]?)?{TIME}$"
 RESPELLINGS = (
     (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
     (r"^(\d\d?)([a-z]{3})(\d\d)", r"\1 \2 \3"),
     (r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1-\2-\3"),
+)
+RESPELLINGS_SINCE_EDITION_2 = (
+    (r"^(?:\+?infinity|99991231)$", "9999-12-31"),
+    (rf"^{WORD}(?:-{WORD})?\.?,? (\d\d?\.? (?:de )?{WORD}\.? (?:de )?\d{{4}})", r"\1"),  # a weekday in any language
+    (r"\. de ", " de "),
+    (r"( \d{4}) ?[a-zа-я]\.", r"\1"),  # a letter that stands for "year"
 )
 LAST_YEAR = 2068  # as POSIX has it: 68 is 2068, and 69 is 1969
 SERIAL_START = np.datetime64("1899-12-30", "us")
@@ -57,6 +45,7 @@ FIRST_SURE_SERIAL = 29_221  # 1980. Lower numbers are also today's dates as SAS,
 MILLISECONDS = (5e9, 4.2e12)  # either side of 1970, as JSON has dates
 RECENT_SERIALS = (36_526, 51_136)  # from 2000 to 2040
 FEWEST_SERIALS = 10
+FEWEST_MONTHS = 6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,14 +55,26 @@ class Dates(TwoWays):
     marks: ZoneMarks | None = None
 
 
-def read_dates(values: pa.Array, last_year: int | None = None) -> Dates:
+def read_dates(values: pa.Array, column: Column) -> Dates:
     """Each value with the month first, and with the day first."""
     try:
         _iso_dates(spread(values))  # a cast is slow to fail on a long column
         dates = _iso_dates(values)
         return Dates(dates, dates)
     except pa.ArrowInvalid:
-        return _written_dates(values, last_year or LAST_YEAR)
+        return _written_dates(values, column)
+
+
+def month_language(values: pa.Array, column: Column) -> str | None:
+    """The language of the month names, where it is none of the usual ones."""
+    parts = _parts(spread(values), column)
+    dated = ~among(parts["c"], [""]) | matches(parts["a"], r"^(?:19|20)\d\d$")
+    dated |= matches(parts["b"], r"^(?:19|20)\d\d$")
+    short = matches(parts["b"], r"^\d\d$") & among(parts["gap"], "-/")
+    if len(parts["a"].filter(short).unique()) >= FEWEST_MONTHS:  # Pro-12 alone is a product, though a month in Croatian
+        dated |= short
+    words = {word for name in "ab" for word in parts[name].filter(dated).unique().to_pylist() if _is_word(word)}
+    return language_of(words) if 2 * dated.sum() > np.count_nonzero(~among(spread(values), [""])) else None
 
 
 def from_serials(numbers: np.ndarray) -> np.ndarray:
@@ -104,17 +105,23 @@ def _iso_dates(values: pa.Array) -> np.ndarray:
     return to_numpy(filled.cast(pa.timestamp("us")))
 
 
-def _written_dates(values: pa.Array, last_year: int) -> Dates:
+def _parts(values: pa.Array, column: Column) -> dict[str, pa.Array]:
     text = pc.utf8_lower(values)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.utf8_normalize(text, "NFKC")
-    for pattern, replacement in RESPELLINGS:
+    for pattern, replacement in RESPELLINGS + (RESPELLINGS_SINCE_EDITION_2 if column.edition > 1 else ()):
         text = pc.replace_substring_regex(text, pattern, replacement)
     found = pc.extract_regex(text, DATE)
-    parts = {field.name: part.fill_null("") for field, part in zip(found.type, found.flatten(), strict=True)}
+    if column.edition == 1:  # which knew no zone by name
+        found = pc.if_else(pc.equal(found.field("zone_name"), ""), found, None)
+    return {field.name: part.fill_null("") for field, part in zip(found.type, found.flatten(), strict=True)}
+
+
+def _written_dates(values: pa.Array, column: Column) -> Dates:
+    parts, last_year = _parts(values, column), column.last_year or LAST_YEAR
     a, b, c = (_whole(parts[name]) for name in "abc")
     a_length, b_length, c_length = (to_numpy(pc.binary_length(parts[name])) for name in "abc")
-    a_month, b_month = _month(parts["a"]), _month(parts["b"])
+    a_month, b_month = _month(parts["a"], column.language), _month(parts["b"], column.language)
     year_last = _year(c, c_length, last_year)
     year_first, no_day = (a_length == 4) & (a > 0), c_length == 0
     dashed = among(parts["gap"], "-/")
@@ -140,9 +147,15 @@ def _whole(part: pa.Array) -> np.ndarray:
     return to_numpy(pc.if_else(pc.ascii_is_decimal(part), part, pa.scalar("-1", TEXT)).cast(pa.int64()))
 
 
-def _month(part: pa.Array) -> np.ndarray:
-    places = pc.index_in(part, pa.array(list(MONTHS), TEXT)).fill_null(len(MONTHS))
-    return np.array([*MONTHS.values(), -1])[to_numpy(places)]
+def _month(part: pa.Array, language: str | None) -> np.ndarray:
+    """-1 where the part is no month's name."""
+    encoded = part.dictionary_encode()
+    months = [month_of(word, language) if _is_word(word) else None for word in encoded.dictionary.to_pylist()]
+    return np.array([month or -1 for month in months], int)[to_numpy(encoded.indices)]
+
+
+def _is_word(part: str) -> bool:
+    return bool(part) and not part.isdecimal()
 
 
 def _year(number: np.ndarray, length: np.ndarray, last_year: int) -> np.ndarray:

@@ -10,13 +10,17 @@ import pyarrow as pa
 
 from ...schemas.brief import ColumnType
 from ...schemas.contract import Column
-from ..blocks import EXACT_INTEGERS, matches
+from ..blocks import EXACT_INTEGERS, is_number, is_text, matches, pc, to_numpy
 from ..words import MISSING_IN_TEXT, fold
+from .calendar_fit import are_counters
 from .cells import SAMPLE_SIZE, Cells, spread
-from .dates import FIRST_SURE_SERIAL, LAST_YEAR, are_milliseconds, from_serials, read_dates
+from .currencies import rows_by_currency
+from .date_formats import six_digit_formats
+from .dates import FIRST_SURE_SERIAL, LAST_YEAR, are_milliseconds, from_serials, month_language, read_dates
 from .numbers import code_cells, read_numbers
 from .parsing import Parsed, ParsedRows, ParsedText, in_unit, parse_plain, parse_text, parse_typed
 from .quantities import BEFORE, likely_unit, split_quantities
+from .units import CREDIT, DEBIT
 from .value_labels import are_labelled, labelled
 
 UNPARSED_SHARE = 0.05  # "a few cells"
@@ -34,7 +38,8 @@ LETTERED = r"(?i)^(?:[A-HJKMNP-Z][A-Z]{0,2}[-.]?\d[\d.]*[A-Z]?|\d+-?[A-HJKMNP-Z]
 QUANTITY_LIKE = re.compile(rf"(?:{BEFORE})?\W{{0,4}}([^\W\d]{{2,3}}\W{{0,4}}|[ACR]\$ ?|P)?\d.*")
 BIRTH_NAME = re.compile(r"birth|(?<![a-z])(dob|born|bday)(?![a-z])|geb(urt|oorte)|naissance|nacim|nasci", re.I)
 TIME_NAME = re.compile(r"time|(?<![a-z])ts$|created|updated|modified", re.IGNORECASE)
-DATE_LIKE = re.compile(r".*(\d\W+\w+\W+\d|\d{4}\W+\w|\d\W+\d{4}|[^\W\d]{3}\W+\d\d|\d[^\W\d]+\d).*")
+DATE_LIKE = re.compile(r".*(\d\W+\w+\W+\d|\d{4}\W+\w|\d\W+\d{4}|[^\W\d]{3}\W+\d\d|\d[^\W\d]+\d|\d \S+ \d{4}).*")
+THREE_PARTS = r"^\d\d?[-/.]\d\d?[-/.]\d\d$"
 DATE_NAME = re.compile(
     r"(?<![a-z])(date|datum|fecha|dob|dt|timestamp)(?![a-z])|[a-z](?-i:Date)|_(on|at)$", re.IGNORECASE
 )
@@ -62,14 +67,41 @@ def detect(raw: pa.ChunkedArray, stated: Stated) -> Parsed | Cells:
         return Cells.of(raw)
     if stated.type != "number" and (dates := parse_typed(raw, "date")):
         return dates
+    if stated.type != "number" and (dates := _six_digit_dates(raw, stated)):
+        return dates
     if stated.type != "date" and (numbers := _typed_numbers(raw, stated) or _plain_numbers(raw, stated)):
         return numbers
     cells = Cells.of(raw)
     if stated.type == "date":
-        return _in_its_century(parse_text(cells, stated.column.updated(type="date")), stated)
+        return _in_its_century(parse_text(cells, _as_date(cells, stated)), stated)
     if stated.type == "number":
-        return _with_unit(ParsedText("number", cells, read_numbers(cells.values)), stated)
+        return _in_one_currency(_with_unit(ParsedText("number", cells, read_numbers(cells.values)), stated))
     return cells if cells.declared else _numbers(cells, stated) or _dates(cells, stated) or cells
+
+
+def _as_date(cells: Cells, stated: Stated) -> Column:
+    return stated.column.updated(type="date", language=month_language(cells.values, stated.column))
+
+
+def _six_digit_dates(raw: pa.ChunkedArray, stated: Stated) -> ParsedText | None:
+    """Dates such as 240131, where only one order of year, month and day fits the calendar."""
+    if stated.is_target or stated.column.date_format or not (is_text(raw.type) or is_number(raw.type)):
+        return None
+    sample = spread(raw).drop_null()
+    if is_text(raw.type):
+        digits = sample.filter(matches(sample, r"^\s*\d{5,6}\s*$"))
+        if 2 * len(digits) <= len(sample.filter(matches(sample, r"\d"))):
+            return None
+        sample = pc.utf8_trim_whitespace(digits)
+    numbers = to_numpy(sample.cast(pa.float64(), safe=False))
+    formats = six_digit_formats(numbers)
+    named = stated.type == "date" or DATE_NAME.search(stated.column.name)
+    fitting = list(formats) if named and len(formats) == 1 else [form for form, fills in formats.items() if fills]
+    if len(fitting) != 1 or not (named or len(np.unique(numbers)) > MANY_VALUES):
+        return None
+    parsed = parse_text(Cells.of(raw), stated.column.updated(type="date", date_format=fitting[0]))
+    fits = _few_strays(parsed, stated) and (named or not are_counters(parsed.ways.first))
+    return _in_its_century(parsed, stated) if fits else None
 
 
 def _typed_numbers(raw: pa.ChunkedArray, stated: Stated) -> ParsedRows | None:
@@ -109,7 +141,7 @@ def _may_be_dates(numbers: np.ndarray, stated: Stated) -> bool:
 
 
 def _are_compact(numbers: np.ndarray) -> np.ndarray:
-    return (numbers >= 1900_00_00) & (numbers < 2100_00_00)
+    return (numbers >= 1900_00_00) & (numbers < 2100_00_00) | (numbers == 9999_12_31)
 
 
 def looks_like(pattern: re.Pattern[str], cells: Cells, share: float = 0) -> bool:
@@ -132,14 +164,22 @@ def _numbers(cells: Cells, stated: Stated) -> ParsedText | None:
     if _may_be_dates(parsed.ways.first, stated):
         compact = _are_compact(parsed.ways.first).sum() > parsed.ways.readable.sum() / 2
         dates = (
-            ParsedText("date", cells, read_dates(cells.values))
+            ParsedText("date", cells, read_dates(cells.values, stated.column))
             if compact
             else parse_text(cells, stated.column.updated(type="date"))
         )
         if _few_strays(dates, stated):
             return dates
     parsed = _with_unit(parsed, stated)
-    return parsed if _few_strays(parsed, stated) and not _are_lettered_codes(parsed, stated) else None
+    if not _few_strays(parsed, stated) or _are_lettered_codes(parsed, stated):
+        return None
+    amounts, kept = cells.counts.sum(where=parsed.ways.readable), _in_one_currency(parsed)
+    return kept if cells.counts.sum(where=kept.ways.readable) >= (1 - OTHER_UNIT_SHARE) * amounts else None
+
+
+def _in_one_currency(parsed: ParsedText) -> ParsedText:
+    tally = rows_by_currency(parsed.signs, parsed.cells.counts * parsed.ways.readable)
+    return parsed.in_currency(max(tally, key=tally.__getitem__, default=None))
 
 
 def _with_unit(parsed: ParsedText, stated: Stated) -> ParsedText:
@@ -148,7 +188,12 @@ def _with_unit(parsed: ParsedText, stated: Stated) -> ParsedText:
     if not _strays(parsed, stated).any() or (stated.column.rules.allowed and not stated.type):
         return parsed
     quantities = split_quantities(cells.values, parsed.ways)
+    quantities = quantities.with_crores() if quantities.has_lakhs else quantities
     unit, limits = likely_unit(quantities, cells.counts), quantities.limits
+    if unit and unit not in (DEBIT, CREDIT):
+        signed = quantities.figures.readable & matches(parsed.signs, ".")
+        if signed.any() and not quantities.places[signed].any():
+            return parsed  # $5 is not in the unit of 700 yen
     if unit is None and not limits.any():
         return parsed
     measured = in_unit(cells, quantities, unit or "", bool(limits.any()))
@@ -185,15 +230,30 @@ def _are_lettered_codes(parsed: ParsedText, stated: Stated) -> bool:
 def _dates(cells: Cells, stated: Stated) -> ParsedText | None:
     if not looks_like(DATE_LIKE, cells):
         return None
-    if len(cells.values) > SAMPLE_SIZE and not read_dates(spread(cells.values)).readable.any():
+    column = _as_date(cells, stated)
+    if len(cells.values) > SAMPLE_SIZE and not read_dates(spread(cells.values), column).readable.any():
         return None
-    parsed = ParsedText("date", cells, read_dates(cells.values))
-    return _in_its_century(parsed, stated) if _few_strays(parsed, stated) else None
+    parsed = ParsedText("date", cells, read_dates(cells.values, column), column=column)
+    return _in_its_century(parsed, stated) if _few_strays(parsed, stated) and not are_numbered(cells, stated) else None
+
+
+def are_numbered(cells: Cells, stated: Stated) -> bool:
+    """Whether cells such as 5.3.21 are codes, whichever of their parts is taken for the day."""
+    if DATE_NAME.search(stated.column.name) or BIRTH_NAME.search(stated.column.name):
+        return False
+    sample = spread(cells.values)
+    parted = sample.filter(matches(sample, THREE_PARTS))
+    if 2 * len(parted) <= len(sample):
+        return False
+    dates = read_dates(parted, stated.column)
+    orders = [side for side in (dates.first, dates.second) if np.isnat(side).mean() <= UNPARSED_SHARE]
+    return bool(orders) and all(map(are_counters, orders))
 
 
 def _in_its_century(parsed: ParsedText, stated: Stated) -> ParsedText:
     """Years of two digits lie in the past if they are births, or if they run on from 68 into 69."""
-    if parsed.ways.first is parsed.ways.second or not parsed.short_years.any():
+    column = parsed.column or stated.column
+    if (parsed.ways.first is parsed.ways.second and not column.date_format) or not parsed.short_years.any():
         return parsed
     this_year = dt.date.today().year
     years = parsed.ways.settled(None)[parsed.short_years].astype("datetime64[Y]").astype(int) + 1970
@@ -202,7 +262,7 @@ def _in_its_century(parsed: ParsedText, stated: Stated) -> ParsedText:
     if not torn and not BIRTH_NAME.search(stated.column.name):
         return parsed
     last_year = int(np.clip(past.min() + 99, this_year, this_year + YEARS_OF_USE))
-    return parse_text(parsed.cells, stated.column.updated(type="date", last_year=last_year))
+    return parse_text(parsed.cells, column.updated(type="date", last_year=last_year))
 
 
 def _strays(parsed: ParsedText, stated: Stated) -> np.ndarray:

@@ -16,14 +16,26 @@ from ...schemas.findings import Cell, Code, Finding
 from ..blocks import Block, matches, number_text
 from ..notes import counted
 from ..words import MISSING_IN_TEXT, fold
+from .calendar_fit import stand_in_dates
 from .cells import Cells
-from .dates import are_dotted
+from .dates import NOT_A_DATE, are_dotted
 from .detection import Stated, detect
 from .levels import categorical, find_levels
 from .notation import agreed, ambiguity, first_known, notation_in
 from .parsing import Parsed, ParsedText
 from .reader import ColumnReader
-from .remarks import on_codes, on_digits, on_far_dates, on_kept_codes, on_numbers, on_spellings, on_years, on_zone
+from .remarks import (
+    on_codes,
+    on_digits,
+    on_far_dates,
+    on_kept_codes,
+    on_numbers,
+    on_open_ends,
+    on_spellings,
+    on_unread_dates,
+    on_years,
+    on_zone,
+)
 from .sentinels import find_sentinels, looks_chosen, stated_codes
 from .value_labels import no_answer_codes
 from .zones import fit_zone
@@ -121,12 +133,16 @@ class Inference:
     def _dates(self, parsed: Parsed, stated: Stated, second: bool | None) -> Typed:
         timezone = self._settings.timezone
         written = parsed.ways.settled(second) if isinstance(parsed, ParsedText) else parsed.values
-        fit = fit_zone(written, parsed.marks, timezone)
-        column = self._learned(parsed, stated, second).updated(
-            zone=fit.zone, other_zones=fit.others, plain_zone=timezone
-        )
+        column = self._learned(parsed, stated, second)
+        if not stated.kept:
+            rows = parsed.cells.by_row(written) if isinstance(parsed, ParsedText) else written
+            column = column.updated(open_ends=True, missing_dates=stand_in_dates(rows))
+        ends = ColumnReader(column).open_ends(written)
+        fit = fit_zone(np.where(ends, NOT_A_DATE, written), parsed.marks, timezone)
+        column = column.updated(zone=fit.zone, other_zones=fit.others, plain_zone=timezone)
         values, findings = self._read(column, parsed, stated, second)
         findings += [*on_years(column, parsed, values, self._lines), *on_far_dates(column, values, self._lines)]
+        findings += on_open_ends(column, parsed, ends, self._lines)
         findings += () if timezone else on_zone(column, fit.several)
         return Typed(column, pd.Series(values, copy=False), findings)
 
@@ -142,24 +158,27 @@ class Inference:
         words = tuple(sorted({*stated.column.missing_words, *parsed.missing_words}))
         column = stated.column.updated(type=parsed.kind, missing_words=words)
         if parsed.kind == "date":
-            last_year = parsed.last_year if isinstance(parsed, ParsedText) else None
-            return column.updated(day_first=second, missing_codes=(), last_year=last_year)
+            read_by = parsed.column if isinstance(parsed, ParsedText) and parsed.column else column
+            return read_by.updated(type="date", missing_words=words, day_first=second, missing_codes=())
         codes = dict.fromkeys([*self._stated_codes, *column.missing_codes, *no_answer_codes(stated.labels)])
         column = column.updated(decimal=None if second is None else "," if second else ".", missing_codes=tuple(codes))
         if not isinstance(parsed, ParsedText):
             return column
         limits = parsed.quantities is not None and bool(parsed.quantities.limits.any())
-        return column.updated(percent=bool(parsed.percent.any()), unit=parsed.unit, limits=limits)
+        crores = parsed.quantities is not None and parsed.quantities.has_lakhs
+        return column.updated(
+            percent=bool(parsed.percent.any()), unit=parsed.unit, currency=parsed.currency, crores=crores, limits=limits
+        )
 
     def _unparsed(
         self, stated: Stated, kind: str, unreadable: np.ndarray, readable: np.ndarray, cells: tuple[Cell, ...]
     ) -> Iterator[Finding]:
         name, count = stated.column.name, int(unreadable.sum())
         if stated.type and count > readable.sum():
-            message = (
-                f"{self._label}: {counted(count, 'row')} of {name} cannot be read as {kind}. "
-                f"Correct them, or change data.columns.{name}.type."
-            )
+            remedy = f"Correct them, or change data.columns.{name}.type."
+            if stated.type == "date":
+                remedy += f' Or say how the dates are written, as in data.columns.{name}.format = "%d/%m/%Y".'
+            message = f"{self._label}: {counted(count, 'row')} of {name} cannot be read as {kind}. {remedy}"
             yield Finding(code=Code.RULE_BROKEN, severity="error", column=name, message=message, cells=cells)
         elif count:
             message = f"{name} has {counted(count, 'cell')} that could not be read as {kind}, treated as missing."
@@ -178,7 +197,14 @@ class Inference:
             column = column.updated(type="text", missing_words=tuple(sorted(words)))
         else:
             return self._levels(cells.encoded(), column, stated)
-        return Typed(column, ColumnReader(column).text(cells), list(on_digits(column, cells, stated, self._lines)))
+        return Typed(column, ColumnReader(column).text(cells), self._on_labels(column, cells, stated))
+
+    def _on_labels(self, column: Column, cells: Cells, stated: Stated) -> list[Finding]:
+        """Why labels that look like dates or numbers were not read as such."""
+        if stated.type or cells.declared or column.type == "boolean":
+            return []
+        as_dates = list(on_unread_dates(column, cells, stated, self._lines))
+        return as_dates or list(on_digits(column, cells, stated, self._lines))
 
     def _levels(self, cells: Cells, column: Column, stated: Stated) -> Typed:
         column = column.updated(
@@ -190,7 +216,7 @@ class Inference:
         codes[unreadable] = -1
         rows, listed = cells.by_row(codes), cells.listed(unreadable, self._lines)
         findings = list(self._unparsed(stated, "yes or no", cells.by_row(unreadable), rows >= 0, listed))
-        findings += on_digits(column, cells, stated, self._lines)
+        findings += self._on_labels(column, cells, stated)
         spellings = (unicodedata.normalize("NFC", text) for text in cells.values.to_pylist())
         merged = np.array(
             [code >= 0 and column.levels[code] != text for code, text in zip(codes, spellings, strict=True)]

@@ -71,10 +71,11 @@ def code_cells(values: pa.Array, numbers: np.ndarray) -> np.ndarray:
 
 
 def normalised(values: pa.Array) -> pa.Array:
-    """With plain digits, minus signs and apostrophes."""
-    if pc.all(pc.string_is_ascii(values), min_count=0).as_py():
-        return values
-    return pc.replace_substring(pc.replace_substring_regex(pc.utf8_normalize(values, "NFKC"), "[−–]", "-"), "’", "'")
+    """With plain digits, minus signs and apostrophes, and without the one that keeps -5 from being a formula."""
+    if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        values = pc.replace_substring_regex(pc.utf8_normalize(values, "NFKC"), "[−–]", "-")
+        values = pc.replace_substring(values, "’", "'")
+    return pc.replace_substring_regex(values, "^'([-+])", r"\1") if may_hold(values, "'") else values
 
 
 def _floats(values: pa.Array, valid: np.ndarray) -> np.ndarray:

@@ -14,10 +14,13 @@ from ..blocks import is_date, is_number, is_text, matches, may_hold, number_text
 from ..notes import CELLS_LISTED, cell
 from ..words import MISSING_IN_NUMBERS
 from .cells import Cells, spread
+from .currencies import are_foreign, currency_signs
+from .date_formats import read_formatted
 from .dates import Dates, from_serials, read_dates
 from .notation import TwoWays, Votes
 from .numbers import LIKE_THOUSANDS, plain_numbers, read_numbers
 from .quantities import Quantities, split_quantities
+from .units import MYRIADS, unit_key
 from .zones import ZoneMarks, typed_times
 
 Kind = Literal["number", "date"]
@@ -48,7 +51,8 @@ class ParsedText:
     ways: TwoWays
     quantities: Quantities | None = None  # of numbers with a unit or limits
     unit: str | None = None
-    last_year: int | None = None
+    currency: str | None = None
+    column: Column | None = None  # of dates: the one that they were read by
 
     @property
     def marks(self) -> ZoneMarks | None:
@@ -57,6 +61,8 @@ class ParsedText:
     @cached_property
     def short_years(self) -> np.ndarray:
         """The dates whose year has two digits."""
+        if self.column and self.column.date_format:
+            return self.ways.readable & ("%y" in self.column.date_format)
         return self.ways.readable & ~matches(self.cells.values, r"^\d{4}|\D\d{4}(?:\D|$)")
 
     @cached_property
@@ -73,6 +79,22 @@ class ParsedText:
         return self.ways.readable & (
             matches(texts, "[%％]") if may_hold(texts, "%") or may_hold(texts, "％") else False
         )
+
+    @cached_property
+    def signs(self) -> pa.Array:
+        """Each spelling's currency."""
+        return currency_signs(self.cells.values)
+
+    def in_currency(self, currency: str | None) -> "ParsedText":
+        """Without the amounts that are in another."""
+        if currency is None:
+            return self
+        return replace(self.without(are_foreign(self.signs, currency)), currency=currency)
+
+    def without(self, marked: np.ndarray) -> "ParsedText":
+        """With these numbers unreadable."""
+        sides = (np.where(marked, np.nan, side) for side in (self.ways.first, self.ways.second))
+        return replace(self, ways=TwoWays(*sides))
 
     def missing(self, words: Collection[str]) -> np.ndarray:
         """The spellings that mean missing: the usual ones and `words`, which may hold a date."""
@@ -112,15 +134,34 @@ def parse_plain(raw: pa.ChunkedArray) -> ParsedRows | None:
 def parse_text(cells: Cells, column: Column) -> ParsedText:
     """Among dates, a number is a spreadsheet's count of days."""
     if column.type == "number":
-        numbers = read_numbers(cells.values)
-        if column.unit is None:
-            return ParsedText("number", cells, numbers)
-        return in_unit(cells, split_quantities(cells.values, numbers, any_letter=True), column.unit, column.limits)
-    dates = read_dates(cells.values, column.last_year)
+        parsed = _parse_numbers(cells, column).in_currency(column.currency)
+        return parsed if column.edition > 1 else parsed.without(_new_since_edition_1(parsed))
+    if column.date_format:
+        return ParsedText("date", cells, read_formatted(cells.values, column), column=column)
+    dates = read_dates(cells.values, column)
     if len(others := np.flatnonzero(~dates.readable)):
         dates = replace(dates, first=dates.first.copy(), second=dates.second.copy())
         dates.first[others] = dates.second[others] = from_serials(read_numbers(cells.values.take(others)).settled(None))
-    return ParsedText("date", cells, dates, last_year=column.last_year)
+    return ParsedText("date", cells, dates, column=column)
+
+
+def _parse_numbers(cells: Cells, column: Column) -> ParsedText:
+    numbers = read_numbers(cells.values)
+    if column.unit is None:
+        return ParsedText("number", cells, numbers)
+    quantities = split_quantities(cells.values, numbers, any_letter=True)
+    return in_unit(cells, quantities.with_crores() if column.crores else quantities, column.unit, column.limits)
+
+
+def _new_since_edition_1(parsed: ParsedText) -> np.ndarray:
+    """The numbers that were blanks to a model stored then, and must stay so: '-5, and sums or conversions of 万."""
+    new = matches(parsed.cells.values, rf"^['’]|[{''.join(MYRIADS)}] ?\d")
+    if parsed.quantities:
+        converted = [
+            not unit.isascii() and unit_key(unit) != unit_key(parsed.unit or "") for unit in parsed.quantities.units
+        ]
+        new |= np.array(converted)[parsed.quantities.places]
+    return new
 
 
 def in_unit(cells: Cells, quantities: Quantities, unit: str, limits: bool) -> ParsedText:

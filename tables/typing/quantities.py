@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,13 +11,25 @@ import pyarrow as pa
 from ..blocks import among, matches, pc, to_numpy
 from .notation import TwoWays
 from .numbers import CURRENCY, normalised, read_numbers
-from .units import CLOCK, KNOWN, LAP, MULTIPLE_SIZES, TIME_SIZES, factor, unit_key
+from .units import (
+    CLOCK,
+    CREDIT,
+    DEBIT,
+    KNOWN,
+    LAP,
+    MULTIPLE_SIZES,
+    MYRIADS,
+    TIME_SIZES,
+    factor,
+    split_myriads,
+    unit_key,
+)
 
 BEFORE = r"[<>]=?|[≤≥]|(?i:under|over|below|above|less than|more than|up to) "
 AFTER = r" ?\+| (?i:or more|or less|and over|and above|and up)"
 FIGURE = rf"[-+(]?(?:{CURRENCY})? ?-?(?:\d(?:[\d.,' ]*\d)?|[.,]\d+)\)?(?: ?%)?"
-LETTER = r"A-Za-z\x{a2}-\x{7ff}"  # with °, µ and Cyrillic; the class of all letters takes long to compile
-UNIT = rf"""['"]|[{LETTER}/$€\p{{Han}}][{LETTER}/.]*(?: [{LETTER}.]+)??(?:[23]|100 ?km)?"""
+LETTER = r"A-Za-z\x{a2}-\x{1fff}\x{3041}-\x{d7a3}"  # of every script, with °; \pL takes long to compile
+UNIT = rf"""['"]|[{LETTER}/$€][{LETTER}/.]*(?: [{LETTER}.]+)??(?:[23]|100 ?km)?"""
 SINGLE = (
     rf"^(?P<before>{BEFORE})? ?(?P<figure>{FIGURE})(?P<plus>\+?)(?P<gap> ?)(?P<unit>{UNIT})??"
     rf"(?: \p{{Sc}})?(?P<after>{AFTER})?$"
@@ -28,6 +40,7 @@ TIME = re.compile(
 )
 SEVERAL = r"(?i)^(?:p\d*d?t?)?[-+]?\d.{0,50}$"
 ISO_SPAN = re.compile(r"p(?:(\d+d)|(\d+d)?t(.+))")
+MYRIAD_TERM = re.compile(rf"(\d[\d,]*(?:\.\d+)?) ?([{''.join(MYRIADS)}]*) ?")
 ORDINALS = ("st", "nd", "rd", "th")
 TWO_PARTS = "x:xx"  # hours and minutes, unless the column shows them to be minutes and seconds
 FEWEST_WITH_UNIT = 3  # rows among bare numbers; fewer are slips
@@ -50,8 +63,17 @@ class Quantities:
         two_parts = LAP if unit == LAP else CLOCK
         factors = [factor(two_parts if written == TWO_PARTS else written, unit) for written in self.units]
         scale = np.array([size or np.nan for size in factors])[self.places]
+        scale[(scale < 0) & (self.figures.settled(None) < 0)] = np.nan  # -5 CR could be either
         scale[self.limits & (not limits)] = np.nan
         return TwoWays(*(_scaled(side, scale) for side in (self.figures.first, self.figures.second)))
+
+    @property
+    def has_lakhs(self) -> bool:
+        return any(MULTIPLE_SIZES.get(unit_key(unit)) in (1e5, 1e7) for unit in self.units)
+
+    def with_crores(self) -> "Quantities":
+        """With Cr taken for crores, and not for a credit."""
+        return replace(self, units=["crore" if unit_key(unit) == "cr" else unit for unit in self.units])
 
     def rows_by_unit(self, counts: np.ndarray) -> Counter[str]:
         """How many rows each unit has, under its commonest spelling. Bare numbers are left out."""
@@ -89,7 +111,7 @@ def split_quantities(values: pa.Array, numbers: TwoWays, any_letter: bool = Fals
     money = bool(matches(texts, r"\p{Sc}").any())
     several = ~fits & matches(texts, SEVERAL) | matches(unit, r"(?i)^[ap]\.?m\.?$")
     for place, text in zip(others[several], texts.filter(several).to_pylist(), strict=True):
-        first[place], name = _several(text.lower()) or (np.nan, "")
+        first[place], name = _several(text.lower()) or _myriads(text) or (np.nan, "")
         second[place], places[place], spaced[place] = first[place], units.setdefault(name, len(units)), True
     return Quantities(
         TwoWays(first, second), list(units), places, limits & ~np.isnan(np.fmax(first, second)), spaced, money
@@ -134,6 +156,18 @@ def _several(text: str) -> tuple[float, str] | None:
     return -total if text.startswith("-") else total, unit
 
 
+def _myriads(text: str) -> tuple[float, str] | None:
+    """Terms such as 1億2074万円, as a number of the last unit."""
+    terms, at = list[tuple[float, str]](), 0
+    while term := MYRIAD_TERM.match(text, at):
+        terms.append((float(term[1].replace(",", "")), term[2]))
+        at = term.end()
+    sizes, unit = [split_myriads(signs)[0] for _, signs in terms], text[at:]
+    if len(terms) < 2 or (unit and not unit.isalpha()) or any(larger <= smaller for larger, smaller in pairwise(sizes)):
+        return None
+    return sum(figure * size for (figure, _), size in zip(terms, sizes, strict=True)) / sizes[-1], terms[-1][1] + unit
+
+
 def _time(
     sign: str, first: str, second: str | None, third: str | None, fraction: str | None, half: str | None
 ) -> tuple[float, str]:
@@ -141,6 +175,13 @@ def _time(
     lead = int(first) if not half else int(first) % 12 + 12 * (half == "p") if int(first) <= 12 else np.nan
     value = lead + (int(second or 0) + last / 60 if third else last) / 60
     return -value if sign == "-" else value, CLOCK if third or half else LAP if fraction else TWO_PARTS
+
+
+def _is_ledger(quantities: Quantities, keys: list[str]) -> bool:
+    """Whether the units are the two sides of an account. In 4 dr and 3 cr they count doors and a course's credits."""
+    figures = quantities.figures.settled(None)
+    are_amounts = quantities.money or (figures % 1 > 0).any() or (figures >= 100).any()
+    return set(keys) <= {"dr", "cr"} and bool(are_amounts)
 
 
 def likely_unit(quantities: Quantities, counts: np.ndarray) -> str | None:
@@ -151,6 +192,10 @@ def likely_unit(quantities: Quantities, counts: np.ndarray) -> str | None:
     keys = list(map(unit_key, tally))
     if not tally or keys == ["b"]:
         return None
+    if _is_ledger(quantities, keys):
+        return CREDIT if keys == ["dr"] and bare else CREDIT if keys == ["cr"] and not bare else DEBIT
+    if bare and not any(split_myriads(key)[1] for key in keys):  # 8500 beside 1.2万
+        return ""
     if tally.total() < bare and (tally.total() < FEWEST_WITH_UNIT or not (spaced or keys[0] in KNOWN)):
         return None
     names = [name for name, _ in tally.most_common(UNITS_TRIED)]
@@ -158,8 +203,9 @@ def likely_unit(quantities: Quantities, counts: np.ndarray) -> str | None:
         leads = quantities.figures.first[quantities.places == quantities.units.index(TWO_PARTS)]
         laps = LAP in tally or (CLOCK in tally and 25 <= np.fmax.reduce(leads) < 60)  # 59:10 beside 1:02:03
         return LAP if laps else "days" if names[0] == "days" else CLOCK
-    # Alone, m is metres or minutes and a spaced K is kelvin. Among multiples, or in money, they are multiples.
-    alone = len(tally) == 1 and (names[0] == "m" or (names[0] == "K" and spaced and not bare))
+    # Alone, m and mn are metres or minutes, a spaced K is kelvin, and a spaced M is molar or months.
+    # Among multiples, or in money, they are multiples.
+    alone = len(tally) == 1 and (names[0] in ("m", "mn") or (names[0] in ("K", "M") and spaced and not bare))
     multiple = keys[0] in MULTIPLE_SIZES and (not alone or quantities.money)
     choices = ["", *names] if multiple else names
     return max(choices, key=lambda unit: sum(rows for name, rows in tally.items() if factor(name, unit)))

@@ -12,6 +12,7 @@ from ...schemas.validation import rules_of
 from ..blocks import is_number
 from ..records import Problem
 from ..words import NO, YES
+from .calendar_fit import OPEN_END
 from .cells import Cells, text_series
 from .levels import LevelMatcher, categorical
 from .parsing import Parsed, ParsedRows, ParsedText, parse_plain, parse_text, parse_typed
@@ -60,7 +61,16 @@ class ColumnReader:
             values = np.where(unreadable, np.nan, values) if unreadable.any() else values
             for code in self.column.missing_codes:
                 values[values == code] = blank_for(code)
+        elif self.column.open_ends:
+            values = np.where(self.open_ends(values), np.datetime64("NaT", "us"), values)
         return values, unreadable
+
+    def open_ends(self, dates: np.ndarray) -> np.ndarray:
+        """The dates that stand for none."""
+        ends = dates >= OPEN_END
+        for day in self.column.missing_dates:
+            ends |= dates.astype("datetime64[D]") == np.datetime64(day)
+        return ends
 
     def level_codes(self, cells: Cells) -> tuple[np.ndarray, list[str]]:
         """For each spelling, its level's place or -1, and the unseen labels, whose places follow the levels."""
@@ -77,7 +87,10 @@ class ColumnReader:
         return LevelMatcher(self.column)
 
     def _on_clock(self, values: np.ndarray, parsed: Parsed) -> np.ndarray:
-        return converted(values, parsed.marks, self.column.clock, self.column.other_zones)
+        if parsed.marks is None:
+            return values
+        times = converted(values, parsed.marks, self.column.clock, self.column.other_zones)
+        return np.where(self.open_ends(values), values, times) if self.column.open_ends else times
 
     def _settled(self, parsed: ParsedText, second: bool) -> tuple[np.ndarray, np.ndarray]:
         column, cells = self.column, parsed.cells

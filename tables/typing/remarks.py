@@ -1,27 +1,33 @@
 """Findings on how a column's cells were taken, where its owner might mean them otherwise."""
 
 import datetime as dt
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from ...schemas.contract import Column, holds_code
 from ...schemas.findings import Cell, Code, Finding, Severity
-from ..blocks import may_hold, number_text
+from ..blocks import matches, number_text, pc
 from ..names import joined, quoted
 from ..notes import CELLS_LISTED, cell, counted
-from .cells import SAMPLE_SIZE, Cells
-from .dates import FIRST_SURE_SERIAL, may_be_serials
-from .detection import DATE_NAME, MANY_VALUES, QUANTITY_LIKE, Stated, looks_like
+from .cells import SAMPLE_SIZE, Cells, spread
+from .currencies import currency_signs, rows_by_currency
+from .date_formats import six_digit_formats
+from .dates import FIRST_SURE_SERIAL, may_be_serials, read_dates
+from .detection import DATE_NAME, MANY_VALUES, QUANTITY_LIKE, Stated, are_numbered, looks_like
 from .numbers import code_cells, read_numbers
 from .parsing import Parsed, ParsedText
 from .quantities import TWO_PARTS, split_quantities
 from .sentinels import has_far_zeros
-from .units import CLOCK, LAP, factor
+from .units import CLOCK, CREDIT, DEBIT, LAP, factor, unit_key
 from .zones import UTC
 
-CURRENCIES = {"$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "CHF": "CHF"}
+YEAR = r"(?:19|20)\d\d"
+WRITTEN_DATE = re.compile(rf"(?:\S+ )?(?:\d\d?\W{{1,2}}\w+\W{{1,2}}{YEAR}|{YEAR}\D{{1,2}}\d\d?\D{{1,2}}\d\d?)(?:\D.*)?")
+ONE_CURRENCY = "Convert the amounts to one currency, or put the currency in a column of its own."
 UNITS_NAMED = 5
+NOTES_LISTED = 5
 UNIX_SECONDS = (3e8, 4.2e9)
 YEARS_AHEAD = 10
 FAR_DAYS = 5 * 365
@@ -55,7 +61,9 @@ def on_numbers(column: Column, values: np.ndarray, stated: Stated) -> Iterator[F
     if column.low is None or column.high is None or stated.type or stated.is_target:
         return
     name, reach = column.name, max(-column.low, column.high)
-    if may_be_serials(values, column.low, column.high) and column.unit is None:
+    if DATE_NAME.search(name) and (formats := six_digit_formats(values[:: max(len(values) // SAMPLE_SIZE, 1)])):
+        yield _remark(column, f"was read as a number. {_which_order(name, formats)}")
+    elif may_be_serials(values, column.low, column.high) and column.unit is None:
         doubt = f"""its values could be a spreadsheet's dates. If so, set data.columns.{name}.type = "date"."""
         yield _remark(column, f"was read as a number, but {doubt}")
     elif DATE_NAME.search(name) and (3000 < reach < 2 * FIRST_SURE_SERIAL or UNIX_SECONDS[0] < reach < UNIX_SECONDS[1]):
@@ -72,6 +80,11 @@ def on_numbers(column: Column, values: np.ndarray, stated: Stated) -> Iterator[F
         yield _remark(column, message, code=Code.SENTINEL)
 
 
+def _which_order(name: str, formats: Iterable[str]) -> str:
+    choices = " or ".join(f'"{form}"' for form in formats)
+    return f"If it holds dates, nothing shows which digits are the day: set data.columns.{name}.format to {choices}."
+
+
 def on_spellings(column: Column, parsed: Parsed, stated: Stated, lines: np.ndarray) -> Iterator[Finding]:
     """For numbers that were written as text."""
     if not isinstance(parsed, ParsedText):
@@ -81,11 +94,11 @@ def on_spellings(column: Column, parsed: Parsed, stated: Stated, lines: np.ndarr
         count = counted(int(cells.counts.sum(where=padded)), "cell")
         message = f"has {count} with a leading zero or over 15 digits, read as a number like the others."
         yield _remark(column, message, cells.listed(padded, lines))
-    signs = [sign for sign, word in CURRENCIES.items() if may_hold(cells.values, sign) or may_hold(cells.values, word)]
-    if len(signs) > 1:
-        yield _remark(
-            column, f"mixes the currencies {joined(signs)}. The amounts were read as they stand, unconverted."
-        )
+    if column.currency and not parsed.ways.readable[cells.counts > 0].all():
+        signs = list(rows_by_currency(parsed.signs, cells.counts))
+        if len(signs) > 1:
+            message = f"mixes the currencies {joined(signs)}. Amounts that are not in {column.currency} are missing."
+            yield _remark(column, f"{message} {ONE_CURRENCY}")
     if quantities is None or column.unit is None:
         return
     if count := int(cells.counts.sum(where=quantities.limits)):
@@ -100,7 +113,14 @@ def on_spellings(column: Column, parsed: Parsed, stated: Stated, lines: np.ndarr
             f"is in {column.unit}, but also has {quoted(others)}, which cannot be converted and is taken as missing."
         )
         yield _remark(column, message)
-    if column.unit and (others := [unit for unit, size in sizes.items() if size not in (None, 1)]):
+    if column.unit in (DEBIT, CREDIT) and -1 in sizes.values():
+        side, other = (CREDIT, DEBIT) if column.unit == DEBIT else (DEBIT, CREDIT)
+        message = f"was read as a balance: amounts marked {side} are negative, and the others positive."
+        if unit_key(other) in map(unit_key, units):
+            yield _remark(column, message, severity="info")
+        else:
+            yield _remark(column, f"{message} If {side} means something else, such as crores, write that in full.")
+    elif column.unit and (others := [unit for unit, size in sizes.items() if size not in (None, 1)]):
         yield _remark(column, f"mixes units: {quoted(others)} was converted to {column.unit}.", severity="info")
     elif column.unit:
         unit = {CLOCK: "hours", LAP: "minutes"}.get(column.unit, column.unit)
@@ -118,6 +138,46 @@ def on_zone(column: Column, several: bool) -> Iterator[Finding]:
     elif column.zone not in (None, UTC):
         message = f"keeps its times as written, on the clock of {column.zone}. For another zone, set data.timezone."
         yield _remark(column, message, severity="info")
+
+
+def on_open_ends(column: Column, parsed: Parsed, ends: np.ndarray, lines: np.ndarray) -> Iterator[Finding]:
+    """`ends` marks the parsed values that stand for no date."""
+    if not column.open_ends or not ends.any():
+        return
+    if isinstance(parsed, ParsedText):
+        ends = parsed.cells.by_row(ends)
+        cells = parsed.listed(ends, lines)
+    else:
+        rows = np.flatnonzero(ends)[:CELLS_LISTED]
+        cells = tuple(map(cell, lines[rows], map(str, parsed.values[rows].astype("datetime64[D]"))))
+    message = (
+        f"has an open end, a date such as 9999-12-31 that stands for none, in {counted(int(ends.sum()), 'row')}. "
+        "Those were taken as blanks. If they are real dates, add the column to data.keep."
+    )
+    yield _remark(column, message, cells, code=Code.SENTINEL)
+
+
+def on_unread_dates(column: Column, cells: Cells, stated: Stated, lines: np.ndarray) -> Iterator[Finding]:
+    """For labels that look like dates."""
+    name, typical = column.name, cells.typical()
+    if not typical or stated.is_target:
+        return
+    if are_numbered(cells, stated):
+        message = (
+            "was read as codes, since its parts never fill the range of a calendar. "
+            f'If they are dates, set data.columns.{name}.type = "date".'
+        )
+        yield _remark(column, message)
+    elif DATE_NAME.search(name) and all(map(str.isdecimal, typical)):
+        if formats := six_digit_formats(read_numbers(spread(cells.values)).first):
+            yield _remark(column, f"was read as codes. {_which_order(name, formats)}")
+    elif looks_like(WRITTEN_DATE, cells, 0.5) and (len(typical) > MANY_VALUES or DATE_NAME.search(name)):
+        message = (
+            "looks like dates, but too many of its cells could not be read as one, so the rows cannot be split by it. "
+            f'Say how they are written, as in data.columns.{name}.format = "%d/%m/%Y".'
+        )
+        unread = ~read_dates(cells.values, column).readable & ~cells.spelled_as({"", *column.missing_words})[0]
+        yield _remark(column, message, cells.listed(unread, lines))
 
 
 def on_far_dates(column: Column, values: np.ndarray, lines: np.ndarray) -> Iterator[Finding]:
@@ -156,7 +216,7 @@ def on_years(column: Column, parsed: Parsed, values: np.ndarray, lines: np.ndarr
 
 def on_digits(column: Column, cells: Cells, stated: Stated, lines: np.ndarray) -> Iterator[Finding]:
     """For labels that are mostly numbers."""
-    if stated.type or cells.declared or column.type == "boolean" or not looks_like(QUANTITY_LIKE, cells, 0.3):
+    if not stated.is_target and not looks_like(QUANTITY_LIKE, cells, 0.3):
         return
     places = np.argsort(-cells.counts, kind="stable")[:SAMPLE_SIZE]
     missing, _ = cells.spelled_as({"", *column.missing_words})
@@ -166,19 +226,39 @@ def on_digits(column: Column, cells: Cells, stated: Stated, lines: np.ndarray) -
     named = [unit for unit, _ in units.most_common(UNITS_NAMED)]
     rows = counts.sum(where=readable) - units.total() + sum(units[unit] for unit in named)
     many, are_keys = readable.sum() > MANY_VALUES, numbers.readable[counts > 0].all() and counts.mean() < 2
-    if 2 * rows <= counts.sum() or are_keys or (stated.is_target and not many):
+    kind = "text" if column.type == "text" else "a category"
+    signs = rows_by_currency(currency_signs(texts), counts * readable)
+    worded = [] if quantities.places[readable & matches(currency_signs(texts), ".")].any() else named
+    if signs and len(currencies := [*signs, *(unit for unit in worded if not factor(unit, ""))]) > 1:
+        message = f"was read as {kind}, since it mixes the currencies {joined(currencies)}. {ONE_CURRENCY}"
+        yield _remark(column, message)
+        return
+    if are_keys or not (many if stated.is_target else 2 * rows > counts.sum()):
         return
     mixed = any(factor(unit, named[0]) is None for unit in named if unit != TWO_PARTS)
     if units and not many and (mixed or readable.sum() <= 2):
         return  # labels such as 1Fam and 2Story, or two that lose nothing as levels
     odd = np.zeros(len(cells.values), bool)
     odd[places] = ~numbers.readable & (counts > 0)
-    kind = "text" if column.type == "text" else "a category"
     remedy = f'If it is an amount, set data.columns.{column.name}.type = "number".'
     if mixed:
         message = f"was read as {kind}, since it mixes the units {quoted(named)}. Give it one unit to make it a number."
+    elif stated.is_target and (notes := np.flatnonzero(~readable & (counts > 0))).size:
+        yield _on_notes(column, cells, places[notes], lines)
+        return
     elif not odd.any():
         message = f"is all digits, but was read as {kind}, to keep its leading zeros or its length. {remedy}"
     else:
         message = f"is mostly digits, but was read as {kind}, since some cells hold more than a number. {remedy}"
     yield _remark(column, message, cells.listed(odd, lines), "warning" if many and odd.any() else "info")
+
+
+def _on_notes(column: Column, cells: Cells, notes: np.ndarray, lines: np.ndarray) -> Finding:
+    """For a target of numbers and words. `notes` are the places of the words, and each is listed once."""
+    shown = cells.values.take(notes).unique()[:NOTES_LISTED]
+    rows = [pc.index(cells.rows(), note).as_py() for note in shown]
+    message = (
+        "has notes among its numbers, so it was read as labels. To predict the numbers and leave out the rows with a "
+        f'note, set data.columns.{column.name}.type = "number", or list the notes in data.na_values.'
+    )
+    return _remark(column, message, tuple(map(cell, lines[rows], shown.to_pylist())))

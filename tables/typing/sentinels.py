@@ -66,7 +66,7 @@ def _heaps(tally: Tally) -> list[float]:
 
 def _may_be_code(numbers: np.ndarray, extreme: float) -> bool:
     """A quick look that spares most columns a sort."""
-    if -7 < extreme < 55:
+    if 0 <= extreme < 55 or (-7 < extreme < 0 and extreme % 1):
         return False
     return _is_shaped(extreme) or int(np.count_nonzero(numbers == extreme)) > 1
 
@@ -126,7 +126,12 @@ def _are_codes(family: Tally, rest: Tally) -> bool:
 def _are_small_codes(family: Tally, rest: Tally) -> bool:
     """Negative digits under a column that is otherwise never negative, and that are not simply its lower tail."""
     codes = family.values
-    if rest.values[0] < 0 or codes[0] > -7 or not all(map(_is_shaped, codes.tolist())):
+    edge = rest.values[0]
+    if edge < 0 or not all(map(_is_shaped, codes.tolist())):
+        return False
+    if len(rest.values) > FEW_VALUES and edge >= max(10, 2 * (rest.values[3] - edge)):
+        return True  # the others end well above zero, as a score from 40 to 95 does
+    if codes[0] > -7:
         return False
     small = codes > -10
     unused = -codes[small][0] - small.sum()
