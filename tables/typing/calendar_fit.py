@@ -3,7 +3,7 @@
 import numpy as np
 
 FALSE_ALARM = 0.001  # the chance that real dates are taken for codes
-OPEN_END = np.datetime64("9999-01-01", "us")
+OPEN_START, OPEN_END = np.array(["0001", "9999"], "datetime64[us]")  # a database's infinities lie beyond these
 FAR_YEARS = 50
 
 
@@ -30,14 +30,14 @@ def are_counters(dates: np.ndarray) -> bool:
 
 def stand_in_dates(dates: np.ndarray) -> tuple[str, ...]:
     """A first or last day that comes again and again, a lifetime from all the others, such as 2099-12-31."""
-    days = dates[dates < OPEN_END].astype("datetime64[D]")
+    days = dates[(dates >= OPEN_START) & (dates < OPEN_END)].astype("datetime64[D]")
     found = []
     for end in (days.min(), days.max()) if len(days) else ():
         others = days[days != end]
         if 0 < len(others) < len(days) - 1 and np.abs(others - end).min() > np.timedelta64(365 * FAR_YEARS, "D"):
             found.append(end)
     # Of two days alone, neither is the odd one.
-    return tuple(map(str, found)) if not np.isin(days, found).all() else ()
+    return tuple(map(str, found)) if found and not np.isin(days, found).all() else ()
 
 
 def _parts(dates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

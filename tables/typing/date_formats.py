@@ -17,7 +17,7 @@ from .zones import NO_OFFSET, ZoneMarks
 SIX_DIGITS = ("%y%m%d", "%d%m%y", "%m%d%y")
 FITTING_SHARE = 0.95
 ZONE_CODE = re.compile(r" ?%[zZ].*")
-EXAMPLE = dt.datetime(2024, 12, 31, 23, 59, 59)
+EXAMPLE = dt.datetime(2024, 12, 31, 23, 59, 59, tzinfo=dt.UTC)
 
 
 def read_formatted(values: pa.Array, column: Column) -> Dates:
@@ -49,15 +49,17 @@ def six_digit_formats(numbers: np.ndarray) -> dict[str, bool]:
     numbers = np.unique(numbers[np.isfinite(numbers) & (numbers != 0)])
     fitting = (numbers >= 1_01_00) & (numbers <= 99_12_31) & (numbers % 1 == 0)
     are_months = (numbers >= 1900_00) & (numbers < 2100_00) & (numbers % 100 <= 12)  # 201112 is December 2011
-    if len(numbers) < 2 or fitting.mean() < FITTING_SHARE or np.median(numbers) < 1e5 or are_months.all():
+    if len(numbers) < 2 or fitting.mean() < FITTING_SHARE or are_months.all():
         return {}
     texts = pa.array(numbers[fitting].astype(int)).cast(pa.string())
     readings = {form: _parse(texts, form)[0] for form in SIX_DIGITS}
-    return {
+    formats = {
         form: fills_months(dates[~np.isnat(dates)])
         for form, dates in readings.items()
         if np.count_nonzero(~np.isnat(dates)) >= FITTING_SHARE * len(numbers)
     }
+    # Five digits alone are more often a spreadsheet's count of days: 41231 is not 12 April 2031.
+    return {form: fills for form, fills in formats.items() if fills or numbers.max() >= 1e5}
 
 
 def _parse(values: pa.Array, form: str) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ TIME = (
     r"(?:(?:[-t:_]|,? +| at | - )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?P<fraction>\.\d+)?)?"
     rf" ?(?P<half>[ap]m)? ?{ZONE})?"
 )
-WORD = r"[a-zà-\x{1fff}]{3,14}"  # the class of all letters takes long to compile
+WORD = r"(?:[a-zà-\x{1fff}]{3,14}|[\x{900}-\x{1fff}]{2})"  # the class of all letters takes long to compile
 PART = rf"\d{{1,4}}|{WORD}"
 DATE = rf"^{WEEKDAY}(?P<a>{PART})(?P<gap>{GAP})(?P<b>{PART})(?:{GAP}(?P<c>\d{{1,4}})[日.]?)?{TIME}$"
 RESPELLINGS = (

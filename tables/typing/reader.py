@@ -12,7 +12,7 @@ from ...schemas.validation import rules_of
 from ..blocks import is_number
 from ..records import Problem
 from ..words import NO, YES
-from .calendar_fit import OPEN_END
+from .calendar_fit import OPEN_END, OPEN_START
 from .cells import Cells, text_series
 from .levels import LevelMatcher, categorical
 from .parsing import Parsed, ParsedRows, ParsedText, parse_plain, parse_text, parse_typed
@@ -67,7 +67,7 @@ class ColumnReader:
 
     def open_ends(self, dates: np.ndarray) -> np.ndarray:
         """The dates that stand for none."""
-        ends = dates >= OPEN_END
+        ends = (dates < OPEN_START) | (dates >= OPEN_END)
         for day in self.column.missing_dates:
             ends |= dates.astype("datetime64[D]") == np.datetime64(day)
         return ends
