@@ -163,7 +163,7 @@ def test_parquet_periods_spans_and_far_times(load, values, tmp_path):
     assert (values(typed["month"])[:2], typed["span"].tolist()) == ([dt.datetime(2024, 1, 1), None], [1.5, 2, 9, 9])
     ends = [dt.datetime(9999, 12, 31), dt.datetime(2024, 1, 31)]
     pq.write_table(pa.table({"ends": ends}), tmp_path / "spark.parquet", use_deprecated_int96_timestamps=True)
-    assert load(tmp_path / "spark.parquet").frame["ends"].tolist() == ends
+    assert load(tmp_path / "spark.parquet", keep="ends").frame["ends"].tolist() == ends
 
 
 @pytest.mark.parametrize("pattern", ["", "**/*.parquet"])
