@@ -218,7 +218,8 @@ class StoredModel(Estimator):
                 raise BadInput("There are no rows to score.")
             problems = {name: batch.problems[name] for name in self.inputs if name in batch.problems}
             columns: dict[str, Any] = {"row": np.arange(rows) + tally.rows + 1}
-            columns |= {title: frame[name] for name, title in self.contract.carried().items() if name in frame}
+            carried = {name: title for name, title in self.contract.carried().items() if name in frame}
+            columns |= {title: batch.written.column(name, frame) for name, title in carried.items()}
             columns |= self._predictions(frame)
             if reasons:
                 sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, reasons)

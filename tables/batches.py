@@ -20,6 +20,7 @@ from .typing.batch_notation import BatchNotation
 from .typing.reader import ColumnReader
 from .typing.sentinels import stated_codes
 from .words import fold
+from .written import Written
 
 
 def conform(frame: pd.DataFrame, contract: Contract, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
@@ -47,7 +48,9 @@ def read_batches(
     The separator, encoding and sheet that training stated, in `trained`, are used where they fit the batch.
     """
     expected = frozenset(name_key(name) for column in contract.columns for name in (column.name, column.source_name))
-    request = Request(reading, label_of(reading.source), expected, _positions(contract), trained, contract.code_pages)
+    request = Request(
+        reading, label_of(reading.source), expected, _positions(contract), trained, contract.code_pages, contract
+    )
     contract = _with_missing(contract, reading)
     parts = open_parts(request)
     readers: dict[str, ColumnReader] = {}
@@ -121,4 +124,5 @@ def _batch(
         )
         if found is not None:
             problems[name] = found
-    return Batch(pd.DataFrame(columns, index=pd.RangeIndex(len(block)), copy=False), problems)
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(block)), copy=False)
+    return Batch(frame, problems, written=Written(block, sources))

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..schemas.contract import Contract
 from ..schemas.findings import Finding, Question
+from .written import Written
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,3 +46,4 @@ class Batch:
     problems: dict[str, np.ndarray]  # for each column that is no id or text, one int8 Problem a row
     findings: tuple[Finding, ...] = ()  # on the source's layout so far, so the last batch has them all
     cautions: dict[str, np.ndarray] = field(default_factory=dict)  # a warning's words, and the rows that it is for
+    written: Written = field(default_factory=Written)

@@ -157,7 +157,7 @@ class Builder:
         if where and set(where.reads) <= set(values):
             cautions[f"outside data.where ({where.text})"] = ~holds(where, frame)
         cautions = {words: marked for words, marked in cautions.items() if marked.any()}
-        return Batch(frame, problems, (*batch.findings, *self._findings(tally)), cautions)
+        return Batch(frame, problems, (*batch.findings, *self._findings(tally)), cautions, batch.written)
 
     def _make(
         self, columns: list[Column], frame: pd.DataFrame, tally: _Tally, cautions: dict[str, np.ndarray]
