@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from ...schemas.contract import Column
+from ...schemas.contract import EDITION, Column
 from ...schemas.findings import Cell
 from ..blocks import is_date, is_number, is_text, matches, may_hold, number_text, pc, to_numpy
 from ..notes import CELLS_LISTED, cell
@@ -108,12 +108,14 @@ class ParsedText:
 Parsed = ParsedRows | ParsedText
 
 
-def parse_typed(raw: pa.ChunkedArray, kind: str) -> ParsedRows | None:
+def parse_typed(raw: pa.ChunkedArray, kind: str, edition: int = EDITION) -> ParsedRows | None:
     """None unless the source has given the column this type."""
     if kind == "date" and is_date(raw.type):
         times, marks = typed_times(raw)
         return ParsedRows("date", times, marks=marks)
     if kind == "number" and is_number(raw.type):
+        if pa.types.is_float32(raw.type) and edition > 1:
+            raw = raw.cast(pa.string())  # the number that it shows: 0.7, and not 0.699999988
         return ParsedRows("number", np.array(to_numpy(raw.cast(pa.float64(), safe=False))))
     return None
 

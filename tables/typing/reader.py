@@ -104,7 +104,8 @@ class ColumnReader:
         return cells.by_row(values), cells.by_row(np.isnan(values) & ~missing)
 
     def _read_measures(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> tuple[pd.Series, np.ndarray]:
-        parsed = parse_typed(raw, self.kind) or (parse_plain(raw) if self.kind == "number" else None)
+        parsed = parse_typed(raw, self.kind, self.column.edition)
+        parsed = parsed or (parse_plain(raw) if self.kind == "number" else None)
         if parsed is None or (parsed.commas is not None and parsed.commas != second()):
             parsed = parse_text(Cells.of(raw), self.column)
         values, unreadable = self.measures(parsed, second)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from crispflow.schemas.errors import BadInput
+from crispflow.tables import conform
 
 
 def codes(table):
@@ -60,6 +61,13 @@ def test_dates_in_the_usual_spellings(read_column, values, spelling):
 def test_times_of_day_are_kept(read_column):
     frame = read_column(["1/31/2024 1:05:09 PM", "2024-01-31 13:05:09.25", "2024-01-31T13:05:09-05:00"]).frame
     assert frame["x"].tolist() == [dt.datetime(2024, 1, 31, 13, 5, 9, micro) for micro in (0, 250_000, 0)]
+
+
+def test_a_float32_is_the_number_that_it_shows(read, values):
+    frame = pd.DataFrame({"x": np.array([0.7, np.nan, 1e-8, 123456.7], np.float32)})
+    table = read(frame)
+    shown = [0.7, None, 1e-8, 123456.7]
+    assert values(table.frame["x"]) == values(conform(frame, table.contract, ["x"]).frame["x"]) == shown
 
 
 def test_numbers_that_are_dates(read):

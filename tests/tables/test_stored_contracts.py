@@ -1,5 +1,6 @@
 """A contract stored by f5f5212 reads its batches as it did. The expected values are those that it gave."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -19,6 +20,7 @@ DATE, NUMBER = {"type": "date"}, {"type": "number", "decimal": "."}
         (DATE, "99991231", None),
         (DATE, "3 Mrz 2021", pd.Timestamp("2021-03-03")),
         (DATE, "6 Ocak 2021", None),
+        (NUMBER, np.float32(0.7), 0.699999988079071),
         (NUMBER, "¥5", 5),
         (NUMBER, "'-5", None),
         (NUMBER | {"unit": ""}, "186.46 CR", 1_864_600_000),
