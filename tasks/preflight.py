@@ -14,14 +14,16 @@ from .data_understanding import TableCheck, check_table
 
 def check_brief(brief: Brief, frame: pd.DataFrame | None = None, tables: Sources | None = None) -> TableCheck:
     check_settings(brief)
-    usual = Brief(data=DataSettings())
-    is_plain = all(getattr(brief, part) == getattr(usual, part) for part in ("preparation", "modelling", "evaluation"))
-    # The later phases take seconds to import, and have nothing to refuse in a brief that asks nothing of them.
-    vet = None if is_plain and brief.data.favourable is None else partial(_as_later_phases_would, brief)
-    return check_table(build_table(brief, frame, tables), brief, tables, vet)
+    return check_table(build_table(brief, frame, tables), brief, tables, partial(_as_later_phases_would, brief))
 
 
 def _as_later_phases_would(brief: Brief, contract: Contract, split: Split) -> None:
+    usual = Brief(data=DataSettings())
+    is_plain = all(getattr(brief, part) == getattr(usual, part) for part in ("preparation", "modelling", "evaluation"))
+    only_dates = all(column.type == "date" for column in contract.columns if column.role == "input")
+    if is_plain and brief.data.favourable is None and not only_dates:
+        return  # the later phases take seconds to import, and have nothing to refuse
+
     from ..learners.learner import Shape
     from ..measures.objective import aim_at
     from .data_preparation.plan import decide_plan

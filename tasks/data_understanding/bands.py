@@ -71,6 +71,11 @@ def _cuts(ranked: np.ndarray, distinct: np.ndarray, most: int, is_date: bool) ->
     return sorted(cuts.values())
 
 
+def round_between(low: float, high: float) -> float:
+    """A round number strictly between the two."""
+    return next((number for number in _round_numbers(low, high) if low < number < high), low / 2 + high / 2)
+
+
 def _round_numbers(low: float, high: float) -> Iterator[float]:
     """Values near the two, roundest first."""
     largest = math.ceil(math.log10(max(abs(low), abs(high))))

@@ -212,13 +212,13 @@ def _recognition(development: Development, sample: Sample, outcomes: np.ndarray,
     rows, outcomes = sample.rows[places], outcomes[places]
     codes = np.unique(study.facts[key].values[rows], return_inverse=True)[1]
     names = [name for name in development.skills() if name != key or study.facts[key].ordered][:MOST_INPUTS]
-    left = outcomes - _predicted([study.facts[name] for name in names], rows, outcomes, codes % FOLDS)
+    left = outcomes - quick_predictions([study.facts[name] for name in names], rows, outcomes, codes % FOLDS)
     new = 1 - float((left**2).sum(axis=1).mean())
     seen, new = new + _gain(codes, left, sample.fold[places]), max(0.0, new)
     return Recognition(seen, new) if seen - new >= LEAST_GAIN else None
 
 
-def _predicted(columns: list[Facts], rows: np.ndarray, outcomes: np.ndarray, fold: np.ndarray) -> np.ndarray:
+def quick_predictions(columns: list[Facts], rows: np.ndarray, outcomes: np.ndarray, fold: np.ndarray) -> np.ndarray:
     """Each row's outcomes, by a small boosted model of the other folds."""
     from sklearn.ensemble import HistGradientBoostingRegressor
 

@@ -34,8 +34,7 @@ def understand(table: Table, brief: Brief, tables: Sources | None = None) -> Und
     study, parts, development = _examine(table, brief, tables)
     if development is None or parts.identity is None:
         raise BadInput(f"{table.label}: {why_no_split(study, parts.group_column)}")
-    if not study.having("input"):
-        raise BadInput(f"{table.label} has no usable input left. {_why_no_input(study)}", study.findings)
+    _refuse_without_inputs(study)
     table = study.table
     return Understanding(
         target=development.target,
@@ -47,6 +46,7 @@ def understand(table: Table, brief: Brief, tables: Sources | None = None) -> Und
         rows_read=len(table.frame),
         identity=parts.identity,
         source_rows=study.places if table.source_rows is None else table.source_rows[study.places],
+        named=study.named,
         unripe_rows=parts.unripe_rows,
     )
 
@@ -56,6 +56,8 @@ def check_table(
 ) -> TableCheck:
     """What a run would find, as far as it can be told without a target or a split. With both, `vet` sees them."""
     study, parts, development = _examine(table, brief, tables)
+    if development:
+        _refuse_without_inputs(study)
     if vet and development:
         vet(_contract(study), development.split)
     if study.target is None:
@@ -124,6 +126,11 @@ def _add_distances(study: Study, time: str) -> dict[str, str]:
     known, keep = ({name for name in dates if dates[name] in said} for said in (study.named.known, study.named.keep))
     study.named = replace(study.named, known=study.named.known | known, keep=study.named.keep | keep)
     return dates
+
+
+def _refuse_without_inputs(study: Study) -> None:
+    if not study.having("input"):
+        raise BadInput(f"{study.table.label} has no usable input left. {_why_no_input(study)}", study.findings)
 
 
 def _why_no_input(study: Study) -> str:

@@ -59,12 +59,18 @@ def states_of(facts: Facts, rows: np.ndarray, is_private: bool) -> States:
     of_row[~filled] = alone + 1
     spelt = ["a certain value" if is_private else _spelt(facts, value) for value in common]
     state = np.arange(alone + 2)
-    marks = [(words, state == at) for at, words in enumerate(spelt)]
+    # The few highest rows of a count are judged as the end of a range, and not value by value.
+    tail = (
+        np.quantile(values[filled], 1 - PILE_SHARE) if facts.ordered and facts.distinct > 2 and filled.any() else np.inf
+    )
+    marks = [(words, state == at) for at, words in enumerate(spelt) if common[at] <= tail]
     if not filled.all():
         marks += [("blank", state > alone), ("filled", state <= alone)]
     for usual in range(1, min(kinds - 1, 1 + min(alone, 1 if facts.ordered else MOST_USUAL_LEVELS))):
         marks.append((f"not {' or '.join(dict.fromkeys(spelt[:usual]))}", (state >= usual) & (state <= alone)))
-    return States(of_row, np.array([mark for _, mark in marks]).reshape(-1, alone + 2), [words for words, _ in marks])
+    return States(
+        of_row, np.array([mark for _, mark in marks], dtype=bool).reshape(-1, alone + 2), [words for words, _ in marks]
+    )
 
 
 def pile_of(facts: Facts, values: np.ndarray, share: float) -> list[float]:

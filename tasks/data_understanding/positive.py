@@ -91,12 +91,15 @@ def _of_interest(labels: tuple[str, ...]) -> int | None:
 
 
 def _leaning(words: list[str], other: list[str]) -> int:
-    """Above 0 where a label says that the event happened, and below 0 where it says that it did not."""
+    """Above 0 where a label says that the event happened, and below 0 where it says that it did not.
+
+    A negation alone says neither: one looks out for "illegal", but not for "non-smoker".
+    """
     negated = any(map(NEGATION.fullmatch, words))
     if any("".join(words) == prefix + "".join(other) for prefix in NEGATING_PREFIXES) and len("".join(other)) > 2:
         negated, words = True, other
     sense = any(map(EVENT.fullmatch, words)) - any(map(CALM.fullmatch, words))
-    return (-sense or -1) if negated else sense
+    return -sense if negated else sense
 
 
 def _plain(label: str) -> str:

@@ -12,6 +12,7 @@ from ...schemas.record import Record
 from ...selection.identity import Identity
 from ...selection.splits import Split
 from ...tables.building import Sources
+from .named import Named
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -25,6 +26,7 @@ class Understanding:
     rows_read: int
     identity: Identity
     source_rows: np.ndarray  # of each row of the split's table, its place in the source from 0
+    named: Named
     unripe_rows: int = 0  # left out by data.horizon
     frame: pd.DataFrame | None = None  # what a caller gave in place of data.source, as it was given
     tables: Sources | None = None  # and in place of the related tables

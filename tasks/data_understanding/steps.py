@@ -4,10 +4,11 @@ from ...report import data_markdown
 from ...schemas.brief import Brief
 from ..artifacts import publish
 from ..step import step
-from . import examine
+from . import examine, holdout_leaks
 from .records import Understanding
 
 understand = step(examine.understand)
+questions_on_holdout = step(holdout_leaks.questions_on_holdout)
 
 
 def publish_description(brief: Brief, found: Understanding) -> None:

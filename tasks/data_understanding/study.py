@@ -84,7 +84,7 @@ class Study:
     def leave_out(self, unwanted: np.ndarray) -> None:
         """Go on without the marked rows. A class that only they had is no longer a class."""
         self.frame, self.places = self.frame.loc[~unwanted].reset_index(drop=True), self.places[~unwanted]
-        self.facts = _facts(self.frame)
+        self.facts = facts_by_column(self.frame)
         if self.target is None:
             return
         self.y = self.y[~unwanted]
@@ -96,16 +96,16 @@ class Study:
         self.columns[column.name], self.frame[column.name], self.facts[column.name] = column, values, facts_of(values)
 
     def ask(self, code: Code, column: str | None, message: str, answers: Iterable[str]) -> None:
-        column = column and self._in_a_brief(column)
+        column = column and self.in_a_brief(column)
         if all((question.code, question.column) != (code, column) for question in self.questions):
             self.questions.append(Question(code=code, column=column, message=message, answers=tuple(answers)))
 
-    def naming(self, setting: Literal["known", "drop"], *names: str) -> str:
+    def naming(self, setting: Literal["known", "drop", "keep"], *names: str) -> str:
         """The setting with these columns added to its list, ready to paste."""
-        listed = list(dict.fromkeys([*getattr(self.brief.data, setting), *map(self._in_a_brief, names)]))
+        listed = list(dict.fromkeys([*getattr(self.brief.data, setting), *map(self.in_a_brief, names)]))
         return f"data.{setting} = {json.dumps(listed, ensure_ascii=False)}"
 
-    def _in_a_brief(self, name: str) -> str:
+    def in_a_brief(self, name: str) -> str:
         """A distance is made after the brief is read, so it answers to the name of its date."""
         built = self.columns[name].built if name in self.columns else None
         return built.date if isinstance(built, Distance) else name
@@ -135,7 +135,7 @@ def open_study(table: Table, brief: Brief) -> Study:
     """Apply what the brief says of the columns."""
     named, frame = find_named(table, brief), table.frame.copy(deep=False)
     places, findings = np.arange(len(frame)), list(table.findings)
-    study = Study(brief, named, table, frame, places, table.contract.by_name(), _facts(frame), findings)
+    study = Study(brief, named, table, frame, places, table.contract.by_name(), facts_by_column(frame), findings)
     for name, role in named.roles.items():
         study.give_role(name, role)
     for column, known in study.inputs():
@@ -149,13 +149,13 @@ def open_study(table: Table, brief: Brief) -> Study:
     return study
 
 
-def where_in_file(cells: tuple[Cell, ...]) -> str:
+def where_in_file(cells: tuple[Cell, ...], most: int = LINES_NAMED) -> str:
     """Such as "lines 4, 90". A message may give a cell's place, though never its value."""
-    lines = ", ".join(str(each.line) for each in cells[:LINES_NAMED])
-    return f"line{'s' * (len(cells) > 1)} {lines}{' and more' * (len(cells) > LINES_NAMED)}"
+    lines = ", ".join(str(each.line) for each in cells[:most])
+    return f"line{'s' * (len(cells) > 1)} {lines}{' and more' * (len(cells) > most)}"
 
 
-def _facts(frame: pd.DataFrame) -> dict[str, Facts]:
+def facts_by_column(frame: pd.DataFrame) -> dict[str, Facts]:
     columns = {str(name): values for name, values in frame.items()}
     with ThreadPoolExecutor(threads_for(len(frame))) as pool:
         return dict(zip(columns, pool.map(facts_of, columns.values()), strict=True))

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ...schemas.building import Joined
 from ...schemas.errors import BadInput
@@ -11,7 +12,8 @@ from ...schemas.findings import Code
 from ...selection.dataset import sample_places
 from ...selection.splits import latest_holdout
 from .clocks import ATTRIBUTE, UNIT_WORDS, YEAR, Clock, clocks_of, stated_clock, stray_times
-from .keys import name_words
+from .grouping import key_groups, repeating_keys
+from .keys import name_words, named_as_entity
 from .moved_dates import moved_dates
 from .ranks import rank_correlation
 from .study import Study, where_in_file
@@ -23,6 +25,7 @@ SMALLEST_SIDE = 0.05
 FEW_TIMES = 10
 NEARLY_ALL = 0.95
 MOST_ROWS = 20_000
+FIXED_VARIANCE, SPREAD_VARIANCE = 0.01, 0.1  # shares of a date's variance that lie within the keys
 CLOSE_ORDER = 0.6
 BIRTH = re.compile(r"birth|\b(dob|yob|born|geburt\w*|naissance|nacimiento)\b")
 ROW_EVENTS = (
@@ -186,7 +189,12 @@ def _best(study: Study, clocks: list[Clock]) -> Clock:
     """The first of the plainest kind, unless another has a better claim to be the time of the row."""
     latest = max(np.nanmedian(clock.times) for clock in clocks)
     recent = [clock for clock in clocks if np.nanmedian(clock.times) > latest - LONG_BEFORE_YEARS * YEAR]
-    best, *others = [clock for clock in recent if np.isnan(clock.times).mean() <= FEW_BLANKS] or recent
+    filled = [clock for clock in recent if np.isnan(clock.times).mean() <= FEW_BLANKS] or recent
+    keys = {*repeating_keys(study), *filter(None, [study.named.group]), *filter(named_as_entity, study.columns)}
+    codes = [key_groups(study, key) for key in keys] if len(filled) > 1 else []
+    best, *others = [
+        clock for clock in filled if not any(_describes_key(key, clock, other) for key in codes for other in filled)
+    ] or filled
     for other in others:
         lead = other.times - best.times
         if (lead >= 0).mean() >= NEARLY_ALL and _are_snapshots(other.times, best.times):
@@ -198,6 +206,18 @@ def _best(study: Study, clocks: list[Clock]) -> Clock:
             is_end = _order(study, lead) >= CLOSE_ORDER and np.nanstd(lead) < np.nanstd(other.times) / 2
             best = other if is_end else best
     return best
+
+
+def _describes_key(key: np.ndarray, clock: Clock, other: Clock) -> bool:
+    """Whether the date has one value for each key, such as a customer, whose rows the other date spreads out.
+
+    A date that always comes first, as the day of joining does before a campaign, is no better a time.
+    """
+    if (other.times <= clock.times).mean() >= NEARLY_ALL:
+        return False
+    times = pd.DataFrame({"own": clock.times, "other": other.times})
+    within = (times - times.groupby(key).transform("mean")).var() / times.var()
+    return bool(within["own"] < FIXED_VARIANCE and within["other"] > SPREAD_VARIANCE)
 
 
 def _are_snapshots(times: np.ndarray, earlier: np.ndarray) -> bool:

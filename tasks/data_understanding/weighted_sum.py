@@ -25,6 +25,7 @@ TINY = 1e-10
 class WeightedSum:
     parts: tuple[int, ...]
     exact: bool  # but for rounding; otherwise it is very close, or holds in only half of the rows or more
+    is_total: bool  # every part adds to the target, where a difference takes one away
 
 
 def find_weighted_sum(inputs: np.ndarray, y: np.ndarray) -> WeightedSum | None:
@@ -32,6 +33,7 @@ def find_weighted_sum(inputs: np.ndarray, y: np.ndarray) -> WeightedSum | None:
     totals, rows = np.unique(y, return_counts=True)
     # Anything adds up to a pile of zeros.
     telling = y != totals[rows.argmax()] if 2 * rows.max() > len(y) else np.ones(len(y), dtype=bool)
+    all_inputs, all_totals = np.nan_to_num(inputs), y
     inputs, y = inputs[telling], y[telling]
     if len(y) < FEWEST_ROWS or not np.ptp(y) or not inputs.shape[1]:
         return None
@@ -45,7 +47,11 @@ def find_weighted_sum(inputs: np.ndarray, y: np.ndarray) -> WeightedSum | None:
     for searched, verified in readings:
         for subset in _likely_subsets(searched, y):
             if (exact := _adds_up(verified[:, subset], y, step)) is not None:
-                found = WeightedSum(tuple(subset.tolist()), exact)
+                # A refund is the order's total or else 0, and the total is no leak.
+                exact = exact and (telling.all() or bool(_adds_up(all_inputs[:, subset], all_totals, step)))
+                complete = ~np.isnan(verified[:, subset]).any(axis=1)
+                weights = _robust_fit(verified[complete][:, subset], y[complete], SOUND_SHARE)[0]
+                found = WeightedSum(tuple(subset.tolist()), exact, bool((weights > 0).all()))
                 if exact:
                     return found
                 close = close or found

@@ -25,6 +25,7 @@ from ..marks import (
 from ..ranks import order_of
 from ..skill import Sample, range_leaves
 from .guard import Doubt, development_guard, needed_sample
+from .leaks import only_class
 
 CHANCE = 0.01  # of a question that sampling error alone raises, in the whole table
 MEMBER_CHANCE = 0.2  # of one mark too many among several that are judged together
@@ -63,6 +64,7 @@ def marks_of_one_class(development: Development) -> Iterator[Doubt]:
     for label in sorted({mark.lean.label for mark in marks}):
         theirs = sorted((mark for mark in marks if mark.lean.label == label), key=lambda mark: -mark.lean.reach)
         doubted = [mark for mark in theirs if _decides(mark.lean, mark.rows, sample, tests, mark.ordinary_odds)]
+        doubted += [mark for mark in theirs if _is_exact(mark, sample)]
         members = [mark for mark in theirs if _is_member(mark, sample, tests)]
         together: tuple[str, ...] = ()
         if members and members[0].lean.share <= MOST_JOINED_SHARE:
@@ -109,6 +111,11 @@ def _decides(lean: Lean, rows: np.ndarray, sample: Sample, tests: int, ordinary_
 
 def _is_pure(lean: Lean) -> bool:
     return lean.reach >= MEMBER_ODDS * lean.strays and lean.surprise(lean.hits + lean.misses) > -math.log(CHANCE)
+
+
+def _is_exact(mark: Mark, sample: Sample) -> bool:
+    """Whether it is set only for one class, on the evidence that makes an amount a leak. It need not reach far."""
+    return sample.classes == 2 and mark.ordinary_odds == ORDINARY_ODDS and only_class(sample, mark.rows) is not None
 
 
 def _is_member(mark: Mark, sample: Sample, tests: int) -> bool:

@@ -41,9 +41,19 @@ class Doubt:
     column: str
     evidence: str
     together: tuple[str, ...] = ()  # all the columns that one answer should name, if there are several
+    is_left_out: bool = False  # until the brief says that it is known
 
 
-Verdicts = Iterator[Remark | Exclusion | Doubt]
+@dataclass(frozen=True)
+class Query:
+    """A question with answers of its own."""
+
+    column: str
+    message: str
+    answers: tuple[str, ...]
+
+
+Verdicts = Iterator[Remark | Exclusion | Doubt | Query]
 
 
 class CannotCheck(Exception):

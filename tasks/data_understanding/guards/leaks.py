@@ -10,7 +10,7 @@ from ..development import Development
 from ..marks import FEW_VALUES, ROWS_FOR_ONE_MISTYPED
 from ..ranks import order_of
 from ..skill import Sample
-from ..weighted_sum import find_weighted_sum
+from ..weighted_sum import WeightedSum, find_weighted_sum
 from .guard import Doubt, Exclusion, Verdicts, development_guard, needed_sample
 
 CHANCE = 1e-6
@@ -74,13 +74,13 @@ def filled_for_one_class(development: Development) -> Iterator[Exclusion]:
             if len(np.unique(values[values != 0])) > FEW_VALUES:  # an amount, and no flag or small count
                 states["not 0"] = values != 0
         for state, marked in states.items():
-            if (found := _only_class(sample, marked)) is not None:
+            if (found := only_class(sample, marked)) is not None:
                 label = development.target.labels[sample.labels[found]]
                 yield _leak(column.name, f"it is {state} only where the class is '{label}'")
                 break
 
 
-def _only_class(sample: Sample, marked: np.ndarray) -> int | None:
+def only_class(sample: Sample, marked: np.ndarray) -> int | None:
     counts, class_rows = np.bincount(sample.y[marked], minlength=sample.classes), np.bincount(sample.y)
     found = int(counts.argmax())
     usual, others = class_rows[found] / len(marked), counts.sum() - counts[found]
@@ -121,14 +121,18 @@ def parts_of_the_target(development: Development) -> Verdicts:
         rows = rows[np.unique(sample.groups, return_index=True)[1]]  # copies are no evidence
     rows = rows[:: len(rows) // MOST_SUMMED_ROWS + 1]
     numbers = {column.name: facts.values[rows] for column, facts in development.suspects() if column.type == "number"}
-    for parts, exact in _sums(numbers, study.y[rows]):
+    for parts, found in _sums(numbers, study.y[rows]):
         for name in parts:
-            if exact:
-                yield _leak(name, f"{target} is a weighted sum of {' and '.join(parts)}")
+            if found.exact and len(parts) == 1:
+                yield _leak(name, f"it is {target} on another scale")
+            elif found.exact:
+                # One of the parts may be known beforehand, as an order's total is before its refund.
+                evidence = f"is part of a sum that gives {target}: {', '.join(parts)}"
+                yield Doubt(name, evidence, parts if found.is_total else (), is_left_out=found.is_total)
             elif len(parts) > 1:
                 yield Doubt(name, f"is part of a sum that gives {target} in most rows: {', '.join(parts)}", parts)
             else:
-                yield Doubt(name, f"gives {target} almost exactly in most rows")
+                yield Doubt(name, f"gives {target} almost exactly in many rows")
     positive = study.y[rows] > 0
     logarithms = {name: np.log(values[positive]) for name, values in numbers.items() if not any(values[positive] <= 0)}
     for parts, _ in _sums(logarithms, np.log(study.y[rows][positive])) if positive.any() else ():
@@ -136,10 +140,10 @@ def parts_of_the_target(development: Development) -> Verdicts:
             yield Doubt(name, f"is part of a product or ratio that gives {target}: {', '.join(parts)}", parts)
 
 
-def _sums(numbers: dict[str, np.ndarray], y: np.ndarray) -> Iterator[tuple[tuple[str, ...], bool]]:
+def _sums(numbers: dict[str, np.ndarray], y: np.ndarray) -> Iterator[tuple[tuple[str, ...], WeightedSum]]:
     """A total can be broken down in more ways than one, so search again without the parts already found."""
     while numbers and (found := find_weighted_sum(np.column_stack(list(numbers.values())), y)):
         parts = tuple(list(numbers)[place] for place in found.parts)
-        yield parts, found.exact
+        yield parts, found
         for name in parts:
             del numbers[name]

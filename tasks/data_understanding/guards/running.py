@@ -11,7 +11,7 @@ from ....schemas.building import Distance
 from ....schemas.findings import Code
 from ..development import Development
 from ..study import Study
-from .guard import CannotCheck, Doubt, Exclusion, Guard, Remark
+from .guard import CannotCheck, Doubt, Exclusion, Guard, Query, Remark
 
 FEWEST_ALIKE = 5
 Said = TypeVar("Said", Exclusion, Doubt)
@@ -51,7 +51,15 @@ def _run(sees: str, seen: Study | Development, study: Study) -> None:
                 study.note(guard.code, verdict.severity, verdict.column, verdict.message, verdict.cells)
             elif isinstance(verdict, Doubt):
                 doubt = _under_the_date(study, verdict)
+                if doubt.is_left_out and doubt.column not in study.named.known | told:
+                    _exclude(study, Code.LEAK, Exclusion(doubt.column, doubt.evidence, "warning"))
+                    parts = [name for name in doubt.together if name not in study.named.known]
+                    answers = [study.naming("known", doubt.column), study.naming("drop", *parts)]
+                    message = f"{doubt.column} {doubt.evidence}. It was left out. Is it known before the outcome?"
+                    study.ask(Code.SUSPICIOUS, doubt.column, message, answers)
                 doubts.setdefault(doubt.column, doubt)
+            elif isinstance(verdict, Query):
+                study.ask(guard.code, verdict.column, verdict.message, verdict.answers)
             elif (exclusion := _under_the_date(study, verdict) if sees != "table" else verdict).column not in told:
                 told.add(exclusion.column)
                 _exclude(study, guard.code, exclusion)

@@ -1,12 +1,14 @@
 """Cells of a number target that lie so far out that they alone would decide every fit and figure."""
 
-from collections.abc import Iterator
+import json
 
 import numpy as np
 
 from ....schemas.findings import Code
+from ....tables import counted, number_text
+from ..bands import round_between
 from ..study import Study, where_in_file
-from .guard import Remark, table_guard
+from .guard import Query, Remark, Verdicts, table_guard
 
 MOST_WILD, WILD_SHARE = 3, 0.01
 TAIL = 20  # the sound values that show how fast the tail thins
@@ -17,19 +19,34 @@ LEAST_WEIGHT = 0.05  # of the other rows' squared distances
 
 
 @table_guard(Code.OUTLIER, order=5)
-def wild_targets(study: Study) -> Iterator[Remark]:
+def wild_targets(study: Study) -> Verdicts:
     if study.target is None or study.target.labels or not (wild := _wild(study.y)).any():
         return
-    name, count = study.target.name, np.count_nonzero(wild)
-    cells = study.cells(name, wild)
-    found = f"{name} is far from all its other values in {count:,} {'row' if count == 1 else 'rows'}"
-    if name in study.named.keep:
-        action = "It is used as it is, because data.keep names it."
-    else:
-        # The row stays, since it may be real, and then it is at least this extreme.
-        study.y = np.clip(study.y, study.y[~wild].min(), study.y[~wild].max())
-        action = f"It counts as the nearest of them. Correct it, or if it is real, name {name} in data.keep."
-    yield Remark(name, f"{found} ({where_in_file(cells)}). {action}", cells=cells)
+    name, cells = study.target.name, study.cells(study.target.name, wild)
+    lines = where_in_file(cells, len(cells))
+    found = f"{name} is far from all its other values in {counted(int(wild.sum()), 'row')} ({lines})."
+    yield Remark(name, f"{found} Outcomes are used as they are, so correct any that is mistyped.", cells=cells)
+    # They decide the verdict if they would outweigh all the other rows of a holdout.
+    squares = (study.y - np.median(study.y)) ** 2
+    if name not in study.named.keep and squares[wild].sum() > study.brief.modelling.holdout * squares[~wild].sum():
+        share = squares[wild].sum() / squares.sum()
+        message = (
+            f"{found} That is {np.floor(100 * share):.0f}% of its variation, enough to decide the verdict. "
+            "If that is real, keep it. If not, correct the source or leave such rows out."
+        )
+        yield Query(name, message, (study.naming("keep", name), _without(study, name, wild)))
+
+
+def _without(study: Study, name: str, wild: np.ndarray) -> str:
+    """The data.where that leaves the rows out. Its limits are round numbers, since no message may quote a cell."""
+    y, column = study.y, '"' + name.replace('"', '""') + '"'
+    low, high = y[~wild].min(), y[~wild].max()
+    conditions = [f"({study.brief.data.where})"] if study.brief.data.where else []
+    if (y < low).any():
+        conditions.append(f"{column} > {number_text(round_between(y[y < low].max(), low))}")
+    if (y > high).any():
+        conditions.append(f"{column} < {number_text(round_between(high, y[y > high].min()))}")
+    return f"data.where = {json.dumps(' and '.join(conditions), ensure_ascii=False)}"
 
 
 def _wild(y: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from crispflow.schemas import BadInput
+from crispflow.tasks.preflight import check_brief
 
 
 def with_target(values, rows=120):
@@ -160,9 +161,7 @@ def test_whole_amounts_are_no_count(understood):
         ("Charged Off", "Fully Paid"),
         ("unpaid", "paid"),
         ("NOT OK", "OK"),
-        ("leak", "no_leak"),
-        ("smoker", "Non-smoker"),
-        ("subscribed", "didn't subscribe"),
+        ("invalid", "valid"),
         ("Attrited Customer", "Existing Customer"),
         ("tested_positive", "tested_negative"),
         ("abnormal", "normal"),
@@ -188,6 +187,33 @@ def test_nothing_is_staked_on_a_guess_at_the_positive_class(understood, said, go
         understood(frame, evaluation=goals)
     assert understood(frame, positive="right", evaluation=goals).target.positive == "right"
     assert "'left' is taken as positive" in said(understood(frame, evaluation={"metric": "accuracy"}), "positive_class")
+
+
+@pytest.mark.parametrize(
+    ("rare", "usual"),
+    [
+        ("illegal", "legal"),
+        ("unstable", "stable"),
+        ("unsubscribed", "subscribed"),
+        ("leak", "no_leak"),
+        ("smoker", "Non-smoker"),
+        ("subscribed", "didn't subscribe"),
+    ],
+)
+def test_a_bare_negation_is_only_a_guess(understood, flagged, rare, usual):
+    frame = with_target([rare, usual, usual])
+    result = understood(frame)
+    assert (result.target.positive, flagged(result, "positive_class")) == (rare, ["y"])
+    with pytest.raises(BadInput, match=r"evaluation\.costs.*data\.positive"):
+        understood(frame, evaluation={"costs": {"false_positive": 1, "false_negative": 5}})
+
+
+@pytest.mark.parametrize(
+    ("x", "cause"), [(1, "no usable input"), (pd.date_range("2024-01-01", periods=120, freq="min"), "only dates")]
+)
+def test_check_refuses_a_table_with_no_usable_input(brief_of, x, cause):
+    with pytest.raises(BadInput, match=cause):
+        check_brief(brief_of("y", "data.time=false"), with_target(["a", "b"]).assign(x=x))
 
 
 @pytest.mark.parametrize(("values", "stray"), [([0, 0, 1], 11), (["Yes", "No"], "Yse"), ([1, 2, 3], 2.5)])

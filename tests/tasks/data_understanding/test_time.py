@@ -125,6 +125,19 @@ def test_a_date_that_the_outcome_sets_is_never_the_time(understood, rng):
     assert understood(stays).split.time_column == "when"
 
 
+def test_a_date_with_one_value_for_each_customer_gives_way_to_the_rows_own(understood, rng):
+    frame, customer = dated(), rng.integers(0, 60, 900)
+    frame.insert(0, "paperless_since", START + pd.to_timedelta(rng.integers(0, 700, 60)[customer], "D"))
+    assert understood(frame.assign(customer_id=customer)).split.time_column == "when"
+
+
+def test_an_orders_date_stays_the_time_though_its_lines_are_shipped_apart(understood, rng):
+    frame, order = dated(), np.arange(900) // 3
+    frame["when"] = frame["when"].to_numpy()[order]
+    frame["shipped"] = frame["when"] + pd.to_timedelta(rng.integers(0, 20, 900), "D")
+    assert understood(frame.assign(order_id=order)).split.time_column == "when"
+
+
 def test_a_horizon_leaves_out_unripe_rows_and_parts_training_from_every_test(understood):
     frame, horizon = dated(1500), pd.Timedelta(days=60)
     result = understood(frame, horizon="60d")

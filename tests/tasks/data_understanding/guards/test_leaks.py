@@ -3,6 +3,9 @@ import pandas as pd
 import pytest
 
 from crispflow.schemas import BadInput
+from crispflow.tables import read_table
+from crispflow.tasks.data_understanding import understand
+from crispflow.tasks.data_understanding.holdout_leaks import questions_on_holdout
 
 ROWS = 600
 LEAKS = {
@@ -112,7 +115,7 @@ def numbers(rng, columns, rows=ROWS):
     ("formula", "parts"),
     [
         ("x0 + x1", ["x0", "x1"]),
-        ("3 * x0 - 0.5 * x2 + x4 + 10", ["x0", "x2", "x4"]),
+        ("3 * x0 + 0.5 * x2 + x4 + 10", ["x0", "x2", "x4"]),
         ("-exp(x3)", ["x3"]),
         ("x0 + x1 + 0.05 * noise", []),
         ("x0 + x1 + x2 + x3 + x5", ["x0", "x1", "x2", "x3", "x5"]),
@@ -130,7 +133,53 @@ def test_revenue_and_cost_are_found_though_each_says_little(understood, rng, fla
     frame = numbers(rng, 600)
     profit = frame["x0"] + frame["x1"] + rng.normal(size=ROWS)
     cost = 1000 * rng.normal(size=ROWS)
-    assert flagged(understood(frame.assign(revenue=cost + profit, cost=cost, y=profit)), "leak") == ["revenue", "cost"]
+    result = understood(frame.assign(revenue=cost + profit, cost=cost, y=profit))
+    assert [question.column for question in result.questions] == ["revenue", "cost"]
+
+
+@pytest.mark.parametrize("returned", [0.3, 0.7])
+def test_a_total_of_which_the_target_is_a_part_is_asked_about_and_stays(understood, rng, roles, returned):
+    total = rng.uniform(20, 400, ROWS).round(2)
+    refund = total * (rng.random(ROWS) < returned)
+    frame = numbers(rng, 1).assign(total=total, kept=total - refund, y=refund)
+    result = understood(frame)
+    assert (roles(result)["total"], {question.column for question in result.questions}) == ("input", {"total", "kept"})
+    assert understood(frame, known=["total"], drop=["kept"]).questions == ()
+
+
+def test_the_parts_of_a_total_are_left_out_until_one_is_said_to_be_known(understood, rng):
+    frame = numbers(rng, 3).assign(y=lambda table: table["x0"] + table["x1"])
+    first, _ = understood(frame).questions
+    assert first.answers == ('data.known = ["x0"]', 'data.drop = ["x0", "x1"]')
+    result = understood(frame, known=["x0"])
+    assert result.contract.named("input") == ["x0", "x2"]
+    assert [question.answers[1] for question in result.questions] == ['data.drop = ["x1"]']
+
+
+@pytest.mark.parametrize("spell", [lambda bought: bought.astype(int), lambda bought: np.where(bought, "yes", "no")])
+def test_the_twin_of_a_leak_is_stopped_however_few_rows_it_marks(understood, loans, rng, flagged, spell):
+    visit = rng.random(4000) < 0.15
+    spend = np.where(visit & (rng.random(4000) < 0.06), rng.uniform(30, 400, 4000), 0)
+    result = understood(loans(4000).assign(y=visit, spend=spend, conversion=spell(spend > 0)))
+    assert (flagged(result, "leak"), [question.column for question in result.questions]) == (["spend"], ["conversion"])
+
+
+@pytest.mark.parametrize("earlier", [np.nan, 0, "honest"])
+def test_a_leak_in_the_holdout_alone_raises_a_question_there(loans, rng, brief_of, earlier):
+    frame = loans(1500).assign(opened=pd.date_range("2021-01-01", periods=1500))
+    bad, honest = frame["y"] == "bad", rng.poisson(1, 1500)
+    frame["reminders"] = np.where(
+        frame.index > 1120, rng.poisson(np.where(bad, 4, 0.05)), honest if earlier == "honest" else earlier
+    )
+
+    def asked(table, *settings):
+        brief = brief_of("y", *settings)
+        found = understand(read_table(brief.data, table), brief)
+        return found.questions, [question.column for question in questions_on_holdout(brief, found)]
+
+    assert asked(frame) == ((), ["reminders"])
+    assert asked(frame, "data.known=reminders") == asked(frame, "data.drop=reminders") == ((), [])
+    assert asked(frame.assign(reminders=honest + bad)) == ((), [])
 
 
 @pytest.mark.parametrize("flaw", ["blank means 0", "not written down", "mistyped", "wild"])
@@ -146,14 +195,11 @@ def test_a_sum_is_found_in_untidy_rows(understood, rng, flagged, flaw):
     assert flagged(understood(frame), "leak") == ["x0", "x1"]
 
 
-def test_every_breakdown_of_a_total_is_dropped(understood, rng, flagged):
+def test_every_breakdown_of_a_total_is_asked_about(understood, rng, flagged):
     frame = numbers(rng, 4).assign(y=lambda table: table["x0"] + table["x1"])
-    assert sorted(flagged(understood(frame.assign(rest=frame["y"] - frame["x2"])), "leak")) == [
-        "rest",
-        "x0",
-        "x1",
-        "x2",
-    ]
+    result = understood(frame.assign(rest=frame["y"] - frame["x2"]))
+    assert sorted(question.column for question in result.questions) == ["rest", "x0", "x1", "x2"]
+    assert sorted(flagged(result, "leak")) == ["rest", "x0", "x1", "x2"]
 
 
 def test_a_number_target_spelt_as_a_category_is_dropped(understood, rng, flagged):

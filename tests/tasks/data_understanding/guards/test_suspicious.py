@@ -42,6 +42,10 @@ AFTER_A_CLASS = {
         ~bad & sometimes(rng, 0.7), None, rng.choice(["a", "b"], ROWS)
     ),
     "another model's score": lambda bad, rng: 1 / (1 + np.exp(2 - 4 * bad - noise(rng))),
+    "score refreshed afterwards": lambda bad, rng: 1.9 * bad + noise(rng),
+    "grade refreshed afterwards": lambda bad, rng: np.array(list("cadbe"))[
+        np.searchsorted([-0.3, 0.5, 1.3, 2.1], 2.1 * bad + noise(rng))
+    ],
     "score in a third of the rows": lambda bad, rng: np.where(sometimes(rng, 0.3), bad + 0.2 * noise(rng), np.nan),
     "amount written off": lambda bad, rng: np.where(bad, sometimes(rng, 0.98), sometimes(rng, 0.02)) * rng.random(ROWS),
     "amount that jumps": lambda bad, rng: rng.lognormal(size=ROWS) + 100 * (bad & sometimes(rng, 0.4)),
@@ -52,7 +56,10 @@ HONEST_FOR_A_CLASS = {
     "strong flag": lambda bad, rng: np.where(bad, sometimes(rng, 0.7), sometimes(rng, 0.12)),
     "rare and risky": lambda bad, rng: np.where(bad, sometimes(rng, 0.1), sometimes(rng, 0.01)),
     "small safe group": lambda bad, rng: ~bad & sometimes(rng, 0.1),
-    "strong score": lambda bad, rng: 2.2 * bad + noise(rng),
+    "strong score": lambda bad, rng: 1.4 * bad + noise(rng),
+    "count whose few highest rows agree": lambda bad, rng: np.where(
+        bad & sometimes(rng, 0.12), rng.integers(6, 8, ROWS), rng.poisson(1.2 + 0.5 * bad).clip(max=5)
+    ),
     "telling blank": lambda bad, rng: np.where(
         np.where(bad, sometimes(rng, 0.66), sometimes(rng, 0.1)), np.nan, noise(rng)
     ),
@@ -89,6 +96,19 @@ def test_only_a_column_that_decides_a_number_is_questioned_and_it_stays(understo
     y = rng.lognormal(5, 0.8, ROWS).round(2)
     result = understood(loans(ROWS).assign(y=y, extra=(AFTER_A_NUMBER | HONEST_FOR_A_NUMBER)[kind](y, rng)))
     assert (asked(result), roles(result)["extra"]) == (["extra"] * (kind in AFTER_A_NUMBER), "input")
+
+
+def test_a_strong_score_that_other_inputs_can_replace_is_not_questioned(understood, loans, rng):
+    frame = loans(ROWS)
+    bad = frame["y"].eq("bad")
+    assert asked(understood(frame.assign(**{f"score {at}": 1.9 * bad + noise(rng) for at in range(3)}))) == []
+
+
+def test_a_count_is_not_questioned_along_with_a_flag_that_decides(understood, loans, rng):
+    frame = loans(ROWS)
+    bad = frame["y"].eq("bad")
+    calls = np.where(bad & sometimes(rng, 0.03), 7, rng.poisson(1.5, ROWS).clip(max=6))
+    assert asked(understood(frame.assign(calls=calls, chased=bad & sometimes(rng, 0.5)))) == ["chased"]
 
 
 def test_a_flag_that_is_set_only_where_an_amount_is_not_0(understood, loans, rng):

@@ -1,3 +1,4 @@
+import tomllib
 import uuid
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 
 from crispflow.tables import conform
+from crispflow.tasks.preflight import check_brief
 
 ROWS = 600
 RANDOM = np.random.default_rng(1)
@@ -113,18 +115,28 @@ def test_a_counter_that_follows_the_date_is_an_id_in_a_shuffled_file(understood,
     assert roles(understood(frame.sample(frac=1, random_state=0)))["n"] == "id"
 
 
-@pytest.mark.parametrize("wild", [[6e8], [45.0], [-74_215.0], [9e5, 4e3]])
-def test_a_wild_target_is_named_and_decides_nothing(understood, loans, rng, tmp_path, wild):
+@pytest.mark.parametrize("wild", [[6e8], [45.0], [-74_215.0], [9e5, 4e3], [401.5, 397.2, 388.8, -420.1, 412.3]])
+def test_a_wild_target_stays_as_it_is_and_a_question_names_its_lines(understood, loans, rng, tmp_path, brief_of, wild):
     frame = loans().assign(y=rng.normal(4, 0.5, ROWS).round(1))
-    sound = frame["y"].drop(range(10, 10 + len(wild)))
     frame.loc[10 : 9 + len(wild), "y"] = wild
     frame.to_csv(tmp_path / "wild.csv", index=False)
     result = understood(tmp_path / "wild.csv")
     (finding,) = (finding for finding in result.findings if finding.code == "outlier")
     assert [(cell.line, float(cell.value)) for cell in finding.cells] == list(enumerate(wild, 12))
-    y = result.split.all_rows.y
-    assert (len(y), y.min(), y.max()) == (ROWS, sound.min(), sound.max())
-    assert wild[0] in understood(tmp_path / "wild.csv", keep=["y"]).split.all_rows.y
+    assert list(result.split.all_rows.y) == list(frame["y"])
+    (question,) = result.questions
+    assert ", ".join(str(cell.line) for cell in finding.cells) + ")" in question.message
+    assert not any(f"{value:.0f}" in str(question) for value in wild)
+    assert not understood(frame, **tomllib.loads(question.answers[0])["data"]).questions
+    without = check_brief(brief_of("y", question.answers[1]), frame)
+    assert (without.rows, without.questions) == (ROWS - len(wild), ())
+
+
+def test_a_wild_target_too_light_to_decide_the_verdict_is_only_named(understood, loans, rng, flagged):
+    frame = loans(5000).assign(y=rng.uniform(-1, 1, 5000))
+    frame.loc[10, "y"] = 12
+    result = understood(frame)
+    assert (flagged(result, "outlier"), result.questions, result.split.all_rows.y.max()) == (["y"], (), 12)
 
 
 @pytest.mark.parametrize("seed", range(5))
