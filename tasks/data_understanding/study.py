@@ -136,6 +136,7 @@ def open_study(table: Table, brief: Brief) -> Study:
     named, frame = find_named(table, brief), table.frame.copy(deep=False)
     places, findings = np.arange(len(frame)), list(table.findings)
     study = Study(brief, named, table, frame, places, table.contract.by_name(), facts_by_column(frame), findings)
+    study.questions += table.questions
     for name, role in named.roles.items():
         study.give_role(name, role)
     for column, known in study.inputs():

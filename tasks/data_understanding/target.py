@@ -54,6 +54,7 @@ def _lone_values(facts: Facts) -> np.ndarray:
 def _is_number(study: Study, name: str, lone: np.ndarray) -> bool:
     facts, task = study.facts[name], study.brief.data.task
     if task == "regression" and not facts.ordered:
+        _refuse_misread(study, name)
         raise BadInput(
             f"data.task is regression, but the target '{name}' holds text. "
             "Set data.task to classification, or choose a number column."
@@ -114,7 +115,11 @@ def _settle_classes(study: Study, name: str, lone: np.ndarray) -> None:
         )
         _leave_out_strays(study, name, lone if len(usual) == 2 else ~in_line, f"outside its {len(usual)} classes")
         facts = study.facts[name]
-    _refuse_too_many_classes(column, facts, settings.task)
+    try:
+        _refuse_too_many_classes(column, facts, settings.task)
+    except BadInput:
+        _refuse_misread(study, name)
+        raise
     labels, label_type, y = _classes(facts)
     if len(labels) > 2:
         if settings.positive is not None:
@@ -155,6 +160,15 @@ def _refuse_unusable(column: Column, facts: Facts) -> None:
             f"The target '{name}' has only one class or value, so there is nothing to learn. "
             "Add rows with another outcome, or check data.target."
         )
+
+
+def _refuse_misread(study: Study, name: str) -> None:
+    """Where reading said why the target's numbers became labels, that is the cause to give."""
+    causes = [
+        each for each in study.findings if (each.column, each.code, each.severity) == (name, Code.LAYOUT, "warning")
+    ]
+    if causes and study.columns[name].type != "number":
+        raise BadInput(f"The target {causes[0].message}", causes[:1])
 
 
 def _refuse_too_many_classes(column: Column, facts: Facts, task: str) -> None:

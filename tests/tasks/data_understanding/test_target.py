@@ -100,6 +100,14 @@ def test_more_than_500_classes_are_refused(understood):
     assert len(understood(with_target([f"kind {n}" for n in range(500)], rows=3000)).target.labels) == 500
 
 
+@pytest.mark.parametrize(("amounts", "task"), [(600, "auto"), (300, "auto"), (300, "regression")])
+def test_notes_in_a_number_target_are_named_as_the_cause(understood, amounts, task):
+    values = [f"{100 + 1.37 * n:.2f}" for n in range(amounts)] + ["Billed apart"] * (amounts // 3)
+    with pytest.raises(BadInput, match=r"notes among its numbers.*data\.columns\.y\.type") as refusal:
+        understood(with_target(values, rows=len(values)), task=task)
+    assert refusal.value.findings[0].cells[0].value == "Billed apart"
+
+
 def test_rows_without_a_target_are_left_out_and_counted(understood, checked, said):
     frame = with_target(["a", "b", None, "a"])
     result = understood(frame)

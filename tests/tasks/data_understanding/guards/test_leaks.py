@@ -179,7 +179,7 @@ def test_a_leak_in_the_holdout_alone_raises_a_question_there(loans, rng, brief_o
 
     assert asked(frame) == ((), ["reminders"])
     assert asked(frame, "data.known=reminders") == asked(frame, "data.drop=reminders") == ((), [])
-    assert asked(frame.assign(reminders=honest + bad)) == ((), [])
+    assert asked(frame.assign(reminders=rng.poisson(1 + bad))) == ((), [])
 
 
 @pytest.mark.parametrize("flaw", ["blank means 0", "not written down", "mistyped", "wild"])
