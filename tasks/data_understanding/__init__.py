@@ -2,6 +2,8 @@
 
 from .bands import describe_bands
 from .examine import check_table, understand
+from .grouping import is_stand_in
+from .profile import PRIVATE
 from .records import TableCheck, Understanding
 
-__all__ = ["TableCheck", "Understanding", "check_table", "describe_bands", "understand"]
+__all__ = ["PRIVATE", "TableCheck", "Understanding", "check_table", "describe_bands", "is_stand_in", "understand"]

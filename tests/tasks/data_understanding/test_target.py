@@ -102,10 +102,10 @@ def test_more_than_500_classes_are_refused(understood):
 
 @pytest.mark.parametrize(("amounts", "task"), [(600, "auto"), (300, "auto"), (300, "regression")])
 def test_notes_in_a_number_target_are_named_as_the_cause(understood, amounts, task):
-    values = [f"{100 + 1.37 * n:.2f}" for n in range(amounts)] + ["Billed apart"] * (amounts // 3)
+    values = [f"{100 + 1.37 * n:.2f}" for n in range(amounts)] + [f"See note {n}" for n in range(amounts // 3)]
     with pytest.raises(BadInput, match=r"notes among its numbers.*data\.columns\.y\.type") as refusal:
         understood(with_target(values, rows=len(values)), task=task)
-    assert refusal.value.findings[0].cells[0].value == "Billed apart"
+    assert refusal.value.findings[0].cells[0].value == "See note 0"
 
 
 def test_rows_without_a_target_are_left_out_and_counted(understood, checked, said):
