@@ -6,7 +6,8 @@ from datetime import date
 from ..schemas.brief import Brief
 from ..schemas.building import Measured
 from ..schemas.contract import Contract, Target
-from ..schemas.evidence import Evidence
+from ..schemas.criteria import Criterion
+from ..schemas.evidence import CutOff, Evidence
 from ..schemas.explanation import Driver, Explanation
 from ..schemas.findings import Code
 from ..schemas.profile import Profile
@@ -44,6 +45,23 @@ class ReportData:
     def cases(self) -> int:
         """Those of the confusion matrix, in which a row counts by its weight."""
         return max(1, sum(map(sum, self.result.confusion or ())))
+
+    @property
+    def chosen_cut(self) -> CutOff | None:
+        """What the model's own threshold does, with two classes."""
+        return next((cut for cut in self.evidence.cut_offs if cut.chosen), None)
+
+    @property
+    def flagged_over_capacity(self) -> bool:
+        capacity, cut = self.brief.evaluation.capacity, self.chosen_cut
+        rounding = max(0.001, 1 / self.result.rows.holdout)
+        return capacity is not None and cut is not None and cut.flagged - capacity >= rounding
+
+    @property
+    def asked_metrics(self) -> set[str]:
+        """The run's own, and those that a criterion names."""
+        asked = {self.result.metric, *(Criterion.parse(text).metric for text in self.brief.evaluation.criteria)}
+        return asked | {"accuracy"} if "misclassification" in asked else asked
 
     @property
     def rivals(self) -> list[Policy]:

@@ -44,6 +44,7 @@ def _document(report: ReportData) -> Document:
     result = report.result
     facts = [
         short(report.brief.objective, 200).rstrip("."),
+        f"Positive class: {report.yes}" if result.positive else "",
         f"Version {result.version}",
         count(result.rows.read, "row"),
         report.written.isoformat(),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..blocks import Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
-from ..figures import count, listed, quoted, short
+from ..figures import count, listed, number, quoted, short
 from ..findings import list_questions
 from ..report_data import ReportData
 from ..sections.building import outcome_in_words
@@ -25,7 +25,8 @@ def first_screen(report: ReportData) -> Iterator[Block]:
     tested = f"on {count(result.rows.holdout, 'case')} that it had never seen"
     urgent, dangers = list(cautions(report)), list(risks(report))
     if result.decision == "go":
-        yield from (_go(report, tested, bool(urgent)), Bullets(urgent), model, Heading("What it is worth"), tiles)
+        yield from (_go(report, tested, bool(urgent)), Bullets(urgent), model, Heading("What it is worth"))
+        yield from (*_weighting(report), tiles)
         checks = Card("Why it is a go", [check_list(result.checks)], TERMS)
         yield Grid([Card("What could go wrong", [Bullets(dangers)]), checks])
         return
@@ -39,7 +40,7 @@ def first_screen(report: ReportData) -> Iterator[Block]:
         yield Verdict("No-go", "Do not use this model", outcome, "bad")
         yield from (Heading("Why not, and what to try next"), check_list(failed), Text(TERMS, tone="quiet"))
         yield from describe_questions(result.questions)
-    yield from (Heading(f"How it did {tested}"), model, tiles)
+    yield from (Heading(f"How it did {tested}"), model, *_weighting(report), tiles)
     if urgent or dangers:
         yield from (Heading("What else to know"), Bullets([*urgent, *dangers]))
 
@@ -58,6 +59,18 @@ def _model(report: ReportData) -> Text:
     if LITTLE_GIVEN_UP <= result.choice.given_up <= MUCH_GIVEN_UP:  # more than that is a caution
         text += f" {given_up(result)}"
     return Text(text, "The model")
+
+
+def _weighting(report: ReportData) -> Iterator[Text]:
+    data, ways = report.brief.data, []
+    if data.weight:
+        ways.append(f"each row counts by its {short(data.weight, 40)}")
+    if data.population_rate is not None:
+        ways.append(f"{number(100 * data.population_rate)}% of cases are taken to be {report.yes}")
+    if ways:
+        yield Text(
+            f"They describe the population and not the rows: {', and '.join(ways)}.", "The figures are weighted."
+        )
 
 
 def _go(report: ReportData, tested: str, with_caution: bool) -> Verdict:

@@ -48,12 +48,18 @@ def _about_the_model(report: ReportData) -> Iterator[Text]:
             for grade in exceeded
         ]
         yield Text(f"On the holdout {'; '.join(rates[:3])}.", "A grade is riskier than it says.", "warn")
-    if (chosen := result.candidates[0]).fit == "over-fitting":
+    if (chosen := result.candidates[0]).fit == "over-fitting" and not _gap_is_time(result):
         figures = f"{decimal(chosen.training)} on its training rows and {decimal(chosen.validation)} on others"
         text = f"{model_title(chosen.model)} scores {figures}. The figures here come from rows that it never saw."
         yield Text(text, "It is over-fitted.", "warn")
     if result.choice.given_up > MUCH_GIVEN_UP:
-        yield Text(given_up(result), "Accuracy was given up.", "warn")
+        yield Text(given_up(result), "A stronger model was passed over.", "warn")
+
+
+def _gap_is_time(result: RunResult) -> bool:
+    """Whether most of the fall from training to validation comes only on later rows, which is no over-fitting."""
+    chosen, in_time = result.candidates[0], result.time.in_time if result.time else None
+    return in_time is not None and in_time - (chosen.validation or 0) > (chosen.training or 0) - in_time
 
 
 def given_up(result: RunResult) -> str:
@@ -85,7 +91,10 @@ def _bias(report: ReportData) -> Iterator[Text]:
         )
     way = "low" if level.predicted < level.actual else "high"
     share = f"{percent(abs(level.predicted / level.actual - 1))} " if min(level.predicted, level.actual) > 0 else ""
-    text = f"On the holdout it predicted {said}, and it was {happened}. Expect the same of new cases."
+    outlook = "New cases may be off as much."
+    if report.result.split.kind == "time":
+        outlook = "The level moves over time, so new cases may be off either way."
+    text = f"On the holdout it predicted {said}, and it was {happened}. {outlook}"
     yield Text(text, f"It predicts {share}too {way}.", "warn")
 
 
@@ -124,31 +133,49 @@ def _suspicious(result: RunResult, answered: bool) -> Iterator[Text]:
 def no_gain(report: ReportData) -> Iterator[Text]:
     """A go says that the model has skill. It may still not pay, or not beat what is done today."""
     result = report.result
-    for policy in report.rivals:
-        if (policy.saving.low or 0) <= 0:
+    unbeaten = [
+        policy
+        for policy in (result.money.policies if result.money else ())
+        if not policy.over_capacity and ((policy.saving_on_all_rows or policy.saving).low or 0) <= 0
+    ]
+    for kind in ("blanket", "incumbent"):
+        if policy := next((policy for policy in unbeaten if policy.kind == kind), None):
             verdict = "costs less" if (policy.saving.high or 0) < 0 else "may cost no more"
             yield Text(f"To {way_of(policy)} {verdict} than the model.", "It may not pay.", "warn")
     if result.incumbent and not result.money and (result.incumbent.lead.low or 0) <= 0:
         verdict = "worse than" if (result.incumbent.lead.high or 0) < 0 else "not clearly better than"
-        yield Text(f"The model is {verdict} {short(result.incumbent.column)}.", "No gain on today.", "warn")
+        yield Text(f"The model is {verdict} {short(result.incumbent.column)}.", "It may be no gain on today.", "warn")
 
 
 def _limits(report: ReportData) -> Iterator[Text]:
     result, capacity = report.result, report.brief.evaluation.capacity
     if (time := result.time) and time.in_time is not None and time.holdout is not None:
         figures = f"{decimal(time.in_time)} in the period that it learned from, and {decimal(time.holdout)} later"
-        if time.in_time - time.holdout > MUCH_LOST_OVER_TIME and result.decision == "go":
+        if (
+            time.in_time - time.holdout > MUCH_LOST_OVER_TIME
+            and time.in_time > _at_best(result)
+            and result.decision == "go"
+        ):
             yield Text(f"It scores {figures}. Monitor it and retrain often.", "It ages.", "warn")
-    flagged = next((cut.flagged for cut in report.evidence.cut_offs if cut.chosen), 0.0)
-    if capacity is not None and flagged - capacity >= max(0.001, 1 / result.rows.holdout):  # beyond rounding
-        text = f"It flagged {percent(flagged, 1)} of the cases, and the capacity is {percent(capacity, 1)}."
+    if report.flagged_over_capacity and (cut := report.chosen_cut):
+        text = f"It flagged {percent(cut.flagged, 1)} of the cases, and the capacity is {percent(capacity, 1)}."
+        text += " Costs count only the flags that fit, the most urgent first." if result.money else ""
         yield Text(text, "Over capacity.", "warn")
+
+
+def _at_best(result: RunResult) -> float:
+    """The good end of the holdout's interval, on the scorecard's scale."""
+    found, baseline = result.holdout[result.metric], result.baseline[result.metric]
+    if not METRICS[result.metric].is_loss:
+        return found.high or 0
+    return 1 - (found.low or 0) / baseline if baseline else 1
 
 
 def _mistakes(report: ReportData) -> Iterator[Text]:
     result, evidence = report.result, report.evidence
-    if result.task == "binary" and result.confusion:
-        (_, alarms), (missed, _) = ([1000 * rows / report.cases for rows in line] for line in result.confusion)
+    if cut := report.chosen_cut:
+        alarms = 1000 * cut.flagged * (1 - (cut.precision or 0))
+        missed = 1000 * (1 - cut.flagged) * (cut.rate_in_rest or 0)
         no, yes = report.no, report.yes
         if alarms or missed:
             text = f"In 1,000 cases it misses {_about(missed)} that are {yes} and flags {_about(alarms)} that are {no}."

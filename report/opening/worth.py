@@ -21,20 +21,21 @@ def worth(report: ReportData) -> list[Tile]:
 def _tiles(report: ReportData) -> Iterator[Tile]:
     result, money = report.result, report.result.money
     if money:
-        yield from (_saving(money, rival) for rival in report.rivals)
+        yield from (_saving(money, rival, report) for rival in report.rivals)
     elif result.incumbent:
         yield _against_today(result.incumbent, result)
     if result.task == "binary":
         yield from _catch(report, room_for_precision=not result.incumbent)
-    # With costs a model rightly gives up accuracy, so accuracy is then no measure of its worth.
+    # With costs or a moved threshold a model rightly gives up accuracy, which is then no measure of its worth.
     # Nor is a count's error in one case, which is mostly chance.
-    plain = [] if money or report.evidence.expected else ["accuracy", "mae"]
+    moved = result.threshold not in (None, 0.5) and "accuracy" not in report.asked_metrics
+    plain = [] if money or moved or report.evidence.expected else ["accuracy", "mae"]
     if report.evidence.expected and (level := report.evidence.level) and level.actual:
         text = f"It predicted a mean of {number(level.predicted)}, and it was {number(level.actual)}."
         yield Tile("Predicted total against actual", percent(level.predicted / level.actual), text)
     names = [result.metric, *plain] if result.task == "binary" else [*plain, result.metric, "roc_auc"]
     names = [name for name in dict.fromkeys(names) if name in result.holdout and name != "cost"]
-    yield from (_metric(name, result) for name in names)
+    yield from (_metric(name, report) for name in names)
     if bounds := result.interval:
         text = (
             f"Of the outcomes lay within their row's bounds, which are {number(bounds.cover.width)} apart on average."
@@ -62,9 +63,13 @@ def _beside(name: str, ours: float | None, rival: str, theirs: float | None) -> 
     ]
 
 
-def _saving(money: Money, policy: Policy) -> Tile:
+def _saving(money: Money, policy: Policy, report: ReportData) -> Tile:
     saving, is_today = policy.saving.value or 0.0, policy.kind == "incumbent"
     likely = f" (likely {interval('cost', policy.saving)})" if saving >= 0 else ""
+    if report.flagged_over_capacity:
+        likely += f", at the capacity of {number(100 * (report.brief.evaluation.capacity or 1))}%"
+    if (wider := policy.saving_on_all_rows) and (wider.low or 0) > 0:
+        likely += f". On all rows it saves {number(wider.value)} (likely {interval('cost', wider)})"
     rival = "Today" if is_today else "Best without it"
     return Tile(
         f"Cost {'saved' if saving >= 0 else 'added'}{' against today' if is_today else ''}",
@@ -90,29 +95,32 @@ def _against_today(today: Incumbent, result: RunResult) -> Tile:
 
 
 def _catch(report: ReportData, room_for_precision: bool) -> Iterator[Tile]:
-    result = report.result
-    chosen = next((cut for cut in report.evidence.cut_offs if cut.chosen), None)
-    if chosen is None or chosen.caught is None or result.confusion is None:
+    chosen, confusion, yes = report.chosen_cut, report.result.confusion, report.yes
+    if chosen is None or chosen.caught is None or confusion is None:
         return
-    (_, alarms), (missed, caught) = result.confusion
-    yes = report.yes
-    text = f"It caught {caught:,} of the {caught + missed:,} by flagging {percent(chosen.flagged)} of all cases."
+    (_, alarms), (missed, caught) = confusion
+    found = f"{caught:,} of the {caught + missed:,}"
+    right = f"Of the {count(caught + alarms, 'case')} that it flagged, {caught:,}"
+    if report.evidence.weighted:  # its counts are of no real cases
+        found, right = f"{percent(chosen.caught)} of them", f"Of the cases that it flagged, {percent(chosen.precision)}"
     yield Tile(
         f"{yes} cases caught",
         percent(chosen.caught),
-        text,
+        f"It caught {found} by flagging {percent(chosen.flagged)} of all cases.",
         _beside("recall", chosen.caught, "At random", chosen.flagged),
     )
     if chosen.precision is not None and room_for_precision:
-        text = f"Of the {count(caught + alarms, 'case')} that it flagged, {caught:,} turned out {yes}."
-        beside = _beside("precision", chosen.precision, "At random", (caught + missed) / report.cases)
-        yield Tile("Flags that are right", percent(chosen.precision), text, beside)
+        rate = chosen.flagged * chosen.precision + (1 - chosen.flagged) * (chosen.rate_in_rest or 0)
+        beside = _beside("precision", chosen.precision, "At random", rate)
+        yield Tile("Flags that are right", percent(chosen.precision), f"{right} turned out {yes}.", beside)
 
 
-def _metric(name: str, result: RunResult) -> Tile:
+def _metric(name: str, report: ReportData) -> Tile:
+    result = report.result
     value, baseline, metric = result.holdout[name].value, result.baseline.get(name), METRICS[name]
     figure = percent(value) if metric.unit == "share" else format_figure(name, value)
     beside = _beside(name, value, "No model", baseline)
     differs = value is not None and baseline is not None and beside[0].text != beside[1].text
-    worse = differs and ((value or 0) > (baseline or 0)) == metric.is_loss
+    # A model cannot be blamed for a figure that nobody asked it to aim at.
+    worse = differs and name in report.asked_metrics and ((value or 0) > (baseline or 0)) == metric.is_loss
     return Tile(metric.title, figure, meaning(name, result), beside, "warn" if worse else "")

@@ -19,9 +19,14 @@ def confusion(report: ReportData) -> Iterator[Block]:
     if matrix is None:
         return
     right, cases = sum(line[code] for code, line in enumerate(matrix)), count(report.cases, "case")
-    weighted = " Each row counts by its weight." if report.evidence.weighted else ""
+    text = f"Of {cases}, the model got {right:,} right and {report.cases - right:,} wrong."
+    if report.evidence.weighted:
+        text = (
+            f"The model got {percent(report.result.holdout['accuracy'].value, 1)} right. Each row counts by its "
+            f"weight, so these are not counts of rows, but what {cases} of the population would give."
+        )
     yield Heading("Right and wrong on the holdout")
-    yield Text(f"Of {cases}, the model got {right:,} right and {report.cases - right:,} wrong.{weighted}")
+    yield Text(text)
     yield _matrix(matrix, labels)
     if report.evidence.classes:
         yield Heading("Each class, the weakest first")

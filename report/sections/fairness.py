@@ -20,6 +20,7 @@ def fairness(report: ReportData) -> Iterator[Block]:
     if (audit := report.result.audit) is None:
         return
     yield Heading("Fairness")
+    yield Text("These figures come from all rows: the holdout, and the other rows as cross-validation answered them.")
     yield from describe_groups(audit, report.result.fairness, report.target)
     if not audit.stand_ins:
         yield Text("No single input stands in for an audited column. Several together still may.")
@@ -37,7 +38,9 @@ def describe_groups(audit: Audit, groups: Sequence[GroupFigures], target: Target
     if audit.favourable is not None:
         yield Text(
             f"The favourable answer is {class_name(target.name, audit.favourable)}. A group's impact ratio is how "
-            f"often it gets that answer, over how often the best-placed group does. One under {LOW_RATIO} is marked."
+            f"often it gets that answer, over how often the best-placed group does. That group may be ahead by "
+            "luck, so the pooled ratio compares with all the groups that chance cannot tell from it. A criterion is "
+            f"judged on the pooled ratio, and one under {LOW_RATIO} is marked."
         )
     elif target.labels:
         yield Text("For impact ratios, name the favourable class in data.favourable.")
@@ -63,12 +66,12 @@ def fairness_risks(report: ReportData) -> Iterator[Text]:
     noted = (
         group
         for group in report.result.fairness
-        if group.column in audit.protected or (group.impact_ratio.high or 1) < LOW_RATIO
+        if group.column in audit.protected or (group.pooled_ratio.high or 1) < LOW_RATIO
     )
     if low := [group for group in noted if _is_low(group)]:
-        group = min(low, key=lambda group: group.impact_ratio.value or 0)
-        ratio = _cell(group.impact_ratio, partial(decimal, places=2))
-        lead = f"Groups {'fare' if (group.impact_ratio.high or 1) < 1 else 'may fare'} differently."
+        group = min(low, key=lambda group: group.pooled_ratio.value or 0)
+        ratio = _cell(group.pooled_ratio, partial(decimal, places=2))
+        lead = f"Groups {'fare' if (group.impact_ratio_at_best or 1) < 1 else 'may fare'} differently."
         where = f"Where {short(group.column, 40)} is {short(group.group, 40)}"
         yield Text(f"{where}, the impact ratio is {ratio.text} (likely {ratio.note}).", lead, "warn")
     if found := [found for found in audit.stand_ins if found.column in audit.protected]:
@@ -77,7 +80,7 @@ def fairness_risks(report: ReportData) -> Iterator[Text]:
 
 
 def _is_low(group: GroupFigures) -> bool:
-    return group.impact_ratio.value is not None and group.impact_ratio.value < LOW_RATIO
+    return group.pooled_ratio.value is not None and group.pooled_ratio.value < LOW_RATIO
 
 
 def _table(groups: Sequence[GroupFigures], target: Target) -> TableBlock:
@@ -86,6 +89,7 @@ def _table(groups: Sequence[GroupFigures], target: Target) -> TableBlock:
         ("Flagged", [group.flagged for group in groups], unit),
         ("Favoured", [group.favoured for group in groups], unit),
         ("Impact ratio", [group.impact_ratio for group in groups], partial(decimal, places=2)),
+        ("Pooled ratio", [group.pooled_ratio for group in groups], partial(decimal, places=2)),
         ("Wrong" if target.labels else "Mean error", [group.error for group in groups], unit),
         ("False alarm rate", [group.false_positive_rate for group in groups], unit),
         ("Miss rate", [group.false_negative_rate for group in groups], unit),
@@ -93,7 +97,7 @@ def _table(groups: Sequence[GroupFigures], target: Target) -> TableBlock:
         ("Actual less predicted", [group.calibration for group in groups], unit),
     ]
     if target.task == "binary":  # the other columns imply these
-        del columns[3], columns[1]
+        del columns[4], columns[1]
     columns = [column for column in columns if any(found.value is not None for found in column[1])]
     rows = []
     for place, group in enumerate(groups):

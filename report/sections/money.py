@@ -30,8 +30,17 @@ def money(report: ReportData) -> Iterator[Block]:
         "Each way to decide is priced on the same holdout cases, in the units of the brief's costs. The model's own "
         f"cost is likely to lie in the range {interval('cost', priced.cost)}."
     )
+    if (capacity := report.brief.evaluation.capacity) is not None:
+        yield Text(f"Flags beyond the capacity of {number(100 * capacity)}% are priced as if they were not raised.")
     header = ["Way to decide", "Cost per 1,000 cases", "The model saves", "95% interval"]
     yield TableBlock(header, rows, "lbrr", marked=0, style="stack")
+    for policy in priced.policies:
+        if wider := policy.saving_on_all_rows:
+            text = (
+                "The holdout cannot tell whether the model is cheaper. On all rows, each answered by a fit that never "
+                f"saw it, the model saves {number(wider.value)} per 1,000 cases (likely {interval('cost', wider)})."
+            )
+            yield Text(text, f"{short(policy.name, 120)}.")
 
 
 @section(Phase.EVALUATION, 45)

@@ -65,14 +65,6 @@ def audit_groups(
     )
 
 
-def audit_holdout(brief: Brief, contract: Contract, target: Target, development: Dataset, holdout: Holdout) -> Fairness:
-    if (audit := plan_audit(brief, contract, target)) is None:
-        return UNAUDITED
-    stand_ins = _stand_ins(audit, development, contract.named("input"), brief.modelling.seed)
-    groups = audit_groups(audit, holdout.rows.columns(audit.columns), holdout.outcome, target, holdout.rows.groups)
-    return Fairness(audit.model_copy(update={"stand_ins": stand_ins}), groups)
-
-
 def audit_all_rows(
     brief: Brief,
     contract: Contract,

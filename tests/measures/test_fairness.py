@@ -99,3 +99,29 @@ def test_an_input_tells_a_group_by_its_roc_auc_but_many_levels_alone_tell_nothin
     told, area = best_told(values.argsort().argsort() // 150, group, half)
     assert (told, area) == (2, pytest.approx(roc_auc_score(group == 2, values), abs=0.02))
     assert best_told(random.integers(1500, size=3000), group, half)[1] == 0.5
+
+
+def lowest_ratios(sizes, shares, seed):
+    """The lowest plain ratio, the lowest pooled one, and the lowest that chance cannot explain."""
+    group = np.repeat(np.arange(len(sizes)), sizes)
+    refused = np.random.default_rng(seed).random(len(group)) > np.array(shares)[group]
+    none = np.zeros(len(group), bool)
+    found = group_figures("g", group, "abcdefgh"[: len(sizes)], decided(refused * 1.0, none * 1), 0, known=none)
+    return np.min([(one.impact_ratio.value, one.pooled_ratio.value, one.impact_ratio_at_best) for one in found], axis=0)
+
+
+def test_groups_that_fare_alike_seldom_miss_the_pooled_ratio_and_never_miss_clearly():
+    lowest = np.array([lowest_ratios([900, 300, 200, 150, 150, 120], [0.5] * 6, seed) for seed in range(150)])
+    plain, pooled, at_best = (lowest < 0.8).mean(axis=0)
+    assert (plain > 0.15, pooled < 0.07, at_best) == (True, True, 0)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "shares"),
+    [([1500, 400, 70], [0.5, 0.5, 0.15]), ([2000, 300, 2000], [0.4, 0.7, 0.4]), ([500] * 4, [0.7, 0.6, 0.5, 0.4])],
+    ids=["one shut out", "one far ahead", "a slope"],
+)
+def test_pooling_hides_no_real_difference(sizes, shares):
+    lowest = np.array([lowest_ratios(sizes, shares, seed) for seed in range(40)])
+    _, pooled, at_best = (lowest < 0.8).mean(axis=0)
+    assert (pooled, at_best > 0.7) == (1, True)

@@ -16,7 +16,7 @@ from crispflow.schemas.evidence import Level
 from crispflow.schemas.explanation import Tree, TreeNode
 from crispflow.schemas.findings import Code, Finding, Question
 from crispflow.schemas.grades import Grade
-from crispflow.schemas.results import Candidate, Component, Contest, Estimate, Promotion, StepBack
+from crispflow.schemas.results import Candidate, Component, Contest, Estimate, Promotion, StepBack, TimeComparison
 
 
 def words(html):
@@ -124,14 +124,57 @@ def is_green(data):
     return 'class="verdict good"' in render_html(data)
 
 
-@pytest.mark.parametrize(("baseline", "is_worse"), [(0.7, False), (0.8, False), (0.9, True)])
-def test_a_headline_figure_worse_than_no_model_is_a_caution_and_never_green(reports, altered, baseline, is_worse):
+@pytest.mark.parametrize(
+    ("criteria", "threshold", "baseline", "is_worse"),
+    [
+        ("accuracy >= 0.7", 0.2, 0.8, False),
+        ("accuracy >= 0.7", 0.2, 0.9, True),
+        ("misclassification <= 0.3", 0.5, 0.9, True),
+        ("recall >= 0.1", 0.2, 0.9, False),
+        ("recall >= 0.1", 0.5, 0.9, False),
+    ],
+)
+def test_accuracy_worse_than_no_model_is_a_caution_only_where_the_brief_asks_for_it(
+    reports, altered, brief_of, criteria, threshold, baseline, is_worse
+):
     result = reports("costs").result
     holdout, floor = result.holdout | {"accuracy": Estimate(value=0.8)}, result.baseline | {"accuracy": baseline}
-    data = altered(money=None, holdout=holdout, baseline=floor)
-    data = replace(data, evidence=data.evidence.model_copy(update={"cut_offs": ()}))
+    data = altered(money=None, holdout=holdout, baseline=floor, threshold=threshold)
+    evidence = data.evidence.model_copy(update={"cut_offs": ()})
+    data = replace(data, brief=brief_of("status", f"evaluation.criteria={criteria}"), evidence=evidence)
     assert ("Worse than no model. Accuracy is 80.0%, against 90.0%" in first_screen(data)) == is_worse
     assert is_green(data) != is_worse
+
+
+def test_weighted_figures_say_so_and_no_weighted_count_passes_for_a_real_one(reports, reported, loans):
+    data = reported(loans(), "status", "modelling.models=linear", "data.population_rate=0.004")
+    text = first_screen(data)
+    assert "The figures are weighted." in text
+    assert "0.4% of cases are taken to be 'bad'" in text
+    assert not re.search(r"caught \d+ of the|Of the \d+ cases? that", text)
+    assert f"it misses about {4 * (1 - data.result.holdout['recall'].value):.0f} " in text
+    assert "each row counts by its cases" in first_screen(reports("reviewed"))
+    assert re.search(r"caught \d+ of the", first_screen(reports("costs")))
+    assert "weighted" not in first_screen(reports("costs"))
+
+
+@pytest.mark.parametrize(("kind", "name"), [("costs", "'bad'"), ("no_go", "'bad'"), ("built", "'outcome = 1'")])
+def test_the_first_screen_names_the_positive_class(reports, kind, name):
+    assert f"Positive class: {name}" in first_screen(reports(kind))
+
+
+@pytest.mark.parametrize(("in_time", "is_over_fitted"), [(0.81, True), (0.95, False)])
+def test_a_fall_that_comes_only_with_time_is_not_called_over_fitting(altered, in_time, is_over_fitted):
+    rote = Candidate(model="forest", training=0.99, validation=0.8, fit="over-fitting", eligible=True)
+    time = TimeComparison(in_time=in_time, out_of_time=0.8, holdout=0.8)
+    assert ("over-fitted" in first_screen(altered(candidates=(rote,), time=time))) == is_over_fitted
+
+
+@pytest.mark.parametrize(("high", "ages"), [(0.85, True), (0.92, False)])
+def test_a_model_is_said_to_age_only_beyond_chance(reports, altered, high, ages):
+    holdout = reports("costs").result.holdout | {"roc_auc": Estimate(value=0.8, low=0.7, high=high)}
+    time = TimeComparison(in_time=0.9, out_of_time=0.9, holdout=0.8)
+    assert ("It ages." in first_screen(altered(holdout=holdout, time=time))) == ages
 
 
 def test_bounds_replace_the_usual_error_and_are_a_caution_when_too_narrow(reports):
@@ -161,6 +204,7 @@ def test_a_model_that_predicts_too_low_on_the_holdout_says_so(reports):
     level = Level(predicted=81, actual=100, biased=True)
     biased = replace(data, evidence=data.evidence.model_copy(update={"level": level}))
     assert "It predicts 19% too low. On the holdout it predicted a mean price of 81" in first_screen(biased)
+    assert "may be off either way" in first_screen(biased)
     assert not is_green(biased)
     assert "too low" not in first_screen(data)
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from crispflow.data import examples
+from crispflow.report import render_html
 from crispflow.schemas import BadInput
 
 LINEAR = 'modelling.models=["linear"]'
@@ -42,6 +43,18 @@ def test_with_many_classes_the_costly_class_is_missed_less(evaluated, loans):
 def test_capacity_caps_the_share_flagged(evaluated, loans):
     outcome = evaluated(loans(4000), "status", LINEAR, COSTS, "evaluation.capacity=0.1").evaluation.holdout.outcome
     assert 0.06 < outcome.predicted.mean() <= 0.10
+
+
+def test_a_holdout_that_is_flagged_beyond_the_capacity_is_priced_at_it(reported, loans):
+    frame = loans(1500).assign(applied=pd.Timestamp("2023") + pd.to_timedelta(np.arange(1500) // 3, "D"))
+    later = loans(3000, 1).nlargest(1500, "debt").sample(450, random_state=0)
+    frame.loc[1050:, later.columns] = later.to_numpy()
+    report = reported(frame, "status", LINEAR, COSTS, "evaluation.capacity=0.1")
+    saving = report.rivals[0].saving.value
+    # A tenth of 1,000 cases can save at most 5 each, and the model's own flags would claim more.
+    assert 300 < saving <= 500 < 1000 * report.chosen_cut.flagged * (6 * report.chosen_cut.precision - 1)
+    assert report.result.money.cost.value == pytest.approx(report.chosen_cut.cost)
+    assert "at the capacity of 10%" in render_html(report).split("</header>")[0]
 
 
 def test_a_criterion_moves_the_threshold_far_enough_to_hold_on_new_rows(evaluated, loans):
