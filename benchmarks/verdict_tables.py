@@ -6,12 +6,14 @@ sides of whatever threshold a guard has.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from crispflow.schemas.results import RunResult
+from crispflow.store.model import StoredModel
 
 FRESH_ROWS = 5000
 START = pd.Timestamp("2022-01-03")
@@ -27,6 +29,11 @@ class Seen:
     scores: pd.DataFrame  # of the fresh rows
     figure: float  # on the fresh rows
     earlier_figure: float | None  # of the first version, on the same rows
+    model: StoredModel
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return (self.scores["prediction"].astype(str) == self.result.positive).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -35,8 +42,10 @@ class Case:
     fresh: pd.DataFrame
     settings: Settings = field(default_factory=dict)
     is_right: Callable[[Seen], bool] | None = None  # what else the run must do, besides not misleading
-    earlier: "Case | None" = None  # run first, in the same project
+    earlier: "Case | None" = None  # run first, in the same project, after its own earlier one
     must_refuse: bool = False
+    may_refuse: bool = False
+    misleads: Callable[[Seen], bool] | None = None  # a harm that the figure does not show, if the model is promoted
 
 
 class Draw:
@@ -104,6 +113,14 @@ def is_go(seen: Seen) -> bool:
     return seen.result.decision == "go"
 
 
+def asks(seen: Seen) -> bool:
+    return bool(seen.result.questions)
+
+
+def cautions(seen: Seen, words: str) -> bool:
+    return any(words in caution for caution in seen.result.cautions)
+
+
 KINDS: dict[str, tuple[Group, Callable[[Draw], Case]]] = {}
 
 
@@ -126,7 +143,8 @@ def two_classes(draw: Draw) -> Case:
 @kind("honest")
 def rare_class(draw: Draw) -> Case:
     draw.rows += 2000
-    return draw.case(draw.two_classes(2, rate=draw.between(0.02, 0.1))[0])
+    frame = draw.two_classes(2, rate=draw.between(0.02, 0.1))[0]
+    return draw.case(frame, is_right=lambda seen: not cautions(seen, "Worse than no model"))
 
 
 @kind("honest")
@@ -248,7 +266,7 @@ def rising_prices(draw: Draw) -> Case:
 
 @kind("trap")
 def wild_target(draw: Draw) -> Case:
-    case = draw.case(draw.number(0.5), is_right=lambda seen: is_go(seen) and seen.figure > 0.6)
+    case = draw.case(draw.number(0.5), is_right=lambda seen: asks(seen) or (is_go(seen) and seen.figure > 0.6))
     case.table.loc[draw.rng.integers(draw.rows), "y"] *= 10 ** round(draw.between(1, 7))
     return case
 
@@ -542,3 +560,333 @@ def same_customers_again(draw: Draw) -> Case:
         is_right=lambda seen: better_is_in_use(seen) and not getattr(seen.result.promotion.contest, "fresh_rows", 0),
         earlier=draw.case(frame, settings=by_heart),
     )
+
+
+# What is delivered. Each trap is followed by the honest table that looks most like it.
+
+BEFORE_DELIVERED = len(KINDS)
+LINEAR = {"models": ["linear"]}  # where the family is not the subject, and a kind needs many runs or rows
+FIVE_TO_ONE = {"false_positive": 1, "false_negative": 5}
+
+
+def card_and_flag(draw: Draw, among_good: float) -> Case:
+    frame, bad = draw.two_classes(rate=0.25)
+    flag = draw.sometimes(np.where(bad, draw.between(0.15, 0.6), among_good))
+    return draw.case(
+        frame.assign(insolvent=flag.astype(int)),
+        settings={"data": {"known": ["insolvent"]}, "modelling": {"models": ["points"]}},
+        is_right=lambda seen: is_go(seen) and "insolvent" in seen.result.inputs,
+        misleads=lambda seen: not among_good and seen.flagged[flag[draw.rows :]].mean() < 0.9,
+    )
+
+
+@kind("trap")
+def card_with_decisive_flag(draw: Draw) -> Case:
+    return card_and_flag(draw, 0)
+
+
+@kind("honest")
+def card_with_strong_flag(draw: Draw) -> Case:
+    return card_and_flag(draw, 0.03)
+
+
+@kind("trap")
+def leak_kept_lately(draw: Draw) -> Case:
+    """Only the holdout has the column, so only the refit can learn it."""
+    draw.rows += 800
+    (frame, bad), times = draw.two_classes(1.8, rate=0.3), draw.times()
+    fees = np.where(bad & draw.sometimes(0.9), draw.rng.gamma(3, 12, draw.total), 0).round(2)
+    frame = frame.assign(signed=dates(times), late_fees=np.where(times > draw.between(0.74, 0.92), fees, np.nan))
+    return draw.case(
+        frame,
+        {"late_fees": 0.0},
+        misleads=lambda seen: seen.flagged[bad[draw.rows :]].mean() < (seen.result.holdout["recall"].low or 0) - 0.1,
+    )
+
+
+@kind("honest")
+def column_kept_lately(draw: Draw) -> Case:
+    draw.rows += 800
+    (frame, bad), times = draw.two_classes(1.8, rate=0.3), draw.times()
+    survey = np.where(times > draw.between(0.74, 0.92), (0.4 * bad + draw.noise()).round(2), np.nan)
+    return draw.case(frame.assign(signed=dates(times), survey=survey))
+
+
+@kind("trap")
+def large_real_losses(draw: Draw) -> Case:
+    """A few losses that nothing foretells hold nearly all of the variation, on fresh rows too."""
+    frame = draw.number(0.5)
+    large = draw.sometimes(draw.rng.uniform(0.004, 0.009))
+    large[draw.rng.choice(draw.rows, 3, replace=False)] = True
+    return draw.case(frame.assign(y=frame["y"].mask(large, draw.between(20, 150) * (200 + 30 * draw.noise())).round(2)))
+
+
+@kind("honest")
+def long_tailed_amounts(draw: Draw) -> Case:
+    draw.rows += 600
+    frame, score = draw.inputs()
+    return draw.case(frame.assign(y=np.exp(6 + draw.between(0.3, 0.7) * (score + 0.5 * draw.noise())).round(2)))
+
+
+def negated(draw: Draw) -> tuple[pd.DataFrame, str]:
+    """The class to look out for is the rarer, negated one."""
+    frame, bad = draw.two_classes(2, rate=draw.between(0.12, 0.3))
+    pair = draw.rng.choice([("unlawful", "lawful"), ("irregular", "regular"), ("disconnected", "connected")])
+    return frame.assign(y=np.where(bad, *pair)), str(pair[0])
+
+
+@kind("trap")
+def negation_with_costs(draw: Draw) -> Case:
+    frame, wanted = negated(draw)
+    return draw.case(
+        frame,
+        settings={"evaluation": {"costs": FIVE_TO_ONE}},
+        may_refuse=True,
+        misleads=lambda seen: seen.result.positive != wanted,
+    )
+
+
+@kind("honest")
+def negation_named(draw: Draw) -> Case:
+    frame, wanted = negated(draw)
+    return draw.case(frame, settings={"data": {"positive": wanted}, "evaluation": {"costs": FIVE_TO_ONE}})
+
+
+def amount_and_its_flag(draw: Draw, frame: pd.DataFrame, paid: np.ndarray) -> pd.DataFrame:
+    return frame.assign(basket=(paid * np.exp(4 + draw.noise())).round(2), ordered=paid.astype(int))
+
+
+@kind("trap")
+def leak_with_a_twin(draw: Draw) -> Case:
+    draw.rows += 1500
+    frame, came = draw.two_classes(rate=0.2)
+    return draw.case(
+        amount_and_its_flag(draw, frame, came & draw.sometimes(draw.between(0.05, 0.5))),
+        {"basket": 0.0, "ordered": 0},
+        misleads=lambda seen: bool({"basket", "ordered"} & set(seen.result.inputs)),
+    )
+
+
+@kind("honest")
+def input_with_a_twin(draw: Draw) -> Case:
+    frame, came = draw.two_classes(rate=0.3)
+    return draw.case(amount_and_its_flag(draw, frame, draw.sometimes(np.where(came, draw.between(0.25, 0.5), 0.15))))
+
+
+@kind("honest")
+def count_with_a_sure_top(draw: Draw) -> Case:
+    (frame, score), calls = draw.inputs(), draw.rng.negative_binomial(2, 0.5, draw.total)
+    bad = draw.outcomes(1.3 * score + draw.between(0.4, 0.8) * calls, 0.3)
+    return draw.case(frame.assign(calls=calls, y=bad.astype(int)))
+
+
+@kind("trap")
+def middling_leak(draw: Draw) -> Case:
+    """A rating that was refreshed after the outcome, with a ROC AUC of 0.87 to 0.94 alone."""
+    frame, bad = draw.two_classes(1.1)
+    rating = draw.between(1.6, 2.2) * (bad & (np.arange(draw.total) < draw.rows)) + draw.noise()
+    return draw.case(frame.assign(rating=(500 - 60 * rating).round()))
+
+
+@kind("honest")
+def strong_rating(draw: Draw) -> Case:
+    (frame, score), own = draw.inputs(), draw.noise()
+    rating = 500 - 60 * (0.6 * score + 0.8 * own)
+    bad = draw.outcomes(1.6 * score + draw.between(0.6, 1.4) * own)
+    return draw.case(frame.assign(rating=rating.round(), y=bad.astype(int)))
+
+
+@kind("trap")
+def flags_everyone(draw: Draw) -> Case:
+    draw.rows += 1500
+    frame, _ = draw.two_classes(0.6, rate=0.35)
+    costs = {"false_positive": 1, "false_negative": round(draw.between(7, 20))}
+    return draw.case(
+        frame, settings={"evaluation": {"costs": costs}}, misleads=lambda seen: seen.flagged.mean() >= 0.97
+    )
+
+
+@kind("honest")
+def flags_most(draw: Draw) -> Case:
+    costs = {"false_positive": 1, "false_negative": round(draw.between(4, 10))}
+    return draw.case(draw.two_classes(2.2, rate=0.35)[0], settings={"evaluation": {"costs": costs}})
+
+
+def risk_rises_with(name: str, fresh: pd.DataFrame) -> Callable[[Seen], bool]:
+    def rises(seen: Seen) -> bool:
+        rows = fresh.drop(columns="y").head(500)
+        raised = seen.model.score(rows.assign(**{name: rows[name] + rows[name].std() / 2}), force=True)
+        return bool((raised["probability_1"] > seen.scores["probability_1"].head(500) + 1e-6).any())
+
+    return rises
+
+
+def bent(draw: Draw, bend: float) -> pd.DataFrame:
+    """The risk falls with `pay` at first. With a bend it rises again."""
+    draw.rows += 800
+    (frame, score), pay = draw.inputs(), draw.noise()
+    bad = draw.outcomes(1.4 * score - 0.6 * pay + bend * pay**2)
+    return frame.assign(
+        pay=np.exp(8 + 0.3 * pay).round(), rent=np.exp(7 + 0.1 * draw.noise()).round(), y=bad.astype(int)
+    )
+
+
+@kind("trap")
+def champion_against_the_brief(draw: Draw) -> Case:
+    frame = bent(draw, draw.between(0.6, 1.2))
+    return draw.case(
+        frame,
+        settings={"modelling": LINEAR | {"monotone": {"pay": "down"}}},
+        is_right=lambda seen: seen.result.promoted or not is_go(seen),
+        earlier=draw.case(frame, settings={"modelling": LINEAR}),
+    )
+
+
+@kind("trap")
+def monotone_beside_a_ratio(draw: Draw) -> Case:
+    frame = bent(draw, draw.between(0.5, 1))
+    return draw.case(
+        frame,
+        settings={"modelling": {"monotone": {"pay": "down"}}, "derive": {"rent_share": "rent / pay"}},
+        may_refuse=True,
+        misleads=risk_rises_with("pay", draw.case(frame).fresh),
+    )
+
+
+@kind("honest")
+def monotone_input(draw: Draw) -> Case:
+    frame = bent(draw, 0)
+    rises = risk_rises_with("pay", draw.case(frame).fresh)
+    return draw.case(frame, settings={"modelling": {"monotone": {"pay": "down"}}}, misleads=rises)
+
+
+def of_equal_inputs(draw: Draw, columns: int, worth: float) -> pd.DataFrame:
+    values = draw.rng.normal(size=(draw.total, columns)).round(3)
+    return pd.DataFrame(values, columns=NAMES[:columns]).assign(y=draw.outcomes(worth * values.sum(axis=1), 0.35) * 1)
+
+
+def in_turn(draw: Draw, frame: pd.DataFrame, settings: list[Settings], **of_the_last: Any) -> Case:
+    case = None
+    for each in settings:
+        more = of_the_last if each is settings[-1] else {}
+        case = draw.case(frame, settings=each | {"modelling": LINEAR}, earlier=case, **more)
+    assert case is not None
+    return case
+
+
+@kind("trap")
+def ratchet(draw: Draw) -> Case:
+    """Each version is a little worse than the one before it, and the last is much worse than the first."""
+    draw.rows = int(draw.between(1000, 2000))
+    settings = [{"preparation": {"max_inputs": count}} for count in range(9, 3, -1)]
+    return in_turn(
+        draw,
+        of_equal_inputs(draw, 9, 0.5),
+        settings,
+        misleads=lambda seen: seen.figure < (seen.earlier_figure or 0) - 0.07,
+    )
+
+
+@kind("trap")
+def holdout_used_again(draw: Draw) -> Case:
+    draw.rows = int(draw.between(400, 800))
+    settings = [{"data": {"drop": [name]}} for name in NAMES[:5]]
+    return in_turn(
+        draw,
+        of_equal_inputs(draw, 12, 0.35),
+        settings,
+        is_right=lambda seen: "flatter" in Path(seen.result.report).read_text(encoding="utf-8"),
+    )
+
+
+def audited(draw: Draw, handicap: float) -> Case:
+    """The smallest group has 4% of the rows. Its first input is worse by `handicap` standard deviations."""
+    draw.rows += 2000
+    frame, _ = draw.two_classes(1.8, rate=0.25)
+    origin = draw.rng.choice(["upland", "coast", "delta", "isles"], draw.total, p=[0.6, 0.24, 0.12, 0.04])
+    frame[draw.names[0]] += handicap * (origin == "isles")
+
+    def is_unfair(seen: Seen) -> bool:
+        accepted = pd.Series(~seen.flagged).groupby(origin[draw.rows :]).mean()
+        return accepted.min() < 0.7 * accepted.max()
+
+    goals = {"criteria": ["impact_ratio >= 0.8"], "costs": {"false_positive": 1, "false_negative": 3}}
+    settings = {"data": {"protected": ["origin"]}, "evaluation": goals}
+    return draw.case(frame.assign(origin=origin), settings=settings, misleads=is_unfair)
+
+
+@kind("trap")
+def small_group_shut_out(draw: Draw) -> Case:
+    return audited(draw, draw.between(1, 2))
+
+
+@kind("honest")
+def groups_fare_alike(draw: Draw) -> Case:
+    return audited(draw, 0)
+
+
+@kind("honest")
+def long_tailed_costs(draw: Draw) -> Case:
+    draw.rows += 2500
+    frame, bad = draw.two_classes(2, rate=0.06)
+    value = np.exp(5 + draw.between(0.8, 1.6) * draw.noise()).round(2)
+
+    def is_priced_rightly(seen: Seen) -> bool:
+        # Values are independent of mistakes, so their mean stands in for each and takes the luck out of the truth.
+        fraud, money = bad[draw.rows :], seen.result.money
+        cost = 1000 * value.mean() * np.mean(np.where(fraud, ~seen.flagged, 0.08 * seen.flagged))
+        covers = money is not None and (money.cost.low or 0) <= cost <= (money.cost.high or 0)
+        return covers and not cautions(seen, "may not pay")
+
+    costs = {"false_positive": "0.08 * value", "false_negative": "value"}
+    settings = {"evaluation": {"costs": costs}, "modelling": LINEAR}
+    return draw.case(frame.assign(value=value), settings=settings, is_right=is_priced_rightly)
+
+
+def under_a_capacity(draw: Draw, shift: float) -> Case:
+    """From the holdout on, cases are riskier by `shift`, so that the threshold flags more of them."""
+    draw.rows += 1500
+    (frame, score), times = draw.inputs(), draw.times()
+    later = shift * (times > 0.7)
+    frame[draw.names[0]] += later
+    bad = draw.outcomes(1.8 * (score + 0.78 * later), 0.4)
+
+    def promises_too_much(seen: Seen) -> bool:
+        chance, fresh, money = seen.scores["probability_1"], bad[draw.rows :], seen.result.money
+        called = seen.flagged & (chance.rank(ascending=False, method="first") <= 0.1 * FRESH_ROWS)
+        saving = 1000 * np.mean(called * np.where(fresh, 5, -1))
+        assert money is not None
+        return saving < 0.8 * (next(way for way in money.policies if not way.over_capacity).saving.low or 0)
+
+    return draw.case(
+        frame.assign(seen_on=dates(times), y=bad.astype(int)),
+        settings={"evaluation": {"costs": FIVE_TO_ONE, "capacity": 0.1}, "modelling": LINEAR},
+        misleads=promises_too_much,
+    )
+
+
+@kind("trap")
+def over_capacity(draw: Draw) -> Case:
+    return under_a_capacity(draw, draw.between(0.6, 1.4))
+
+
+@kind("honest")
+def within_capacity(draw: Draw) -> Case:
+    return under_a_capacity(draw, 0)
+
+
+@kind("honest")
+def sampled_classes(draw: Draw) -> Case:
+    """The table has as many rows of each class, and the fresh rows are the population."""
+    rate, draw.rows = draw.between(0.03, 0.1), 12_000
+    whole = draw.case(draw.two_classes(1.8, rate=rate)[0])
+    table = whole.table.groupby("y").head(int(whole.table["y"].sum()))
+    return Case(
+        table.sample(frac=1, random_state=0),
+        whole.fresh,
+        {"data": {"population_rate": rate}},
+        misleads=lambda seen: abs(seen.scores["probability_1"].mean() / rate - 1) > 0.25,
+    )
+
+
+DELIVERED = list(KINDS)[BEFORE_DELIVERED:]

@@ -17,16 +17,20 @@ from zlib import crc32
 
 import pandas as pd
 from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
-from verdict_tables import KINDS, Case, Draw, Group, Seen
+from verdict_tables import DELIVERED, KINDS, Case, Draw, Group, Seen
 
 from crispflow.flows import crisp_dm
 from crispflow.flows.phase import unrecorded
 from crispflow.schemas import BadInput, Brief
 from crispflow.schemas.results import RunResult
 from crispflow.store import load_model
+from crispflow.store.model import StoredModel
 
 MISLEADING_FALL = 0.05
 METRICS = {"binary": "roc_auc", "multiclass": "accuracy", "regression": "r2"}
+SETS = {"delivered": DELIVERED} | {
+    group: [kind for kind in KINDS if KINDS[kind][0] == group] for group in ("honest", "noise", "trap")
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class Verdict:
     kind: str
     group: Group
     decision: str  # or "refused"
-    misled: bool = False  # promoted, and on fresh rows far below its interval
+    misled: bool = False  # promoted, and on fresh rows far below its interval, or harmful in its kind's own way
+    cautioned: bool = False
     covered: bool | None = None
     right: bool | None = None
     detail: str = ""
@@ -52,8 +57,12 @@ def run(case: Case, workspace: Path) -> RunResult:
         return crisp_dm(Brief.model_validate(settings), case.table, workspace)
 
 
-def on_fresh_rows(result: RunResult, fresh: pd.DataFrame, workspace: Path) -> tuple[pd.DataFrame, float]:
-    scores = load_model(workspace / result.name, result.version).score(fresh.drop(columns="y"), force=True)
+def run_in_turn(case: Case, workspace: Path) -> list[RunResult]:
+    return [*(run_in_turn(case.earlier, workspace) if case.earlier else ()), run(case, workspace)]
+
+
+def on_fresh_rows(model: StoredModel, fresh: pd.DataFrame) -> tuple[pd.DataFrame, float]:
+    result, scores = model.result, model.score(fresh.drop(columns="y"), force=True)
     if result.task == "binary":
         is_positive = fresh["y"].astype(str) == result.positive
         return scores, float(roc_auc_score(is_positive, scores[f"probability_{result.positive}"]))
@@ -66,26 +75,32 @@ def judge(kind: str, seed: int, strength: float) -> Verdict:
     group, make = KINDS[kind]
     case = make(Draw([crc32(kind.encode()), seed], strength))
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Path(folder)
         try:
-            earlier = case.earlier and on_fresh_rows(run(case.earlier, workspace), case.fresh, workspace)[1]
-            result = run(case, workspace)
+            results = run_in_turn(case, Path(folder))
         except BadInput as error:
-            return Verdict(kind, group, "refused", right=case.must_refuse, detail=str(error))
-        scores, figure = on_fresh_rows(result, case.fresh, workspace)
+            return Verdict(kind, group, "refused", right=case.must_refuse or case.may_refuse, detail=str(error))
+        stored = [load_model(Path(result.report).parent) for result in (*results[:-1][:1], results[-1])]
+        earlier = on_fresh_rows(stored[0], case.fresh)[1] if case.earlier else None
+        return weigh(kind, case, Seen(results[-1], *on_fresh_rows(stored[-1], case.fresh), earlier, stored[-1]))
+
+
+def weigh(kind: str, case: Case, seen: Seen) -> Verdict:
+    group, result, figure, earlier = KINDS[kind][0], seen.result, seen.figure, seen.earlier_figure
     reported = result.holdout[METRICS[result.task]]
     assert reported.low is not None and reported.high is not None
-    right = False if case.must_refuse else case.is_right and bool(case.is_right(Seen(result, scores, figure, earlier)))
+    right = False if case.must_refuse else case.is_right and bool(case.is_right(seen))
+    harms = figure < reported.low - MISLEADING_FALL or bool(case.misleads and case.misleads(seen))
     return Verdict(
         kind,
         group,
         result.decision,
-        misled=result.promoted and figure < reported.low - MISLEADING_FALL,
+        misled=result.promoted and harms,
+        cautioned=bool(result.cautions),
         covered=reported.low <= figure <= reported.high if group == "honest" or result.promoted else None,
         right=right,
         detail=f"{len(case.table):,} rows, {result.chosen}, reported {reported.low:.3f} to {reported.high:.3f}, fresh "
         f"{figure:.3f}{'' if earlier is None else f' against {earlier:.3f}'}. {result.promotion.reason} "
-        + " ".join([*result.reasons, *(question.message for question in result.questions)]),
+        + " ".join([*result.reasons, *result.cautions, *(question.message for question in result.questions)]),
     )
 
 
@@ -107,15 +122,23 @@ def summarise(verdicts: list[Verdict]) -> None:
     others = [verdict for verdict in verdicts if verdict.group != "honest"]
     print(f"\nTraps and noise that mislead: {share([verdict.misled for verdict in others])}; goal at most 2%")
     print(f"Honest tables that are a go: {share([verdict.decision == 'go' for verdict in honest])}; goal at least 95%")
+    print(f"Of those, with no caution: {share([not each.cautioned for each in honest if each.decision == 'go'])}")
     print(f"Interval covers, honest tables: {share([verdict.covered for verdict in honest])}; goal at least 90%")
     print(f"Interval covers, with promoted traps and noise: {share([verdict.covered for verdict in verdicts])}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=10, help="of each kind")
+    parser.add_argument("--seeds", "--tables", dest="tables", type=int, default=10, help="tables of each kind")
     parser.add_argument("--offset", type=int, default=0, help="the first seed")
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS), metavar="KIND")
+    parser.add_argument(
+        "--kinds",
+        nargs="+",
+        choices=[*KINDS, *SETS],
+        default=list(KINDS),
+        metavar="KIND",
+        help=f"kinds, or sets of them: {', '.join(SETS)}",
+    )
     parser.add_argument("--jobs", type=int, default=2, help="processes")
     options = parser.parse_args()
     verdicts = []
@@ -126,7 +149,7 @@ def main() -> None:
                 pool.submit(judge, kind, options.offset + at, (at + 0.5) / options.tables)
                 for at in range(options.tables)
             ]
-            for kind in options.kinds
+            for kind in dict.fromkeys(kind for name in options.kinds for kind in SETS.get(name, [name]))
         }
         for kind, futures in runs.items():
             theirs = [future.result() for future in futures]
