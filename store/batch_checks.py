@@ -1,5 +1,6 @@
 """Warnings for odd cells, and the faults for which a batch is refused: an input that matters has lost its meaning."""
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ BY_CHANCE = 0.001
 LEAST_EFFECT = 0.06
 LEAST_JOINT_EFFECT = 0.12
 INPUTS_NAMED = 5
+PREDICT_CALLER = 4  # frames from a warning up to the line that called `predict`
 WORDS = {
     Problem.BLANK: "blank",
     Problem.UNREADABLE: "unreadable",
@@ -182,13 +184,24 @@ def find_faults(expected: Expectations, oddities: Iterable[Oddity], tally: Tally
 
 
 def refuse_if_wrong(expected: Expectations, tally: Tally, findings: Iterable[Finding]) -> None:
+    causes, advice = _why_wrong(expected, tally, findings)
+    if causes:
+        raise RejectedBatch(f"The batch was not scored, as its predictions could not be trusted.{causes}\n{advice}")
+
+
+def warn_if_wrong(expected: Expectations, tally: Tally, findings: Iterable[Finding]) -> None:
+    if causes := _why_wrong(expected, tally, findings)[0]:
+        message = f"These predictions cannot be trusted, and `score` would reject the batch.{causes}"
+        warnings.warn(message, UserWarning, stacklevel=PREDICT_CALLER)
+
+
+def _why_wrong(expected: Expectations, tally: Tally, findings: Iterable[Finding]) -> tuple[str, str]:
+    """A line for each cause, if there is any, and what to do."""
     faults = [finding.message for finding in findings if finding.severity == "error"]
     advice = "To score it as it is, add --force."
     if not faults:
         found = find_faults(expected, find_oddities(expected, tally), tally)
         faults = [f"{fault.sentence} {describe_effect(effect, expected.target)}" for fault, effect in found]
         advice = "Check that it is the right file, in the usual units. If it is, score it with --force, and retrain."
-    if faults:
-        more = [f"And {len(faults) - INPUTS_NAMED} more."] * (len(faults) > INPUTS_NAMED)
-        lines = "".join(f"\n  {fault}" for fault in (*faults[:INPUTS_NAMED], *more))
-        raise RejectedBatch(f"The batch was not scored, as its predictions could not be trusted.{lines}\n{advice}")
+    more = [f"And {len(faults) - INPUTS_NAMED} more."] * (len(faults) > INPUTS_NAMED)
+    return "".join(f"\n  {fault}" for fault in (*faults[:INPUTS_NAMED], *more)), advice

@@ -17,7 +17,7 @@ class Estimator:
 
         @property
         def target(self) -> Target: ...
-        def score(self, frame: pd.DataFrame, *args: Any, **kwargs: Any) -> Any: ...
+        def _scores(self, frame: pd.DataFrame) -> pd.DataFrame: ...
 
     @property
     def classes_(self) -> np.ndarray:
@@ -27,7 +27,7 @@ class Estimator:
         return pd.Series(self.target.typed_labels()).sort_values().to_numpy()
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        """Each row's label, at the model's threshold, or its number. No batch is rejected.
+        """Each row's label, at the model's threshold, or its number. A batch that `score` rejects gives a warning.
 
         Examples
         --------
@@ -57,11 +57,6 @@ class Estimator:
     def fit(self, *_: Any, **__: Any) -> NoReturn:
         """scikit-learn looks for this method. To ignore a call would pass rows it has seen for cross-validation."""
         raise TypeError("A stored model cannot be fitted again. Train a new version with crispflow.run.")
-
-    def _scores(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if not isinstance(frame, pd.DataFrame):
-            raise TypeError(f"The model finds its inputs by name, so give a DataFrame, not {type(frame).__name__}.")
-        return self.score(frame, force=True)
 
     def __repr__(self) -> str:
         return f"<{self.result.name} v{self.result.version}: {self.result.description}, for {self.target.name!r}>"

@@ -25,7 +25,7 @@ from ..tables.building import Builder
 from ..tables.building.sources import Sources
 from ..tables.typing.levels import LevelMatcher
 from ..tables.words import MISSING_IN_TEXT, NO, YES
-from .batch_checks import Tally, refuse_if_wrong, row_warnings, unusual_problems
+from .batch_checks import Tally, refuse_if_wrong, row_warnings, unusual_problems, warn_if_wrong
 from .bounds import low_and_high
 from .effects import Expectations
 from .estimator import Estimator
@@ -135,10 +135,20 @@ class StoredModel(Estimator):
         """
         if isinstance(reasons, Iterable):  # scikit-learn calls score(X, y)
             return self.default_score(frame, reasons, sample_weight)
-        builder = self.using(tables, as_of).builder  # a new one: the related tables may have grown since last time
-        frame = builder.active_keys() if frame is None else frame
-        batch = builder.conform(frame, self.inputs, [*self.watched, *self.contract.carried()])
-        return pd.concat(self.score_batches([batch], reasons, force)).set_axis(frame.index)
+        model = self.using(tables, as_of)  # with a new builder: the related tables may have grown since last time
+        frame = model.builder.active_keys() if frame is None else frame
+        return pd.concat(self.score_batches([model._conform(frame)], reasons, force)).set_axis(frame.index)
+
+    def _scores(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"The model finds its inputs by name, so give a DataFrame, not {type(frame).__name__}.")
+        batch, tally = self.using()._conform(frame), Tally()
+        scores = self._score_chunk(batch, 0, tally)
+        warn_if_wrong(self.expectations, tally, batch.findings)
+        return scores
+
+    def _conform(self, frame: pd.DataFrame) -> Batch:
+        return self.builder.conform(frame, self.inputs, [*self.watched, *self.contract.carried()])
 
     def read(self, reading: Reading | None, needed: list[str], optional: list[str]) -> Iterator[Batch]:
         """With no `reading`, the rows are the keys that are active as of the date given to `using`."""
@@ -213,22 +223,27 @@ class StoredModel(Estimator):
             raise BadInput(f"The number of reasons must be from 0 to {MOST_REASONS}.")
         tally, findings = Tally(), ()
         for batch in batches:
-            frame, rows, findings = batch.frame, len(batch.frame), batch.findings
-            if not rows:
-                raise BadInput("There are no rows to score.")
-            problems = {name: batch.problems[name] for name in self.inputs if name in batch.problems}
-            columns: dict[str, Any] = {"row": np.arange(rows) + tally.rows + 1}
-            carried = {name: title for name, title in self.contract.carried().items() if name in frame}
-            columns |= {title: batch.written.column(name, frame) for name, title in carried.items()}
-            columns |= self._predictions(frame)
-            if reasons:
-                sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, reasons)
-                columns |= {f"reason_{place}": reason for place, reason in enumerate(sentences.T, start=1)}
-            tally.add(frame.filter(self.watched), problems, self.weights(frame))
-            warnings = row_warnings(unusual_problems(self.usual, frame, problems), batch.cautions, rows)
-            yield pd.DataFrame({**columns, "warnings": warnings, "model_version": self.version})
+            findings = batch.findings
+            yield self._score_chunk(batch, reasons, tally)
         if not force:
             refuse_if_wrong(self.expectations, tally, findings)
+
+    def _score_chunk(self, batch: Batch, reasons: int, tally: Tally) -> pd.DataFrame:
+        """Its rows are added to the tally."""
+        frame, rows = batch.frame, len(batch.frame)
+        if not rows:
+            raise BadInput("There are no rows to score.")
+        problems = {name: batch.problems[name] for name in self.inputs if name in batch.problems}
+        columns: dict[str, Any] = {"row": np.arange(rows) + tally.rows + 1}
+        carried = {name: title for name, title in self.contract.carried().items() if name in frame}
+        columns |= {title: batch.written.column(name, frame) for name, title in carried.items()}
+        columns |= self._predictions(frame)
+        if reasons:
+            sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, reasons)
+            columns |= {f"reason_{place}": reason for place, reason in enumerate(sentences.T, start=1)}
+        tally.add(frame.filter(self.watched), problems, self.weights(frame))
+        warnings = row_warnings(unusual_problems(self.usual, frame, problems), batch.cautions, rows)
+        return pd.DataFrame({**columns, "warnings": warnings, "model_version": self.version})
 
     def _predictions(self, frame: pd.DataFrame) -> dict[str, Any]:
         outputs = self.predictor.outputs(frame)

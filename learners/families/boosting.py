@@ -1,7 +1,8 @@
 """Gradient-boosted trees, by LightGBM, which may start from the curves of `linear`."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from types import ModuleType
 from typing import Any
 
@@ -47,6 +48,7 @@ LEAVES_RANGE = (2, 512)
 CURVE_SETTINGS = {"pooling": 2.0, "shrinkage": 10}  # shrunk hard: the trees can add to a curve, but hardly undo one
 CURVE_ROWS = 100_000
 CELLS_PER_THREAD = 1_000_000  # on fewer, waking a thread for every split takes longer than the work it does
+ROWS_FOR_THREADS = 1000  # fewer are scored sooner than threads are started
 OBJECTIVES = {"identity": "regression", "log": "poisson", "logistic": "binary", "softmax": "multiclass"}
 NEARLY_ZERO = float(np.float32(1e-35))
 NO_OPENMP = (
@@ -136,13 +138,14 @@ class Boosting(Learner):
 
     @cached_property
     def _booster(self) -> Any:
-        return load_lightgbm().Booster(model_str=self.text_)
+        return _in_own_thread(partial(load_lightgbm().Booster, model_str=self.text_))
 
     def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
-        sums, done = self._start(X), 0
+        sums, done, threads = self._start(X), 0, self.threads if len(X) >= ROWS_FOR_THREADS else 1
         for rounds in self._stages():
             if done < self._booster.current_iteration():
-                added: Any = self._booster.predict(X, done, rounds - done, raw_score=True, num_threads=self.threads)
+                predict = partial(self._booster.predict, X, done, rounds - done, raw_score=True, num_threads=threads)
+                added = predict() if threads == 1 else _in_own_thread(predict)
                 sums, done = sums + np.reshape(added, sums.shape), rounds
             yield apply_link(self._link(), sums) * self.scale_ + self.centre_
 
@@ -188,6 +191,15 @@ def load_lightgbm() -> ModuleType:
     except OSError as error:
         raise BadInput(NO_OPENMP) from error
     return lightgbm
+
+
+def _in_own_thread(call: Callable[[], Any]) -> Any:
+    """OpenMP keeps its workers for as long as the calling thread lives, and a forked process waits for them for ever.
+
+    A new thread has none from before a fork, and leaves none behind.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(call).result()
 
 
 def _rounds(recipe: Settings, shape: Shape) -> list[int]:

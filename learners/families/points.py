@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, logit, rel_entr
 
 from ...schemas.brief import Effort
 from ...schemas.contract import Contract
@@ -18,7 +18,6 @@ from ..points.settings import check_settings
 from .linear import MOST_CURVES, Linear
 
 BIN_PRICE = 0.0015  # what a bin must take off the mean squared error of the log-odds
-LEAST_SHARE = 0.005  # of the rows, in a bin that is not for blanks
 SCALE_SETTINGS = ("base", "odds", "double")
 
 
@@ -62,17 +61,14 @@ class Points(Learner):
             binned[:, index] = np.append(bins[:-1], np.nan)[self._cells(X, index, cuts)]
         settings = {"curves": X.shape[1] <= MOST_CURVES, "pooling": 2.0, "shrinkage": 1}
         smooth = Linear(settings, self.levels, 2, features=self.features).fit(binned, y, weight)
-        chance = smooth.predict(binned)[:, 1]
-        # An error matters most where the outcome is in doubt.
-        doubt = chance * (1 - chance) * (1 if weight is None else weight) + 1e-12
-        doubt /= doubt.sum()
+        chance = smooth.predict(binned)[:, 1].clip(1e-9, 1 - 1e-9)
         terms = []
         for curve in smooth.formula().curves:
             index = curve.feature
             if index in by_hand:
                 cuts, bins = by_hand[index]
                 terms.append(_term(index, cuts, bins, _effects_at(curve, np.append(bins[:-1], np.nan))))
-            elif term := self._best_term(curve, X, doubt):
+            elif term := self._best_term(curve, X, chance, weight):
                 terms.append(term)
         if not terms:  # no input helps: the card gives every case the same points
             cells = np.zeros((self.levels[0] or 1) + 1, int)
@@ -80,16 +76,18 @@ class Points(Learner):
         self.terms_ = terms
         self._set_points(X, weight, float(np.average(y, weights=weight)))
 
-    def _best_term(self, curve: Curve, X: np.ndarray, doubt: np.ndarray) -> Term | None:
+    def _best_term(self, curve: Curve, X: np.ndarray, chance: np.ndarray, weight: np.ndarray | None) -> Term | None:
         """None where the input is not worth a second bin."""
-        index, price = curve.feature, self.settings["bin_price"]
+        index, by_row = curve.feature, _effects_at(curve, X[:, curve.feature])
+        costs = _error_costs(by_row, chance, weight)
+        price = self.settings["bin_price"] / costs.sum()
         cuts = candidate_cuts(X[:, index]) if curve.knots else []
         cells, size = self._cells(X, index, cuts), (self.levels[index] or len(cuts) + 1) + 1
-        weights, totals = (np.bincount(cells, doubt * part, size) for part in (1, _effects_at(curve, X[:, index])))
+        weights, totals = (np.bincount(cells, costs * part, size) / costs.sum() for part in (1, by_row))
         effects = _means(totals, weights)
         order = np.arange(size - 1) if curve.knots else np.argsort(effects[:-1], kind="stable")
         bins = np.empty(size, np.intp)
-        bins[order] = best_steps(effects[order], weights[order], price, LEAST_SHARE)
+        bins[order] = best_steps(effects[order], weights[order], price)
         bins[-1] = bins[:-1].max() + 1
         means = _means(np.bincount(bins, totals), np.bincount(bins, weights))
         if weights @ (means[bins] - totals.sum()) ** 2 <= price:
@@ -180,6 +178,22 @@ def _effects_at(curve: Curve, values: np.ndarray) -> np.ndarray:
     if not curve.knots:
         return effects[codes_with_blank(values, len(effects) - 1)]
     return np.where(np.isnan(values), effects[-1], np.interp(values, curve.knots, effects[:-1]))
+
+
+def _error_costs(effects: np.ndarray, chance: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
+    """What a squared error in one input's effect costs on each row. They add up to about 1, or more if it is decisive.
+
+    A small error matters most where the outcome is in doubt. But the input itself may be what leaves no doubt, so each
+    row is priced by the likelihood that it would lose if the input were left off the card.
+    """
+    cases = np.ones(len(chance)) if weight is None else weight
+    doubt = chance * (1 - chance)
+    lost = effects - np.average(effects, weights=doubt * cases)
+    without = expit(logit(chance) - lost).clip(1e-12, 1 - 1e-12)
+    divergence = rel_entr(chance, without) + rel_entr(1 - chance, 1 - without)
+    # As the lost effect shrinks, this ratio tends to the doubt.
+    costs = np.divide(2 * divergence, lost**2, out=doubt.copy(), where=np.abs(lost) > 0.01)
+    return costs * cases / (doubt @ cases)
 
 
 def _term(index: int, cuts: list[float], bins: np.ndarray, effects: np.ndarray) -> Term:

@@ -7,6 +7,7 @@ import numpy as np
 
 MARKS = np.array([0, 0.005, 0.01, *np.linspace(0.02, 0.98, 33), 0.99, 0.995, 1])  # quantiles to cut between
 SAMPLE_ROWS = 50_000
+EMPTY = 1e-9  # of weights that add up to 1, no more than rounding
 
 
 def candidate_cuts(column: np.ndarray) -> list[float]:
@@ -33,14 +34,14 @@ def _roundest(low: float, high: float) -> float:
     return high
 
 
-def best_steps(effects: np.ndarray, weights: np.ndarray, price: float, least: float) -> np.ndarray:
-    """Each cell's step, counted from 0, where a step is a run of cells that weighs at least `least`.
+def best_steps(effects: np.ndarray, weights: np.ndarray, price: float) -> np.ndarray:
+    """Each cell's step, counted from 0, where a step is a run of cells that are not all empty.
 
     The steps minimise the weighted squared error of the effects about their step's mean, plus `price` for each.
     """
     weight, total = (np.append(0, np.cumsum(part)) for part in (weights, weights * effects))
     spans, sums = weight[:, None] - weight, total[:, None] - total  # by end, then start
-    costs = np.where(spans >= least, price - sums**2 / np.maximum(spans, least), np.inf)
+    costs = np.where(spans > EMPTY, price - sums**2 / np.maximum(spans, EMPTY), np.inf)
     best, start = np.zeros(len(weight)), np.zeros(len(weight), np.intp)
     for end in range(1, len(weight)):
         options = best[:end] + costs[end, :end]

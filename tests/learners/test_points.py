@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from crispflow.learners.families.points import BIN_PRICE, Points
+from crispflow.learners.features import code_count, encode, learn_feature
 from crispflow.learners.points.card import card_of
 from crispflow.schemas import BadInput
 
@@ -103,3 +105,17 @@ def test_a_brief_sets_the_scale_and_fixes_bins(model_of, loans):
 def test_a_wrong_setting_is_refused(evaluated, loans, setting, message):
     with pytest.raises(BadInput, match=message):
         evaluated(loans(200), "status", *POINTS, f"modelling.params.points={{{setting}}}")
+
+
+@pytest.mark.parametrize("share", [0.004, 0.03, 0.25])
+@pytest.mark.parametrize("written", [(0, 1), ("no", "yes"), (0, np.nan)])
+def test_the_card_keeps_an_input_that_leaves_no_doubt(share, written):
+    random = np.random.default_rng(0)
+    risk, flag = random.normal(size=8000), random.random(8000) < share
+    y = (flag | (random.logistic(size=8000) < risk - 2)).astype(int)
+    frame = pd.DataFrame({"risk": risk, "noise": random.normal(size=8000), "flag": np.where(flag, *written[::-1])})
+    features = [learn_feature(frame, name, None) for name in frame]
+    X = encode(frame, features)
+    card = Points({"bin_price": BIN_PRICE}, list(map(code_count, features)), 2, features=features).fit(X, y)
+    assert [term["feature"] for term in card.terms_] == [0, 2]
+    assert card.predict(X)[flag, 1].mean() > 0.75

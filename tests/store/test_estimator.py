@@ -1,11 +1,15 @@
 """A stored model in scikit-learn's tools."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.base import is_classifier, is_regressor
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.metrics import get_scorer, log_loss, roc_auc_score
 from sklearn.model_selection import cross_val_score
+
+from crispflow.schemas.errors import RejectedBatch
 
 
 @pytest.mark.parametrize(("bad", "good"), [("bad", "good"), (1, 0), (2, 10), (True, False)])
@@ -35,3 +39,21 @@ def test_a_number_model_works_in_permutation_importance_and_partial_dependence(m
     assert np.diff(curve.average[0]) / np.diff(curve.grid_values[0]) == pytest.approx(3, rel=0.1)
     with pytest.raises(TypeError, match="cannot be fitted again"):
         cross_val_score(model, rows, new.status, error_score="raise")
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+def test_a_batch_that_score_rejects_gives_a_warning_with_the_cause(linear_model, loans, method):
+    predict, usual = getattr(linear_model, method), loans(300, seed=1)
+    in_cents = usual.assign(income=usual.income * 100)
+    with pytest.raises(RejectedBatch):
+        linear_model.score(in_cents)
+    with pytest.warns(UserWarning, match=r"income is about \d+ times larger") as caught:
+        assert len(predict(in_cents)) == 300
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        predict(usual)
+
+
+@pytest.fixture(scope="module")
+def linear_model(model_of, loans):
+    return model_of(loans(400), "status", "modelling.models=linear")
