@@ -12,6 +12,7 @@ from .record import Estimate, Record
 from .rivals import Rival
 
 Decision = Literal["go", "review", "no-go"]
+FLATTERING_LOOKS = 5
 
 
 class Rows(Record):
@@ -152,10 +153,12 @@ class Contest(Record):
     """The challenger against the champion."""
 
     champion: int
+    is_earlier: bool = False  # it is an earlier champion, which beat a challenger that the present one did not
     metric: str
     fresh_rows: int  # holdout rows that the champion never saw
     paired_rows: int = 0  # of the paired test: fresh ones, and those that both versions held out
     forfeited: tuple[str, ...] = ()  # columns that the champion reads and may no longer
+    broken: tuple[str, ...] = ()  # settings of the new brief that the champion does not keep to
     champion_figure: Estimate | None = None
     challenger_figure: float | None = None
     champion_lead: Estimate | None = None  # set when the paired test ran
@@ -165,6 +168,25 @@ class Promotion(Record):
     promoted: bool
     reason: str
     contest: Contest | None = None
+
+
+class ReleaseFault(Record):
+    """Against the tested model, a fit did worse, lost an input that mattered, or leaned on an untested column."""
+
+    kind: Literal["worse", "lost", "untested"]
+    column: str | None = None
+
+
+class Release(Record):
+    """The release check: the stored model, loaded, on raw rows of the holdout."""
+
+    fit: Literal["refit", "tested"]  # on all rows, or on the development rows as it was tested
+    passed: bool
+    faults: tuple[ReleaseFault, ...]  # of the fits that were not stored
+    rows: int
+    tested: float | None  # the run's metric on those rows
+    stored: float | None  # flattered by a refit, which has seen them
+    unread: str | None = None  # why the rows could not be read or built again
 
 
 class Seconds(Record):
@@ -210,8 +232,15 @@ class RunResult(Record):
     fairness: tuple[GroupFigures, ...] = ()
     audit: Audit | None = None
     checks: tuple[Check, ...]
+    release: Release | None = None  # None in versions from before the check
+    looks: int = 1  # the versions tested on much the same holdout, with this one
     promotion: Promotion
     fingerprint: str
     libraries: dict[str, str]
     seconds: Seconds
     report: str
+
+    @property
+    def is_flattered(self) -> bool:
+        """Whether so many versions have met this holdout that the choices between them have been fitted to it."""
+        return self.looks >= FLATTERING_LOOKS

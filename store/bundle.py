@@ -73,6 +73,16 @@ def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, mar
     read_bundle(staging)
 
 
+def as_loaded(predictor: Predictor, contract: Contract) -> tuple[Predictor, Contract]:
+    """What `read_bundle` would give back, with no file written."""
+    state, arrays = pack(predictor.state())
+    return Predictor.restore(unpack(state.encode(), arrays)), Contract.model_validate_json(contract.model_dump_json())
+
+
+def read_contract(folder: Path) -> Contract:
+    return Contract.model_validate_json(read_verified(folder, read_manifest(folder), "contract.json"))
+
+
 def read_bundle(folder: Path) -> StoredModel:
     manifest = read_manifest(folder)
 
@@ -81,7 +91,7 @@ def read_bundle(folder: Path) -> StoredModel:
 
     parts = [read(name) for name in (["model.skops"] if manifest.format == 1 else ["model.json", "model.npz"])]
     probe = Probe.model_validate_json(read("probe.json"))
-    contract = Contract.model_validate_json(read("contract.json"))
+    contract = read_contract(folder)
     try:
         predictor = Predictor.restore((format1.read_state if manifest.format == 1 else unpack)(*parts))
         agrees = probe.agrees_with(predictor, contract)

@@ -31,11 +31,15 @@ class Registry(Record):
         return self.model_copy(update={"champion": champion, "history": (*self.history, entry)})
 
     def earlier_champion(self) -> int | None:
-        """Each rollback undoes one promotion, so that two in a row go back two."""
+        line = self.succession()
+        return line[-2] if len(line) > 1 else None
+
+    def succession(self) -> list[int]:
+        """The champions, oldest first. Each rollback undoes one promotion, so that two in a row go back two."""
         line: list[int] = []
         for entry in self.history:
             if entry.action == "promote":
                 line.append(entry.version)
             elif entry.action == "rollback":
                 del line[-1:]
-        return line[-2] if len(line) > 1 else None
+        return line

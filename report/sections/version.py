@@ -3,14 +3,31 @@
 from collections.abc import Iterator
 
 from ...schemas.brief_file import to_toml
+from ...schemas.findings import Code
 from ...schemas.secrets import hide_password
 from ..blocks import Block, CodeBlock, Details, Heading, TableBlock, Text
-from ..figures import count, format_figure, interval, listed, metric_title, short
+from ..figures import count, format_figure, interval, listed, metric_in_text, metric_title, short
+from ..findings import finding_text
 from ..report_data import ReportData
 from . import Phase, section
 
 LONGEST_BRIEF = 6000
 GIVEN = "A DataFrame given in Python"
+
+
+@section(Phase.DEPLOYMENT, 29)
+def release(report: ReportData) -> Iterator[Block]:
+    result = report.result
+    if (check := result.release) is None:
+        return
+    yield Heading(f"The stored model {'passed' if check.passed else 'failed'} the release check")
+    stored, tested = (format_figure(result.metric, value) for value in (check.stored, check.tested))
+    fit = "a refit on all rows, so it has seen these" if check.fit == "refit" else "the tested model itself"
+    yield Text(
+        f"It was loaded, and scored {count(check.rows, 'holdout row')} as it will score new ones: "
+        f"{metric_in_text(result.metric)} {stored}, against {tested} in the test. It is {fit}."
+    )
+    yield from (finding_text(finding) for finding in result.findings if finding.code == Code.RELEASE)
 
 
 @section(Phase.DEPLOYMENT, 30)
@@ -24,7 +41,7 @@ def promotion(report: ReportData) -> Iterator[Block]:
     rows = [
         [f"Challenger, version {result.version}", format_figure(name, contest.challenger_figure), ""],
         [
-            f"Champion, version {contest.champion}",
+            f"{'Earlier champion' if contest.is_earlier else 'Champion'}, version {contest.champion}",
             format_figure(name, theirs.value),
             "" if theirs.low is None else interval(name, theirs),
         ],

@@ -1,8 +1,6 @@
 """The plan: what is done to the columns and rows. Each `auto` is settled here, on development rows, with its reason."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +8,7 @@ import pandas as pd
 from ...learners.features import DatePart, part_codes
 from ...learners.preparation import Recipe
 from ...schemas.brief import Brief, Missing, PreparationSettings, Reducer
-from ...schemas.contract import Contract, Target
+from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
 from ...schemas.results import Deletion
 from ...selection.dataset import Dataset
@@ -20,6 +18,7 @@ from ...selection.summaries import MOST_SUMMARIES
 from ...tables import find_column
 from ...tables.building import made_from
 from .missing import contrast, weigh_deletion
+from .monotone import directions
 from .summaries import optional_summaries
 
 CYCLE_DAYS: dict[DatePart, int] = {"month": 365, "weekday": 7, "hour": 1}
@@ -64,7 +63,7 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
             inputs=inputs,
             reduce=reduce,
             max_inputs=settings.max_inputs,
-            monotone=tuple(_directions(brief, contract, target)),
+            monotone=tuple(directions(brief, contract, target)),
             exposure=next(iter(contract.named("exposure")), None),
             stakes=_stakes(brief, contract),
             missing_codes=tuple((column.name, column.missing_codes) for column in numbers if column.missing_codes),
@@ -124,19 +123,6 @@ def _stakes(brief: Brief, contract: Contract) -> tuple[str, ...]:
                 f"evaluation.costs reads {name}, which is kept from the model, and may not decide a case.{remedy}"
             )
     return tuple(stakes)
-
-
-def _directions(brief: Brief, contract: Contract, target: Target) -> Iterator[tuple[str, Literal["up", "down"]]]:
-    for name, direction in brief.modelling.monotone.items():
-        column = contract.by_name()[find_column(name, contract, "the table", "modelling.monotone")]
-        if target.task == "multiclass":
-            raise BadInput(f"{target.name} has many classes, so no input can raise it. Remove modelling.monotone.")
-        if column.type != "number":
-            raise BadInput(
-                f"modelling.monotone names {column.name}, which was read as {column.type}, and only a number has a "
-                f"direction. Remove it there, or set data.columns.{column.name}.type to number."
-            )
-        yield column.name, direction
 
 
 def _recurring_parts(dates: pd.Series) -> list[DatePart]:

@@ -1,6 +1,7 @@
 """Whether a new version takes the champion's place."""
 
 from dataclasses import dataclass
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -8,43 +9,30 @@ import pandas as pd
 
 from ...measures.intervals import estimates, leads
 from ...measures.metrics import METRICS, measure
-from ...measures.objective import Objective
 from ...measures.outcome import Outcome
-from ...schemas.brief import Brief
 from ...schemas.errors import BadInput
 from ...schemas.results import Contest, Decision, Estimate, Promotion
-from ...selection.folds import TrainingPlan, prepare_training
+from ...selection.folds import prepare_training
 from ...selection.identity import source_keys
 from ...selection.splits import before, known_at
 from ...selection.threads import workers_for
-from ...selection.trial import Trial
 from ...store import Project
 from ...store.bundle import read_bundle
 from ...store.fingerprints import brief_digest, row_hashes
 from ...store.model import StoredModel
 from ...store.version_rows import VersionRows, read_old_hashes, read_version_rows
-from ...tables import conform, name_key, quoted
-from ...tables.building import Builder, made_from
-from ..data_understanding.records import Understanding
-from ..evaluation.holdout import Holdout
+from ...tables import conform, quoted
+from ...tables.building import Builder
+from ...tables.names import joined
+from .forfeits import broken_settings, refused_columns
 from .pairing import NO_PLACES, held_by_both, in_classes_of, is_same_target, seen_by
+from .raw_rows import related_sources
+from .run import Run
 
 LEAST_ROWS = 50  # for a paired test
 AMPLE_ROWS = 200
 STRETCHES = 3
-REFUSED = ("dropped", "id", "group", "protected")
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Challenger:
-    brief: Brief
-    objective: Objective
-    understanding: Understanding
-    chosen: Trial
-    plan: TrainingPlan
-    holdout: Holdout
-    fingerprint: str
-    decision: Decision
+MOST_EARLIER = 20  # champions that a challenger meets; of more, they are taken at even steps from the first
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,79 +43,102 @@ class Champion:
     outcome: Outcome | None  # on the challenger's holdout; None if it cannot score that
 
 
-def judge_promotion(project: Project, version: int, challenger: Challenger) -> Promotion:
-    if challenger.decision == "review":
+def judge_promotion(project: Project, version: int, challenger: Run, fingerprint: str, decision: Decision) -> Promotion:
+    if decision == "review":
         return Promotion(promoted=False, reason="While a question is open, a version is promoted only by force.")
-    if challenger.decision == "no-go":
+    if decision == "no-go":
         return Promotion(promoted=False, reason="A no-go is stored, but never promoted unless forced.")
     override = f"“crispflow promote {version}” overrides this."
-    if (earlier := project.repeat_of(challenger.fingerprint, brief_digest(challenger.brief))) is not None:
+    if (earlier := project.repeat_of(fingerprint, brief_digest(challenger.brief))) is not None:
         return Promotion(promoted=False, reason=f"The data and the brief are those of version {earlier}. {override}")
     wins, reason, contest = _against_champion(project, challenger)
+    if wins and (better := _clearly_better_before(project, challenger)):
+        wins, (reason, contest) = False, better
     if wins and challenger.brief.deployment.promote == "manual":
         reason = f"{reason} Promotion is manual, so it waits for “crispflow promote {version}”."
         return Promotion(promoted=False, reason=reason, contest=contest)
     return Promotion(promoted=wins, reason=reason if wins else f"{reason} {override}", contest=contest)
 
 
-def _against_champion(project: Project, challenger: Challenger) -> tuple[bool, str, Contest | None]:
+def _against_champion(project: Project, challenger: Run) -> tuple[bool, str, Contest | None]:
     if (number := project.registry().champion) is None:
         return True, "It is a go, and there was no champion.", None
-    folder, title = project.path_of(number), f"the champion, version {number},"
+    title = f"the champion, version {number},"
     try:
-        model, rows = read_bundle(folder), read_version_rows(folder)
+        champion = _load(project.path_of(number), challenger)
     except BadInput:
         return True, f"It is a go, and {title} is damaged and cannot be loaded.", None
-    if not is_same_target(model.target, challenger.objective.target):
+    if champion is None:
         return False, f"The target or its positive class differs from that of the champion, version {number}.", None
-    champion = Champion(model, folder, rows, _on_holdout(model, challenger))
-    contest = _paired(champion, challenger)
-    if forfeited := _forfeited(model, challenger):
-        reason = f"It is a go, and {title} forfeits: it reads {quoted(forfeited)}, which this version may not use."
-        return True, reason, contest.model_copy(update={"forfeited": tuple(forfeited)})
+    contest, (columns, settings) = _paired(champion, challenger), _forfeits(champion, challenger)
+    if columns or settings:
+        causes = [f"it reads {quoted(columns)}, which this version may not use"] if columns else []
+        causes += [f"it does not keep to the new brief's {joined(settings)}"] if settings else []
+        contest = contest.model_copy(update={"forfeited": tuple(columns), "broken": tuple(settings)})
+        return True, f"It is a go, and {title} forfeits: {', and '.join(causes)}.", contest
     if contest.champion_lead is None:
         wins, reason = _by_stored_figure(champion, challenger, contest)
         is_better = False
     else:
-        lead, figure = contest.champion_lead, contest.champion_figure or Estimate(value=None)
+        lead = contest.champion_lead
         wins, is_better = not (lead.low or 0) > 0, (lead.high or 0) < 0
         standing = "clearly worse" if is_better else "not clearly better" if wins else "clearly better"
-        reason = (
-            f"On the {contest.paired_rows:,} holdout rows that neither was fitted on, {title} is "
-            f"{standing}: {METRICS[contest.metric].in_text} {figure.value or 0:,.4g} "
-            f"against {contest.challenger_figure or 0:,.4g}."
-        )
+        reason = _standing(title, standing, contest)
     if wins and not is_better and _has_newer_data(champion, challenger):
         return False, f"{reason} A tie goes to the newer data, which is the champion's.", contest
     return wins, reason, contest
 
 
-def _forfeited(champion: StoredModel, challenger: Challenger) -> list[str]:
-    """The columns that the champion reads, and that the table has lost or that the brief or a guard now refuses."""
-    old, new = champion.contract.by_name(), challenger.understanding.contract.columns
-    now = {name_key(name): column for column in new for name in (column.name, column.source_name)}
-    dropped, forfeited = set(map(name_key, challenger.brief.data.drop)), []
-    for name in made_from(champion.contract, champion.inputs):
-        was = old[name]
-        column = now.get(name_key(was.source_name)) or now.get(name_key(name))
-        if was.is_summary:  # which summaries are worth keeping is settled afresh in each run
-            is_lost = name_key(name) in dropped
-        elif column is None:
-            is_lost = was.built is None
-        else:
-            is_lost = column.role in REFUSED and (was.role not in REFUSED or column.role == "protected")
-        forfeited += [name] * is_lost
-    return forfeited
+def _clearly_better_before(project: Project, challenger: Run) -> tuple[str, Contest] | None:
+    """An earlier champion that still meets the brief and beats the challenger.
+
+    Without this, each challenger could be a little worse than the last, and none clearly.
+    """
+    registry = project.registry()
+    earlier = [number for number in dict.fromkeys(registry.succession()) if number != registry.champion]
+    for number in earlier[:: max(1, ceil(len(earlier) / MOST_EARLIER))]:
+        try:
+            champion = _load(project.path_of(number), challenger)
+        except BadInput:
+            continue
+        if champion is None or any(_forfeits(champion, challenger)):
+            continue
+        contest = _paired(champion, challenger)
+        if contest.champion_lead and (contest.champion_lead.low or 0) > 0:
+            reason = _standing(f"version {number}, an earlier champion,", "clearly better", contest)
+            return reason, contest.model_copy(update={"is_earlier": True})
+    return None
 
 
-def _on_holdout(champion: StoredModel, challenger: Challenger) -> Outcome | None:
-    rows, ours = challenger.holdout.rows, challenger.holdout.outcome
+def _standing(title: str, standing: str, contest: Contest) -> str:
+    theirs = contest.champion_figure or Estimate(value=None)
+    return (
+        f"On the {contest.paired_rows:,} holdout rows that neither was fitted on, {title} is {standing}: "
+        f"{METRICS[contest.metric].in_text} {theirs.value or 0:,.4g} against {contest.challenger_figure or 0:,.4g}."
+    )
+
+
+def _load(folder: Path, challenger: Run) -> Champion | None:
+    """None if it predicts something else."""
+    model, rows = read_bundle(folder), read_version_rows(folder)
+    if not is_same_target(model.target, challenger.objective.target):
+        return None
+    return Champion(model, folder, rows, _on_holdout(model, challenger))
+
+
+def _forfeits(champion: Champion, challenger: Run) -> tuple[list[str], list[str]]:
+    """The columns that it may no longer read, and the settings that it breaks."""
+    return refused_columns(champion.model, challenger), broken_settings(champion.model, champion.outcome, challenger)
+
+
+def _on_holdout(champion: StoredModel, challenger: Run) -> Outcome | None:
+    rows, ours = challenger.evaluation.holdout.rows, challenger.evaluation.holdout.outcome
     built = [column.name for column in challenger.understanding.contract.columns if column.built]
     try:
         frame = rows.columns(name for name in rows.table if name not in built)
-        frame = (
-            Builder(champion.contract, champion.brief, challenger.brief.related).conform(frame, champion.inputs).frame
-        )
+        sources = related_sources(challenger.brief, challenger.understanding)
+        tables = {name: sources[name] for name in champion.brief.keys_table | champion.brief.tables if name in sources}
+        frame = Builder(champion.contract, champion.brief, tables).conform(frame, champion.inputs).frame
     except BadInput:
         return None
     outputs = champion.predictor.outputs(frame)
@@ -135,9 +146,9 @@ def _on_holdout(champion: StoredModel, challenger: Challenger) -> Outcome | None
     return ours.of_rival(*in_classes_of(champion.target, challenger.objective.target, outputs, answers, ours.actual))
 
 
-def _paired(champion: Champion, challenger: Challenger) -> Contest:
+def _paired(champion: Champion, challenger: Run) -> Contest:
     """On the rows that neither was fitted on. Where those are too few, each version's own holdout figure is given."""
-    metric, ours, stored = challenger.objective.metric, challenger.holdout.outcome, champion.rows
+    metric, ours, stored = challenger.objective.metric, challenger.evaluation.holdout.outcome, champion.rows
     fresh, are_later = _fresh_rows(champion, challenger)
     common, at = NO_PLACES
     # Its stored answers are those of an older fit, so under a time split they only make up for too few later rows.
@@ -153,7 +164,7 @@ def _paired(champion: Champion, challenger: Challenger) -> Contest:
     theirs, ours = ours.of_rival(outputs, answers).on(places), ours.on(places)
     if len(places) < LEAST_ROWS or measure(metric, theirs) is None:
         return _unpaired(champion.model, challenger, int(fresh.sum()))
-    groups, seed = challenger.holdout.rows.take(places).groups, challenger.brief.modelling.seed
+    groups, seed = challenger.evaluation.holdout.rows.take(places).groups, challenger.brief.modelling.seed
     lead = leads(metric, theirs, [ours], groups, seed)[0]
     if (lead.low or 0) > 0 and challenger.understanding.split.kind == "time" and not len(common):
         ours = _refitted(challenger, places, are_later)
@@ -169,9 +180,9 @@ def _paired(champion: Champion, challenger: Challenger) -> Contest:
     )
 
 
-def _fresh_rows(champion: Champion, challenger: Challenger) -> tuple[np.ndarray, bool]:
+def _fresh_rows(champion: Champion, challenger: Run) -> tuple[np.ndarray, bool]:
     """The holdout rows that the champion never saw, and whether they all come after those that it did."""
-    split, times = challenger.understanding.split, challenger.holdout.rows.time
+    split, times = challenger.understanding.split, challenger.evaluation.holdout.rows.time
     nothing = np.zeros(len(split.holdout), dtype=bool)
     if champion.outcome is None:
         return nothing, False
@@ -185,7 +196,7 @@ def _fresh_rows(champion: Champion, challenger: Challenger) -> tuple[np.ndarray,
     return unseen | (times > until), False
 
 
-def _fitted_until(champion: Champion, challenger: Challenger) -> float | None:
+def _fitted_until(champion: Champion, challenger: Run) -> float | None:
     """The latest time that the champion learned from, by the challenger's time column."""
     model, rows = champion.model, challenger.understanding.split.all_rows
     if champion.rows:
@@ -200,42 +211,46 @@ def _fitted_until(champion: Champion, challenger: Challenger) -> float | None:
     return float(np.nanmax(rows.time[np.isin(row_hashes(frame), read_old_hashes(champion.folder))], initial=-np.inf))
 
 
-def _share_a_clock(rows: VersionRows, challenger: Challenger) -> bool:
+def _share_a_clock(rows: VersionRows, challenger: Run) -> bool:
     time, contract = challenger.understanding.split.time_column, challenger.understanding.contract
     return time is not None and rows.keys.time == source_keys([contract.by_name()[time]])
 
 
-def _has_newer_data(champion: Champion, challenger: Challenger) -> bool:
+def _has_newer_data(champion: Champion, challenger: Run) -> bool:
     if champion.rows is None or not _share_a_clock(champion.rows, challenger):
         return False
     return (champion.rows.keys.latest or 0) > (challenger.understanding.split.latest or 0)
 
 
-def _refitted(challenger: Challenger, places: np.ndarray, are_later: bool) -> Outcome:
+def _refitted(challenger: Run, places: np.ndarray, are_later: bool) -> Outcome:
     """The tested model stops where the holdout starts, and so lacks the newer rows that are the challenger's merit.
 
     Its setting is fitted afresh up to each stretch of the contest, and answers that stretch.
     """
     split, brief = challenger.understanding.split, challenger.brief
-    tested, workers, ours = split.holdout.take(places), workers_for(brief), challenger.holdout.outcome.on(places)
+    tested, workers, ours = (
+        split.holdout.take(places),
+        workers_for(brief),
+        challenger.evaluation.holdout.outcome.on(places),
+    )
     assert tested.time is not None
     starts = np.quantile(tested.time, np.arange(STRETCHES if are_later else 1) / STRETCHES, method="lower")
     outputs, answers = ours.outputs.copy(), ours.predicted.copy()
     for start in np.unique(starts):
         others = split.all_rows.take(~np.isin(split.all_rows.rows, tested.rows))
         rows = before(split.all_rows, start, split.horizon) if are_later else others
-        training = prepare_training(challenger.plan, rows, brief.modelling.seed, workers)
-        predictor, ahead = challenger.chosen.fit(training, workers), tested.time >= start
+        training = prepare_training(challenger.prepared.plan, rows, brief.modelling.seed, workers)
+        predictor, ahead = challenger.evaluation.chosen.fit(training, workers), tested.time >= start
         frame = tested.take(ahead).columns(tested.table)
         outputs[ahead] = predictor.outputs(frame)
         answers[ahead] = predictor.decide(frame, outputs[ahead])
     return ours.of_rival(outputs, answers)
 
 
-def _unpaired(champion: StoredModel, challenger: Challenger, fresh: int) -> Contest:
+def _unpaired(champion: StoredModel, challenger: Run, fresh: int) -> Contest:
     stored, metric = champion.result.holdout, challenger.objective.metric
     metric = metric if metric in stored else champion.result.metric
-    newer = challenger.holdout.estimates.get(metric, Estimate(value=None)).value
+    newer = challenger.evaluation.holdout.estimates.get(metric, Estimate(value=None)).value
     return Contest(
         champion=champion.version,
         metric=metric,
@@ -245,7 +260,7 @@ def _unpaired(champion: StoredModel, challenger: Challenger, fresh: int) -> Cont
     )
 
 
-def _by_stored_figure(champion: Champion, challenger: Challenger, contest: Contest) -> tuple[bool, str]:
+def _by_stored_figure(champion: Champion, challenger: Run, contest: Contest) -> tuple[bool, str]:
     stored, newer, metric = contest.champion_figure, contest.challenger_figure, METRICS[contest.metric]
     opening = (
         f"The champion, version {contest.champion}, could be tested on only {contest.fresh_rows} rows it never saw."
@@ -261,7 +276,7 @@ def _by_stored_figure(champion: Champion, challenger: Challenger, contest: Conte
     )
     if is_worse and champion.outcome is not None:
         # Rows that it has seen can only flatter the champion, so a failure on them counts.
-        holdout, seed = challenger.holdout, challenger.brief.modelling.seed
+        holdout, seed = challenger.evaluation.holdout, challenger.brief.modelling.seed
         lead = leads(contest.metric, champion.outcome, [holdout.outcome], holdout.rows.groups, seed)[0]
         if not (lead.low or 0) > 0:
             return True, f"{reason} But on this holdout, rows it has seen included, the champion is not clearly better."

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ...measures.outcome import Outcome
-from ...schemas.brief import VARIANCE_POWERS
+from ...schemas.brief import VARIANCE_POWERS, Brief
 from ...schemas.contract import Target
 from ...schemas.errors import BadInput
 from ...selection.identity import Identity, by_cells, hash_rows, source_keys, told_apart
 from ...store.bundle import read_bundle
 from ...store.version_rows import RowKeys, VersionRows, read_version_rows
+from ...tables import find_column
 from ...tables.building import made_from
 from ..data_understanding.grouping import is_stand_in
 from ..data_understanding.records import Understanding
@@ -34,7 +35,7 @@ class Pair:
     groups: np.ndarray | None
 
 
-def record_rows(understanding: Understanding, inputs: list[str], holdout: Holdout) -> dict[str, bytes]:
+def record_rows(brief: Brief, understanding: Understanding, inputs: list[str], holdout: Holdout) -> dict[str, bytes]:
     """The files in which a version keeps its rows."""
     split, contract, outcome = understanding.split, understanding.contract, holdout.outcome
     frame, columns = split.all_rows.table, contract.by_name()
@@ -67,7 +68,7 @@ def record_rows(understanding: Understanding, inputs: list[str], holdout: Holdou
         costs=outcome.costs,
         stakes=outcome.stakes,
     )
-    return rows.files(_scores(understanding, holdout))
+    return rows.files(_scores(brief, understanding, holdout))
 
 
 def pair_versions(first: Path, second: Path) -> Pair:
@@ -127,22 +128,24 @@ def seen_by(earlier: VersionRows, understanding: Understanding) -> np.ndarray:
         hashes = hash_rows(frame, understanding.contract.columns, identity.columns)
         if hashes is not None and not identity.alike_by_chance:
             seen |= np.isin(hashes, fitted)
-    if keys.identity.alike_by_chance and (again := _identities(earlier, understanding)) is not None:
+    if keys.identity.alike_by_chance and (again := identities_for(earlier, understanding)) is not None:
         seen |= np.isin(again, earlier.fitted)
     return seen[split.holdout.rows]
 
 
 def held_by_both(earlier: VersionRows, target: Target, understanding: Understanding) -> Places:
     """The places of the common rows in this table's holdout, and in the earlier version's."""
-    if (identities := _identities(earlier, understanding)) is None:
+    if (identities := identities_for(earlier, understanding)) is None:
         return NO_PLACES
     holdout = understanding.split.holdout
     return _common(identities[holdout.rows], holdout.y, earlier, target, understanding.target)
 
 
-def _identities(earlier: VersionRows, understanding: Understanding) -> np.ndarray | None:
+def identities_for(earlier: VersionRows, understanding: Understanding) -> np.ndarray | None:
     """This table's rows as the earlier version would know them, if it can."""
     identity, rows = earlier.keys.identity, understanding.split.all_rows
+    if identity == understanding.identity and not identity.alike_by_chance:
+        return rows.identity
     if (hashes := hash_rows(rows.table, understanding.contract.columns, identity.columns)) is None:
         return None
     identities = told_apart(identity, hashes, rows.y)
@@ -158,6 +161,8 @@ def _common(identities: np.ndarray, actual: np.ndarray, earlier: VersionRows, ol
     _, ours, theirs = np.intersect1d(identities, earlier.held, return_indices=True)
     if not len(ours):
         return NO_PLACES
+    order = np.argsort(ours)  # the contest and `compare` then draw the same resamples, and agree
+    ours, theirs = ours[order], theirs[order]
     now, then = actual[ours], earlier.actual[theirs]
     then = _codes(old, new)[then] if len(new.labels) > 2 else then
     unrelated = np.random.default_rng(0).permutation(then)
@@ -173,11 +178,14 @@ def _codes(old: Target, new: Target) -> np.ndarray:
     return np.array([places.get(label, places.get(label.casefold(), -1)) for label in old.labels])
 
 
-def _scores(understanding: Understanding, holdout: Holdout) -> pd.DataFrame:
+def _scores(brief: Brief, understanding: Understanding, holdout: Holdout) -> pd.DataFrame:
     """The holdout under the names of a score file, with its target."""
     target, rows, outcome = understanding.target, holdout.rows, holdout.outcome
     columns: dict[str, object] = {"row": understanding.source_rows[rows.rows] + 1}
-    columns |= {title: rows.column(name).array for name, title in understanding.contract.carried().items()}
+    carried = understanding.contract.carried()
+    # A key that was only found, such as an e-mail address, may be personal, and is not needed beside a listed one.
+    listed = {find_column(name, understanding.contract, "the table", "data.id") for name in brief.data.id}
+    columns |= {title: rows.column(name).array for name, title in carried.items() if name in listed or not listed}
     if target.labels:
         labels = pd.Series(target.typed_labels()).array
         actual, answers = labels.take(outcome.actual), {"prediction": labels.take(outcome.predicted)}

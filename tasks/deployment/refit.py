@@ -1,21 +1,20 @@
-"""The stored model: the chosen setting, refitted on all rows."""
+"""The stored model: the chosen setting refitted on all rows, if that passes the release check."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...learners.predictor import Predictor
 from ...learners.reasons import find_drivers
-from ...schemas.brief import Brief
 from ...schemas.contract import Contract
 from ...schemas.explanation import Driver
+from ...schemas.results import Release
 from ...selection.folds import Training, TrainingPlan, prepare_training
 from ...selection.threads import workers_for
-from ...selection.trial import Trial
 from ...store.bundle import Bundle
 from ...tables.building import made_from
-from ..data_understanding.records import Understanding
-from ..evaluation.holdout import Holdout
 from .pairing import record_rows
 from .reference import build_reference
+from .release_check import ReleaseCheck
+from .run import Run
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -23,23 +22,51 @@ class Refit:
     bundle: Bundle
     training: Training
     drivers: tuple[Driver, ...]
+    release: Release
 
 
-def refit_on_all_rows(
-    brief: Brief, chosen: Trial, plan: TrainingPlan, understanding: Understanding, holdout: Holdout
-) -> Refit:
-    split, target, seed, workers = understanding.split, understanding.target, brief.modelling.seed, workers_for(brief)
-    training, frame = prepare_training(plan, split.all_rows, seed, workers), split.all_rows.table
-    predictor = chosen.fit(training, workers)
-    typical, drivers = find_drivers(predictor, frame, target, seed, split.all_rows.weight)
+def refit_and_check(run: Run) -> Refit:
+    understanding, holdout, seed = run.understanding, run.evaluation.holdout, run.brief.modelling.seed
+    split = understanding.split
+    predictor, training, release = _fit_to_store(run)
+    typical, drivers = find_drivers(predictor, split.all_rows.table, understanding.target, seed, split.all_rows.weight)
     bundle = Bundle(
-        brief=brief,
+        brief=run.brief,
         contract=_stored_contract(understanding.contract, predictor),
         predictor=predictor,
         reference=build_reference(split, predictor, holdout, typical, seed),
-        row_files=record_rows(understanding, predictor.preparation.columns, holdout),
+        row_files=record_rows(run.brief, understanding, predictor.preparation.columns, holdout),
     )
-    return Refit(bundle, training, drivers)
+    return Refit(bundle, training, drivers, release)
+
+
+def _fit_to_store(run: Run) -> tuple[Predictor, Training, Release]:
+    """The first that passes: a refit, a refit without the columns that were never tested, or the tested fit."""
+    check, plan, contract = ReleaseCheck(run), run.prepared.plan, run.understanding.contract
+    predictor, training = _refit(run, plan)
+    verdict = check(predictor, _stored_contract(contract, predictor))
+    faults, fit = verdict.faults, "refit"
+    untested = {str(fault.column) for fault in faults if fault.kind == "untested"}
+    if untested and (recipe := plan.recipe.without(untested)).inputs:
+        predictor, training = _refit(run, replace(plan, recipe=recipe))
+        training.notes.dropped |= dict.fromkeys(untested, "it was blank or constant when the model was tested")
+        verdict = check(predictor, _stored_contract(contract, predictor))
+        faults += tuple(fault for fault in verdict.faults if fault not in faults)
+    if verdict.faults:
+        predictor, training, fit = run.evaluation.holdout.predictor, run.prepared.development, "tested"
+        verdict = check(predictor, _stored_contract(contract, predictor))
+    figures = {"tested": verdict.tested, "stored": verdict.stored, "unread": verdict.unread}
+    return (
+        predictor,
+        training,
+        Release(fit=fit, passed=not verdict.faults, faults=faults, rows=len(check.rows), **figures),
+    )
+
+
+def _refit(run: Run, plan: TrainingPlan) -> tuple[Predictor, Training]:
+    workers = workers_for(run.brief)
+    training = prepare_training(plan, run.understanding.split.all_rows, run.brief.modelling.seed, workers)
+    return run.evaluation.chosen.fit(training, workers), training
 
 
 def _stored_contract(contract: Contract, predictor: Predictor) -> Contract:

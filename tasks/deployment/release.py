@@ -3,38 +3,24 @@
 import time
 from dataclasses import dataclass, replace
 
-from ...measures.objective import Objective
 from ...report import ReportData, caution_sentences, render_html, render_markdown
-from ...schemas.brief import Brief
 from ...schemas.evidence import Evidence
 from ...schemas.explanation import Explanation
-from ...schemas.results import Promotion, Rows, RunResult, Seconds, SplitSummary
+from ...schemas.results import Decision, Promotion, Rows, RunResult, Seconds, SplitSummary
 from ...selection.folds import TUNING_ROWS
 from ...store import Project
 from ...store.bundle import library_versions, stage_bundle
-from ..data_preparation.prepare import Prepared
 from ..data_preparation.summary import deletion_findings, summarise_preparation
-from ..data_understanding.records import Understanding
-from ..evaluation.decision import Evaluation, model_findings
-from ..modelling.leaderboard import Leaderboard
-from .contest import Challenger, judge_promotion
+from ..evaluation.decision import model_findings
+from .contest import judge_promotion
+from .looks import count_looks
 from .refit import Refit
+from .release_findings import failed_release, release_findings
+from .run import Run
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Run:
-    """The records of the first five phases."""
-
-    brief: Brief
-    objective: Objective
-    understanding: Understanding
-    prepared: Prepared
-    leaderboard: Leaderboard
-    evaluation: Evaluation
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Release:
+class Stored:
     report: ReportData
     markdown: str
 
@@ -47,22 +33,11 @@ def store_version(
     project: Project,
     fingerprint: str,
     started: float,
-) -> Release:
+) -> Stored:
     """All under the project's lock: the report names its version, and the champion that it was compared with."""
-    verdict = run.evaluation
-    challenger = Challenger(
-        run.brief,
-        run.objective,
-        run.understanding,
-        verdict.chosen,
-        run.prepared.plan,
-        verdict.holdout,
-        fingerprint,
-        verdict.decision,
-    )
     with project.locked():
         version = project.next_version()
-        promotion = judge_promotion(project, version, challenger)
+        promotion = judge_promotion(project, version, run, fingerprint, _decision(run, refit))
         result = _result(run, refit, project, version, promotion, fingerprint, time.monotonic() - started)
         report = ReportData(
             run.brief, result, run.understanding.profile, explanation, evidence, contract=run.understanding.contract
@@ -73,7 +48,11 @@ def store_version(
         stage_bundle(project.path_of(version), refit.bundle, result, render_html(report), markdown)
         action = "promote" if promotion.promoted else "store"
         project.commit(project.registry().after(action, version, promotion.reason), new_version=version)
-    return Release(report, markdown)
+    return Stored(report, markdown)
+
+
+def _decision(run: Run, refit: Refit) -> Decision:
+    return run.evaluation.decision if refit.release.passed else "no-go"
 
 
 def _result(
@@ -82,13 +61,14 @@ def _result(
     understanding, leaderboard, evaluation = run.understanding, run.leaderboard, run.evaluation
     target, split, plan = understanding.target, understanding.split, run.prepared.plan
     chosen, holdout, predictor = evaluation.chosen, evaluation.holdout, refit.bundle.predictor
+    checks = (*evaluation.shown_checks, *failed_release(refit.release, run.objective.metric))
     sampled = any(len(fold.training) > TUNING_ROWS for fold in split.folds)
     return RunResult(
         name=run.brief.project,
         version=version,
-        decision=evaluation.decision,
+        decision=_decision(run, refit),
         promoted=promotion.promoted,
-        reasons=tuple(str(check) for check in evaluation.checks if not check.passed),
+        reasons=tuple(check.sentence for check in checks if not check.passed),
         questions=evaluation.questions,
         task=target.task,
         target=target.name,
@@ -118,6 +98,7 @@ def _result(
             *understanding.findings,
             *deletion_findings(plan, target),
             *model_findings(leaderboard.failures, holdout, run.objective),
+            *release_findings(refit.release),
         ),
         candidates=leaderboard.candidates,
         chosen=chosen.model,
@@ -135,7 +116,9 @@ def _result(
         rivals=evaluation.rivals,
         fairness=evaluation.fairness.groups,
         audit=evaluation.fairness.audit,
-        checks=evaluation.shown_checks,
+        checks=checks,
+        release=refit.release,
+        looks=count_looks(project, understanding),
         promotion=promotion,
         fingerprint=fingerprint,
         libraries=library_versions(),

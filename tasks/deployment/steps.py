@@ -6,7 +6,7 @@ from ..step import step
 from . import evidence, explanation, refit, release
 
 table_fingerprint = step(fingerprints.table_fingerprint)
-refit_on_all_rows = step(refit.refit_on_all_rows)
+refit_and_check = step(refit.refit_and_check)
 explain_model = step(explanation.explain_model)
 gather_evidence = step(evidence.gather_evidence)
 store_version = step(release.store_version)
