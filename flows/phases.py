@@ -20,8 +20,8 @@ from ..tasks.data_preparation.steps import decide_plan, prepare_data, publish_pr
 from ..tasks.data_preparation.summaries import drop_repeated_summaries
 from ..tasks.data_understanding import Understanding
 from ..tasks.data_understanding.steps import publish_description, understand
-from ..tasks.deployment.release import Run
-from ..tasks.deployment.steps import explain_model, gather_evidence, publish_report, refit_on_all_rows, store_version
+from ..tasks.deployment.run import Run
+from ..tasks.deployment.steps import explain_model, gather_evidence, publish_report, refit_and_check, store_version
 from ..tasks.evaluation import steps as evaluate
 from ..tasks.evaluation.decision import Evaluation
 from ..tasks.modelling.leaderboard import Leaderboard
@@ -128,7 +128,7 @@ def up_to_the_decision(brief: Brief, goals: EvaluationSettings, understanding: U
 def deployment(brief: Brief, run: Run, project: Project, fingerprint: str, started: float) -> ReportData:
     """Refit on all rows, store a version with its report, and promote it on go."""
     chosen, holdout = run.evaluation.chosen, run.evaluation.holdout
-    refit = refit_on_all_rows(brief, chosen, run.prepared.plan, run.understanding, holdout)
+    refit = refit_and_check(run)
     explanation = explain_model(chosen, refit, run.leaderboard.trials, run.prepared, run.objective)
     evidence = gather_evidence(run.understanding, holdout, run.objective, explanation)
     release = store_version(run, refit, explanation, evidence, project, fingerprint, started)

@@ -13,7 +13,8 @@ from ...measures.outcome import Outcome
 from ...schemas.brief import Brief, rough_days
 from ...schemas.building import Derived, Joined, Measured, Summary
 from ...schemas.contract import Column, Contract
-from ...schemas.criteria import GAP
+from ...schemas.criteria import GAP, Criterion
+from ...schemas.fairness import IMPACT_RATIO
 from ...schemas.findings import Code
 from ...store.model import StoredModel
 from ...tables import name_key
@@ -162,29 +163,36 @@ def _of_the_fit(model: StoredModel, run: Run) -> Iterator[str]:
 
 def _misses_a_criterion(model: StoredModel, outcome: Outcome | None, run: Run) -> bool:
     """One that it was not held to. Its own holdout judges it where that can, as it has seen some of the new one."""
-    result, objective, audit = model.result, run.objective, run.evaluation.fairness.audit
-    new = [
-        each
-        for each in (*objective.criteria, *objective.other_criteria)
-        if str(each) not in model.brief.evaluation.criteria
-    ]
-    for criterion in new:
-        if criterion.metric == GAP:
+    result, held_to = model.result, model.brief.evaluation.criteria
+    for criterion in (*run.objective.criteria, *run.objective.other_criteria):
+        if criterion.metric == IMPACT_RATIO:
+            is_met = _is_fair(model, outcome, run, criterion)
+        elif str(criterion) in held_to:
+            is_met = True
+        elif criterion.metric == GAP:
             chosen = next(candidate for candidate in result.candidates if candidate.model == result.chosen)
-            if not criterion.holds(max(0.0, (chosen.training or 0) - (chosen.validation or 0))):
-                return True
-        elif criterion in objective.criteria:
+            is_met = criterion.holds(max(0.0, (chosen.training or 0) - (chosen.validation or 0)))
+        else:
             stored = result.holdout.get(criterion.metric)
-            if not criterion.holds(stored.value if stored else outcome and measure(criterion.metric, outcome)):
-                return True
-    if audit is None or outcome is None:
+            is_met = criterion.holds(stored.value if stored else outcome and measure(criterion.metric, outcome))
+        if not is_met:
+            return True
+    return False
+
+
+def _is_fair(model: StoredModel, outcome: Outcome | None, run: Run, criterion: Criterion) -> bool:
+    """By its own audit or, where that was of other groups, on the new holdout."""
+    audit, own, rows = run.evaluation.fairness.audit, model.result.audit, run.evaluation.holdout.rows
+    assert audit
+    is_audited = (
+        own and own.favourable == audit.favourable and set(audit.protected or audit.unasked) <= set(own.columns)
+    )
+    if is_audited and own and own.accepted == audit.accepted and str(criterion) in model.brief.evaluation.criteria:
+        return True
+    if is_audited and any(group.pooled_ratio.value is not None for group in model.result.fairness):
+        groups = model.result.fairness
+    elif outcome:
+        groups = audit_groups(audit, rows.columns(audit.columns), outcome, run.objective.target, rows.groups)
+    else:
         return False
-    is_same_audit = result.audit and (result.audit.columns, result.audit.favourable) == (
-        audit.columns,
-        audit.favourable,
-    )
-    rows = run.evaluation.holdout.rows
-    groups = audit_groups(audit, rows.columns(audit.columns), outcome, objective.target, rows.groups)
-    return not all(
-        check.passed for check in impact_checks(audit, groups, new if is_same_audit else objective.other_criteria)
-    )
+    return all(check.passed and not check.in_doubt for check in impact_checks(audit, groups, [criterion]))

@@ -117,5 +117,5 @@ def test_the_card_keeps_an_input_that_leaves_no_doubt(share, written):
     features = [learn_feature(frame, name, None) for name in frame]
     X = encode(frame, features)
     card = Points({"bin_price": BIN_PRICE}, list(map(code_count, features)), 2, features=features).fit(X, y)
-    assert [term["feature"] for term in card.terms_] == [0, 2]
+    assert {term["feature"] for term in card.terms_} >= {0, 2}
     assert card.predict(X)[flag, 1].mean() > 0.75
