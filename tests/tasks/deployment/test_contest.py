@@ -96,7 +96,7 @@ def test_with_many_classes_a_new_class_does_not_shift_the_champions_answers(chal
 
 def test_last_months_customers_are_known_by_their_key(challenge, loans):
     customers = loans(2000).assign(customer_id=np.arange(2000) + 100, tenure=np.arange(2000) % 37)
-    promotion = challenge(customers.assign(tenure=customers.tenure + 1), "modelling.models=oner", champion=customers)
+    promotion = challenge(customers.assign(tenure=customers.tenure + 1), "preparation.max_inputs=2", champion=customers)
     assert (promotion.promoted, promotion.contest.fresh_rows, promotion.contest.paired_rows) == (False, 0, 600)
 
 
