@@ -19,7 +19,7 @@ from ..tasks.data_preparation.prepare import Prepared
 from ..tasks.data_preparation.steps import decide_plan, prepare_data, publish_preparation
 from ..tasks.data_preparation.summaries import drop_repeated_summaries
 from ..tasks.data_understanding import Understanding
-from ..tasks.data_understanding.steps import publish_description, understand
+from ..tasks.data_understanding.steps import publish_description, questions_on_holdout, understand
 from ..tasks.deployment.run import Run
 from ..tasks.deployment.steps import explain_model, gather_evidence, publish_report, refit_and_check, store_version
 from ..tasks.evaluation import steps as evaluate
@@ -105,7 +105,7 @@ def evaluation(
             brief, questions, chosen, board.baseline, prepared.plan, split.folds, objective
         )
     fairness = evaluate.audit_all_rows(brief, understanding.contract, objective, split, chosen, prepared.folds, held)
-    questions = (*questions, *fairness.questions)
+    questions = (*questions, *questions_on_holdout(brief, understanding), *fairness.questions)
     rivals = evaluate.compare_with_rivals(prepared, split, objective, held)
     checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today, questions, fairness, rivals)
     verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions, fairness, rivals)

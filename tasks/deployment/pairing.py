@@ -15,7 +15,7 @@ from ...store.bundle import read_bundle
 from ...store.version_rows import RowKeys, VersionRows, read_version_rows
 from ...tables import find_column
 from ...tables.building import made_from
-from ..data_understanding.grouping import is_stand_in
+from ..data_understanding import is_stand_in
 from ..data_understanding.records import Understanding
 from ..evaluation.holdout import Holdout
 

@@ -14,8 +14,8 @@ from ....measures.slices import break_down, loss_of
 from ....schemas.evidence import Breakdown, Evidence
 from ....schemas.explanation import Explanation
 from ....selection.splits import Split
+from ...data_understanding import PRIVATE
 from ...data_understanding.bands import describe_bands
-from ...data_understanding.profile import PRIVATE
 from ...data_understanding.records import Understanding
 from ...evaluation.holdout import Holdout
 from .cases import map_cases
