@@ -6,7 +6,6 @@ sides of whatever threshold a guard has.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -795,7 +794,7 @@ def holdout_used_again(draw: Draw) -> Case:
         draw,
         of_equal_inputs(draw, 12, 0.35),
         settings,
-        is_right=lambda seen: "flatter" in Path(seen.result.report).read_text(encoding="utf-8"),
+        is_right=lambda seen: cautions(seen, "flattered"),
     )
 
 
@@ -860,7 +859,11 @@ def under_a_capacity(draw: Draw, shift: float) -> Case:
 
     return draw.case(
         frame.assign(seen_on=dates(times), y=bad.astype(int)),
-        settings={"evaluation": {"costs": FIVE_TO_ONE, "capacity": 0.1}, "modelling": LINEAR},
+        settings={
+            "data": {"horizon": "0d"},
+            "evaluation": {"costs": FIVE_TO_ONE, "capacity": 0.1},
+            "modelling": LINEAR,
+        },
         misleads=promises_too_much,
     )
 

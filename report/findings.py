@@ -15,7 +15,7 @@ FIRST_QUESTIONS = 3
 LONGEST_MESSAGE = 400
 SEVERITIES = ("error", "warning", "info")
 # Within a severity these come first, since they say that the figures may mislead.
-GRAVEST = (Code.SUSPICIOUS, Code.LEAK, Code.DELETION_BIAS, Code.NOT_CHECKED, Code.TOO_FEW_ROWS)
+GRAVEST = (Code.SUSPICIOUS, Code.LEAK, Code.RELEASE, Code.DELETION_BIAS, Code.NOT_CHECKED, Code.TOO_FEW_ROWS)
 TITLES = {
     Code.LEAK: "Gives the answer away",
     Code.SUSPICIOUS: "Suspiciously good",
@@ -29,6 +29,7 @@ TITLES = {
     Code.IMBALANCE: "Uneven classes",
     Code.IMMATURE: "Unripe outcomes",
     Code.OUTLIER: "Wild value",
+    Code.RELEASE: "Release check",
     Code.TIME_COLUMN: "Time",
     Code.MERGED_LEVELS: "Merged spellings",
 }

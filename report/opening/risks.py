@@ -36,6 +36,12 @@ def caution_sentences(report: ReportData) -> tuple[str, ...]:
 
 def _about_the_model(report: ReportData) -> Iterator[Text]:
     result = report.result
+    if result.is_flattered:
+        text = (
+            f"{result.looks} versions have been tested on much the same holdout, so changes that were kept for "
+            "raising its figure partly fit its rows. Expect less of new cases, and judge by newer rows."
+        )
+        yield Text(text, "The figure is flattered.", "warn")
     yield from no_gain(report)
     yield from _worse_than_none(report)
     yield from _bias(report)

@@ -16,9 +16,11 @@ LONGEST_SENTENCE = 400
 
 @section(Phase.DEPLOYMENT, 10)
 def drivers(report: ReportData) -> Iterator[Block]:
-    found = report.explanation.drivers
+    found, release = report.explanation.drivers, report.result.release
     yield Text(
-        "After the test, the model was fitted once more on all rows and stored. The drivers, rules and tree here "
+        "The tested model was stored as it is. The drivers, rules and tree here describe it."
+        if release and release.fit == "tested"
+        else "After the test, the model was fitted once more on all rows and stored. The drivers, rules and tree here "
         "describe that refit. Every performance figure in this report comes from the holdout, before the refit."
     )
     yield Heading("What drives it")

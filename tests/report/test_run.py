@@ -193,6 +193,11 @@ def test_a_grade_that_is_riskier_than_it_says_is_a_caution(altered):
     )
 
 
+@pytest.mark.parametrize(("looks", "is_told"), [(4, False), (5, True)])
+def test_a_holdout_that_was_used_again_and_again_is_a_caution(altered, looks, is_told):
+    assert ("The figure is flattered." in first_screen(altered(looks=looks))) == is_told
+
+
 def test_an_over_fitted_winner_is_named_on_the_first_screen(reports, altered):
     rote = Candidate(model="forest", training=0.99, validation=0.8, fit="over-fitting", eligible=True)
     assert "over-fitted. Random forest scores 0.990" in first_screen(altered(candidates=(rote,)))

@@ -48,6 +48,25 @@ def test_under_a_capacity_the_cases_with_most_to_save_are_flagged(evaluated, len
     assert saving[outcome.predicted == 1].min() >= saving[outcome.predicted == 0].max()
 
 
+def orders(signal, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"risk": random.normal(size=3000), "amount": random.lognormal(4, 1.5, 3000).round(2)})
+    return frame.assign(fraud=(random.logistic(size=3000) < signal * frame.risk - 3.6) * 1)
+
+
+def test_a_saving_that_a_few_large_cases_hide_in_the_holdout_is_settled_on_all_rows(reported):
+    costs = 'evaluation.costs={false_positive="0.05 * amount", false_negative="amount"}'
+    results = [reported(orders(1.5, seed), "fraud", LINEAR, costs, "modelling.holdout=0.1").result for seed in range(2)]
+    assert any(policy.saving.low <= 0 for result in results for policy in result.money.policies[:2])
+    assert not any("may not pay" in caution for result in results for caution in result.cautions)
+
+
+def test_a_model_that_seldom_finds_a_case_worth_flagging_may_not_pay(reported):
+    costs = 'evaluation.costs={false_positive="0.3 * amount", false_negative="amount"}'
+    result = reported(orders(0.8, 0), "fraud", LINEAR, costs).result
+    assert any("may not pay" in caution for caution in result.cautions)
+
+
 @pytest.mark.parametrize(
     ("miss", "settings", "message"),
     [
