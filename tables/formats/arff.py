@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from ...schemas.errors import BadInput
 from ..blocks import Block, Request, block_rows
 from ..names import distinct_names
 from .limits import check_width
-from .text_files import numbered_lines, open_text
+from .text_files import check_lines, numbered_lines, open_text
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 TOKEN = re.compile(rf"{QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
@@ -45,11 +46,12 @@ class Attribute:
 def read_arff(path: Path, request: Request) -> Iterator[Block]:
     label = request.label
     with open_text(path, request) as stream:
+        check_lines(path, len(_attributes(_lines(stream, label), label)), label)
         # Any row may be the first with a weight, and every block must have the column.
+        stream.seek(0)
         ends = (_tokens(text) for _, text in numbered_lines(stream, label) if "}" in text and "@" not in text[:20])
         weighted = any(_has_weight(tokens) for tokens in ends)
-        stream.seek(0)
-        lines = ((line, tokens) for line, text in numbered_lines(stream, label) if (tokens := _tokens(text)))
+        lines = _lines(stream, label)
         attributes = _attributes(lines, label)
         wanted = [*attributes, Attribute(WEIGHT, True)] if weighted else attributes
         names = distinct_names([attribute.name for attribute in wanted])
@@ -65,6 +67,11 @@ def read_arff(path: Path, request: Request) -> Iterator[Block]:
             yield Block(columns, numbers, separator=",", weight=names[-1] if weighted else None)
             if len(piece) < size:
                 return
+
+
+def _lines(stream: TextIO, label: str) -> Iterator[tuple[int, list[str]]]:
+    stream.seek(0)
+    return ((line, tokens) for line, text in numbered_lines(stream, label) if (tokens := _tokens(text)))
 
 
 def _has_weight(tokens: list[str]) -> bool:

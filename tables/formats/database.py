@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 from importlib.util import find_spec
 from itertools import pairwise
 from os.path import expanduser, isfile
@@ -71,6 +72,8 @@ def read_duckdb(file: Path, request: Request) -> Iterator[Block]:
         with duckdb.connect(file, read_only=True, config={"autoinstall_known_extensions": False}) as connection:
             result = connection.sql(query or _only_table(connection.sql("show tables").fetchall(), request.label))
             reader = pa.RecordBatchReader.from_stream(result)
+            if any(getattr(field.type, "tz", None) for field in reader.schema):
+                reader = reader.cast(pa.schema(map(_in_utc, reader.schema)))
             yield from arrow_blocks(map(pa.table, reader), reader.schema)
         return
     except (duckdb.Error, pa.ArrowException, OSError) as error:
@@ -95,7 +98,7 @@ def _read_engine(engine: "Engine", url: str, request: Request) -> Iterator[Block
             if engine.name == "postgresql":
                 connection.execution_options(postgresql_readonly=True)
                 if engine.driver == "psycopg":
-                    _blank_endless_dates(connection.connection.driver_connection)
+                    _set_date_loaders(connection.connection.driver_connection)
             elif engine.name in MYSQL:
                 connection.exec_driver_sql("start transaction read only")
             query = query or _only_table(connection.exec_driver_sql(SQLITE_TABLES).all(), request.label)
@@ -159,8 +162,16 @@ def _only_table(rows: Sequence[Sequence[str]], label: str) -> str:
     return 'select * from "{}"'.format(names[0].replace('"', '""'))
 
 
-def _blank_endless_dates(connection: Any) -> None:
-    """PostgreSQL has dates that Python has not, such as infinity. They are read as blanks."""
+def _in_utc(field: pa.Field) -> pa.Field:
+    """DuckDB labels its instants with the machine's zone."""
+    return field.with_type(pa.timestamp(field.type.unit, "UTC")) if getattr(field.type, "tz", None) else field
+
+
+def _set_date_loaders(connection: Any) -> None:
+    """PostgreSQL has dates that Python has not, such as infinity. They are read as blanks.
+
+    A timestamptz is an instant with no clock of its own, so it is read in UTC, whatever the connection's zone.
+    """
     from psycopg import DataError
     from psycopg.types.datetime import DateLoader, TimestampLoader, TimestamptzLoader
 
@@ -169,8 +180,9 @@ def _blank_endless_dates(connection: Any) -> None:
         class Lenient(loader):
             def load(self, data: Any) -> Any:
                 try:
-                    return super().load(data)
-                except DataError:
+                    value = super().load(data)
+                    return value.astimezone(UTC) if getattr(value, "tzinfo", None) else value
+                except (DataError, OverflowError):
                     return None
 
         connection.adapters.register_loader(name, Lenient)

@@ -18,7 +18,7 @@ from ..names import name_key
 from .header import Header, Row, find_header, first_filled, head_rows, is_figure
 from .layout import data_rows, fit_rows
 from .limits import LONGEST_LINE, SHEET_COLUMNS, check_width
-from .text_files import open_text, read_line
+from .text_files import check_lines, open_text, read_line
 
 SEPARATORS = ",;\t|"
 SAMPLE_CHARACTERS = 1 << 16
@@ -42,6 +42,8 @@ def read_delimited(path: Path, request: Request) -> Iterator[Block]:
         head = first_filled(_every_row(stream, separator, request.label), request)
         header = find_header(head, request)
         width = max(mode(len(row.cells) for row in head), header.named_width)
+        check_width(width, request.label)
+        check_lines(path, width, request.label)
         pieces = _pieces(stream, separator, width, BLOCK_CHARACTERS, request.label)
         if separator == " " and request.reading.separator is None:
             pieces = (_with_every_cell(piece, header, request.label) for piece in pieces)

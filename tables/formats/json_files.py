@@ -12,7 +12,7 @@ from ..blocks import Block, Request, block_of_rows, block_rows, cell_text
 from ..names import distinct_names, name_key, quoted
 from .header import Row
 from .layout import table_of_rows
-from .limits import LONGEST_LINE, check_width
+from .limits import LONGEST_LINE, check_sparse, check_width
 from .nested import Fields
 from .packed import unpacked_size
 from .text_files import format_suffix, numbered_lines, open_text
@@ -25,29 +25,32 @@ Records = Callable[[], Iterable[tuple[int, dict[str, Any]]]]
 
 
 def read_json(path: Path, request: Request) -> Iterator[Block]:
+    size = unpacked_size(path, request.label)
     with open_text(path, request) as stream:
         start = stream.read(LONGEST_LINE).lstrip()
         if first := FIRST_KEYS.match(start):
             check_width(len(KEY.findall(first[0])), request.label)
         if _holds_lines(start, format_suffix(path)):
-            yield from _blocks(lambda: _lines(stream, request.label), request.label)
+            yield from _blocks(lambda: _lines(stream, request.label), size, request.label)
             return
-        rows = _table_in(_document(stream, unpacked_size(path), request.label), request)
+        rows = _table_in(_document(stream, size, request.label), size, request)
     if rows and all(isinstance(row, list) for row in rows):
-        check_width(max(map(len, rows)), request.label)
+        check_width(width := max(map(len, rows)), request.label)
+        check_sparse(len(rows), width, size, request.label)
         yield from table_of_rows([Row(line, list(map(cell_text, row))) for line, row in enumerate(rows, 1)], request)
     elif all(isinstance(row, dict) for row in rows):
-        yield from _blocks(lambda: enumerate(rows, start=1), request.label)
+        yield from _blocks(lambda: enumerate(rows, start=1), size, request.label)
     else:
         raise BadInput(
             f'{request.label} is not a table: give a list of objects, such as [{{"age": 31}}, {{"age": 45}}].'
         )
 
 
-def _blocks(records: Records, label: str) -> Iterator[Block]:
+def _blocks(records: Records, size: int, label: str) -> Iterator[Block]:
     fields = Fields((record for _, record in records()), label)
     if not fields.names:
         raise BadInput(f"{label} is empty.")
+    check_sparse(fields.records, len(fields.names), size, label)
     names, remaining = distinct_names(fields.names), iter(records())
     while piece := list(islice(remaining, block_rows(len(names)) // 4)):
         yield block_of_rows(names, [fields.row(record) for _, record in piece], (line for line, _ in piece))
@@ -94,7 +97,7 @@ def _document(stream: TextIO, size: float, label: str) -> Any:
     raise BadInput(f"{label} is not valid JSON: {fault}. Correct it, or export it again.")
 
 
-def _table_in(document: Any, request: Request) -> list[Any]:
+def _table_in(document: Any, size: int, request: Request) -> list[Any]:
     """The rows of a document: a list, any layout of pandas' to_json, or a list of objects under some key."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
@@ -102,7 +105,7 @@ def _table_in(document: Any, request: Request) -> list[Any]:
     if all(isinstance(document.get(key), list) for key in ("columns", "data")):
         return [document["columns"], *document["data"]]
     if values and all(isinstance(value, dict) for value in values) and not any(map(_lists_in, values)):
-        return values if _keyed_by_row(document, request) else _transposed(document, request.label)
+        return values if _keyed_by_row(document, request) else _transposed(document, size, request.label)
     if any(name_key(key) in request.expected and not isinstance(document[key], list | dict) for key in document):
         return [document]
     if len(lists := _lists_in(document)) > 1:
@@ -110,7 +113,7 @@ def _table_in(document: Any, request: Request) -> list[Any]:
     if lists:
         return next(iter(lists.values()))
     if values and all(isinstance(value, list) for value in values):
-        return _transposed({name: dict(enumerate(cells)) for name, cells in document.items()}, request.label)
+        return _transposed({name: dict(enumerate(cells)) for name, cells in document.items()}, size, request.label)
     return [document]
 
 
@@ -136,7 +139,8 @@ def _keyed_by_row(document: dict[str, dict[str, Any]], request: Request) -> bool
     return len(outer) > len(inner)
 
 
-def _transposed(columns: dict[str, dict[Any, Any]], label: str) -> list[dict[str, Any]]:
+def _transposed(columns: dict[str, dict[Any, Any]], size: int, label: str) -> list[dict[str, Any]]:
     check_width(len(columns), label)
     keys = dict.fromkeys(key for cells in columns.values() for key in cells)
+    check_sparse(len(keys), len(columns), size, label)
     return [{name: cells.get(key) for name, cells in columns.items()} for key in keys]

@@ -24,16 +24,21 @@ class Fields:
     def __init__(self, records: Iterable[dict[Any, Any]], label: str) -> None:
         self._whole: set[Any] = set()
         parents: dict[Any, Any] = {}  # for each column, the key of the record that it comes from
+        widths = Counter[Any]()
         filled: set[Any] = set()
+        self.records = 0
         for record in records:
+            self.records += 1
             check_width(len(record), label)
             flat = self._flat(record)
             if not flat.keys() <= filled:
                 filled.update(key for key, value in flat.items() if value is not None)
-            if not flat.keys() <= parents.keys():
-                parents |= {key: key[0] if isinstance(key, tuple) else key for key in flat}
-                self._whole.update(key for key, count in Counter(parents.values()).items() if count > MOST_FIELDS)
-                parents = {(top if top in self._whole else key): top for key, top in parents.items()}
+            if new := {key: key[0] if isinstance(key, tuple) else key for key in flat if key not in parents}:
+                parents |= new
+                widths.update(new.values())
+                if too_wide := {top for top in new.values() if widths[top] > MOST_FIELDS}:
+                    self._whole |= too_wide
+                    parents = {(top if top in self._whole else key): top for key, top in parents.items()}
                 check_width(len(parents), label)
         paths = [key if isinstance(key, tuple) else (key,) for key in parents]
         outer = {path[:depth] for path in paths for depth in range(1, len(path))}

@@ -5,7 +5,8 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -15,7 +16,7 @@ from ..names import quoted
 from .limits import check_unpacked
 
 GZIP = b"\x1f\x8b"
-SAMPLE_BYTES = 1 << 15
+PIECE_BYTES = 1 << 22
 
 
 def has_gzip(path: Path) -> bool:
@@ -33,21 +34,22 @@ def open_bytes(path: Path) -> Iterator[Any]:
         raise BadInput(f"{path.name} is not a whole gzip file. Export or copy it again.") from None
 
 
-def unpacked_size(path: Path) -> float:
-    """A gzip file states its size only up to 4 GB, so that is also judged from its start."""
-    size = path.stat().st_size
-    if not has_gzip(path) or size < 20:
-        return size
-    with path.open("rb") as raw:
-        start = raw.read(SAMPLE_BYTES)
-        raw.seek(-4, 2)
-        stated = int.from_bytes(raw.read(), "little")
-    try:
-        judged = size * len(zlib.decompressobj(wbits=31).decompress(start)) / len(start)
-    except zlib.error:
-        return size  # reading it will say what is wrong
-    # The end of a file that was cut off is no size, and deflate packs at most 1,032 to 1.
-    return judged if len(start) == size or stated > 1032 * size else max(judged, min(stated, 10 * judged))
+def unpacked_size(path: Path, label: str) -> int:
+    """Refuses a file that unpacks to too much."""
+    status = path.stat()
+    return _measured(path, label, status.st_size, status.st_mtime_ns) if has_gzip(path) else status.st_size
+
+
+@lru_cache
+def _measured(path: Path, label: str, *_version: int) -> int:
+    """By unpacking it, since a gzip file states only the size of its last member, and only up to 4 GB."""
+    size = 0
+    # Where it is damaged, reading it will say so.
+    with path.open("rb") as raw, gzip.open(raw) as unpacked, suppress(EOFError, zlib.error, gzip.BadGzipFile):
+        while piece := unpacked.read(PIECE_BYTES):
+            size += len(piece)
+            check_unpacked(size, raw.tell(), label)
+    return size
 
 
 @contextmanager
@@ -67,6 +69,7 @@ def unzipped(path: Path, suffixes: Collection[str], label: str) -> Iterator[Path
             if member.flag_bits & 1:
                 raise BadInput(f"{label} has a password. Unpack it, and name the table's file.")
             with archive.open(member) as raw, _copied(raw, member.filename) as copy:
+                check_unpacked(unpacked_size(copy, label), member.compress_size, label)  # it may be packed twice
                 yield copy
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
         raise BadInput(f"{label} is not a whole zip file of the usual kind. Unpack it, or copy it again.") from None

@@ -12,20 +12,17 @@ import pyarrow as pa
 
 from ...schemas.errors import BadInput
 from ..blocks import Block, Request, block_rows
-from .limits import MAX_COLUMNS, check_width
+from .limits import CELL_BYTES, MAX_COLUMNS, check_width
 from .nested import arrow_blocks
 
-CELL_BYTES = 8
 BUFFER_BYTES = 1 << 16
 FOOTER_BYTES = 1 << 25
+MARK = b"PAR1"
 NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_parquet(path: Path, request: Request) -> Iterator[Block]:
-    folders = list(takewhile(lambda folder: "=" in folder.name[1:], path.parents))
-    partitions = {
-        unquote(key): unquote(value) for key, value in (folder.name.split("=", 1) for folder in folders[::-1])
-    }
+    partitions = {unquote(key): unquote(value) for key, value in (name.split("=", 1) for name in _folders(path))}
     with _open(path, request.label) as file:
         batches = file.iter_batches(block_rows(file.metadata.num_columns)) if file.metadata.num_rows else []
         for block in arrow_blocks(map(pa.table, batches), file.schema_arrow):
@@ -35,6 +32,18 @@ def read_parquet(path: Path, request: Request) -> Iterator[Block]:
                 if name not in block.columns
             }
             yield replace(block, columns=block.columns | added)
+
+
+def partition_folders(path: Path) -> list[str]:
+    """The names of the folders that give a file columns, outermost first. Only a Parquet file has any."""
+    if not (folders := _folders(path)):
+        return []
+    with path.open("rb") as raw:
+        return folders if raw.read(len(MARK)) == MARK else []
+
+
+def _folders(path: Path) -> list[str]:
+    return list(takewhile(lambda name: "=" in name[1:], (folder.name for folder in path.parents)))[::-1]
 
 
 def parquet_size(path: Path) -> float:
@@ -50,7 +59,7 @@ def _open(path: Path, label: str) -> Iterator[Any]:
         try:
             raw.seek(-8, 2)
             footer, mark = int.from_bytes(raw.read(4), "little"), raw.read()
-            if footer > FOOTER_BYTES and mark == b"PAR1":
+            if footer > FOOTER_BYTES and mark == MARK:
                 raise BadInput(
                     f"{label} takes over {FOOTER_BYTES >> 20} MB to describe its columns and row groups, which is the "
                     f"limit. Export at most {MAX_COLUMNS:,} columns, in larger row groups."

@@ -19,10 +19,10 @@ from .arff import read_arff
 from .database import read_database, read_duckdb, read_sqlite
 from .delimited import read_delimited
 from .json_files import read_json
-from .limits import check_unpacked, check_width
+from .limits import check_width
 from .packed import gunzipped, has_gzip, open_bytes, unpacked_size, unzipped
 from .parquet import parquet_size, read_parquet
-from .statistical import read_statistical
+from .statistical import read_statistical, statistical_size
 from .text_files import format_suffix
 from .workbook import read_workbook
 
@@ -63,6 +63,7 @@ FORMATS = (
     Format(read_arff, TEXT_START + rb"(?:%[^\n]*\s+)*+(?i:@relation)\s", (".arff",), True),
     Format(_refuse_markup, TEXT_START + rb"(?i:<(?:\?xml|!doctype|html|table)\b)", (), True),
 )
+DATABASES = (read_sqlite, read_duckdb)
 BY_SUFFIX = {suffix: entry.reader for entry in FORMATS for suffix in entry.suffixes}
 
 
@@ -83,8 +84,13 @@ def _read_file(path: Path, request: Request) -> Iterator[Block]:
     if path.stat().st_size == 0:
         raise BadInput(f"{request.label} is empty.")
     reader = _reader(path)
+    if request.reading.query and reader not in (*DATABASES, _read_zip) and not request.predates(2):
+        raise BadInput(
+            f"{request.label} is not a database, so it cannot take a query. Remove `query`. To keep only some of its "
+            'rows, give a condition under [data] or [tables.NAME], such as where = "amount > 0".'
+        )
     if has_gzip(path):
-        check_unpacked(unpacked_size(path), path.stat().st_size, request.label)
+        unpacked_size(path, request.label)
         if any(entry.reader is reader and not entry.is_text for entry in FORMATS):
             with gunzipped(path) as copy:
                 yield from _reader(copy)(copy, request)
@@ -119,7 +125,9 @@ class Part:
         reader = _reader(self.place)
         if reader is read_parquet and not has_gzip(self.place):
             return parquet_size(self.place)
-        return 0 if reader in (read_sqlite, read_duckdb) else unpacked_size(self.place)
+        if isinstance(reader, partial) and reader.func is read_statistical and not has_gzip(self.place):
+            return statistical_size(reader.args[0], self.place, self.request)
+        return 0 if reader in DATABASES else unpacked_size(self.place, self.request.label)
 
 
 def label_of(source: str) -> str:

@@ -12,7 +12,8 @@ from ...schemas.contract import blank_for
 from ...schemas.errors import BadInput
 from ..blocks import Block, Request, column_of, number_text, to_numpy
 from ..names import distinct_names
-from .limits import check_width
+from .limits import CELL_BYTES, check_width
+from .statistical_dates import Scale, scale_of
 
 READ_CELLS = 5_000_000  # each read starts from the top of the file, so they are few and large
 MAKERS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS transport"}
@@ -23,23 +24,35 @@ def read_statistical(kind: str, path: Path, request: Request) -> Iterator[Block]
     check_width(described.number_columns, request.label)
     names = dict(zip(described.column_names, distinct_names(described.column_names), strict=True))
     labels = described.variable_value_labels or _catalog_labels(path, described, request)
-    value_labels = {names[name]: _as_text(pairs) for name, pairs in labels.items()}
+    formats = {} if request.predates(2) else described.original_variable_types
+    scales = {name: scale for name, shown in formats.items() if (scale := scale_of(kind, shown))}
+    value_labels = {names[name]: _as_text(pairs) for name, pairs in labels.items() if name not in scales}
     rows = max(READ_CELLS // max(len(names), 1), (described.number_rows or 0) // 20)
     for done in count(0, rows):
         data, _ = _read(kind, path, request, row_offset=done, row_limit=rows)
         columns, codes = {}, {}
         for written, name in names.items():
             columns[name], codes[name] = _column(list(data.pop(written)), described.missing_ranges.get(written, []))
+            if written in scales and pa.types.is_floating(columns[name].type):
+                columns[name], codes[name] = _dates(columns[name], scales[written]), ()
         length = max(map(len, columns.values()), default=0)
         yield Block(columns, np.arange(length) + done + 1, value_labels=value_labels, missing_codes=codes)
         if length < rows or done + length == described.number_rows:
             return
 
 
+def statistical_size(kind: str, path: Path, request: Request) -> float:
+    """These files can be packed inside, so their own size says little."""
+    _, described = _read(kind, path, request, metadataonly=True)
+    return max((described.number_rows or 0) * described.number_columns * CELL_BYTES, path.stat().st_size)
+
+
 def _read(kind: str, path: Path, request: Request, **options: Any) -> tuple[Any, Any]:
     import pyreadstat
 
     options |= {"user_missing": True} if kind == "sav" else {}
+    # The library knows only some of the formats of dates, and takes a few of those in the wrong unit.
+    options |= {} if kind == "sas7bcat" else {"disable_datetime_conversion": not request.predates(2)}
     try:
         read = getattr(pyreadstat, f"read_{kind}")
         return read(path, encoding=request.reading.encoding, output_format="dict", **options)
@@ -49,6 +62,12 @@ def _read(kind: str, path: Path, request: Request, **options: Any) -> tuple[Any,
         f"{request.label} cannot be read as a file of {MAKERS.get(kind, 'SAS formats')}: {cause}. "
         "Export or copy it again. If its letters are at fault, set data.encoding."
     )
+
+
+def _dates(numbers: pa.ChunkedArray, scale: Scale) -> pa.ChunkedArray:
+    distinct, places = np.unique(to_numpy(numbers), return_inverse=True)
+    texts = [None if np.isnan(number) else scale.text(number) for number in distinct.tolist()]
+    return pa.chunked_array([pa.array(texts, pa.string()).take(places)])
 
 
 def _catalog_labels(path: Path, described: Any, request: Request) -> dict[str, dict[Any, str]]:

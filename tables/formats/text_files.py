@@ -6,14 +6,15 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from ...schemas.errors import BadInput
 from ..blocks import Request
 from ..notes import cell
-from .limits import LONGEST_LINE, check_line
-from .packed import open_bytes
+from .limits import LONGEST_LINE, check_line, check_sparse, most_cells
+from .packed import PIECE_BYTES, open_bytes, unpacked_size
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 EAST_ASIAN = ("cp932", "gb18030")
@@ -49,6 +50,16 @@ def open_text(path: Path, request: Request) -> Iterator[TextIO]:
         raise BadInput(
             f"{request.label} has bytes that do not fit its encoding. Save it as UTF-8, or set data.encoding."
         ) from None
+
+
+def check_lines(path: Path, columns: int, label: str) -> None:
+    """Refuse a file with a line for each row, if short lines stand for too many cells."""
+    size = unpacked_size(path, label)
+    if size / 2 * columns > most_cells(size):  # a row takes at least a character and a line's end
+        with open_bytes(path) as raw:
+            pieces = iter(partial(raw.read, PIECE_BYTES), b"")
+            rows = sum(max(piece.count(b"\n"), piece.count(b"\r")) for piece in pieces)
+        check_sparse(rows, columns, size, label)
 
 
 def read_line(stream: TextIO, label: str) -> str:

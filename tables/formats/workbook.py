@@ -1,5 +1,6 @@
 """Spreadsheet workbooks. Cells are taken as text, so a sheet reads as the CSV saved from it does."""
 
+import zipfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,10 +11,12 @@ from ..blocks import Block, Request, block_rows, cell_text
 from ..names import quoted
 from ..notes import Notes, Oddity
 from ..words import fold
+from .cell_styles import CellStyles, ShownCells
 from .header import Row, find_header, first_filled, names_found
 from .layout import data_rows, fit_rows
 from .merged_cells import MergedCells
-from .xlsx import DAMAGED, NumberFormats, check_archive, check_extent, far_cell
+from .other_workbooks import ods_styles, xls_styles, xlsb_styles
+from .xlsx import DAMAGED, check_archive, check_extent, far_cell, xlsx_styles
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -26,7 +29,7 @@ def read_workbook(path: Path, request: Request) -> Iterator[Block]:
         check_archive(path, request.label)
         with path.open("rb") as raw, CalamineWorkbook.from_filelike(raw) as book:
             sheet, ranges = _choose_sheet(book, path, request)
-        formats = NumberFormats(path, sheet.name)
+        styles = _cell_styles(path, sheet.name, request)
     except (CalamineError, *DAMAGED) as error:
         if "limit exceeded" in str(error):
             raise far_cell(request.label) from None
@@ -34,11 +37,25 @@ def read_workbook(path: Path, request: Request) -> Iterator[Block]:
             f"{request.label} is not a workbook that can be opened: it is damaged, has a password, or is another "
             "kind of file. Save it again as .xlsx or .csv."
         ) from None
-    merged, head = MergedCells(ranges, sheet.start[1] if sheet.start else 0), first_filled(_rows(sheet), request)
+    first_column = sheet.start[1] if sheet.start else 0
+    merged, head = MergedCells(ranges, first_column), first_filled(_rows(sheet), request)
     header = find_header(merged.with_joined_header(head, request) if request.reading.header is None else head, request)
-    rows = merged.filled(_rows(sheet, formats, header.last_line, request.notes))
+    shown = ShownCells(styles, first_column, header, _lines(sheet, header.last_line), request)
+    rows = merged.filled(_rows(sheet, shown, header.last_line, request.notes))
     pieces = iter(lambda: list(islice(rows, block_rows(len(header.names)))), [])
     yield from data_rows((fit_rows(piece, header, request) for piece in pieces), header, request)
+
+
+def _cell_styles(path: Path, sheet: str, request: Request) -> CellStyles:
+    with path.open("rb") as raw:
+        is_zip = raw.read(2) == b"PK"
+    if not is_zip:
+        return CellStyles() if request.predates(2) else xls_styles(path, sheet, request.label)
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" in archive.namelist():
+            return xlsx_styles(archive, sheet)
+        read = ods_styles if "content.xml" in archive.namelist() else xlsb_styles
+        return CellStyles() if request.predates(2) else read(archive, sheet)
 
 
 def _choose_sheet(book: "CalamineWorkbook", path: Path, request: Request) -> tuple["CalamineSheet", list[Any]]:
@@ -82,18 +99,18 @@ def _stated_name(stated: str, names: list[str], request: Request) -> str:
     raise BadInput(f"No sheet '{stated}' in {request.label}.{hint}")
 
 
+def _lines(sheet: "CalamineSheet", after: int) -> Iterator[tuple[int, list[Any]]]:
+    """Rows come from the top of the sheet, but cells from the first column in use."""
+    if sheet.start is not None:
+        yield from islice(enumerate(sheet.iter_rows(), start=1), after, None)
+
+
 def _rows(
-    sheet: "CalamineSheet", formats: NumberFormats | None = None, after: int = 0, notes: Notes | None = None
+    sheet: "CalamineSheet", shown: ShownCells | None = None, after: int = 0, notes: Notes | None = None
 ) -> Iterator[Row]:
     """The rows that are not empty, after a line."""
-    if sheet.start is None:
-        return
-    # Rows come from the top of the sheet, but cells from the first column in use.
-    for line, values in islice(enumerate(sheet.iter_rows(), start=1), after, None):
+    for line, values in _lines(sheet, after):
         if values.count("") < len(values):
-            cells = list(map(cell_text, values))
-            if formats is not None:
-                formats.apply(cells, values, line, sheet.start[1])
-            yield Row(line, cells)
+            yield Row(line, shown.of(line, values) if shown else list(map(cell_text, values)))
         elif notes is not None:
             notes.add(Oddity.EMPTY, line)

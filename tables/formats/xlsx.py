@@ -3,20 +3,16 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
 from ...schemas.errors import BadInput
-from ..blocks import cell_text
+from .cell_styles import BUILT_IN, CellStyles, style_of
 from .limits import check_unpacked
 
-BUILT_IN = {"9": "0%", "10": "0.00%"}
-LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*]|[_*].')
-ZEROS = re.compile(r"0{2,}")
-PERCENT = 0  # in place of a width to pad to
+RECALCULATE = re.compile(rb'fullCalcOnLoad="(1|true)"')
 DAMAGED = (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, expat.ExpatError)
 SMALL_SHEET = 6_000_000  # cells; the reader sets aside room for all of a sheet's rectangle
 EMPTIEST = 20  # cells of a larger rectangle for each that is filled
@@ -61,60 +57,80 @@ def far_cell(sheet: str, where: str = "") -> BadInput:
     )
 
 
+@cache
 def _column_number(letters: str) -> int:
     return sum((ord(letter) - ord("@")) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-class NumberFormats:
-    """The two formats that change what a number means: 8.9% would arrive as 0.089, and the postcode 01234 as 1234."""
+def xlsx_styles(archive: zipfile.ZipFile, sheet: str) -> CellStyles:
+    known, file = _styles(archive), _sheet_file(archive, sheet)
+    scan = _Scan(known)
+    if known or _has_formulas(archive, file):
+        with archive.open(file) as stream:
+            scan.parser.ParseFile(stream)
+    # Some programs store 0 for every formula, and ask the spreadsheet to compute them when it opens the file.
+    if not scan.has_results and RECALCULATE.search(archive.read("xl/workbook.xml")):
+        scan.styles.uncomputed = scan.formulas
+    return scan.styles
 
-    def __init__(self, path: Path, sheet: str) -> None:
-        self._rows: dict[int, list[tuple[int, int]]] = {}
-        if not zipfile.is_zipfile(path):
-            return
-        with zipfile.ZipFile(path) as archive:
-            if {"xl/styles.xml", "xl/workbook.xml"} <= set(archive.namelist()) and (styles := _styles(archive)):
-                self._find_cells(archive, sheet, styles)
 
-    def apply(self, cells: list[str], values: Sequence[Any], line: int, first_column: int) -> None:
-        for column, width in self._rows.get(line, ()):
-            index = column - first_column
-            if 0 <= index < len(values) and type(values[index]) in (int, float):
-                if width == PERCENT:
-                    cells[index] = cell_text(float(f"{values[index] * 100:.15g}")) + "%"
-                elif cells[index].isdecimal():
-                    cells[index] = cells[index].zfill(width)
+class _Scan:
+    """One pass over a sheet's cells. A row or a cell that does not state its place follows the one before."""
 
-    def _find_cells(self, archive: zipfile.ZipFile, sheet: str, styles: dict[str, int]) -> None:
-        def on_element(tag: str, attributes: dict[str, str]) -> None:
-            if attributes.get("s") in styles and (place := re.fullmatch(r"([A-Z]+)(\d+)", attributes.get("r", ""))):
-                column = _column_number(place[1])
-                self._rows.setdefault(int(place[2]), []).append((column - 1, styles[attributes["s"]]))
+    def __init__(self, known: dict[str, int]) -> None:
+        self.styles, self.formulas, self.has_results = CellStyles(), [], False
+        self._known, self._line, self._column = known, 0, -1
+        self._is_text, self._result = False, None
+        self.parser = expat.ParserCreate()
+        self.parser.StartElementHandler = self._start
 
-        parser = expat.ParserCreate()
-        parser.StartElementHandler = on_element
-        with archive.open(_sheet_file(archive, sheet)) as stream:
-            parser.ParseFile(stream)
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        match tag.rpartition(":")[2]:
+            case "c":
+                letters = attributes.get("r", "").rstrip("0123456789")
+                self._column = _column_number(letters) - 1 if letters else self._column + 1
+                self._is_text = attributes.get("t") in ("str", "inlineStr")
+                if (style := self._known.get(attributes.get("s", "0"))) is not None:
+                    self.styles.add(self._line, self._column, style)
+            case "row":
+                self._line, self._column = int(attributes.get("r", self._line + 1)), -1
+            case "f" if tag != "xm:f":  # which is a rule of the sheet, and no cell's formula
+                self._result, self.parser.EndElementHandler = [], self._end
+            case "v" if self._result is not None:
+                self.parser.CharacterDataHandler = self._result.append
+
+    def _end(self, tag: str) -> None:
+        if tag.rpartition(":")[2] == "c":
+            result, place = "".join(self._result or ()).strip(), (self._line, self._column)
+            self.has_results |= result not in ("", "0")
+            self.formulas += [place] * (not self.has_results)
+            self.styles.uncomputed += [place] * (not result and not self._is_text)
+            self._result = self.parser.EndElementHandler = self.parser.CharacterDataHandler = None
+
+
+def _has_formulas(archive: zipfile.ZipFile, file: str) -> bool:
+    with archive.open(file) as stream:
+        return any(b"f>" in piece for piece in iter(partial(stream.read, SCAN_BYTES), b""))
 
 
 def _styles(archive: zipfile.ZipFile) -> dict[str, int]:
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
     root = ElementTree.fromstring(archive.read("xl/styles.xml"))
     custom = {entry.get("numFmtId"): entry.get("formatCode", "") for entry in root.iterfind("{*}numFmts/{*}numFmt")}
-    codes = BUILT_IN | custom
-    styles = {}
-    for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
-        code = codes.get(style.get("numFmtId", ""), "")
-        if "%" in LITERALS.sub("", code):
-            styles[str(index)] = PERCENT
-        elif ZEROS.fullmatch(code):
-            styles[str(index)] = len(code)
-    return styles
+    codes = {str(number): code for number, code in BUILT_IN.items()} | custom
+    styles = (style_of(codes.get(style.get("numFmtId", ""), "")) for style in root.iterfind("{*}cellXfs/{*}xf"))
+    return {str(index): style for index, style in enumerate(styles) if style is not None}
 
 
 def _sheet_file(archive: zipfile.ZipFile, name: str) -> str:
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
     sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    return linked_file(archive, "xl/_rels/workbook.xml.rels", link)
+
+
+def linked_file(archive: zipfile.ZipFile, links_file: str, link: str) -> str:
+    links = ElementTree.fromstring(archive.read(links_file))
     target = next(entry.get("Target", "") for entry in links if entry.get("Id") == link)
     return target[1:] if target.startswith("/") else f"xl/{target}"
