@@ -31,7 +31,7 @@ def init(
     output
         Where to write the brief. Default: NAME.toml, here.
     force
-        Replace a file that is already there.
+        Replace a brief that is already there.
     """
     brief = options.brief(source, common.name)
     from ..schemas.brief_file import with_sources
@@ -43,6 +43,8 @@ def init(
     from .brief_template import commented_brief
 
     path = output or Path(f"{brief.project}.toml")
+    if path.exists() and path.suffix.lower() != ".toml":
+        raise BadInput(f"{path} is not a brief, and would be lost. Give another --output, ending in .toml.")
     if path.exists() and not force:
         raise BadInput(f"{path} already exists, and was left alone. Give another --output, or replace it with --force.")
     brief = propose_tables(brief, others) if others else brief

@@ -8,7 +8,7 @@ import json
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -26,15 +26,20 @@ from .formats.text_files import format_suffix, is_gzipped
 
 SHEET_ROWS = 1_048_576
 FORMULA = r"^\s*[-+=@]"
-HARMLESS = r"^[-+]([\d.,]+([eE][-+]?\d+)?%?)?$"  # a number, or a sign alone
+HARMLESS = r"^[-+]([\d.,]+([eE][-+]?\d+)?%?|[-\d ().]*)$"  # a number, a phone number, or a sign alone
+PLAIN_NUMBER = re.compile(r"(?=.{1,15}$)-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
 LEFTOVER = re.compile(r"(\.[0-9a-f]{32})\.(part|lock)")
 
 
-def write_table(chunks: Iterable[pd.DataFrame], path: Path) -> int:
-    """Write the chunks, which have the same columns, in the format of the path's suffix. Returns the rows written."""
+def write_table(chunks: Iterable[pd.DataFrame], path: Path, numbers: Collection[str] = ()) -> int:
+    """Write the chunks, which have the same columns, in the format of the path's suffix. Returns the rows written.
+
+    `numbers` are columns of text that a workbook holds as numbers, in each cell that then looks the same.
+    """
     write = WRITERS.get(format_suffix(path))
     if write is None or (is_gzipped(path) and write in (_parquet, _workbook)):
         raise BadInput(f"Cannot write {path.name}: end its name in .csv, .tsv, .csv.gz, .parquet, .jsonl or .xlsx.")
+    write = partial(_workbook, numbers=numbers) if write is _workbook else write
     rows = 0
 
     def tables() -> Iterator[pa.Table]:
@@ -153,7 +158,7 @@ def _parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-def _workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
+def _workbook(tables: Iterable[pa.Table], file: BinaryIO, numbers: Collection[str] = ()) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
@@ -167,6 +172,13 @@ def _workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
         text.data_type = "s"  # or a leading = would make it a formula
         return text
 
+    def number(value: Any) -> Any:
+        if not (isinstance(value, str) and (plain := PLAIN_NUMBER.fullmatch(value))):
+            return cell(value)
+        shown = WriteOnlyCell(sheet, float(value))
+        shown.number_format = f"0.{'0' * len(plain[1])}" if plain[1] else "0"
+        return shown
+
     rows, packed = 1, io.BytesIO()
     try:
         for index, table in enumerate(tables):
@@ -175,8 +187,9 @@ def _workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
                 raise BadInput(f"A sheet holds at most {SHEET_ROWS - 1:,} rows. Write a .csv or .parquet file instead.")
             if index == 0:
                 sheet.append(list(map(cell, table.column_names)))
+            makers = [number if name in numbers else cell for name in table.column_names]
             for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
-                sheet.append(list(map(cell, row)))
+                sheet.append([make(value) for make, value in zip(makers, row, strict=True)])
         sheet.close()
     finally:
         # Also on failure, since only this ends openpyxl's writers and removes its temporary copy of the rows.

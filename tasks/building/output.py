@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ...schemas.brief import Brief
-from ...schemas.errors import BadInput
 from ...schemas.findings import Finding
 from ...schemas.record import Record
-from ...tables import find_column, list_files, write_table
+from ...store import DEFAULT_WORKSPACE, Project
+from ...tables import find_column, write_table
 from ...tables.building import build_table, date_distances
+from ..outputs import Output, sources_of
 
 
 class Built(Record):
@@ -18,13 +19,12 @@ class Built(Record):
     output: str
 
 
-def write_built(brief: Brief, output: Path, sources: Iterable[str] = ()) -> Built:
+def write_built(
+    brief: Brief, output: Path, sources: Iterable[str] = (), workspace: str | Path = DEFAULT_WORKSPACE
+) -> Built:
     """`sources` are other files that must not be overwritten, such as the brief's own."""
-    sources = [*sources, *(table.source for table in (brief.data, *brief.tables.values()) if table.source)]
-    if output.exists() and any(output.samefile(file) for source in sources for file in list_files(source)):
-        raise BadInput(
-            f"{output} is one of the files that the table is built from, and would be lost. Give another --output."
-        )
+    destination = Output(output, "build", Project.at(workspace, brief.project).folder.parent)
+    destination.check([*sources, *sources_of(brief)])
     table = build_table(brief)
     frame = table.frame
     if brief.data.time:
@@ -33,4 +33,5 @@ def write_built(brief: Brief, output: Path, sources: Iterable[str] = ()) -> Buil
             **{column.name: days for column, days in date_distances(frame, table.contract.columns, time)}
         )
     rows = write_table([frame], output)
+    destination.note()
     return Built(rows=rows, columns=tuple(frame.columns), findings=table.findings, output=str(output))

@@ -18,6 +18,7 @@ from ...store.batches import DIGEST_LETTERS
 from ...store.files import plain_name
 from ...store.inbox import Arrival, Inbox
 from ...tables import list_files
+from ...tables.formats.parquet import partition_folders
 
 SETTLE_SECONDS = 2.0
 STALL_SECONDS = 60.0
@@ -85,20 +86,22 @@ class Intake:
             quiet = self._quiet_seconds(path, before)
             if quiet < SETTLE_SECONDS or (quiet < STALL_SECONDS and not _ends_whole(file)):
                 raise Unsettled
-            digest = _digest(file, before.st_size, self.context)
-            start = next((last for last in known if _digest(file, last.size, self.context) == last.digest), None)
+            partitions = partition_folders(path)  # they are columns, so they are part of the content
+            context = self.context + "/".join(partitions)
+            digest = _digest(file, before.st_size, context)
+            start = next((last for last in known if _digest(file, last.size, context) == last.digest), None)
             lengths = [*start.grew_from, start.digest] if start else []
             shorter = [length for length in lengths if length != digest][-LENGTHS_REMEMBERED:]
             times = before.st_mtime_ns, before.st_ctime_ns
             arrival = Arrival(digest, str(path), before.st_ino, before.st_size, *times, self.context, shorter)
             if not self.inbox.knows(digest):
-                self._copy(file, arrival, path)
+                self._copy(file, arrival, path, partitions)
             return arrival
 
-    def _copy(self, file: BinaryIO, arrival: Arrival, path: Path) -> None:
+    def _copy(self, file: BinaryIO, arrival: Arrival, path: Path, partitions: list[str]) -> None:
         ending = "".join(path.suffixes[-2:])[-20:]
         name = plain_name(path.name.removesuffix(ending)) + (ending and f".{plain_name(ending)}")
-        with self.inbox.adding(arrival) as folder, (folder / name).open("wb") as copy:
+        with self.inbox.adding(arrival) as folder, _new_file(folder.joinpath(*partitions, name)) as copy:
             file.seek(0)
             shutil.copyfileobj(file, copy)
             after = os.fstat(file.fileno())
@@ -121,9 +124,14 @@ class Intake:
         return max(time.time() - status.st_mtime, time.monotonic() - seen)
 
 
+def _new_file(path: Path) -> BinaryIO:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.open("wb")
+
+
 def _digest(file: BinaryIO, length: int, context: str) -> str:
     file.seek(0)
-    digest = hashlib.sha256(context.encode())
+    digest = hashlib.sha256(os.fsencode(context))
     while block := file.read(min(BLOCK_BYTES, length - file.tell())):
         digest.update(block)
     return digest.hexdigest()[:DIGEST_LETTERS]

@@ -1,26 +1,35 @@
-"""A score file replaces nothing but an earlier score file."""
+"""Score files as outputs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from ...schemas.errors import BadInput
-from ...tables import list_files
+from ...schemas.building import AS_OF
+from ...schemas.contract import SCORE_TITLE
+from ...store import Project
+from ...store.batches import REJECTED
+from ...store.model import StoredModel
+from ...tables import name_key
+from ..outputs import Output
 
 
-def check_destination(output: Path, sources: Iterable[str]) -> None:
-    """`sources` are what this scoring reads."""
-    if not output.is_file() or not output.stat().st_size:
-        return
-    if any(output.samefile(file) for source in sources for file in list_files(source)):
-        raise BadInput(f"{output} is a file being scored, and would be lost. Give another --output.")
-    titles = _titles(output)
-    if not ({"row", "prediction"} <= set(titles) and titles[-2:] == ["warnings", "model_version"]):
-        raise BadInput(
-            f"{output} is not a score file as crispflow wrote it, and would be lost. "
-            "Give another --output, or delete the file first."
-        )
+def score_output(path: Path, project: Project, model: StoredModel, carry: Sequence[str]) -> Output:
+    """One that was written from another workspace may be replaced too, if it has no column that would be lost."""
+    copied = {name_key(name) for name in (*model.contract.carried(), *carry, AS_OF, "rank")}
+
+    def looks_ours(file: Path) -> bool:
+        titles = [str(title) for title in _titles(file)]
+        others = {name_key(title.removeprefix("input_")) for title in titles if not SCORE_TITLE.fullmatch(title)}
+        return file.name.endswith(REJECTED) or (titles[-2:] == ["warnings", "model_version"] and others <= copied)
+
+    return Output(path, "score", project.folder.absolute().parent, looks_ours)
+
+
+def score_files(project: Project, digests: Iterable[str]) -> list[Path]:
+    """The champion's scores of those batches, and the notes on any that were rejected."""
+    folder = project.folder / "scores"
+    return [path for digest in digests for end in (".csv", REJECTED) for path in folder.glob(f"*-{digest}{end}")]
 
 
 def _titles(path: Path) -> list[str]:

@@ -22,6 +22,7 @@ from ...store.fingerprints import row_hashes
 from ...store.inbox import Arrival, Inbox
 from ...store.model import StoredModel
 from ...tables import label_of, list_files
+from ...tables.formats.parquet import partition_folders
 from .arrivals import Intake
 
 
@@ -56,8 +57,12 @@ class Scheduled:
         batches = []
         for arrival in self.inbox.waiting():
             if arrival.path:
-                reading = Reading(source=_encodable(self.inbox.copy_of(arrival.digest) or arrival.path))
-                batches.append(Pending(self.model, reading, _encodable(Path(arrival.path).name), arrival))
+                copy, partitions = self.inbox.copy_of(arrival.digest), []
+                while copy and copy.is_dir():
+                    partitions.append(copy.name)
+                    copy = next(copy.iterdir())
+                label = _encodable(" ".join([*partitions, Path(arrival.path).name]))
+                batches.append(Pending(self.model, Reading(source=_encodable(copy or arrival.path)), label, arrival))
             elif batch := fileless.get(arrival.digest):
                 batches.append(replace(batch, arrival=arrival))
             else:  # those rows can no longer be had
@@ -138,8 +143,10 @@ def _encodable(path: str | Path) -> str:
 
 
 def _file_digest(path: Path) -> str:
+    """As a schedule's intake takes it, so that a file scored by hand is not new there."""
+    partitions = os.fsencode("/".join(partition_folders(path)))
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, lambda: hashlib.sha256(partitions)).hexdigest()
 
 
 def _query_digest(reading: Reading, model: StoredModel) -> str | None:

@@ -15,11 +15,13 @@ from ...schemas.errors import BadInput, SourceUnavailable
 from ...schemas.findings import Finding
 from ...schemas.record import Record
 from ...store import Project
-from ...store.batches import REJECTED, remove_scores, score_path
+from ...store.batches import REJECTED, score_path
 from ...store.files import move, replace_durably, writing_to
 from ...store.inbox import Inbox
 from ...store.model import StoredModel
 from ...tables import Batch, name_key, write_table
+from ...tables.building import made_from
+from .destination import score_files, score_output
 from .pending import Pending, label_for
 
 
@@ -56,6 +58,8 @@ class _Scoring:
     def __init__(self, model: StoredModel, reading: Reading | None, layout: Layout, force: bool) -> None:
         dated = [AS_OF] if model.as_of and model.brief.outcome else []
         self.model, self.carried = _carrying(model, [*dated, *layout.carry])
+        numeric = {column.name for column in model.contract.columns if column.type == "number"}
+        self.numbers = [title for name, title in self.carried.items() if name in numeric]
         self.reading, self.layout, self.force = reading, layout, force
         self.rows = self.warned = 0
         self.fault: BadInput | None = None  # the batch's own, as against the disk's
@@ -65,7 +69,7 @@ class _Scoring:
         chunks = self._chunks()
         if self.layout.top is not None:
             chunks = _highest(chunks, self.layout.top, _ranked_by(self.model))
-        written = write_table(chunks, path)
+        written = write_table(chunks, path, self.numbers)
         counts = {"rows": self.rows, "warnings": self.warned, "written": written, "version": self.model.version}
         return Scored(
             name=self.model.result.name, findings=self._batch.findings, output=str(path), batch=label, **counts
@@ -84,7 +88,8 @@ class _Scoring:
                 self.warned += int(np.count_nonzero(chunk["warnings"] != ""))
                 for name, title in self.carried.items():
                     if title not in chunk:
-                        chunk.insert(list(chunk).index("prediction"), title, self._batch.frame[name].array)
+                        cells = self._batch.written.column(name, self._batch.frame)
+                        chunk.insert(list(chunk).index("prediction"), title, cells.array)
                 yield chunk
         except BadInput as error:
             self.fault = error
@@ -104,10 +109,12 @@ def score_batch(batch: Pending, layout: Layout, project: Project, inbox: Inbox) 
         if not record.exists():
             replace_durably(record, _draft(batch, layout, project, draft).model_dump_json())
         outcome = TypeAdapter(Scored | Refused).validate_json(record.read_bytes())
-        if draft.exists():
-            move(draft, Path(outcome.output))
-        if isinstance(outcome, Scored):
-            remove_scores(project, batch.arrival.grew_from)
+        output = score_output(Path(outcome.output), project, batch.model, layout.carry)
+        if draft.exists() and output.may_replace():
+            output.note(draft)
+            move(draft, output.path)
+        for path in score_files(project, batch.arrival.grew_from) if isinstance(outcome, Scored) else ():
+            replace(output, path=path).remove()
     return outcome
 
 
@@ -125,16 +132,24 @@ def _draft(batch: Pending, layout: Layout, project: Project, draft: Path) -> Sco
 
 
 def _carrying(model: StoredModel, wanted: Sequence[str]) -> tuple[StoredModel, dict[str, str]]:
-    """The model, able to read the wanted columns, and each one's title. One that training lacked is read as text."""
-    columns = model.contract.columns
-    known = {name_key(column.source_name): column.name for column in columns}
-    known |= {spell(column.name): column.name for spell in (name_key, str) for column in columns}
+    """The model, able to read the wanted columns, and each one's title. One that is only copied is read as text."""
+    contract, columns = model.contract, model.contract.by_name()
+    known = {name_key(column.source_name): column.name for column in contract.columns}
+    known |= {spell(name): name for spell in (name_key, str) for name in columns}
     names = [known.get(name) or known.get(name_key(name), name) for name in wanted]
-    new = [Column(name=name, source_name=name, type="id", role="dropped") for name in set(names) - set(known.values())]
-    titles = {name: f"input_{name}" if SCORE_TITLE.fullmatch(name) else name for name in names}
-    if new:
-        model = replace(model, contract=model.contract.model_copy(update={"columns": (*new, *columns)}))
-    return model, titles
+    where = contract.building and contract.building.where
+    built = [name for name in names if name in columns and columns[name].built]
+    used = made_from(contract, [*model.watched, *contract.carried(), *built, *(where.reads if where else ())])
+    as_text = {
+        name: columns[name].updated(type="id")
+        for name in names
+        if name in columns and name not in used and name != AS_OF
+    }
+    new = [Column(name=name, source_name=name, type="id", role="dropped") for name in set(names) - set(columns)]
+    if new or as_text:
+        retyped = (*new, *(columns | as_text).values())
+        model = replace(model, contract=contract.model_copy(update={"columns": retyped}))
+    return model, {name: f"input_{name}" if SCORE_TITLE.fullmatch(name) else name for name in names}
 
 
 def _ranked_by(model: StoredModel) -> str:

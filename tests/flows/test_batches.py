@@ -226,3 +226,25 @@ def test_a_run_reads_no_old_batch_and_only_the_recent_checks(site, monkeypatch):
     assert [check.number for check in site.run(monitor)] == [301]
     assert site.new / "may.csv" not in read
     assert 30 < len({path for path in read if path.name == "result.json"}) < 50
+
+
+@pytest.mark.parametrize("pattern", ["", "*/*.parquet"])
+def test_partitioned_parquet_keeps_its_columns_and_each_partition_is_a_batch(site, pattern):
+    rows = site.loans(60).drop(columns="housing")
+    for housing in ("Own", "Rent"):
+        (site.new / f"housing={housing}").mkdir()
+        site.drop(f"housing={housing}/part-0.parquet", rows.to_parquet())
+    own, rent = site.run(pattern=site.new / pattern)
+    assert (own.batch, rent.batch) == ("housing=Own part-0.parquet", "housing=Rent part-0.parquet")
+    assert (pd.read_csv(rent.output).probability_bad > pd.read_csv(own.output).probability_bad).all()
+    assert site.run(pattern=site.new / pattern) == ()
+
+
+def test_the_scores_of_a_file_that_grew_are_kept_if_someone_wrote_in_them(site):
+    content = site.content(80)
+    site.drop("june.csv", b"".join(content.splitlines(keepends=True)[:51]))
+    [first] = site.run()
+    pd.read_csv(first.output).assign(warnings="called").to_csv(first.output, index=False)
+    site.drop("june.csv", content)
+    site.run()
+    assert site.scored() == [50, 80]
