@@ -37,7 +37,7 @@ def deployments_for(brief_path: Path, workspace: Path) -> list[RunnerDeployment]
     _check_schedule(brief, brief_path.name)
     places = {"brief": str(brief_path.absolute()), "workspace": str(workspace.absolute())}
     training = {
-        "parameters": {**places, "weights": brief.evaluation.weights.model_dump()},
+        "parameters": {**places, "weights": brief.evaluation.weights.model_dump(), "promote": False},
         "triggers": [DeploymentEventTrigger(expect={ALERT_EVENT}, match=dict(resource_of(brief.project)))],
         "concurrency_limit": IN_TURN,
     }

@@ -13,8 +13,9 @@ from ..selection.threads import single_threaded_algebra
 from ..store import DEFAULT_WORKSPACE, Project
 from ..store.fingerprints import brief_digest
 from ..tables.building import Sources
-from ..tasks.artifacts import announce_version, end_as, form_default, name_this_run
+from ..tasks.artifacts import announce_version, end_as, form_default, is_run_by_hand, name_this_run
 from ..tasks.deployment.steps import table_fingerprint
+from .attempts import attempting
 from .phase import table_flow
 from .phases import business_understanding, data_understanding, deployment, up_to_the_decision
 from .recovery import stand_in_for_waiting_runs
@@ -40,15 +41,34 @@ def crisp_dm(
 
 
 @table_flow("train")
-def train(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE, weights: Weights | None = None) -> RunResult | None:
-    """The six phases, skipped when neither the data nor the brief has changed. `weights` replace the brief's."""
-    brief = as_brief(brief)
-    stand_in_for_waiting_runs(brief.project)
-    given = weights.model_dump(exclude_unset=True) if isinstance(weights, Weights) else weights
-    # The form starts from the brief as it was when serving began. Left alone, it must not undo a later edit.
-    changed = given if given and given != form_default("weights") else {}
-    settings = [(("evaluation", "weights", name), weight) for name, weight in changed.items()]
-    return _six_phases(build_brief(brief.model_dump(), settings), workspace, skip_repeat=True)
+def train(
+    brief: Brief | str, workspace: str = DEFAULT_WORKSPACE, weights: Weights | None = None, promote: bool = False
+) -> RunResult | None:
+    """The six phases, skipped when neither the data nor the brief has changed.
+
+    Args:
+        weights: Any that differ from the brief's make the run a trial, which is stored but not promoted.
+        promote: Let a trial become the champion, if it earns that.
+    """
+    served = as_brief(brief)
+    typed = weights.model_dump(exclude_unset=True) if isinstance(weights, Weights) else weights or {}
+    # The form starts from the brief as it was when serving began. A schedule or an alert must not undo a later edit.
+    if not is_run_by_hand() and typed == form_default("weights"):
+        typed = {}
+    tried = build_brief(served.model_dump(), [(("evaluation", "weights", name), typed[name]) for name in typed])
+    if tried.evaluation.weights != served.evaluation.weights or form_default("brief") not in (None, brief):
+        return _trial(tried, workspace, promote)
+    with attempting(Project.at(workspace, served.project), "train"):
+        stand_in_for_waiting_runs(served.project)
+        return _six_phases(served, workspace, skip_repeat=True)
+
+
+def _trial(brief: Brief, workspace: str, promote: bool) -> Any:
+    """It does no schedule's work. Held back, it has a brief of its own, so no later run is skipped as its repeat."""
+    if not promote:
+        brief = build_brief(brief.model_dump(), [(("deployment", "promote"), "manual")])
+    weights = ", ".join(f"{name} {weight:g}" for name, weight in brief.evaluation.weights)
+    return _six_phases(brief, workspace, note=f"Trial with the weights {weights}", skip_repeat=True, is_trial=True)
 
 
 def _six_phases(
@@ -58,6 +78,7 @@ def _six_phases(
     tables: Sources | None = None,
     note: str | None = None,
     skip_repeat: bool = False,
+    is_trial: bool = False,
 ) -> Any:
     started, project = time.monotonic(), Project.at(workspace, brief.project)
     name_this_run(brief.project)
@@ -78,5 +99,6 @@ def _six_phases(
     announce_version(result)
     questions = [question.message for question in result.questions]
     message = " ".join([*result.reasons, *questions, result.promotion.reason])
-    name = f"{brief.project} v{result.version}: {result.decision}" + ", champion" * result.promoted
+    standing = result.decision + ", trial" * is_trial + ", champion" * result.promoted
+    name = f"{brief.project} v{result.version}: {standing}"
     return end_as(result.decision.capitalize(), name, message, result)

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from ..schemas.brief import Settings
 from ..schemas.progress import progress
+from ..tasks.withheld import errors_withheld, withholding
 from .liveness import alive
 from .server import connected, one_client_for_subflows
 
@@ -60,6 +61,10 @@ class TableFlow(Flow[P, R]):
         return {name: _shown(value) for name, value in parameters.items()}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        with withholding():
+            return self._run(*args, **kwargs)
+
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
         if _unrecorded.get():
             returned = self.fn(*args, **kwargs)
             return returned.data if isinstance(returned, State) else returned
@@ -80,7 +85,7 @@ def table_flow(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     def declare(function: Callable[P, R]) -> Callable[P, R]:
         @wraps(function)
         def watched(*args: P.args, **kwargs: P.kwargs) -> R:
-            with nullcontext() if _unrecorded.get() else alive(f"{flow_run.id}.run"):
+            with nullcontext() if _unrecorded.get() else alive(f"{flow_run.id}.run"), errors_withheld():
                 return function(*args, **kwargs)
 
         return TableFlow(watched, name=name, **UNSTORED)
@@ -91,7 +96,7 @@ def table_flow(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
 def phase(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Declare a phase: a flow that takes the `brief`, and whose runs are named for its project."""
     run_name = f"{{brief.name}}: {name.lstrip('0123456789 ').lower()}"
-    return lambda function: Phase(_untyped(function), name=name, flow_run_name=run_name, **UNSTORED)
+    return lambda function: Phase(_untyped(errors_withheld()(function)), name=name, flow_run_name=run_name, **UNSTORED)
 
 
 def _untyped(function: Callable[P, R]) -> Callable[P, R]:

@@ -42,13 +42,6 @@ def take_over(client: SyncPrefectClient, deployment: DeploymentResponse, paramet
         client.update_global_concurrency_limit(slots.name, GlobalConcurrencyLimitUpdate(active_slots=0))
 
 
-def last_attempt(client: SyncPrefectClient, deployment: DeploymentResponse) -> datetime:
-    """When its work was last begun and seen through. Whatever fell due before then is not owed."""
-    ours = {"deployment_id": {"any_": [deployment.id]}, "start_time": {"is_null_": False}}
-    ended = _runs(client, ("COMPLETED", "FAILED"), 1, **ours)
-    return next((run.start_time for run in ended), deployment.created) or datetime.now(UTC)
-
-
 def make_up(client: SyncPrefectClient, deployment: DeploymentResponse, since: datetime, owed: bool) -> None:
     """Start one run if work is `owed` or the last run crashed, unless one is waiting. A custom run is not repeated."""
     crashed = any(

@@ -10,6 +10,7 @@ from ..tasks.artifacts import end_as
 from ..tasks.scoring.pending import Pending
 from ..tasks.scoring.scores import Layout, Refused, Scored
 from ..tasks.scoring.steps import announce_scores, score_batch
+from .attempts import attempting
 from .batches import each_new_batch, listed, which
 from .phase import table_flow
 
@@ -19,6 +20,11 @@ def score(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
     """Score each new batch of `schedule.batch` with the champion. With [outcome] and no batch, score today's keys."""
     brief = as_brief(brief)
     project = Project.at(workspace, brief.project)
+    with attempting(project, "score"):
+        return _score_new_batches(brief, project)
+
+
+def _score_new_batches(brief: Brief, project: Project) -> Any:
     if project.registry().champion is None:
         return end_as("Skipped", f"{project.name}: no champion to score with", "There is no champion yet.", ())
     model = load_model(project.folder)

@@ -13,6 +13,7 @@ from ..tasks.artifacts import name_this_run, publish
 from ..tasks.building.steps import build_table
 from ..tasks.segmentation import check_request, choose_columns, describe_segments, find_segments, store_segments
 from ..tasks.step import step
+from ..tasks.withheld import withhold_lone_levels
 from .phase import table_flow
 
 
@@ -30,7 +31,9 @@ def segment(
     name_this_run(f"{brief.project}: segment")
     check_request(k, distance)
     project.check_writable()
-    columns = step(choose_columns)(build_table(brief, table), brief)
+    built = build_table(brief, table)
+    withhold_lone_levels(built.frame)
+    columns = step(choose_columns)(built, brief)
     segmenter = step(find_segments)(columns, k, distance, brief.modelling.seed)
     result = step(describe_segments)(brief.project, columns, segmenter)
     result = step(store_segments)(project, result, columns, segmenter)

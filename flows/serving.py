@@ -28,6 +28,7 @@ from ..store.files import writing_to
 from ..tables.writing import clear_leftovers
 from ..tasks.artifacts import slug
 from . import recovery
+from .attempts import last_attempt
 from .deployments import FLOWS, deployments_for, next_time
 from .liveness import taking_runs_along
 from .server import Server, configured_api, connected, prefect_home, using
@@ -98,16 +99,13 @@ def _sole_server_of(project: Project) -> Iterator[None]:
 def _resume(
     client: SyncPrefectClient, runner: Runner, brief: Brief, project: Project, job: str, plan: RunnerDeployment
 ) -> Served:
-    try:
-        earlier = client.read_deployment_by_name(plan.full_name)
-    except ObjectNotFound:
-        runner.add_deployment(plan)  # pyright: ignore[reportUnusedCoroutine]
-    else:
-        recovery.take_over(client, earlier, plan.parameters)
-        runner.add_deployment(plan)  # pyright: ignore[reportUnusedCoroutine]
-        since = recovery.last_attempt(client, earlier)
-        missed = (due := next_time(brief, job, since)) is not None and due < datetime.now(UTC)
-        recovery.make_up(client, earlier, since, missed or (job == "train" and _alerted(project, since)))
+    with suppress(ObjectNotFound):
+        recovery.take_over(client, client.read_deployment_by_name(plan.full_name), plan.parameters)
+    runner.add_deployment(plan)  # pyright: ignore[reportUnusedCoroutine]
+    since = last_attempt(project, job)
+    missed = (due := next_time(brief, job, since)) is not None and due < datetime.now(UTC)
+    owed = missed or (job == "train" and _alerted(project, since))
+    recovery.make_up(client, client.read_deployment_by_name(plan.full_name), since, owed)
     return Served(plan.name, getattr(brief.schedule, job), next_time(brief, job))
 
 

@@ -16,6 +16,9 @@ from prefect.states import Completed
 from ..report.markdown import escape
 from ..schemas.results import RunResult
 from .step import if_recorded
+from .withheld import without_withheld
+
+PROSE = ("reasons", "questions", "reason", "alerts", "advice")  # in the payloads of events
 
 
 def slug(project: str) -> str:
@@ -34,14 +37,14 @@ def resource_of(project: str) -> dict[str, str]:
 def publish(project: str, deliverable: str, markdown: str, title: str | None = None) -> None:
     """Add to the history under the key PROJECT-DELIVERABLE."""
     description = escape(title or deliverable.capitalize())
-    create_markdown_artifact(markdown, key=f"{slug(project)}-{deliverable}", description=description)
+    create_markdown_artifact(without_withheld(markdown), key=f"{slug(project)}-{deliverable}", description=description)
 
 
 @if_recorded
 def announce_version(result: RunResult) -> None:
     """The report on the run itself, and an event named for the decision. The phase's copy keeps the history."""
     report = Path(result.report).with_suffix(".md").read_text(encoding="utf-8")
-    create_markdown_artifact(report, description=f"Report of version {result.version}")
+    create_markdown_artifact(without_withheld(report), description=f"Report of version {result.version}")
     payload = result.model_dump(mode="json", include={"version", "decision", "promoted", "reasons", "report"})
     questions = [question.message for question in result.questions]
     emit(result.name, f"crispflow.model.{result.decision}", {**payload, "questions": questions})
@@ -52,9 +55,14 @@ def emit(project: str, name: str, payload: dict[str, Any], identity: str | None 
     """Returns once the server has the event. Prefect's emit_event only queues it, so a kill would lose it."""
     run = {"prefect.resource.id": f"prefect.flow-run.{this_run().id}", "prefect.resource.role": "flow-run"}
     resource = {**resource_of(project), "prefect.resource.name": project}
-    fields = {"id": identity or uuid4(), "event": name, "resource": resource, "related": [run], "payload": payload}
+    sent = {key: _cleared(value) if key in PROSE else value for key, value in payload.items()}
+    fields = {"id": identity or uuid4(), "event": name, "resource": resource, "related": [run], "payload": sent}
     with get_client(sync_client=True) as client:
         client.request("POST", "/events", json=[Event.model_validate(fields).model_dump(mode="json")])
+
+
+def _cleared(prose: str | list[str] | None) -> Any:
+    return list(map(without_withheld, prose)) if isinstance(prose, list) else prose and without_withheld(prose)
 
 
 def this_run() -> FlowRun:
@@ -79,6 +87,11 @@ def started_by_hand(run: FlowRun) -> bool:
 
 
 @if_recorded
+def is_run_by_hand() -> bool:
+    return started_by_hand(this_run())
+
+
+@if_recorded
 def name_this_run(name: str) -> None:
     """A name that a person may have typed stays in front."""
     run = this_run()
@@ -90,4 +103,4 @@ def name_this_run(name: str) -> None:
 def end_as(state: str, name: str, message: str, result: Any = None) -> Any:
     """What a flow returns, so that the list of runs gives its verdict. Prefect hands the caller the `result`."""
     name_this_run(name)
-    return Completed(name=state, message=message, data=result)
+    return Completed(name=state, message=without_withheld(message), data=result)

@@ -9,6 +9,7 @@ from prefect.client.orchestration import get_client
 from prefect.flow_engine import run_flow
 
 from crispflow.flows import monitor, score
+from crispflow.flows.attempts import last_attempt
 from crispflow.flows.lifecycle import train
 from crispflow.flows.phase import unrecorded
 from crispflow.flows.serving import deployments_for, serve_briefs
@@ -81,7 +82,48 @@ def test_the_form_starts_from_the_brief_and_a_run_keeps_its_typed_name(call, api
     brief.write_text(brief.read_text().replace("validation = 7", "validation = 9"))
     assert weights_used(idempotency_key="an alert") == (7, 9, "form v1: go, champion"), "a later edit counts"
     _, used, name = weights_used(name="My try", parameters={"weights": {"validation": 2}})
-    assert (used, name.startswith("My try · form v2: go")) == (2, True)
+    assert (used, name) == (2, "My try · form v2: go, trial")
+    _, used, name = weights_used(name="As it was")
+    assert (used, name) == (7, "As it was · form v3: go, trial"), "the stale defaults are what its form showed"
+    assert load_model(tmp_path / "runs").version == 1
+    _, used, name = weights_used(name="Keep", parameters={"weights": {"validation": 2}, "promote": True})
+    assert (used, name) == (2, "Keep · form v4: go, trial, champion")
+
+
+def test_a_trial_does_none_of_the_schedules_work(call, loans, tmp_path):
+    def run(**form):
+        with unrecorded():
+            result = train(str(tmp_path / "brief.toml"), str(tmp_path / "runs"), **form)
+        return result and result.promoted
+
+    assert (run(), run(weights={"validation": 9}), run()) == (True, False, None)
+    loans(seed=1).to_csv(tmp_path / "loans.csv", index=False)
+    before = last_attempt(project := Project.find(tmp_path / "runs"), "train")
+    assert (run(weights={"validation": 9}), last_attempt(project, "train")) == (False, before)
+    (tmp_path / "brief.toml").write_text(f"{BRIEF}[evaluation]\nweights = {{ validation = 9 }}")
+    assert run() is True, "the trial's weights, once in the brief, are trained and promoted"
+
+
+def test_what_has_run_is_known_from_the_workspace(call, api, tmp_path):
+    brief, project = tmp_path / "brief.toml", Project.at(tmp_path / "runs", "kept")
+    brief.write_text(f'name = "kept"{BRIEF}train = "0 3 1 1 *"')
+
+    def made_up():
+        with pytest.raises(ZeroDivisionError):
+            serve_briefs([brief], tmp_path / "runs", 0, lambda *_: 1 / 0)
+        runs = api("/flow_runs/filter", deployments={"name": {"any_": ["kept-train"]}})
+        return sum(not run["auto_scheduled"] for run in runs)
+
+    def trained_long_ago():
+        (project.folder / ".attempts/train").write_text("2001-01-01T00:00:00+00:00")
+
+    assert made_up() == 0
+    trained_long_ago()
+    with unrecorded():  # the server has no trace of this run
+        train(str(brief), str(tmp_path / "runs"))
+    assert made_up() == 0
+    trained_long_ago()
+    assert made_up() == 1
 
 
 def test_a_restart_makes_up_what_was_missed_and_nothing_else(call, drop, loans, api, tmp_path):

@@ -1,0 +1,101 @@
+"""A level that only one row has points to that row, so it is taken out of every text that goes to the Prefect server.
+
+Any section of a report may name a level. So this is done where texts leave, and not in each place that writes one.
+"""
+
+import html
+import re
+from base64 import b64decode
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import pandas as pd
+
+from ..report.figures import printable, short
+from ..schemas.errors import BadInput
+
+STAND_IN = "(withheld)"
+CUT = "…"  # where a long label is cut, at its end or in its middle
+SHORTEST_CUT, LONGEST_CUT = 6, 200  # characters
+OUR_OWN = re.compile(r"[Aa]|\W*|-?\d{1,3}(\.\d+)?%?")  # these cannot be told from a report's own words and figures
+IMAGE = re.compile(r"(\(data:image/svg\+xml;base64,[^)]*\))")
+CHART = re.compile(r"!\[(?:\\.|[^\]\\])*\]\(data:image/svg\+xml;base64,([^)]*)\)")
+
+_levels: ContextVar[set[str] | None] = ContextVar("withheld", default=None)
+
+
+@contextmanager
+def withholding() -> Iterator[None]:
+    """For the length of a flow, with its subflows. Its caller gets the whole text of an error."""
+    if _levels.get() is not None:
+        yield
+        return
+    token = _levels.set(set())
+    try:
+        yield
+    except BadInput as error:
+        error.args = vars(error).pop("whole_args", error.args)
+        raise
+    finally:
+        _levels.reset(token)
+
+
+@contextmanager
+def errors_withheld() -> Iterator[None]:
+    """Around the body of a task or a flow, whose errors Prefect stores and logs."""
+    try:
+        yield
+    except BadInput as error:
+        vars(error).setdefault("whole_args", error.args)
+        error.args = (without_withheld(str(error)),)
+        raise
+
+
+def withhold(levels: Iterable[str]) -> None:
+    if (known := _levels.get()) is not None:
+        spelt = (printable(" ".join(level.split())) for level in levels)
+        known.update(level for level in spelt if not OUR_OWN.fullmatch(level))
+
+
+def withhold_lone_levels(table: pd.DataFrame) -> None:
+    """A word that is also a column's name, or a level of several rows in another column, gives no row away."""
+    lone, shared = set[str](), set(map(str, table.columns))
+    for _, column in table.select_dtypes("category").items():
+        for level, rows in column.value_counts(sort=False).items():
+            (shared if rows > 1 else lone).add(str(level))
+    withhold(lone - shared)
+
+
+def without_withheld(text: str) -> str:
+    """Of plain text or Markdown. A chart that names such a level is left out."""
+    if not (levels := _levels.get()):
+        return text
+    text = CHART.sub(lambda chart: "" if _spellings(levels, _words_in(chart[1])) else chart[0], text)
+    if not (found := _spellings(levels, IMAGE.sub("", text))):
+        return text
+    return re.sub(f"{IMAGE.pattern}|{'|'.join(map(_pattern, found))}", lambda match: match[1] or STAND_IN, text)
+
+
+def _words_in(chart: str) -> str:
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", b64decode(chart).decode())).split())
+
+
+def _spellings(levels: set[str], text: str) -> list[str]:
+    """The levels in the text, whole or cut short, the longest first."""
+    plain = text.replace("\\", "")
+    around_cuts = " ".join(
+        plain[max(0, cut.start() - LONGEST_CUT) : cut.end() + LONGEST_CUT] for cut in re.finditer(CUT, plain)
+    )
+    found = {level for level in levels if level.replace("\\", "") in plain}
+    for level in (level for level in levels if level[:SHORTEST_CUT] in around_cuts):
+        lengths = range(SHORTEST_CUT, min(len(level), LONGEST_CUT))
+        cuts = (cut for length in lengths for cut in (level[:length].rstrip() + CUT, short(level, length)))
+        found.update(cut for cut in cuts if cut in around_cuts)
+    return sorted((spelling for spelling in found if re.search(_pattern(spelling), text)), key=len, reverse=True)
+
+
+def _pattern(spelling: str) -> str:
+    """As a whole word, with or without Markdown's backslashes."""
+    letters = "".join(letter if letter.isalnum() else rf"\\?{re.escape(letter)}" for letter in spelling)
+    return rf"(?<![^\W_]){letters}(?![^\W_])"
