@@ -4,7 +4,7 @@ import numpy as np
 
 FALSE_ALARM = 0.001  # the chance that real dates are taken for codes
 OPEN_START, OPEN_END = np.array(["0001", "9999"], "datetime64[us]")  # a database's infinities lie beyond these
-FAR_YEARS = 50
+FAR_YEARS, NINES_FAR_YEARS = 50, 5
 
 
 def fills_months(dates: np.ndarray) -> bool:
@@ -29,12 +29,13 @@ def are_counters(dates: np.ndarray) -> bool:
 
 
 def stand_in_dates(dates: np.ndarray) -> tuple[str, ...]:
-    """A first or last day that comes again and again, a lifetime from all the others, such as 2099-12-31."""
+    """A first or last day that comes again and again, far from all the others, such as 2099-12-31."""
     days = dates[(dates >= OPEN_START) & (dates < OPEN_END)].astype("datetime64[D]")
     found = []
     for end in (days.min(), days.max()) if len(days) else ():
         others = days[days != end]
-        if 0 < len(others) < len(days) - 1 and np.abs(others - end).min() > np.timedelta64(365 * FAR_YEARS, "D"):
+        years = NINES_FAR_YEARS if str(end).endswith("99-12-31") else FAR_YEARS  # 31.12.99 is read as in 1999
+        if 0 < len(others) < len(days) - 1 and np.abs(others - end).min() > np.timedelta64(365 * years, "D"):
             found.append(end)
     # Of two days alone, neither is the odd one.
     return tuple(map(str, found)) if found and not np.isin(days, found).all() else ()

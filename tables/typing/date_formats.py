@@ -66,6 +66,7 @@ def _parse(values: pa.Array, form: str) -> tuple[np.ndarray, np.ndarray]:
     """The times as written, and their offsets."""
     if (example := EXAMPLE.strftime(form)).isdecimal():
         # A number may have lost one leading zero. With fewer digits still, strptime would guess where the parts end.
+        values = pc.replace_substring_regex(values, r"\.0+$", "")
         whole = matches(values, rf"^\d{{{len(example) - 1},}}$")
         values = pc.if_else(whole, pc.utf8_lpad(values, len(example), "0"), None)
     texts = values.to_pandas()

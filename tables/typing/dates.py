@@ -41,6 +41,7 @@ RESPELLINGS_SINCE_EDITION_2 = (
 LAST_YEAR = 2068  # as POSIX has it: 68 is 2068, and 69 is 1969
 SERIAL_START = np.datetime64("1899-12-30", "us")
 SERIAL_RANGE = (10_000, 80_000)  # a spreadsheet's day numbers from 1927 to 2119
+LAST_SERIAL = 2_958_465  # 9999-12-31
 FIRST_SURE_SERIAL = 29_221  # 1980. Lower numbers are also today's dates as SAS, Stata and R count them
 MILLISECONDS = (5e9, 4.2e12)  # either side of 1970, as JSON has dates
 RECENT_SERIALS = (36_526, 51_136)  # from 2000 to 2040
@@ -77,8 +78,8 @@ def month_language(values: pa.Array, column: Column) -> str | None:
     return language_of(words) if 2 * dated.sum() > np.count_nonzero(~among(spread(values), [""])) else None
 
 
-def from_serials(numbers: np.ndarray) -> np.ndarray:
-    valid = (numbers >= SERIAL_RANGE[0]) & (numbers <= SERIAL_RANGE[1])
+def from_serials(numbers: np.ndarray, open_ends: bool) -> np.ndarray:
+    valid = (numbers >= SERIAL_RANGE[0]) & (numbers <= SERIAL_RANGE[1]) | (numbers == LAST_SERIAL) & open_ends
     seconds = np.round(np.where(valid, numbers, 0) * 86_400).astype("timedelta64[s]")
     instants = are_milliseconds(numbers)
     milliseconds = np.where(instants, numbers, 0).astype("datetime64[ms]").astype(STAMP)
@@ -112,8 +113,11 @@ def _parts(values: pa.Array, column: Column) -> dict[str, pa.Array]:
     for pattern, replacement in RESPELLINGS + (RESPELLINGS_SINCE_EDITION_2 if column.edition > 1 else ()):
         text = pc.replace_substring_regex(text, pattern, replacement)
     found = pc.extract_regex(text, DATE)
-    if column.edition == 1:  # which knew no zone by name
-        found = pc.if_else(pc.equal(found.field("zone_name"), ""), found, None)
+    unnamed = among(found.field("zone_name"), [""])
+    if not unnamed.all():
+        # A word after the time is a zone if it is in capitals, is a place or follows an offset. Edition 1 knew none.
+        zoned = matches(values, r"[A-Z]{3}$|[A-Za-z]/") | ~among(found.field("zone"), [""])
+        found = pc.if_else(unnamed | (zoned & (column.edition > 1)), found, None)
     return {field.name: part.fill_null("") for field, part in zip(found.type, found.flatten(), strict=True)}
 
 

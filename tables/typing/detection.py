@@ -89,7 +89,7 @@ def _six_digit_dates(raw: pa.ChunkedArray, stated: Stated) -> ParsedText | None:
         return None
     sample = spread(raw).drop_null()
     if is_text(raw.type):
-        digits = sample.filter(matches(sample, r"^\s*\d{5,6}\s*$"))
+        digits = sample.filter(matches(sample, r"^\s*\d{5,6}(?:\.0+)?\s*$"))
         if 2 * len(digits) <= len(sample.filter(matches(sample, r"\d"))):
             return None
         sample = pc.utf8_trim_whitespace(digits)
@@ -134,7 +134,7 @@ def _may_be_dates(numbers: np.ndarray, stated: Stated) -> bool:
     if TIME_NAME.search(stated.column.name) and (are_milliseconds(sample) & (sample > 1e12)).all():
         return True
     if DATE_NAME.search(stated.column.name):
-        days = ~np.isnan(from_serials(sample))
+        days = ~np.isnan(from_serials(sample, open_ends=True))
         if days.mean() > 0.5 and np.quantile(np.abs(sample[days]), 0.95) >= FIRST_SURE_SERIAL:
             return True
     return bool((_are_compact(sample) | (are_milliseconds(sample) & (sample % DAY_MILLISECONDS == 0))).mean() > 0.5)
@@ -190,7 +190,7 @@ def _with_unit(parsed: ParsedText, stated: Stated) -> ParsedText:
     quantities = split_quantities(cells.values, parsed.ways)
     quantities = quantities.with_crores() if quantities.has_lakhs else quantities
     unit, limits = likely_unit(quantities, cells.counts), quantities.limits
-    if unit and unit not in (DEBIT, CREDIT):
+    if unit and unit not in (DEBIT, CREDIT) and not unit.startswith("/"):
         signed = quantities.figures.readable & matches(parsed.signs, ".")
         if signed.any() and not quantities.places[signed].any():
             return parsed  # $5 is not in the unit of 700 yen

@@ -143,7 +143,8 @@ def parse_text(cells: Cells, column: Column) -> ParsedText:
     dates = read_dates(cells.values, column)
     if len(others := np.flatnonzero(~dates.readable)):
         dates = replace(dates, first=dates.first.copy(), second=dates.second.copy())
-        dates.first[others] = dates.second[others] = from_serials(read_numbers(cells.values.take(others)).settled(None))
+        numbers = read_numbers(cells.values.take(others)).settled(None)
+        dates.first[others] = dates.second[others] = from_serials(numbers, open_ends=column.edition > 1)
     return ParsedText("date", cells, dates, column=column)
 
 

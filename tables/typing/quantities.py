@@ -45,6 +45,7 @@ ORDINALS = ("st", "nd", "rd", "th")
 TWO_PARTS = "x:xx"  # hours and minutes, unless the column shows them to be minutes and seconds
 FEWEST_WITH_UNIT = 3  # rows among bare numbers; fewer are slips
 UNITS_TRIED = 6
+CRORE_RATIO = 1e4
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -193,6 +194,9 @@ def likely_unit(quantities: Quantities, counts: np.ndarray) -> str | None:
     if not tally or keys == ["b"]:
         return None
     if _is_ledger(quantities, keys):
+        figures, marked = np.abs(quantities.figures.settled(None)), quantities.places > 0
+        if bare and np.nanmedian(figures[~marked]) > CRORE_RATIO * np.nanmax(figures[marked]):
+            return None  # 1.2 Cr beside 9,500,000 may well be crores
         return CREDIT if keys == ["dr"] and bare else CREDIT if keys == ["cr"] and not bare else DEBIT
     if bare and not any(split_myriads(key)[1] for key in keys):  # 8500 beside 1.2万
         return ""

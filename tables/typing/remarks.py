@@ -20,7 +20,7 @@ from .numbers import code_cells, read_numbers
 from .parsing import Parsed, ParsedText
 from .quantities import TWO_PARTS, split_quantities
 from .sentinels import has_far_zeros
-from .units import CLOCK, CREDIT, DEBIT, LAP, factor, unit_key
+from .units import CLOCK, CREDIT, DEBIT, KNOWN, LAP, factor, unit_key
 from .zones import UTC
 
 YEAR = r"(?:19|20)\d\d"
@@ -122,9 +122,20 @@ def on_spellings(column: Column, parsed: Parsed, stated: Stated, lines: np.ndarr
             yield _remark(column, f"{message} If {side} means something else, such as crores, write that in full.")
     elif column.unit and (others := [unit for unit, size in sizes.items() if size not in (None, 1)]):
         yield _remark(column, f"mixes units: {quoted(others)} was converted to {column.unit}.", severity="info")
+    elif units and column.unit and unit_key(column.unit) not in KNOWN and _is_mostly_bare(parsed):
+        message = (
+            f"has '{column.unit}' after only some of its numbers. It was taken for the unit of them all. "
+            "If it changes their size or sign, write those numbers in full."
+        )
+        yield _remark(column, message, cells.listed(quantities.places > 0, lines))
     elif column.unit:
         unit = {CLOCK: "hours", LAP: "minutes"}.get(column.unit, column.unit)
         yield _remark(column, f"was read as a number, in {unit}.", severity="info")
+
+
+def _is_mostly_bare(parsed: ParsedText) -> bool:
+    counts = parsed.cells.counts * parsed.ways.readable
+    return parsed.quantities is not None and 2 * counts.sum(where=parsed.quantities.places == 0) > counts.sum()
 
 
 def on_zone(column: Column, several: bool) -> Iterator[Finding]:
@@ -136,7 +147,7 @@ def on_zone(column: Column, several: bool) -> Iterator[Finding]:
         )
         yield _remark(column, message)
     elif column.zone not in (None, UTC):
-        message = f"keeps its times as written, on the clock of {column.zone}. For another zone, set data.timezone."
+        message = f"keeps its times as written. They fit the zone {column.zone}. To name another, set data.timezone."
         yield _remark(column, message, severity="info")
 
 

@@ -44,10 +44,10 @@ def test_a_month_on_which_languages_disagree_is_not_guessed(read):
 
 
 @pytest.mark.parametrize("form", ["%y%m%d", "%d%m%y", "%m%d%y"])
-@pytest.mark.parametrize("kind", [str, int, float])
+@pytest.mark.parametrize("kind", [str, int, float, lambda cell: f"{int(cell)}.0"])
 @pytest.mark.parametrize("name", ["order_date", "tarih"])
 def test_six_digits_that_fit_one_order_are_dates(read, form, kind, name):
-    assert read_and_scored(read, DAYS.dt.strftime(form).astype(kind), name).tolist() == DAYS.tolist()
+    assert read_and_scored(read, DAYS.dt.strftime(form).map(kind), name).tolist() == DAYS.tolist()
 
 
 def test_six_digits_that_fit_several_orders_name_the_setting_which_then_settles_them(read):
@@ -106,6 +106,8 @@ def test_a_wrong_format_is_refused(read_column, rules):
         ("%F", "infinity"),
         ("%d/%m/%Y", "31/12/9999"),
         ("%Y%m%d", "99991231"),
+        ("%y%m%d", "991231"),
+        ("%d.%m.%y", "31.12.99"),
         ("%FT%T+09:00", "9999-12-31T23:59:59Z"),
     ],
 )
@@ -113,6 +115,11 @@ def test_an_open_end_is_a_blank_that_says_so(read, values, form, end):
     cells = [*[end] * 200, *DAYS.dt.strftime(form)]
     assert values(read_and_scored(read, cells)) == [None] * 200 + DAYS.tolist()
     assert "open end" in read(pd.DataFrame({"x": cells})).findings[0].message
+
+
+def test_a_spreadsheet_s_last_day_number_is_an_open_end(read, values):
+    ends = read_and_scored(read, [2_958_465, 2_958_465, 45_322], "end_date")
+    assert values(ends) == [None, None, dt.datetime(2024, 1, 31)]
 
 
 def test_the_brief_can_keep_an_open_end(read_column):

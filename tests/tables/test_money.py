@@ -49,3 +49,11 @@ def test_notes_among_a_target_s_numbers_are_named_with_the_setting_that_leaves_t
     assert 'data.columns.x.type = "number"' in finding.message
     assert [cell.value for cell in finding.cells] == notes
     assert read_column(cells, target="x", na_values=notes).frame["x"].count() == 100
+
+
+def test_a_suffix_that_may_change_size_or_sign_is_named(read_column):
+    crores = read_column([*range(9_000_000, 9_000_060), "1.2 Cr", "1.5 Cr", "2.25 Cr"])
+    assert crores.frame["x"][60:].isna().all()
+    assert crores.findings[0].cells[0].value == "1.2 Cr"
+    [finding] = read_column([n + 0.5 for n in range(40)] + ["5.5 Haben"] * 3).findings
+    assert finding.severity == "warning"

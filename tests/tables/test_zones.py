@@ -64,3 +64,8 @@ def test_a_model_of_plain_times_moves_a_zoned_one_only_to_the_brief_s_zone(read,
     table = read(pd.DataFrame({"x": TIMES}), timezone=timezone)
     assert table.contract.columns[0].zone is None
     assert scored(table, ["2024-01-06T00:00:00+01:00"]) == [pd.Timestamp(2024, 1, 6, hour)]
+
+
+@pytest.mark.parametrize("word", ["lost", "(late)", "OK"])
+def test_other_words_after_a_time_are_no_zones(read_column, word):
+    assert read_column([f"2024-01-10 12:00 {word}"]).contract.columns[1].type == "category"
