@@ -29,6 +29,7 @@ from ..tasks.modelling.loss import choose_loss
 from ..tasks.modelling.step_back import aim_step_back, better_pass
 from ..tasks.modelling.steps import publish_leaderboard, tune_candidates
 from ..tasks.step import step
+from ..tasks.withheld import withhold_lone_levels
 from .phase import phase
 
 
@@ -43,7 +44,11 @@ def business_understanding(brief: Brief) -> EvaluationSettings:
 @phase("2 Data understanding")
 def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: Sources | None = None) -> Understanding:
     """Read, build and check the table, set the holdout aside, and describe the rest."""
-    understanding = understand(build_table(brief, table, tables), brief, tables)
+    built = build_table(brief, table, tables)
+    withhold_lone_levels(built.frame)
+    understanding = understand(built, brief, tables)
+    if brief.data.validation:
+        withhold_lone_levels(understanding.split.all_rows.table)
     if brief.has_events:
         understanding = step(drop_repeated_summaries)(brief, understanding)
     publish_description(brief, understanding)
