@@ -47,7 +47,6 @@ def score(
     from ..schemas.errors import BadInput
     from ..store.batches import score_path
     from ..store.files import plain_name
-    from ..tasks.outputs import sources_of
     from ..tasks.scoring.destination import score_output
     from ..tasks.scoring.pending import as_pending
     from ..tasks.scoring.scores import Layout, score_to_file
@@ -63,7 +62,7 @@ def score(
         output = score_path(project, batch.label, batch.digest, f"{ending}.csv")
     output = Path(os.path.expanduser(output))  # noqa: PTH111 - Path.expanduser raises on an unknown user
     destination = score_output(output, project, stored, carry or ())
-    destination.check([*sources_of(stored.brief), *([reading.source] if reading else [])])
+    destination.check([reading.source] if reading else [])
     scored = score_to_file(stored, reading, output, Layout(reasons, top, carry or ()), force)
     destination.note()
     if common.json:

@@ -39,7 +39,8 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path, numbers: Collection[
     write = WRITERS.get(format_suffix(path))
     if write is None or (is_gzipped(path) and write in (_parquet, _workbook)):
         raise BadInput(f"Cannot write {path.name}: end its name in .csv, .tsv, .csv.gz, .parquet, .jsonl or .xlsx.")
-    write = partial(_workbook, numbers=numbers) if write is _workbook else write
+    if write is _workbook:
+        write = partial(_workbook, numbers=numbers)
     rows = 0
 
     def tables() -> Iterator[pa.Table]:
@@ -158,7 +159,7 @@ def _parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-def _workbook(tables: Iterable[pa.Table], file: BinaryIO, numbers: Collection[str] = ()) -> None:
+def _workbook(tables: Iterable[pa.Table], file: Any, numbers: Collection[str] = ()) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 

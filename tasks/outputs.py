@@ -22,7 +22,7 @@ class Output:
     looks_ours: Callable[[Path], bool] = lambda _: False  # judges a file of which this workspace has no hash
 
     def check(self, sources: Iterable[str]) -> None:
-        """Refuse to lose a file. `sources` are what the command, or the model that it uses, reads."""
+        """Refuse to lose a file. `sources` are what the command reads."""
         if self.path.is_file() and any(map(self._is_read_by, sources)):
             raise BadInput(f"{self.path} is one of the files being read, and would be lost. Give another --output.")
         if not self.may_replace():

@@ -177,7 +177,7 @@ def _set_date_loaders(connection: Any) -> None:
 
     for name, loader in (("date", DateLoader), ("timestamp", TimestampLoader), ("timestamptz", TimestamptzLoader)):
 
-        class Lenient(loader):
+        class Lenient(loader):  # pyright: ignore[reportGeneralTypeIssues]
             def load(self, data: Any) -> Any:
                 try:
                     value = super().load(data)

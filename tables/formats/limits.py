@@ -52,7 +52,7 @@ def most_cells(size: float) -> float:
 def check_sparse(rows: int, columns: int, size: float, label: str) -> None:
     if rows * columns > most_cells(size):
         raise BadInput(
-            f"{label} has {rows:,} rows of {columns:,} columns, and leaves nearly all of their cells out. Written in "
+            f"{label} has {columns:,} columns, and leaves nearly all of their cells out. Written in "
             f"full they are {rows * columns / 1e6:,.0f} million, and the limit for such a file is "
             f"{SMALL_SPARSE / 1e6:,.0f} million. Export fewer columns, or fewer rows to a file."
         )
