@@ -19,7 +19,7 @@ def build(source: str, /, *, output: Path, options: BriefOptions = BriefOptions(
     brief = options.brief(source, common.name)
     from ..tasks.building.output import write_built
 
-    built = write_built(brief, output, sources=[source])
+    built = write_built(brief, output, sources=[source], workspace=common.workspace)
     if common.json:
         return print_json(built)
     show_findings(built.findings)

@@ -1,7 +1,7 @@
 """Where scores and monitoring results are kept."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..schemas.monitoring import MonitorResult
@@ -25,12 +25,6 @@ def score_path(project: Project, batch: str, digest: str, ending: str = ".csv") 
 
 def scored_digests(project: Project) -> set[str]:
     return {name["digest"] for name in _named(project.folder / "scores", SCORES)}
-
-
-def remove_scores(project: Project, digests: Collection[str]) -> None:
-    for name in _named(project.folder / "scores", SCORES) if digests else ():
-        if name["digest"] in digests:
-            (project.folder / "scores" / name[0]).unlink(missing_ok=True)
 
 
 def checked_digests(project: Project) -> set[str]:
