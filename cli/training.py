@@ -101,6 +101,10 @@ def _show_result(result: "RunResult") -> None:
         value, low, high = (format_figure(name, number) for number in (found.value, found.low, found.high))
         baseline = format_figure(name, result.baseline[name])
         say(f"Holdout {metric_title(name)}: {value} (95% interval {low} to {high}); baseline {baseline}.")
+    for rule in result.rivals if len(result.rivals) > 1 else ():
+        say(f"  Plain rule: {metric_title(rule.metric)} {format_figure(rule.metric, rule.value)} from {rule.name}.")
+    if result.life and result.decision != "no-go":
+        say(f"Retrain it by {result.life.retrain_by}. {result.life.form}".strip())
     if result.positive is not None and result.threshold is None:
         say(f"The positive class is '{result.positive}'. {result.threshold_reason}")
     elif result.positive is not None:

@@ -89,9 +89,7 @@ def evaluation(
     """Choose by the business weights, then test the choice on the holdout."""
     split = understanding.split
     chosen, choice = evaluate.explain_choice(board, objective)
-    held = evaluate.measure_on_holdout(
-        chosen, board.baseline, prepared.development, split.holdout, objective, workers_for(brief)
-    )
+    held = evaluate.measure_on_holdout(chosen, board.baseline, prepared, split, objective, workers_for(brief))
     if brief.evaluation.interval:
         held = evaluate.with_bounds(held, chosen, prepared.folds, split.development, brief.evaluation.interval)
     if brief.evaluation.grades:
@@ -113,7 +111,8 @@ def evaluation(
     questions = (*questions, *questions_on_holdout(brief, understanding), *fairness.questions)
     rivals = evaluate.compare_with_rivals(prepared, split, objective, held)
     checks = evaluate.run_checks(chosen, held, objective, split, over_time, money, today, questions, fairness, rivals)
-    verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions, fairness, rivals)
+    life = prepared.plan.timeline and evaluate.measure_shelf_life(chosen, prepared.plan, split, objective, held)
+    verdict = Evaluation(chosen, choice, held, over_time, money, today, checks, questions, fairness, rivals, life)
     evaluate.publish_scorecard(brief.project, board.candidates, objective.metric, verdict)
     return verdict
 

@@ -9,8 +9,11 @@ import pandas as pd
 
 from ..schemas.contract import holds_code
 from .encoding import median
+from .time.past import Past, past_of
+from .time.years import date_of, years_of
 
 DatePart = Literal["month", "weekday", "hour"]
+TimePart = Literal["year", "trend", "past"]  # numbers that a fit makes of the time column
 PART_LEVELS: dict[DatePart, list[str]] = {
     "month": [calendar.month_name[month] for month in range(1, 13)],
     "weekday": list(calendar.day_name),
@@ -26,16 +29,32 @@ class Feature(TypedDict):
     """A column of the matrix. Stored as it is, so it holds only plain values."""
 
     column: str
-    part: DatePart | None
+    part: DatePart | TimePart | None
     levels: list[str] | None  # None for a number; the code after the last level pools all others
     pooled: bool  # whether training rows had that last code
     fill: float | None  # what a gap becomes, where training had none to learn from
     monotone: NotRequired[int]  # of a number: 1 if the output may only rise with it, -1 if only fall
     codes: NotRequired[list[float]]  # the levels are these codes for missing of a number, and the pooled one is no code
+    curve: NotRequired[list[list[float]]]  # years, and its value at each; before and after them it is held
+    past: NotRequired[Past]
 
 
 def number_feature(column: str, fill: float | None) -> Feature:
     return Feature(column=column, part=None, levels=None, pooled=False, fill=fill)
+
+
+def time_feature(column: str, part: TimePart, fill: float) -> Feature:
+    return Feature(column=column, part=part, levels=None, pooled=False, fill=fill)
+
+
+def is_of_time(feature: Feature) -> bool:
+    """Whether it is the time itself, its trend or a key's past, which are always known beforehand."""
+    return "curve" in feature or "past" in feature
+
+
+def columns_of(feature: Feature) -> list[str]:
+    """The source columns that it reads."""
+    return [feature["column"], *(feature["past"]["keys"] if "past" in feature else ())]
 
 
 def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None) -> Feature:
@@ -74,14 +93,18 @@ def _common_levels(values: pd.Series) -> list[str]:
 def encode(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
     matrix = np.empty((len(frame), len(features)), order="F")
     for index, feature in enumerate(features):
-        column = _encoded(frame.loc[:, feature["column"]], feature)
+        column = _encoded(frame, feature)
         matrix[:, index] = column if feature["fill"] is None else np.where(np.isnan(column), feature["fill"], column)
     return matrix
 
 
-def _encoded(values: pd.Series, feature: Feature) -> np.ndarray:
-    part, levels = feature["part"], feature["levels"]
-    if part is not None:
+def _encoded(frame: pd.DataFrame, feature: Feature) -> np.ndarray:
+    values, part, levels = frame.loc[:, feature["column"]], feature["part"], feature["levels"]
+    if "curve" in feature:
+        return np.interp(years_of(values), *feature["curve"])
+    if "past" in feature:
+        return past_of(feature["past"], frame.loc[:, feature["past"]["keys"]], years_of(values))
+    if part in PART_LEVELS:
         return part_codes(values, part)
     if levels is None:
         return values.to_numpy(float)
@@ -104,10 +127,14 @@ def code_count(feature: Feature) -> int:
 
 
 def feature_name(feature: Feature) -> str:
+    if "past" in feature:
+        return f"the past of {' and '.join(feature['past']['keys']) or 'the series'}"
+    if "curve" in feature:
+        return f"the trend over {feature['column']}" if feature["part"] == "trend" else feature["column"]
     return f"code in {feature['column']}" if "codes" in feature else input_name(feature["column"], feature["part"])
 
 
-def input_name(column: str, part: DatePart | None) -> str:
+def input_name(column: str, part: str | None) -> str:
     return f"{part} of {column}" if part else column
 
 
@@ -115,6 +142,8 @@ def value_name(feature: Feature, value: float) -> str:
     """A cell of the matrix as the user would say it."""
     if np.isnan(value):
         return "blank"
+    if feature["part"] == "year":
+        return date_of(value)
     return f"{value:.10g}" if feature["levels"] is None else level_names(feature)[int(value)]
 
 

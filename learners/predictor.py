@@ -9,6 +9,7 @@ import pandas as pd
 from .calibration import calibrated
 from .families import families
 from .families.points import Points
+from .features import encode
 from .learner import Learner, State
 from .preparation import Preparation
 
@@ -67,7 +68,7 @@ class Predictor:
 
     def outputs(self, frame: pd.DataFrame) -> np.ndarray:
         """Calibrated probabilities, one column a class; or a single column of predicted numbers."""
-        return self.outputs_of_matrix(self.preparation.transform(frame)) * self.preparation.exposure_of(frame)
+        return self.outputs_of_encoded(encode(frame, self.preparation.features)) * self.preparation.exposure_of(frame)
 
     def points(self, frame: pd.DataFrame) -> np.ndarray | None:
         """Each row's sum of points; None unless the model is a scorecard."""
@@ -78,6 +79,7 @@ class Predictor:
     def decide(self, frame: pd.DataFrame, outputs: np.ndarray) -> np.ndarray:
         return self.rule.decide(outputs, self.preparation.stakes_of(frame))
 
-    def outputs_of_matrix(self, matrix: np.ndarray) -> np.ndarray:
+    def outputs_of_encoded(self, encoded: np.ndarray) -> np.ndarray:
         """For one unit of exposure."""
-        return calibrated(self.learner.predict(matrix), self.calibration)
+        outputs = calibrated(self.learner.predict(self.preparation.project(encoded)), self.calibration)
+        return self.preparation.shifted(outputs, self.preparation.shift_of(encoded))

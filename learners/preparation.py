@@ -10,7 +10,17 @@ import pandas as pd
 from ..schemas.brief import Reducer
 from ..schemas.results import Component
 from .encoding import median
-from .features import DatePart, Feature, code_count, encode, feature_name, learn_codes, learn_feature, number_feature
+from .features import (
+    DatePart,
+    Feature,
+    code_count,
+    columns_of,
+    encode,
+    feature_name,
+    learn_codes,
+    learn_feature,
+    number_feature,
+)
 from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, TrainingSample
 
 LOADINGS_SHOWN = 6
@@ -18,7 +28,11 @@ LEAST_SAMPLE_ROWS = 5000
 
 
 class Preparation:
-    """The first `direct` features reach the model as they are. The rest are numbers that feed the components."""
+    """The first `direct` features reach the model as they are. The next are numbers that feed the components.
+
+    The last `shifts`, if any, are a trend or a key's past. The learner does not see them: it predicts what is left,
+    and they multiply its output, or are added to it.
+    """
 
     def __init__(
         self,
@@ -28,17 +42,29 @@ class Preparation:
         offsets: np.ndarray,
         exposure: Feature | None = None,
         stakes: Sequence[Feature] = (),
+        shifts: int = 0,
+        multiplies: bool = False,
     ) -> None:
         self.features, self.direct, self.weights, self.offsets = features, direct, weights, offsets
         self.exposure = exposure  # no input of the learner: its output is multiplied by this
         self.stakes = list(stakes)  # no inputs either: a row's cost of a false alarm, and of a miss
+        self.shifts, self.multiplies = shifts, multiplies
 
     @property
     def columns(self) -> list[str]:
         """The source columns, each of which gives one feature or several."""
-        return list(
-            dict.fromkeys(feature["column"] for feature in (*self.features, self.exposure, *self.stakes) if feature)
-        )
+        others = (feature["column"] for feature in (self.exposure, *self.stakes) if feature)
+        return list(dict.fromkeys([*self.inputs, *others]))
+
+    @property
+    def inputs(self) -> list[str]:
+        """Those of the columns that the features read."""
+        return list(dict.fromkeys(column for feature in self.features for column in columns_of(feature)))
+
+    @property
+    def feeding(self) -> slice:
+        """The features that feed the components."""
+        return slice(self.direct, len(self.features) - self.shifts)
 
     @property
     def outputs(self) -> list[Feature]:
@@ -52,8 +78,21 @@ class Preparation:
 
     def project(self, encoded: np.ndarray) -> np.ndarray:
         if not len(self.offsets):
-            return encoded
-        return np.hstack([encoded[:, : self.direct], encoded[:, self.direct :] @ self.weights + self.offsets])
+            return encoded[:, : self.direct]
+        return np.hstack([encoded[:, : self.direct], encoded[:, self.feeding] @ self.weights + self.offsets])
+
+    def shift_of(self, encoded: np.ndarray) -> np.ndarray | None:
+        return encoded[:, -1] if self.shifts else None
+
+    def shifted(self, outputs: np.ndarray, shift: np.ndarray | None) -> np.ndarray:
+        if shift is None:
+            return outputs
+        return outputs * shift[:, None] if self.multiplies else outputs + shift[:, None]
+
+    def with_time(self, inputs: Sequence[Feature], shifts: Sequence[Feature] = (), multiplies: bool = False) -> Self:
+        features = [*self.features[: self.direct], *inputs, *self.features[self.feeding], *shifts]
+        changed = {"direct": self.direct + len(inputs), "shifts": len(shifts), "multiplies": multiplies}
+        return type(self)(**vars(self) | changed | {"features": features})
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         return self.project(encode(frame, self.features))

@@ -10,7 +10,7 @@ from ..schemas.contract import Target, holds_code
 from ..schemas.explanation import Driver
 from ..schemas.monitoring import Typical
 from .families.points import Points
-from .features import Feature, code_count, encode, feature_name, input_name, value_name
+from .features import Feature, code_count, encode, feature_name, input_name, is_of_time, value_name
 from .points.card import points_by_input
 from .predictor import Predictor
 
@@ -40,7 +40,7 @@ def find_drivers(
         target = target.model_copy(update={"name": f"{target.name} per unit of {exposure['column']}"})
     encoded = encode(frame[predictor.preparation.columns].iloc[rows], features)
     sample = encoded[: np.clip(SAMPLE_CELLS // len(features) ** 2, *SAMPLE_ROWS)]
-    actual = _outputs(predictor, sample)
+    actual = predictor.outputs_of_encoded(sample)
     found = []
     for index, feature in enumerate(features):
         if "codes" in feature and _place_of(features, feature["column"], of_codes=False) is not None:
@@ -62,7 +62,7 @@ def row_reasons(
     """Rows by `count` sentences, strongest first. Empty where the model has no further reason."""
     features = predictor.preparation.features
     encoded = encode(frame, features)
-    outputs = _outputs(predictor, encoded)
+    outputs = predictor.outputs_of_encoded(encoded)
     decided = predictor.decide(frame, outputs)
     about = _about(predictor, outputs, target)
     side = 2 * decided[:, None] - 1 if target.task == "binary" and predictor.one_sided_reasons else None
@@ -93,7 +93,7 @@ def row_effects(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows by inputs, the effects in both directions; and for each row the output that they are effects on."""
     encoded = encode(frame, predictor.preparation.features)
-    outputs = _outputs(predictor, encoded)
+    outputs = predictor.outputs_of_encoded(encoded)
     about = _about(predictor, outputs, target)
     return _effects(predictor, encoded, outputs, typical, about, None) * predictor.preparation.exposure_of(frame), about
 
@@ -132,10 +132,6 @@ def _effects(
     return side * np.where(supporting.any(axis=1, keepdims=True), supporting, furthest.clip(0))
 
 
-def _outputs(predictor: Predictor, encoded: np.ndarray) -> np.ndarray:
-    return predictor.outputs_of_matrix(predictor.preparation.project(encoded))
-
-
 def _swapped(predictor: Predictor, encoded: np.ndarray, typical: Typical) -> np.ndarray:
     """Usual values by rows by outputs."""
     copies = np.tile(encoded, (len(typical.values), 1))
@@ -144,7 +140,7 @@ def _swapped(predictor: Predictor, encoded: np.ndarray, typical: Typical) -> np.
     codes = _place_of(features, features[typical.feature]["column"], of_codes=True)
     if codes is not None and codes != typical.feature:  # a usual blank has the commonest code, and a number none
         copies[:, codes] = np.where(np.isnan(copies[:, typical.feature]), 0, code_count(features[codes]) - 1)
-    return _outputs(predictor, copies).reshape(len(typical.values), len(encoded), -1)
+    return predictor.outputs_of_encoded(copies).reshape(len(typical.values), len(encoded), -1)
 
 
 def _place_of(features: Sequence[Feature], column: str, of_codes: bool) -> int | None:
@@ -187,6 +183,10 @@ def _driver(feature: Feature, typical: Typical, curves: np.ndarray, share: float
         sentence = f"{name} moves {subject} between {levels[low]} ({points[low]}) and {levels[high]} ({points[high]})."
         if np.ptp(curve) == 0:
             sentence = f"{name} matters only at its rarer values."
+    if is_of_time(feature):
+        direction, low, high = "mixed", curve.argmin(), curve.argmax()
+        when = [f" ({points[at]})" * (feature["part"] == "year") for at in (low, high)]
+        sentence = f"{name} moves {subject} between {levels[low]}{when[0]} and {levels[high]}{when[1]}."
     label = target.labels[output] if target.labels else None
     return Driver(
         column=name,
@@ -194,21 +194,24 @@ def _driver(feature: Feature, typical: Typical, curves: np.ndarray, share: float
         direction=direction,
         sentence=sentence,
         points=tuple(points),
-        positions=tuple(_rounded(value) for value in typical.values if value is not None and feature["levels"] is None),
+        positions=tuple(
+            _rounded(value, feature) for value in typical.values if value is not None and feature["levels"] is None
+        ),
         outputs=tuple(curve),
         label=label,
+        of_time=is_of_time(feature),
     )
 
 
 def _point(feature: Feature, value: float | None) -> str:
     if value is not None and feature["levels"] is None:
-        value = _rounded(value)
+        value = _rounded(value, feature)
     return value_name(feature, np.nan if value is None else value)
 
 
-def _rounded(value: float) -> float:
+def _rounded(value: float, feature: Feature) -> float:
     """As usual values are published, they must not repeat a cell."""
-    return float(f"{value:.4g}")
+    return round(value, 2) if feature["part"] == "year" else float(f"{value:.4g}")
 
 
 def _amount(value: float) -> str:
@@ -216,6 +219,9 @@ def _amount(value: float) -> str:
 
 
 def _facts(feature: Feature, features: Sequence[Feature], frame: pd.DataFrame) -> Iterator[str]:
+    if is_of_time(feature):
+        yield from _facts_of_time(feature, frame)
+        return
     name, cells = input_name(feature["column"], feature["part"]), frame[feature["column"]]
     values = pd.Series(encode(frame, [feature])[:, 0] if feature["part"] else cells.to_numpy(), dtype=object)
     blank = cells.isna().to_numpy(copy=True)
@@ -228,8 +234,23 @@ def _facts(feature: Feature, features: Sequence[Feature], frame: pd.DataFrame) -
             yield f"{name} being blank"
         elif feature["part"]:
             yield f"{name} = {value_name(feature, value)}"
-        else:  # a level is named as written, even where it is pooled
-            yield f"{name} = {value:.10g}" if isinstance(value, float) else f"{name} = {value}"
+        else:
+            yield _named(name, value)
+
+
+def _facts_of_time(feature: Feature, frame: pd.DataFrame) -> Iterator[str]:
+    keys = feature["past"]["keys"] if "past" in feature else []
+    for day, *values in zip(frame[feature["column"]].dt.date, *(frame[key] for key in keys), strict=True):
+        whose = " and ".join(_named(key, value) for key, value in zip(keys, values, strict=True)) or "the series"
+        when = f"{feature['column']} being blank" if pd.isna(day) else f"{feature['column']} = {day}"
+        yield {"past": f"the past of {whose}, for {when},", "trend": f"the trend up to {when}"}.get(
+            str(feature["part"]), when
+        )
+
+
+def _named(name: str, value: object) -> str:
+    """A level is named as written, even where it is pooled."""
+    return f"{name} = {value:.10g}" if isinstance(value, float) else f"{name} = {value}"
 
 
 def _effect_in_points(lost: float, target: Target, code: int) -> str:

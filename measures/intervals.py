@@ -1,8 +1,9 @@
-"""Intervals by resampling rows, or whole groups of rows."""
+"""Intervals by resampling rows, or whole groups of rows, or blocks of time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ..schemas.results import Estimate
 from .metrics import METRICS, measure
@@ -28,6 +29,21 @@ def leads(name: str, model: Outcome, rivals: Sequence[Outcome], groups: np.ndarr
         return [None if ours is None or other is None else sign * (ours - other) for other in others]
 
     return _bootstrap(differences, [model, *rivals], groups, seed, 0.95)
+
+
+def over_blocks(found: Mapping[str, Estimate], outcome: Outcome, blocks: np.ndarray) -> dict[str, Estimate]:
+    """Widened to a jackknife's over blocks of time, since the rows of one period rise and fall together."""
+    without = [outcome.on(blocks != block) for block in np.unique(blocks)]
+    widened = dict(found)
+    for name, estimate in found.items():
+        figures = np.array([measure(name, rest) for rest in without], dtype=float)
+        if estimate.value is None or estimate.low is None or estimate.high is None or np.isnan(figures).any():
+            continue
+        metric, margin = METRICS[name], stdtrit(len(figures) - 1, 0.975) * figures.std() * np.sqrt(len(figures) - 1)
+        floor = 0 if metric.is_loss or metric.unit == "share" else -np.inf
+        low, high = np.clip(estimate.value + np.array([-margin, margin]), floor, 1 if metric.at_most_one else np.inf)
+        widened[name] = Estimate(value=estimate.value, low=min(low, estimate.low), high=max(high, estimate.high))
+    return widened
 
 
 def with_unseen_losses(cost: Estimate, outcome: Outcome, groups: np.ndarray | None, seed: int) -> Estimate:

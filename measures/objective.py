@@ -31,6 +31,7 @@ class Objective:
     threshold: float | None
     loss: Loss
     holdout_rows: int
+    has_grades: bool = False
 
     @property
     def classes(self) -> int:
@@ -40,6 +41,11 @@ class Objective:
     def skill_metric(self) -> str:
         """The one by which a model must be better than chance, whatever the run's metric."""
         return "roc_auc" if self.classes else "r2" if self.loss == "squared" else "deviance_explained"
+
+    @property
+    def needs_right_level(self) -> bool:
+        """Whether amounts hang on the outputs themselves, and not only on their order."""
+        return not self.target.kind.has_classes or self.costs is not None or self.has_grades
 
     @property
     def metrics(self) -> list[str]:
@@ -103,6 +109,7 @@ def aim_at(settings: EvaluationSettings, target: Target, holdout_rows: int, loss
         threshold=settings.threshold,
         loss=loss,
         holdout_rows=holdout_rows,
+        has_grades=settings.grades is not None,
     )
 
 

@@ -102,7 +102,7 @@ class ReportData:
     @property
     def unproven(self) -> list[str]:
         """The strongest inputs that may not be known before the outcome. A summary of earlier events always is."""
-        return [short(driver.column) for driver in self.strongest if driver.column not in self.summaries]
+        return [short(each.column) for each in self.strongest if each.column not in self.summaries and not each.of_time]
 
     @property
     def strongest(self) -> list[Driver]:

@@ -241,6 +241,7 @@ class ModellingSettings(Settings):
     seed: int = Field(default=0, ge=0, lt=2**31)
     params: dict[str, dict[str, Any]] = {}
     loss: Literal["auto", Loss] = "auto"
+    time: Literal["auto", "none"] = "auto"
     monotone: dict[str, Literal["up", "down"]] = {}
 
 
@@ -273,6 +274,7 @@ class EvaluationSettings(Settings):
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
     interval: Annotated[float, Field(ge=0.5, lt=1)] | None = None
     grades: dict[Text, Annotated[float, Field(gt=0, le=1)]] | None = None
+    life: Period | None = None
     accepted_groups: Texts = ()
 
     @field_validator("grades")

@@ -15,6 +15,7 @@ class Driver(Record):
     sentence: str
     points: tuple[str, ...]
     outputs: tuple[float, ...]  # the probability of the class `label`, or the predicted number
+    of_time: bool = False  # the time itself, its trend or a key's past
     label: str | None
     positions: tuple[float, ...] = ()  # of a number: the value behind each point, but for a last one that is blank
 

@@ -8,6 +8,7 @@ from .contract import Task
 from .fairness import Audit, GroupFigures
 from .findings import Code, Finding, Question
 from .grades import Grade
+from .life import Life
 from .record import Estimate, Record
 from .rivals import Rival
 
@@ -226,6 +227,7 @@ class RunResult(Record):
     interval: BoundsCheck | None = None  # on the holdout
     grades: tuple[Grade, ...] = ()  # on the holdout
     time: TimeComparison | None
+    life: Life | None = None
     money: Money | None
     incumbent: Incumbent | None
     rivals: tuple[Rival, ...] = ()  # the one that the folds chose comes first

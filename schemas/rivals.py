@@ -8,4 +8,4 @@ class Rival(Record):
     metric: str
     value: float | None  # on the holdout
     validation: float | None = None  # on the scorecard's scale
-    lead: Estimate | None = None  # the model's, paired by row; only the rule that the folds chose has one
+    lead: Estimate | None = None  # the model's, paired by row

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from pandas import DateOffset
 
 UNITS = {"h": "hours", "d": "days", "w": "weeks", "mo": "months", "y": "years"}
+SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "mo": 2_629_746, "y": 31_556_952}
 SPAN = re.compile(rf"\s*(\d{{1,5}})\s*({'|'.join(UNITS)})\s*")
 
 
@@ -29,6 +30,11 @@ class Span:
         from pandas import DateOffset
 
         return DateOffset(**{UNITS[self.unit]: self.count})  # pyright: ignore[reportArgumentType]
+
+    @property
+    def seconds(self) -> int:
+        """With months and years of average length."""
+        return self.count * SECONDS[self.unit]
 
     @property
     def in_words(self) -> str:

@@ -38,6 +38,10 @@ class Dataset:
         """Light enough to send to a worker, which is given the inputs as a matrix."""
         return replace(self, table=pd.DataFrame(), groups=None, time=None, identity=None)
 
+    def same_as(self, rows: "Dataset") -> Self:
+        """Those of our rows, with all that `without_cells` took from them."""
+        return self.take(np.searchsorted(self.rows, rows.rows))
+
     @property
     def kind(self) -> Kind:
         return kind_of(self.classes)

@@ -88,9 +88,8 @@ class Trial:
             sample = real.take(places)
             mix = self.inflation * np.bincount(sample.y, sample.weight, real.classes)
             calibration = shifted_to(mix / mix.sum(), learner.predict(training.X[places]), calibration, sample.weight)
-        return Predictor(training.preparation, learner, calibration, self.rule).finished(
-            training.X, real.y, real.weight
-        )
+        preparation = training.preparation.with_time(()) if self.model == "baseline" else training.preparation
+        return Predictor(preparation, learner, calibration, self.rule).finished(training.X, real.y, real.weight)
 
 
 def run_fold(model: str, recipe: Settings, fold: PreparedFold, threads: int = 1) -> list[FoldRun]:
@@ -99,6 +98,7 @@ def run_fold(model: str, recipe: Settings, fold: PreparedFold, threads: int = 1)
     training = fold.training.X[fold.measured]
     runs = []
     for stage, outputs in enumerate(learner.predict_stages(np.vstack([training, fold.X]))):
+        outputs = outputs if model == "baseline" else fold.training.preparation.shifted(outputs, fold.shifts)
         if not np.isfinite(outputs).all():
             raise ArithmeticError("its predictions are not all finite")
         runs.append(FoldRun(outputs[: len(training)], outputs[len(training) :], learner.explainability(stage)))

@@ -156,6 +156,7 @@ def usual_inputs(reference: Reference, contract: Contract, features: Sequence[Fe
             reference.odd_shares[name],
         )
         for name in {**typical, **bins}
+        if name in bins  # the time itself always moves on
     }
 
 

@@ -8,6 +8,7 @@ from ..findings import list_questions
 from ..report_data import ReportData
 from ..sections.building import outcome_in_words
 from ..sections.choice import check_list, describe_questions
+from ..sections.shelf_life import retraining
 from .risks import MUCH_GIVEN_UP, cautions, given_up, no_gain, risks
 from .worth import worth
 
@@ -58,6 +59,8 @@ def _model(report: ReportData) -> Text:
     text = f"predicts {aim}, from {inputs}. It is {description[:1].lower()}{description[1:]}."
     if LITTLE_GIVEN_UP <= result.choice.given_up <= MUCH_GIVEN_UP:  # more than that is a caution
         text += f" {given_up(result)}"
+    if result.life and result.decision != "no-go":
+        text += f" {retraining(result.life)}"
     return Text(text, "The model")
 
 

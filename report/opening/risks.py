@@ -11,6 +11,7 @@ from ..figures import class_name, count, decimal, listed, metric_in_text, model_
 from ..findings import finding_text, gravest_first, title_of
 from ..report_data import ReportData
 from ..sections.fairness import fairness_risks
+from ..sections.shelf_life import unseen_months
 from ..sections.weak_spots import weak_slices, weakness
 from .worth import way_of, worth
 
@@ -108,6 +109,7 @@ def risks(report: ReportData) -> Iterator[Text]:
     result = report.result
     yield from fairness_risks(report)
     yield from _limits(report)
+    yield from unseen_months(result.life) if result.life else ()
     if result.decision == "go":
         yield from _mistakes(report)
     yield from _suspicious(result, answered=True)

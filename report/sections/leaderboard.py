@@ -31,6 +31,9 @@ def leaderboard(report: ReportData) -> Iterator[Block]:
         f"(validation){repeated}.{sampled}"
     )
     yield from describe_leaderboard(result.candidates, result.metric, result.choice.left_out, result.step_back)
+    if result.rivals:
+        figures = [f"{short(rule.name)}, {decimal(rule.validation)}" for rule in result.rivals]
+        yield Text(f"{'; '.join(figures)}.", "Plain rules, in validation:")
 
 
 def describe_leaderboard(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...learners.features import DatePart, part_codes
 from ...learners.preparation import Recipe
+from ...learners.time.panel import Grid
 from ...schemas.brief import Brief, Missing, PreparationSettings, Reducer
 from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
@@ -15,11 +16,14 @@ from ...selection.dataset import Dataset
 from ...selection.folds import TrainingPlan
 from ...selection.splits import Split
 from ...selection.summaries import MOST_SUMMARIES
+from ...selection.time_forms import TimeForm
+from ...selection.timeline import Timeline
 from ...tables import find_column
 from ...tables.building import made_from
 from .missing import contrast, weigh_deletion
 from .monotone import directions
 from .summaries import optional_summaries
+from .time_form import panel_of, plainest_form
 
 CYCLE_DAYS: dict[DatePart, int] = {"month": 365, "weekday": 7, "hour": 1}
 WIDE_INPUTS = 100
@@ -35,6 +39,9 @@ class Plan(TrainingPlan):
     reduce_reason: str
     deletion: Deletion | None
     required: tuple[str, ...]  # the inputs in which a blank is a gap; in a summary it only says that nothing happened
+    timeline: Timeline | None = None
+    panel: Grid | None = None  # where the table follows the same keys from date to date
+    open_form: TimeForm | None = None  # the plainest, while the folds have yet to choose one
 
     def training_rows(self, rows: Dataset) -> Dataset:
         return rows.take(rows.complete(self.required)) if self.missing == "listwise" else rows
@@ -58,6 +65,8 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
     optional = optional_summaries(brief, contract) if brief.has_events and settings.reduce != "none" else {}
     reduce, reduce_reason = _reduction(settings, len(inputs), len(optional), len(development))
     numbers = [column for column in contract.columns if (column.role, column.type) == ("input", "number")]
+    timeline = Timeline.of(split, brief.evaluation.life)
+    has_room = len(inputs) < (settings.max_inputs or np.inf)
     plan = Plan(
         recipe=Recipe(
             inputs=inputs,
@@ -76,6 +85,9 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
         reduce_reason=reduce_reason,
         deletion=deletion,
         required=tuple(columns),
+        timeline=timeline,
+        panel=panel_of(brief, contract, split, timeline),
+        open_form=plainest_form(brief, contract, split, timeline) if has_room else None,
     )
     if missing == "listwise" and deletion is not None and not leaves_enough(plan, split):
         raise BadInput(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...learners.features import Feature, input_name
+from ...learners.features import Feature, columns_of, input_name
 from ...schemas.contract import Column, Contract, Target
 from ...schemas.findings import Code, Finding
 from ...schemas.results import PreparationSummary, Treatment
@@ -57,8 +57,9 @@ def _treatments(plan: Plan, training: Training, contract: Contract, findings: Se
     preparation, notes = training.preparation, training.notes
     used: dict[str, list[Feature]] = {}
     for feature in preparation.features:
-        used.setdefault(feature["column"], []).append(feature)
-    in_components = {feature["column"] for feature in preparation.features[preparation.direct :]}
+        for name in columns_of(feature):
+            used.setdefault(name, []).append(feature)
+    in_components = {feature["column"] for feature in preparation.features[preparation.feeding]}
     planned: dict[str, list[str]] = {}
     for column, part in plan.recipe.inputs:
         planned.setdefault(column, []).append(input_name(column, part))
@@ -93,6 +94,8 @@ def _treatments(plan: Plan, training: Training, contract: Contract, findings: Se
 
 def _use(column: Column, features: list[Feature]) -> str:
     first = features[0]
+    if first["column"] != column.name:
+        return "Used to look up each row's own past."
     if first["part"]:
         return f"Used by its {' and '.join(str(feature['part']) for feature in features)}."
     if first["levels"] is None:

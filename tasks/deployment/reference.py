@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ...learners.features import DatePart
+from ...learners.features import PART_LEVELS, DatePart
 from ...learners.predictor import Predictor
 from ...measures.drift import compare, drawn_by_weight, score_of
 from ...schemas.monitoring import Bins, Reference, Typical
@@ -27,7 +27,7 @@ def build_reference(
         None, [*predictor.preparation.features, predictor.preparation.exposure, *predictor.preparation.stakes]
     )
     parts: dict[tuple[str, DatePart | None], None] = dict.fromkeys(
-        (feature["column"], feature["part"]) for feature in features
+        (feature["column"], feature["part"]) for feature in features if feature["part"] in (None, *PART_LEVELS)
     )
     inputs = tuple(fit_bins(rows.loc[:, column], part) for column, part in parts)
     scores = score_of(predictor.outputs(rows))

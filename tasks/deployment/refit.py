@@ -41,7 +41,7 @@ def refit_and_check(run: Run) -> Refit:
 
 
 def _fit_to_store(run: Run) -> tuple[Predictor, Training, Release]:
-    """The first that passes: a refit, a refit without the columns that were never tested, or the tested fit."""
+    """The first that passes: a refit, a refit without the columns that were never tested, or the last tested fit."""
     check, plan, contract = ReleaseCheck(run), run.prepared.plan, run.understanding.contract
     predictor, training = _refit(run, plan)
     verdict = check(predictor, _stored_contract(contract, predictor))
@@ -53,7 +53,7 @@ def _fit_to_store(run: Run) -> tuple[Predictor, Training, Release]:
         verdict = check(predictor, _stored_contract(contract, predictor))
         faults += tuple(fault for fault in verdict.faults if fault not in faults)
     if verdict.faults:
-        predictor, training, fit = run.evaluation.holdout.predictor, run.prepared.development, "tested"
+        predictor, training, fit = run.evaluation.holdout.last_fit, run.evaluation.holdout.last_training, "tested"
         verdict = check(predictor, _stored_contract(contract, predictor))
     figures = {"tested": verdict.tested, "stored": verdict.stored, "unread": verdict.unread}
     return (

@@ -84,7 +84,7 @@ def _result(
             holdout=len(split.holdout),
             deleted=len(split.development) - len(plan.training_rows(split.development)),
         ),
-        inputs=tuple(dict.fromkeys(feature["column"] for feature in predictor.preparation.features)),
+        inputs=tuple(predictor.preparation.inputs),
         split=SplitSummary(
             kind=split.kind,
             folds=len(split.folds),
@@ -113,6 +113,7 @@ def _result(
         time=evaluation.time,
         money=evaluation.money,
         incumbent=evaluation.incumbent,
+        life=evaluation.life,
         rivals=evaluation.rivals,
         fairness=evaluation.fairness.groups,
         audit=evaluation.fairness.audit,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ...learners.features import encode
+from ...learners.features import columns_of, encode
 from ...learners.predictor import Predictor
 from ...measures.intervals import leads
 from ...measures.metrics import METRICS, measure
@@ -17,6 +17,7 @@ from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
 from ...schemas.results import ReleaseFault
 from ...selection.dataset import Dataset, sample_places
+from ...selection.late_columns import is_late
 from ...store.bundle import as_loaded
 from .raw_rows import as_score_reads
 from .run import Run
@@ -27,7 +28,6 @@ DISPUTED_ROWS = 200  # on which two models differ most. An input that only one o
 SLIGHT_FALL, GRAVE_FALL = 0.02, 0.05
 CHANCE = 0.01  # of taking an input for lost when its rows are answered as well as before
 LEAST_SWAY = 0.1  # of the spread of the outputs, for a model to lean on an input
-LATE_SHARE = 0.1  # of how often a column says anything in the holdout
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -83,13 +83,13 @@ class ReleaseCheck:
         disputed = np.argsort(-np.linalg.norm(stored.outputs - self.tested.outputs, axis=1))[:DISPUTED_ROWS]
         rows, development = self.rows.take(disputed), self.run.understanding.split.development
         donors = development.take(np.random.default_rng(self.seed).integers(len(development), size=len(rows)))
-        tested = self.holdout.predictor
+        tested = self.holdout.last_fit
         before = _Sway(tested, rows.columns(tested.preparation.columns), donors)
         after = _Sway(predictor, frame.iloc[disputed], donors)
         errors = [self._squared_errors(outcome.on(disputed)) for outcome in (self.tested, stored)]
         least = LEAST_SWAY * np.linalg.norm(self.tested.outputs.std(axis=0))
         for name in dict.fromkeys([*before.inputs, *after.inputs]):
-            if name in after.inputs and _is_late(development, self.rows, name, self.seed):
+            if name in after.inputs and is_late(development, self.rows, name, self.seed):
                 if after.size(name) > max(least, 2 * before.size(name)):
                     yield ReleaseFault(kind="untested", column=name)
             elif _is_harmed(before.moves(name), *errors) and before.size(name) > max(least, 2 * after.size(name)):
@@ -104,7 +104,7 @@ class _Sway:
 
     def __init__(self, predictor: Predictor, frame: pd.DataFrame, donors: Dataset) -> None:
         self.predictor, self.frame, self.donors = predictor, frame, donors
-        self.inputs = dict.fromkeys(feature["column"] for feature in predictor.preparation.features)
+        self.inputs = predictor.preparation.inputs
 
     @cached_property
     def _matrix(self) -> np.ndarray:
@@ -119,8 +119,10 @@ class _Sway:
         if name not in self.inputs:
             return np.zeros(len(self.frame))
         preparation = self.predictor.preparation
-        swapped = np.where([feature["column"] == name for feature in preparation.features], self._donated, self._matrix)
-        outputs = self.predictor.outputs_of_matrix(preparation.project(np.vstack([self._matrix, swapped])))
+        swapped = np.where(
+            [name in columns_of(feature) for feature in preparation.features], self._donated, self._matrix
+        )
+        outputs = self.predictor.outputs_of_encoded(np.vstack([self._matrix, swapped]))
         as_is, moved = np.split(outputs, 2)
         return np.linalg.norm((moved - as_is) * preparation.exposure_of(self.frame), axis=1)
 
@@ -133,12 +135,3 @@ def _is_harmed(moves: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool
     share = moves / (moves.sum() or 1)
     rise = share @ (after - before)
     return rise > share @ before / 2 and rise > -ndtri(CHANCE) * np.linalg.norm(share * (after - before - rise))
-
-
-def _is_late(development: Dataset, holdout: Dataset, name: str, seed: int) -> bool:
-    """Whether a column was blank or constant in the development rows, or all but so, and is not in the holdout."""
-    known, held = development.sample(CHECKED_ROWS, seed).column(name), holdout.column(name)
-    usual = known.mode()[:1]
-    filled, varied = zip(*((cells.notna(), cells.notna() & ~cells.isin(usual)) for cells in (known, held)), strict=True)
-    is_rarer = any(before.mean() < LATE_SHARE * after.mean() for before, after in (filled, varied))
-    return is_rarer or known.nunique(dropna=False) == 1

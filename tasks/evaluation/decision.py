@@ -1,7 +1,7 @@
 """From the holdout's figures to the decision, with the comparisons that the business asked for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,13 @@ from ...measures.metrics import METRICS, default_metric
 from ...measures.objective import Objective
 from ...schemas.brief import Brief
 from ...schemas.findings import Code, Finding, Question
+from ...schemas.life import Life
 from ...schemas.results import Check, Choice, Decision, Incumbent, Money, TimeComparison
 from ...schemas.rivals import Rival
 from ...selection.folds import TrainingPlan, prepare_folds
 from ...selection.splits import Split
 from ...selection.threads import workers_for
+from ...selection.time_forms import without_past
 from ...selection.trial import Judge, Trial
 from .checks import (
     LEAST_ROWS,
@@ -47,6 +49,7 @@ class Evaluation:
     questions: tuple[Question, ...]
     fairness: Fairness = UNAUDITED
     rivals: tuple[Rival, ...] = ()
+    life: Life | None = None
 
     @property
     def decision(self) -> Decision:
@@ -63,6 +66,7 @@ def compare_with_in_time(
     brief: Brief, chosen: Trial, plan: TrainingPlan, split: Split, objective: Objective, holdout: float | None
 ) -> TimeComparison:
     """What a shuffled split would have claimed for the chosen setting."""
+    plan = replace(plan, form=without_past(plan.form))
     folds = prepare_folds(plan, split.in_time_folds, brief.modelling.seed, workers_for(brief))
     in_time = Judge(folds, objective).cross_validate(chosen.model, chosen.settings, workers_for(brief))
     return TimeComparison(in_time=in_time.validation, out_of_time=chosen.validation, holdout=holdout)
@@ -87,6 +91,7 @@ def run_checks(
     name, skill = objective.metric, objective.skill_metric
     # A baseline from earlier rows can be worse than chance, and flagging at random can beat it on some metrics.
     chance = AboveBaseline(skill, holdout.estimates[skill], 0.5 if objective.classes else 0.0, "chance, which is")
+    against_rules = [NoWorseThanRule(rival, holdout.estimates[rival.metric].value) for rival in rivals]
     checks: list[GoCheck] = [
         EnoughRows(len(split.all_rows), len(holdout.rows), scarcer),
         Eligible(chosen.model, chosen.objections),
@@ -95,7 +100,7 @@ def run_checks(
         HoldsUp(chosen.validation, holdout.figure, holdout.at_best, objective.max_gap),
         *(MeetsCriterion(criterion, holdout.estimates[criterion.metric].value) for criterion in objective.criteria),
         *_against_other_ways(holdout, money, incumbent),
-        *(NoWorseThanRule(rival, holdout.estimates[rival.metric].value) for rival in rivals[:1]),
+        *sorted(against_rules, key=lambda check: check.passed)[:1],
         *_unusable_answers(holdout, objective),
     ]
     if time is not None and time.in_time is not None and not all(check.passed for check in checks):
@@ -124,8 +129,9 @@ def _unusable_answers(holdout: Holdout, objective: Objective) -> Iterator[GoChec
     """Nearly every model passes these, so they are listed only where they fail."""
     if objective.classes == 2 and not (flags := UsefulFlags.of(holdout.outcome)).passed:
         yield flags
-    amounts_hang_on_it = not objective.classes or objective.costs is not None or holdout.grades
-    level = RightLevel.of(holdout.outcome, objective.target, holdout.rows.groups) if amounts_hang_on_it else None
+    level = (
+        RightLevel.of(holdout.outcome, objective.target, holdout.rows.groups) if objective.needs_right_level else None
+    )
     if level and not level.passed:
         yield level
 

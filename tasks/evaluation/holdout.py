@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ...learners.predictor import Predictor
 from ...measures.conformal import check_bounds
 from ...measures.grades import grade_table
-from ...measures.intervals import estimates, with_unseen_losses
+from ...measures.intervals import estimates, over_blocks, with_unseen_losses
 from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective
 from ...measures.outcome import Outcome
@@ -15,48 +17,77 @@ from ...schemas.grades import Grade
 from ...schemas.monitoring import Bounds
 from ...schemas.results import Estimate
 from ...selection.dataset import Dataset
-from ...selection.folds import PreparedFold, Training
+from ...selection.folds import PreparedFold, Training, prepare_training
+from ...selection.late_columns import is_late
+from ...selection.splits import Split
+from ...selection.timeline import Step
 from ...selection.trial import Trial
 from ...store.bounds import low_and_high
+from ..data_preparation.plan import Plan
+from ..data_preparation.prepare import Prepared
 from .bounds import learn_bounds
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Holdout:
     rows: Dataset
-    predictor: Predictor
+    predictor: Predictor  # the first fit, on the development rows
     outcome: Outcome
     estimates: dict[str, Estimate]
     baseline: dict[str, float | None]
     figure: float | None  # the metric on the business score's scale
     at_best: float | None  # the same, at the good end of its interval
+    steps: Sequence[Step]
+    last_fit: Predictor
+    last_training: Training
+    first_fit: Outcome  # on all of the rows, however much later
+    without_model: Outcome
     bounds: Bounds | None = None
     interval: BoundsCheck | None = None
     grades: tuple[Grade, ...] = ()
 
 
 def measure_on_holdout(
-    chosen: Trial, baseline: Trial, development: Training, rows: Dataset, objective: Objective, workers: int
+    chosen: Trial, baseline: Trial, prepared: Prepared, split: Split, objective: Objective, workers: int
 ) -> Holdout:
-    predictor, blanket = (trial.fit(development, workers) for trial in (chosen, baseline))
-    frame = rows.columns(predictor.preparation.columns)
-    matrix, stakes = predictor.preparation.transform(frame), predictor.preparation.stakes_of(frame)
+    """As the model will be used: under a time split, it is fitted again before each step. Nothing is chosen here."""
+    rows, timeline, seed = split.holdout, prepared.plan.timeline, prepared.development.seed
+    steps = timeline.walk(split) if timeline else [Step(split.development, slice(None))]
+    first = last = chosen.fit(prepared.development, workers)
+    blanket, first_outputs = baseline.fit(prepared.development), _outputs(first, rows)
+    outputs, floor_outputs = first_outputs.copy(), _outputs(blanket, rows)
+    training, plan = prepared.development, _as_tested(prepared.plan, split, seed) if steps[1:] else prepared.plan
+    for known, places in steps[1:]:
+        training, tested = prepare_training(plan, known, seed, workers), rows.take(places)
+        last = chosen.fit(training, workers)
+        outputs[places], floor_outputs[places] = _outputs(last, tested), _outputs(baseline.fit(training), tested)
+    stakes = first.preparation.stakes_of(rows.columns(cost["column"] for cost in first.preparation.stakes))
     weight = None if rows.weight is None else rows.weight / rows.weight.mean()  # so that counts add up to the rows
-    outcome, without_model = (
-        objective.outcome(
-            rows.y, rows.totals(fitted.outputs_of_matrix(matrix)), fitted.rule.decide, weight, rows.exposure, stakes
-        )
-        for fitted in (predictor, blanket)
+    outcome, first_fit, without_model = (
+        objective.outcome(rows.y, answers, fitted.rule.decide, weight, rows.exposure, stakes)
+        for answers, fitted in ((outputs, first), (first_outputs, first), (floor_outputs, blanket))
     )
     names = objective.metrics
-    found = estimates(names, outcome, rows.groups, development.seed)
+    found = estimates(names, outcome, rows.groups, seed)
+    if timeline and (blocks := timeline.blocks(rows)) is not None:
+        found = over_blocks(found, outcome, blocks)
     if stakes is not None:
-        found["cost"] = with_unseen_losses(found["cost"], outcome, rows.groups, development.seed)
+        found["cost"] = with_unseen_losses(found["cost"], outcome, rows.groups, seed)
     floor = {name: measure(name, without_model) for name in names}
     estimate = found[objective.metric]
     good_end = estimate.low if METRICS[objective.metric].is_loss else estimate.high
     figure, at_best = (objective.figure(value, floor[objective.metric]) for value in (estimate.value, good_end))
-    return Holdout(rows, predictor, outcome, found, floor, figure, at_best)
+    return Holdout(rows, first, outcome, found, floor, figure, at_best, steps, last, training, first_fit, without_model)
+
+
+def _as_tested(plan: Plan, split: Split, seed: int) -> Plan:
+    """A later fit would learn from a late column, which the stored model may not."""
+    late = {name for name in plan.columns if is_late(split.development, split.holdout, name, seed)}
+    return replace(plan, recipe=recipe) if (recipe := plan.recipe.without(late)).inputs else plan
+
+
+def _outputs(predictor: Predictor, rows: Dataset) -> np.ndarray:
+    return predictor.outputs(rows.columns(predictor.preparation.columns))
 
 
 def with_bounds(

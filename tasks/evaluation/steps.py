@@ -6,7 +6,7 @@ from ...report import scorecard_markdown
 from ...schemas.results import Candidate
 from ..artifacts import publish
 from ..step import step
-from . import choice, decision, doubts, fairness, holdout, incumbent, money, rivals
+from . import choice, decision, doubts, fairness, holdout, incumbent, money, rivals, shelf_life
 
 explain_choice = step(choice.explain_choice)
 measure_on_holdout = step(holdout.measure_on_holdout)
@@ -15,6 +15,7 @@ with_grades = step(holdout.with_grades)
 compare_with_in_time = step(decision.compare_with_in_time)
 compare_with_incumbent = step(incumbent.compare_with_incumbent)
 compare_with_rivals = step(rivals.compare_with_rivals)
+measure_shelf_life = step(shelf_life.measure_shelf_life)
 price_policies = step(money.price_policies)
 settle_savings = step(money.settle_savings)
 weigh_questions = step(doubts.weigh_questions)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...learners.features import Feature, encode, feature_name, value_name
+from ...learners.features import Feature, encode, feature_name, is_of_time, value_name
 from ...learners.reasons import MOST_FEATURES, effect_words, row_effects
 from ...schemas.brief import Reading
 from ...schemas.errors import BadInput
@@ -130,4 +130,6 @@ def _as_given(feature: Feature, cell: Any, code: float) -> str:
     """The case's own value, even where the model fills it in or pools it with others."""
     if pd.isna(cell):
         return "blank"
+    if is_of_time(feature):
+        return str(cell.date())
     return str(cell) if feature["levels"] is not None and not feature["part"] else value_name(feature, code)

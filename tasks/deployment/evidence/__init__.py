@@ -71,7 +71,11 @@ def _by_key(split: Split, outcome: Outcome, metric: str) -> Breakdown | None:
 def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanation: Explanation) -> Iterator[pd.Series]:
     """Their holdout values: the model's drivers, which may be parts of dates, then the inputs with the most skill."""
     rows, time = holdout.rows, understanding.split.time_column
-    parts = {feature_name(feature): feature for feature in holdout.predictor.preparation.features if feature["part"]}
+    parts = {
+        feature_name(feature): feature
+        for feature in holdout.predictor.preparation.features
+        if feature["part"] and feature["levels"]
+    }
     private = {finding.column for finding in understanding.findings if finding.code in PRIVATE}
     ranked = [driver.column for driver in explanation.drivers] + [name for name, _ in understanding.profile.skills]
     for name in dict.fromkeys(ranked):

@@ -1,0 +1,106 @@
+"""`modelling.time = "auto"`: a model uses the date in the way that the latest forward folds show a gain for."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import f_oneway
+
+from ...learners.features import part_codes
+from ...learners.learner import Settings
+from ...learners.time.panel import Grid
+from ...learners.time.years import years_of
+from ...schemas.brief import Brief
+from ...schemas.contract import Contract
+from ...selection.dataset import Dataset
+from ...selection.folds import PreparedFold, timed_fold
+from ...selection.panels import find_panel
+from ...selection.splits import Split
+from ...selection.time_forms import TimeForm, may_add_season
+from ...selection.timeline import Timeline
+
+PROBE: Settings = {"curves": True, "num_leaves": 8, "max_bin": 31, "learning_rate": 0.25, "n_estimators": 20}
+PROBED_CELLS = 200_000
+PROBED_FOLDS = 3  # earlier ones have seen too little time to tell a trend from a season
+LEAST_ERRORS = 1.5  # standard errors, by which a form must gain
+FALSE_SEASONS = 0.01
+
+
+def panel_of(brief: Brief, contract: Contract, split: Split, timeline: Timeline | None) -> Grid | None:
+    """Only a number has a level and a season of its own for each key."""
+    if timeline is None or split.development.kind.has_classes:
+        return None
+    of_outcome = set(brief.tables[brief.outcome.table].key) if brief.outcome else set()
+    candidates = [
+        column.name
+        for column in contract.columns
+        if (column.role in ("input", "group") or column.name in of_outcome)
+        and column.type != "date"
+        and not column.is_summary
+    ]
+    return find_panel(split, timeline, candidates)
+
+
+def plainest_form(brief: Brief, contract: Contract, split: Split, timeline: Timeline | None) -> TimeForm | None:
+    """The form that changes nothing; None where a model may not, or cannot, use the date."""
+    column = contract.by_name().get(split.time_column or "")
+    if brief.modelling.time == "none" or timeline is None or not split.in_time_folds or column is None:
+        return None
+    return TimeForm(column.name, timeline.reach) if (column.type, column.role) == ("date", "time") else None
+
+
+def choose_form(
+    plain: TimeForm, panel: Grid | None, folds: Sequence[PreparedFold], source: Dataset, workers: int
+) -> TimeForm:
+    """`source` has the cells of the folds' rows."""
+    folds = folds[-PROBED_FOLDS:]
+
+    def errors(form: TimeForm) -> list[np.ndarray]:
+        return [_errors(timed_fold(fold, form, source, PROBED_CELLS)) for fold in folds]
+
+    def gain(ours: list[np.ndarray], theirs: list[np.ndarray]) -> tuple[float, float]:
+        """With its standard error. A later fold counts for more, and one of large errors for no more than another."""
+        scales = (len(fold.training.real) / (each.mean() or 1) for fold, each in zip(folds, theirs, strict=True))
+        gains = np.concatenate([scale * (a - b) for scale, a, b in zip(scales, theirs, ours, strict=True)])
+        return gains.mean(), gains.std() / np.sqrt(len(gains))
+
+    with ThreadPoolExecutor(workers) as pool:
+        plains = [plain, *[replace(plain, season=True)] * _varies_by_month(folds[-1], plain.column, source)]
+        least, *seasonal = pool.map(errors, plains)
+        # A season may lie outside the few months that are validated, so it need only do no clear harm there.
+        if seasonal and (found := gain(seasonal[0], least))[0] > -LEAST_ERRORS * found[1]:
+            plain, least = plains[1], seasonal[0]
+        forms = list(_forms(plain, panel, source))
+        gains = [gain(each, least) for each in pool.map(errors, forms)]
+    clear = {form: mean for form, (mean, error) in zip(forms, gains, strict=True) if mean > LEAST_ERRORS * error}
+    return max(clear, key=lambda form: clear[form], default=plain)
+
+
+def _forms(plain: TimeForm, panel: Grid | None, source: Dataset) -> Iterator[TimeForm]:
+    yield from (replace(plain, held=True), replace(plain, held=True, recency=True))
+    if not source.kind.has_classes:
+        yield from (replace(plain, trend=True), replace(plain, trend=True, held=True, recency=True))
+    if panel:
+        yield replace(plain, past=panel, season=False)
+
+
+def _varies_by_month(fold: PreparedFold, column: str, source: Dataset) -> bool:
+    """Whether a cycle has been seen, and what the other inputs leave over differs from month to month."""
+    training = fold.training
+    dates = source.same_as(training.real).column(column)
+    if not may_add_season(training.preparation, column, years_of(dates)):
+        return False
+    rows = slice(None, None, 1 + training.X.size // PROBED_CELLS)
+    training, months = training.take(rows), part_codes(dates, "month")[rows]
+    left = training.real.kind.as_outputs(training.real.rates) - training.fit("boosting", PROBE).predict(training.X)
+    by_month = [left[months == month] for month in np.unique(months[~np.isnan(months)])]
+    return len(by_month) > 1 and bool(np.any(f_oneway(*by_month).pvalue < FALSE_SEASONS))
+
+
+def _errors(fold: PreparedFold) -> np.ndarray:
+    """The squared error of each validation row, which sees a wrong level as a ranking would not."""
+    rows, training = fold.validation, fold.training
+    link = "log" if not rows.kind.has_classes and training.real.y.min() >= 0 else "identity"
+    outputs = training.preparation.shifted(training.fit("boosting", PROBE | {"link": link}).predict(fold.X), fold.shift)
+    return rows.fitting_weight * ((outputs - rows.kind.as_outputs(rows.rates)) ** 2).sum(axis=1)
