@@ -169,6 +169,7 @@ class Promotion(Record):
     promoted: bool
     reason: str
     contest: Contest | None = None
+    restored: int | None = None  # an earlier champion that beat this version, and takes a forfeited place
 
 
 class ReleaseFault(Record):

@@ -53,7 +53,12 @@ def judge_promotion(project: Project, version: int, challenger: Run, fingerprint
         return Promotion(promoted=False, reason=f"The data and the brief are those of version {earlier}. {override}")
     wins, reason, contest = _against_champion(project, challenger)
     if wins and (better := _clearly_better_before(project, challenger)):
-        wins, (reason, contest) = False, better
+        is_vacant = contest is None or bool(contest.forfeited or contest.broken)
+        if is_vacant and challenger.brief.deployment.promote == "auto":  # the present champion may not stay either way
+            restored = better[1].champion
+            reason = f"{reason} {better[0]} So version {restored} is the champion again. {override}"
+            return Promotion(promoted=False, reason=reason, contest=better[1], restored=restored)
+        wins, reason, contest = False, f"{reason} {better[0]}", better[1]
     if wins and challenger.brief.deployment.promote == "manual":
         reason = f"{reason} Promotion is manual, so it waits for “crispflow promote {version}”."
         return Promotion(promoted=False, reason=reason, contest=contest)
@@ -90,13 +95,13 @@ def _against_champion(project: Project, challenger: Run) -> tuple[bool, str, Con
 
 
 def _clearly_better_before(project: Project, challenger: Run) -> tuple[str, Contest] | None:
-    """An earlier champion that still meets the brief and beats the challenger.
+    """The latest earlier champion that still meets the brief and beats the challenger.
 
     Without this, each challenger could be a little worse than the last, and none clearly.
     """
     registry = project.registry()
     earlier = [number for number in dict.fromkeys(registry.succession()) if number != registry.champion]
-    for number in earlier[:: max(1, ceil(len(earlier) / MOST_EARLIER))]:
+    for number in reversed(earlier[:: max(1, ceil(len(earlier) / MOST_EARLIER))]):
         try:
             champion = _load(project.path_of(number), challenger)
         except BadInput:

@@ -47,7 +47,11 @@ def store_version(
         markdown = render_markdown(report)
         stage_bundle(project.path_of(version), refit.bundle, result, render_html(report), markdown)
         action = "promote" if promotion.promoted else "store"
-        project.commit(project.registry().after(action, version, promotion.reason), new_version=version)
+        registry = project.registry().after(action, version, promotion.reason)
+        if promotion.restored:
+            reason = f"The champion could not stay, and this version is clearly better than version {version}."
+            registry = registry.after("promote", promotion.restored, reason)
+        project.commit(registry, new_version=version)
     return Stored(report, markdown)
 
 

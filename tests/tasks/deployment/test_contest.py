@@ -31,12 +31,13 @@ def challenge(reported, usual_champion, tmp_path):
     """Stores a champion, then runs a challenger against it."""
 
     def run(frame, *settings, target="status", champion=None, between=lambda folder: None):
+        known = ["data.known=['a', 'b']"] if "day" in frame else []  # either may hold nearly all the skill
         if champion is None:
             shutil.copytree(usual_champion, tmp_path, dirs_exist_ok=True)
         else:
-            assert reported(champion, "status", LINEAR, workspace=tmp_path).result.promoted
+            assert reported(champion, "status", LINEAR, *known, workspace=tmp_path).result.promoted
         between(Project.find(tmp_path).path_of(1))
-        result = reported(frame, target, LINEAR, *settings, workspace=tmp_path).result
+        result = reported(frame, target, LINEAR, *known, *settings, workspace=tmp_path).result
         assert result.decision == "go"
         assert Project.find(tmp_path).registry().champion == (2 if result.promoted else 1)
         return result.promotion

@@ -113,6 +113,16 @@ def test_a_challenger_must_also_match_the_earlier_champions_that_meet_the_brief(
     assert challenge("tables.orders.drop=size").promoted
 
 
+def test_a_forfeited_place_goes_to_an_earlier_champion_that_beats_the_challenger(challenge, tmp_path):
+    project = Project.find(tmp_path)
+    challenge("data.drop=[]")
+    promote(project, 2)
+    promotion = challenge("preparation.max_inputs=2", "deployment.promote=manual")
+    assert (promotion.restored, project.registry().champion) == (None, 2)
+    promotion = challenge("preparation.max_inputs=2")
+    assert (promotion.promoted, promotion.restored, project.registry().champion) == (False, 1, 1)
+
+
 def test_looks_count_the_versions_that_were_tested_on_much_the_same_holdout(reported, loans, tmp_path):
     frame, grown = loans(400), pd.concat([loans(400), loans(30, seed=1)])
     runs = [
@@ -126,4 +136,4 @@ def test_looks_count_the_versions_that_were_tested_on_much_the_same_holdout(repo
     ]
     results = [reported(rows, "status", *QUICK, *settings, workspace=tmp_path).result for rows, settings in runs]
     assert [result.looks for result in results] == [1, 2, 1, 1, 3, 4, 5]
-    assert [result.is_flattered for result in results] == [False] * 6 + [True]
+    assert ["flattered" in " ".join(result.cautions) for result in results] == [False] * 6 + [True]
