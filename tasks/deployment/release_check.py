@@ -134,4 +134,5 @@ def _is_harmed(moves: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool
     """Whether the errors are clearly larger, and by half or more, on the rows that an input moved."""
     share = moves / (moves.sum() or 1)
     rise = share @ (after - before)
-    return rise > share @ before / 2 and rise > -ndtri(CHANCE) * np.linalg.norm(share * (after - before - rise))
+    by_chance = -ndtri(CHANCE) * np.linalg.norm(share * (after - before - rise))
+    return bool(rise > share @ before / 2 and rise > by_chance)
