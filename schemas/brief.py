@@ -308,6 +308,8 @@ class EvaluationSettings(Settings):
 
 class DeploymentSettings(Settings):
     promote: Literal["auto", "manual"] = "auto"
+    export: Literal["sql"] | None = None
+    record: bool = True
 
 
 class ScheduleSettings(Settings):
@@ -316,6 +318,8 @@ class ScheduleSettings(Settings):
     monitor: str | None = None
     timezone: TimeZone | None = None
     batch: Source | None = Field(default=None, repr=False)
+    output: Source | None = Field(default=None, repr=False)
+    table: Name | None = None
     top: Annotated[int, Field(ge=1)] | None = None
     carry: Texts = ()
     reasons: int = Field(default=0, ge=0, le=20)

@@ -1,0 +1,1 @@
+"""Judging a batch against what a model was trained on."""
