@@ -29,13 +29,15 @@ PACKAGES: dict[str, list[str]] = {
 }
 
 
-def python_with(name: str, packages: list[str]) -> Path:
+def python_with(name: str, packages: list[str], work: Path = WORK, *, compiled: bool = True) -> Path:
+    """An environment's interpreter. Leave it uncompiled where imports are not timed."""
     if not packages:
         return Path(sys.executable)
-    environment = WORK / "environments" / name
+    environment = work / "environments" / name
     python = environment / "bin" / "python"
     subprocess.run(["uv", "venv", "-q", "--allow-existing", "--python", "3.11", environment], check=True)
-    subprocess.run(["uv", "pip", "install", "-q", "--compile-bytecode", "--python", python, *packages], check=True)
+    install = ["uv", "pip", "install", "-q", "--compile-bytecode" if compiled else "--no-compile-bytecode"]
+    subprocess.run([*install, "--python", python, *packages], check=True)
     return python
 
 

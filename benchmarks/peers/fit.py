@@ -76,13 +76,14 @@ def flaml(job: Job) -> Fitted:
     return Fitted(predictor(model, job), time.perf_counter() - start, model=model.best_estimator)
 
 
-def autogluon(job: Job) -> Fitted:
+def autogluon(job: Job, time_limit: float = 30, **options: Any) -> Fitted:
     from autogluon.tabular import TabularPredictor
 
     start = time.perf_counter()
     kind = {"r2": "regression", "roc_auc": "binary"}.get(job.metric, "multiclass")
     model = TabularPredictor(job.target, problem_type=kind, eval_metric=job.metric, verbosity=0)
-    model.fit(job.train, presets="medium_quality", time_limit=30, excluded_model_types=["NN_TORCH", "FASTAI"])
+    networks = ["NN_TORCH", "FASTAI"]
+    model.fit(job.train, presets="medium_quality", time_limit=time_limit, excluded_model_types=networks, **options)
     predict = (lambda rows: model.predict_proba(rows)[job.positive]) if job.positive else model.predict
     return Fitted(predict, time.perf_counter() - start, model=model.model_best)
 
@@ -140,20 +141,28 @@ TOOLS: dict[str, Callable[[Job], Fitted]] = {
 }
 
 
-def measure(fitted: Fitted, rows: pd.DataFrame, job: Job) -> float:
+def metric_of(actual: pd.Series, predicted: Any, metric: str, positive: str | None) -> float:
     from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
 
-    actual, predicted = rows[job.target], fitted.predict(rows.drop(columns=job.target))
-    if job.metric == "roc_auc":
-        return float(roc_auc_score(actual == job.positive, predicted))
-    return float((r2_score if job.regression else accuracy_score)(actual, predicted))
+    if metric == "roc_auc":
+        return float(roc_auc_score(actual == positive, predicted))
+    return float((r2_score if metric == "r2" else accuracy_score)(actual, predicted))
+
+
+def measure(fitted: Fitted, rows: pd.DataFrame, job: Job) -> float:
+    return metric_of(rows[job.target], fitted.predict(rows.drop(columns=job.target)), job.metric, job.positive)
+
+
+def read_table(folder: Path, suffix: str) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
+    """The task, the training rows and the test rows."""
+    train, test = (
+        pd.read_csv(folder / f"{part}{suffix}", keep_default_na=False, na_values=[""]) for part in ("train", "test")
+    )
+    return json.loads((folder / "task.json").read_text()), train, test
 
 
 def main(tool: str, folder: Path, output: Path) -> None:
-    task = json.loads((folder / "task.json").read_text())
-    train, test = (
-        pd.read_csv(folder / f"{part}.csv", keep_default_na=False, na_values=[""]) for part in ("train", "test")
-    )
+    task, train, test = read_table(folder, ".csv")
     job = Job(folder, train, task["target"], task["metric"], task["positive"])
     fitted = TOOLS[tool](job)
     whole = fitted.whole_seconds or time.perf_counter() - STARTED
