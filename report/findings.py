@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..schemas.findings import Code, Finding, Question
+from ..schemas.findings import Answer, Code, Finding, Question
 from .blocks import Block, Bullets, CodeBlock, Details, Text
 from .figures import count, decimal, listed, short
 
@@ -77,7 +77,7 @@ def list_findings(findings: Sequence[Finding]) -> Iterator[Block]:
 
 def list_questions(questions: Sequence[Question]) -> Iterator[Block]:
     first, rest = questions[:FIRST_QUESTIONS], questions[FIRST_QUESTIONS:]
-    yield Text("Answer with one of the settings shown, in the brief or in quotes after --set, and run again.")
+    yield Text("Put the settings of one answer in the brief, or in quotes after --set, and run again.")
     yield from (block for question in first for block in _question(question))
     if rest:
         blocks = [block for question in rest[:MOST_FOLDED] for block in _question(question)]
@@ -92,4 +92,10 @@ def _question(question: Question) -> Iterator[Block]:
         figures = f"{decimal(question.with_it)} with it and {decimal(question.without_it)} without it"
         text += f" In cross-validation the model scores {figures}, where 1 is perfect."
     yield Bullets([Text(text, f"{title_of(question.code)}.", "warn")])
-    yield CodeBlock("\n".join(question.answers))
+    yield CodeBlock("\n".join(map(_as_in_a_brief, question.choices)))
+
+
+def _as_in_a_brief(choice: Answer) -> str:
+    """The words stand in a comment, so that the whole answer can be pasted."""
+    remarks = [choice.words, *(f"Take {key} out of the brief" for key in choice.removes)]
+    return "\n".join([*(f"# {' '.join(remark.split())}" for remark in remarks if remark), *choice.settings])

@@ -1,9 +1,9 @@
 """What the guards found. The terminal, the artifacts and the report only render these."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from .record import Record
 
@@ -66,12 +66,35 @@ class Finding(Record):
     cells: tuple[Cell, ...] = Field(default=(), exclude=True, repr=False)
 
 
+class Answer(Record):
+    """One answer to a question: what it means, and what it changes in the brief."""
+
+    words: str  # such as "Yes, it is known before the outcome"; empty in versions stored without them
+    settings: tuple[str, ...]  # each as KEY = VALUE, which a brief and --set both take
+    removes: tuple[str, ...] = ()  # the keys of settings that must go, such as data.target
+
+
+def answer(words: str, *settings: str) -> Answer:
+    return Answer(words=words, settings=settings)
+
+
 class Question(Record):
     """What the data cannot settle. While one is open, the decision is at best `review`."""
 
     code: Code
     column: str | None
     message: str
-    answers: tuple[str, ...]  # each one setting as KEY=VALUE, which a brief and --set both take
+    choices: tuple[Answer, ...] = ()
+    answers: tuple[str, ...] = ()  # of each choice, its settings with one on a line
     with_it: float | None = None  # of a suspicious column, after a run: cross-validated, on the scorecard's scale
     without_it: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_both_forms(cls, given: Any) -> Any:
+        """A question is asked with `choices`. Earlier versions stored only `answers`."""
+        if not isinstance(given, dict):
+            return given
+        choices = [Answer.model_validate(choice) for choice in given.get("choices", ())]
+        choices = choices or [answer("", setting) for setting in given.get("answers", ())]
+        return given | {"choices": choices, "answers": ["\n".join(choice.settings) for choice in choices]}
