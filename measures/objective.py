@@ -10,6 +10,7 @@ from ..schemas.brief import VARIANCE_POWERS, EvaluationSettings, Loss, Weights
 from ..schemas.contract import Target
 from ..schemas.criteria import Criterion
 from ..schemas.errors import BadInput, did_you_mean
+from ..schemas.kinds import Kind
 from .metrics import METRICS, default_metric
 from .outcome import Outcome
 from .stakes import mean_costs
@@ -32,6 +33,10 @@ class Objective:
     loss: Loss
     holdout_rows: int
     has_grades: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        return self.target.kind
 
     @property
     def classes(self) -> int:

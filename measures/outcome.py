@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ..schemas.kinds import Kind, kind_of
 from .stakes import cost_if_wrong
 
 URGENCY = -1  # its place among the rankings of the classes
@@ -25,6 +26,10 @@ class Outcome:
     stakes: np.ndarray | None = None  # costs by the row, which then stand in for `costs`
     capacity: float | None = None  # the share of cases that can be acted on: a flag beyond it is priced as none
     _ranks: dict[int, np.ndarray] = field(default_factory=dict)  # shared by every reweighting
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.outputs.shape[1] if self.outputs.shape[1] > 1 else 0)
 
     def weighted(self, weight: np.ndarray) -> Self:
         return replace(self, weight=weight if self.weight is None else self.weight * weight)
@@ -87,9 +92,8 @@ class Outcome:
     @cached_property
     def rankings(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For the positive class, or each of many: its rows and the others' at each probability, highest first."""
-        classes = self.outputs.shape[1]
         rankings = []
-        for code in [1] if classes == 2 else range(classes):
+        for code in self.kind.watched:
             if code not in self._ranks:
                 places = np.unique(-self.outputs[:, code], return_inverse=True)[1]
                 self._ranks[code] = 2 * places + (self.actual == code)

@@ -3,8 +3,10 @@
 `y` holds class codes or numbers. A model's outputs have a column for each class, or one for the number.
 """
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -12,12 +14,16 @@ Task = Literal["binary", "multiclass", "regression"]
 
 
 @dataclass(frozen=True)
-class Kind:
+class Kind(ABC):
     classes: int
 
     task: ClassVar[Task]
     described: ClassVar[str]  # follows the target's name in a sentence
     has_classes: ClassVar[bool]
+    has_positive: ClassVar[bool] = False  # cases are flagged or not, by a threshold
+    is_ranked: ClassVar[bool] = True  # the last output alone puts the cases in order
+    dtype: ClassVar[type]  # of `y`
+    estimator_type: ClassVar[Literal["classifier", "regressor"]]  # as scikit-learn's tags have it
     chance: ClassVar[float]  # the figure of skill that no input is needed for
     settings: ClassVar[frozenset[str]]  # of those that only some kinds can honour
 
@@ -30,21 +36,59 @@ class Kind:
         """The outputs that say all there is to say: of two classes, only the positive one."""
         return range(self.outputs)
 
+    def largest(self, by_output: np.ndarray) -> int:
+        """The watched output at which these figures, such as differences or totals, are furthest from zero."""
+        return self.watched[int(np.abs(by_output[self.watched]).argmax())]
+
+    def commonest(self, y: np.ndarray, most: int) -> list[int]:
+        """At most so many watched outputs, those of the commonest classes first."""
+        return list(self.watched)
+
+    def explained(self, decided: np.ndarray) -> np.ndarray:
+        """For each decision, the output that its reasons are about."""
+        return np.full(len(decided), self.outputs - 1)
+
+    @abstractmethod
     def as_outputs(self, y: np.ndarray) -> np.ndarray:
         """What a model that is never wrong would give."""
-        raise NotImplementedError
 
+    @abstractmethod
     def totals(self, y: np.ndarray, bands: np.ndarray, count: int, weight: np.ndarray | None = None) -> np.ndarray:
         """`as_outputs`, added up within each of `count` bands."""
-        raise NotImplementedError
 
+    @abstractmethod
     def baseline(self, y: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
         """The outputs of a model with no inputs."""
-        raise NotImplementedError
+
+    @abstractmethod
+    def unit(self, y: np.ndarray) -> float:
+        """What a difference between outputs is measured against: 1 for shares, or a number's standard deviation."""
+
+    @abstractmethod
+    def strata(self, y: np.ndarray, most: int) -> np.ndarray:
+        """A code for each row, of which every sample should hold the same mix: its class, or one of `most` bands."""
+
+    @abstractmethod
+    def choose(self, classifier: Any, regressor: Any) -> Any:
+        """The one of a library's pair of estimators, or of measures, that suits."""
+
+    @abstractmethod
+    def label(self, labels: Sequence[str], output: int) -> str | None:
+        """The class that an output is about."""
+
+    @abstractmethod
+    def score_columns(self, labels: Sequence[str]) -> list[str]:
+        """The title of each output in a score file."""
+
+    @abstractmethod
+    def subject(self, name: str, label: str | None) -> str:
+        """An output as a noun, to follow "the" or "the mean"."""
 
 
 class Classes(Kind):
     has_classes = True
+    dtype = np.intp
+    estimator_type = "classifier"
     chance = 0.5
 
     def as_outputs(self, y: np.ndarray) -> np.ndarray:
@@ -57,10 +101,29 @@ class Classes(Kind):
         rows = np.bincount(y, weight, self.classes)
         return rows / rows.sum()
 
+    def unit(self, y: np.ndarray) -> float:
+        return 1.0
+
+    def strata(self, y: np.ndarray, most: int) -> np.ndarray:
+        return y
+
+    def choose(self, classifier: Any, regressor: Any) -> Any:
+        return classifier
+
+    def label(self, labels: Sequence[str], output: int) -> str | None:
+        return labels[output]
+
+    def score_columns(self, labels: Sequence[str]) -> list[str]:
+        return [f"probability_{label}" for label in labels]
+
+    def subject(self, name: str, label: str | None) -> str:
+        return f"chance of '{name} = {label}'"
+
 
 class TwoClasses(Classes):
     task = "binary"
     described = "has two classes"
+    has_positive = True
     settings = frozenset({"balance", "capacity", "costs", "grades", "monotone", "population_rate", "threshold"})
 
     @property
@@ -71,13 +134,22 @@ class TwoClasses(Classes):
 class ManyClasses(Classes):
     task = "multiclass"
     described = "has many classes"
+    is_ranked = False
     settings = frozenset({"balance", "costs"})
+
+    def commonest(self, y: np.ndarray, most: int) -> list[int]:
+        return np.argsort(-np.bincount(y))[:most].tolist()
+
+    def explained(self, decided: np.ndarray) -> np.ndarray:
+        return decided
 
 
 class Number(Kind):
     task = "regression"
     described = "is a number"
     has_classes = False
+    dtype = np.float64
+    estimator_type = "regressor"
     chance = 0.0
     settings = frozenset({"exposure", "interval", "loss", "monotone"})
 
@@ -89,6 +161,24 @@ class Number(Kind):
 
     def baseline(self, y: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
         return np.array([np.average(y, weights=weight)])
+
+    def unit(self, y: np.ndarray) -> float:
+        return float(y.std())
+
+    def strata(self, y: np.ndarray, most: int) -> np.ndarray:
+        return np.searchsorted(np.quantile(y, np.arange(1, most) / most), y)
+
+    def choose(self, classifier: Any, regressor: Any) -> Any:
+        return regressor
+
+    def label(self, labels: Sequence[str], output: int) -> str | None:
+        return None
+
+    def score_columns(self, labels: Sequence[str]) -> list[str]:
+        return ["prediction"]
+
+    def subject(self, name: str, label: str | None) -> str:
+        return f"predicted {name}"
 
 
 class Count(Number):

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from .bounds import BoundsCheck
 from .brief import Balance, Loss, Missing, Reducer, Weights
-from .contract import Task
 from .fairness import Audit, GroupFigures
 from .findings import Code, Finding, Question
 from .grades import Grade
+from .kinds import Kind, Task, kind_of
 from .life import Life
 from .record import Estimate, Record
 from .rivals import Rival
@@ -242,6 +242,10 @@ class RunResult(Record):
     libraries: dict[str, str]
     seconds: Seconds
     report: str
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(len(self.labels))
 
     @property
     def is_flattered(self) -> bool:
