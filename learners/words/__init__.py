@@ -1,0 +1,1 @@
+"""Texts as inputs: their words, and a stored vocabulary that weighs them."""
