@@ -18,13 +18,14 @@ from .batches import score
 from .build import build
 from .compare import compare
 from .explain import explain
+from .export import export
 from .init import init
 from .monitor import monitor
 from .output import print_json, show_error
 from .segment import segment
 from .serve import serve
 from .training import check, run
-from .versions import export, models, promote, rollback
+from .versions import models, promote, rollback
 
 FAULT, BAD_INPUT, INTERRUPTED = 1, 2, 130
 # A full disk, or a path that cannot be: the machine's fault or the input's, wherever it is met.

@@ -1,9 +1,9 @@
-"""models, promote, rollback and export."""
+"""models, promote and rollback."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from .options import Common
-from .output import figure, print_json, print_text, say, show_table
+from .output import figure, print_json, say, show_table
 
 if TYPE_CHECKING:
     from ..store import Project
@@ -105,39 +105,3 @@ def rollback(*, reason: str | None = None, common: Common = Common()) -> None:
 
 def _show_champion(registry: "Registry", common: Common) -> None:
     print_json(registry) if common.json else say(f"Version {registry.champion} is the champion.")
-
-
-def export(
-    *,
-    format: Literal["rules", "sql", "points"] = "rules",
-    dialect: str = "postgres",
-    table: str | None = None,
-    model: str | None = None,
-    common: Common = Common(),
-) -> None:
-    """Print the champion as rules, as a query that scores inside a database, or as a card of points.
-
-    Parameters
-    ----------
-    format
-        Default: rules. points is a scorecard, as CSV.
-    dialect
-        The database: postgres (the default), sqlite, duckdb, mariadb, or another that sqlglot knows.
-    table
-        The table that the query reads. Default: the project's name.
-    model
-        Another version: a number, or latest.
-    """
-    from ..store import load_model
-
-    project = common.project()
-    stored = load_model(project.path_of(project.resolve(model)))
-    if format == "points":
-        import pandas as pd
-
-        from ..tables.writing import csv_text
-
-        text = csv_text(pd.DataFrame([row.model_dump() for row in stored.card().bins]))
-    else:
-        text = stored.to_sql(table, dialect) if format == "sql" else stored.to_rules()
-    print_json({"version": stored.version, "format": format, format: text}) if common.json else print_text(text)
