@@ -1,4 +1,4 @@
-"""The values of a column of many levels, or of a pair of such columns, as sorted arrays that a batch is looked up in."""
+"""The values of a column of many levels, or of a pair of them, as sorted arrays that a batch is looked up in."""
 
 import re
 from collections.abc import Sequence

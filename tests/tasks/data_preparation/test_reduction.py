@@ -7,20 +7,20 @@ LINEAR = 'modelling.models=["linear"]'
 
 def wide(shift):
     random = np.random.default_rng(0)
-    y, values = np.arange(1000) % 2, random.normal(size=(1000, 600))
-    values[:, ::60] += shift * y[:, None]
+    y, values = np.arange(1000) % 2, random.normal(size=(1000, 2000))
+    values[:, ::200] += shift * y[:, None]
     return pd.DataFrame(values).add_prefix("x").assign(y=random.permutation(y) if not shift else y)
 
 
-def test_auto_finds_the_ten_telling_columns_among_600(reported):
-    result = reported(wide(0.6), "y", LINEAR, "modelling.folds=2").result
-    assert len({f"x{number}" for number in range(0, 600, 60)} & set(result.inputs)) >= 8
+def test_auto_finds_the_ten_telling_columns_among_2000(reported):
+    result = reported(wide(0.6), "y", LINEAR).result
+    assert len({f"x{number}" for number in range(0, 2000, 200)} & set(result.inputs)) >= 8
     assert len(result.inputs) <= 100
     assert result.holdout["roc_auc"].value > 0.86
 
 
-def test_selection_among_600_noise_columns_flatters_nothing(evaluated):
-    run = evaluated(wide(0), "y", LINEAR, "modelling.folds=3", "preparation.reduce=forest")
+def test_selection_among_2000_noise_columns_flatters_nothing(evaluated):
+    run = evaluated(wide(0), "y", LINEAR)
     assert run.leaderboard.leader.validation == pytest.approx(0.5, abs=0.06)
     assert run.evaluation.holdout.figure == pytest.approx(0.5, abs=0.08)
     assert run.evaluation.decision == "no-go"
