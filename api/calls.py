@@ -1,7 +1,5 @@
 """`run` and `check`, for a notebook or a script."""
 
-# pyright: reportMissingImports=false
-
 import gc
 import logging
 import os
@@ -12,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from .schemas import BadInput, Brief
-from .schemas.brief_file import parse_setting
-from .store import DEFAULT_WORKSPACE, Project
-from .tasks.request import requested_brief
+from ..schemas import BadInput, Brief
+from ..schemas.brief_file import parse_setting
+from ..store import DEFAULT_WORKSPACE, Project
+from ..tasks.request import requested_brief
 
 if TYPE_CHECKING:
     from .results import Check, Run
@@ -82,11 +80,11 @@ def run(
     ('go', 0.8)
     """
     brief, frame = _request(data, settings, name, target=target, positive=positive, time=time, group=group)
-    from .flows.server import warm_up
+    from ..flows.server import warm_up
 
     warm_up()  # the server starts while the libraries load
     with _seldom_collecting():
-        from .flows import crisp_dm
+        from ..flows import crisp_dm
         from .results import Run
 
         with _quiet(progress):
@@ -125,8 +123,8 @@ def check(
     []
     """
     brief, frame = _request(data, settings, None, target=target, positive=positive, time=time, group=group)
+    from ..tasks.preflight import check_brief
     from .results import Check
-    from .tasks.preflight import check_brief
 
     return Check.model_construct(**dict(check_brief(brief, frame, tables)))
 

@@ -1,7 +1,5 @@
 """What `run` and `check` return: the records of `--json`, made pleasant to look at."""
 
-# pyright: reportMissingImports=false
-
 import html
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -10,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .schemas.findings import Question
-from .schemas.results import RunResult
-from .store import load_model
-from .tasks.data_understanding.records import TableCheck
+from ..schemas.findings import Question
+from ..schemas.results import RunResult
+from ..store import load_model
+from ..tasks.data_understanding.records import TableCheck
 
 if TYPE_CHECKING:
-    from .store.model import StoredModel
+    from ..store.model import StoredModel
 
 MOST_SHOWN = 8
 SCREEN_PIXELS = 760
@@ -42,9 +40,11 @@ class Run(RunResult):
     @property
     def holdout_scores(self) -> pd.DataFrame:
         """Each holdout row's number from 1, its ids and its target, beside the tested model's predictions."""
-        from .store.version_rows import read_holdout
+        from ..store.version_rows import read_holdout
 
-        return read_holdout(Path(self.report).parent)
+        holdout = read_holdout(Path(self.report).parent)
+        assert holdout is not None  # every version that `run` stores has one
+        return holdout
 
     @cached_property
     def model(self) -> "StoredModel":
@@ -52,7 +52,7 @@ class Run(RunResult):
         return load_model(Path(self.report).parent)
 
     def __repr__(self) -> str:
-        from .report import format_figure, metric_title
+        from ..report import format_figure, metric_title
 
         found = self.holdout[self.metric]
         figures = (found.value, found.low, found.high, self.baseline[self.metric])

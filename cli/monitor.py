@@ -8,7 +8,6 @@ from .output import print_json, say, show_findings, show_table
 if TYPE_CHECKING:
     from ..schemas.monitoring import MonitorResult
 
-INPUTS_SHOWN = 10
 STATUSES = {
     "healthy": ("HEALTHY", "bold green"),
     "alert": ("ALERT", "bold red"),
@@ -55,10 +54,11 @@ def _show(result: "MonitorResult") -> None:
     from ..report.figures import count, format_figure, metric_title
     from ..report.monitoring import STATES, effect_text, level_figure
     from ..report.trend import level_title
+    from ..schemas.monitoring import MOST_NAMED
 
     word, style = STATUSES[result.status]
     say(f"Status: {word} ({count(result.rows, 'row')}, version {result.version})", style)
-    for alert in result.alerts[:INPUTS_SHOWN]:
+    for alert in result.alerts[:MOST_NAMED]:
         say(f"  - {alert}")
     say(result.advice)
     if moved := [drift for drift in result.drift if drift.state != "steady"]:
@@ -66,7 +66,7 @@ def _show(result: "MonitorResult") -> None:
         states = {state: f"{cell.text}: {cell.note}" for state, cell in STATES.items()}
         rows = (
             [drift.column, states[drift.state], effect_text(drift.effect), f"{drift.psi:.2f}"]
-            for drift in moved[:INPUTS_SHOWN]
+            for drift in moved[:MOST_NAMED]
         )
         show_table(("input", "state", "mean prediction", "shift (PSI)"), rows, ("mean prediction", "shift (PSI)"))
     performance, name = result.performance, result.performance.metric

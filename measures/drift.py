@@ -6,15 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from ..schemas.monitoring import Bins, BinShare, Drift
+from ..schemas.monitoring import FALSE_ALARMS, Bins, BinShare, Drift
 
 BINS = 10
 LEAST_PSI = 0.10
-FALSE_ALARMS = 0.01  # shared among the columns
 SMOOTHING = 0.5
-LEAST_EXPECTED = 5  # below this in any bin, Pearson's statistic no longer follows the chi-squared curve
-TAIL_DRAWS = 10
-MOST_DRAWS = 300_000
 
 
 def decile_edges(known: np.ndarray) -> tuple[float, ...]:
@@ -37,11 +33,10 @@ def compare(bins: Bins, batch: np.ndarray, columns: int, shares: bool = False) -
     training, batch, labels = training[used], batch[used], np.array(_labels(bins, shares), dtype=object)[used]
     before, after = ((rows + SMOOTHING) / (rows + SMOOTHING).sum() for rows in (training, batch))
     psi = float((after - before) @ np.log(after / before))
-    chance = FALSE_ALARMS / columns
-    statistic, critical = float(_pearson(batch, training + batch)), float(chdtri(max(1, len(batch) - 1), chance))
-    # With a row added to what each bin expects, thin bins count for little: what stands even so needs no shuffling.
-    if psi > LEAST_PSI and statistic > critical and _pearson(batch, training + batch, 1) < 1.5 * critical:
-        critical = max(critical, _critical_by_shuffling(training + batch, int(batch.sum()), chance))
+    statistic, critical = (
+        _pearson(batch, training + batch),
+        float(chdtri(max(1, len(batch) - 1), FALSE_ALARMS / columns)),
+    )
     drifted = psi > LEAST_PSI and statistic > critical * (1 + 1e-9)
     limit = max(LEAST_PSI, critical * (1 / training.sum() + 1 / batch.sum()))
     if drifted != (psi > limit):  # the two statistics weigh small bins differently: scale this very pattern instead
@@ -56,19 +51,10 @@ def compare(bins: Bins, batch: np.ndarray, columns: int, shares: bool = False) -
     )
 
 
-def _pearson(batch: np.ndarray, pooled: np.ndarray, padding: float = 0) -> np.ndarray:
-    share = batch.sum(axis=-1, keepdims=True) / pooled.sum()
-    return ((batch - share * pooled) ** 2 / (pooled * share * (1 - share) + padding)).sum(axis=-1)
-
-
-def _critical_by_shuffling(pooled: np.ndarray, batch_rows: int, chance: float) -> float:
-    """With thin bins, one rare cell would otherwise look like a one-in-a-million event."""
-    if pooled.min() * min(batch_rows, pooled.sum() - batch_rows) / pooled.sum() >= LEAST_EXPECTED:
-        return 0.0
-    draws = np.random.default_rng(0).multivariate_hypergeometric(
-        pooled, batch_rows, min(MOST_DRAWS, int(TAIL_DRAWS / chance))
-    )
-    return float(np.quantile(_pearson(draws, pooled), 1 - chance, method="higher"))
+def _pearson(batch: np.ndarray, pooled: np.ndarray) -> float:
+    """No bin's variance counts as under one row, or a single rare cell would look like a one-in-a-million event."""
+    share = batch.sum() / pooled.sum()
+    return float(((batch - share * pooled) ** 2 / np.maximum(pooled * share * (1 - share), 1)).sum())
 
 
 def _labels(bins: Bins, shares: bool) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..measures.metrics import METRICS
-from ..schemas.monitoring import LEAST_ROWS, Drift, Effect, MonitorResult, State
+from ..schemas.monitoring import LEAST_ROWS, MOST_NAMED, Drift, Effect, MonitorResult, State
 from ..schemas.secrets import hide_password
 from .blocks import (
     MOST_ROWS,
@@ -30,12 +30,8 @@ from .markdown import to_markdown
 from .sections.bounds import describe_bounds
 from .sections.fairness import describe_groups
 from .sections.grades import describe_grades
-from .trend import describe_trend, level_title, moment
+from .trend import LONGEST_ALERT, describe_trend, level_title, moment
 
-MOST_ALERTS = 6
-MOST_COMPARED = 5
-MOST_BINS = 14
-LONGEST_ALERT = 500
 STATES: dict[State | None, TableCell] = {
     "wrong": TableCell("looks wrong", "scoring rejects the batch", "bad"),
     "moved": TableCell("moved", "enough to matter", "bad"),
@@ -81,7 +77,7 @@ def _opening(result: MonitorResult) -> Iterator[Block]:
         yield Verdict("Healthy", "Nothing has moved that matters", f"{blind}{result.advice}", "good")
     else:
         yield Verdict("Alert", "These predictions may not be reliable", result.advice, "bad")
-        alerts = [Text(short(alert, LONGEST_ALERT), tone="bad") for alert in result.alerts[:MOST_ALERTS]]
+        alerts = [Text(short(alert, LONGEST_ALERT), tone="bad") for alert in result.alerts[:MOST_NAMED]]
         more = len(result.alerts) - len(alerts)
         yield Bullets([*alerts, *([Text(f"And {count(more, 'more alert')}.")] if more else [])])
     yield Tiles(list(_tiles(result)))
@@ -161,7 +157,7 @@ def _inputs(result: MonitorResult) -> Iterator[Block]:
     note = "The shift is the population stability index (PSI): 0 is none, and past the limit it is more than chance."
     table = TableBlock(["Input", "State", "Mean prediction", "Shift"], rows, "plrr", note=note, style="stack")
     yield from folded(table, "inputs", len(result.drift))
-    moved = [drift for drift in result.drift if drift.state != "steady"][:MOST_COMPARED]
+    moved = [drift for drift in result.drift if drift.state != "steady"][:MOST_NAMED]
     cards = [_comparison(short(drift.column), drift) for drift in moved]
     if result.score_drift:
         cards.append(_comparison(_score_title(result), result.score_drift))
@@ -182,7 +178,6 @@ def _score_title(result: MonitorResult) -> str:
 
 def _comparison(title: str, drift: Drift) -> Card:
     bins = [share for share in drift.bins if share.training or share.batch]
-    largest = sorted(bins, key=lambda share: -abs(share.batch - share.training))[:MOST_BINS]
     top = max((max(share.training, share.batch) for share in bins), default=1)
     tone: Tone = "bad" if drift.state in ("wrong", "moved") else ""
     rows = [
@@ -192,10 +187,8 @@ def _comparison(title: str, drift: Drift) -> Card:
             TableCell(percent(share.batch), tone=tone, bar=share.batch / top),
         ]
         for share in bins
-        if share in largest
     ]
-    caption = f"The {MOST_BINS} of {len(bins):,} that changed most." if len(bins) > MOST_BINS else ""
-    return Card(title, [TableBlock(["Share of rows", "In training", "In this batch"], rows, "lbb")], caption)
+    return Card(title, [TableBlock(["Share of rows", "In training", "In this batch"], rows, "lbb")])
 
 
 def _performance(result: MonitorResult) -> Iterator[Block]:

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from ..measures.metrics import METRICS
-from ..schemas.monitoring import LEAST_ROWS, Level, MonitorResult
+from ..schemas.monitoring import LEAST_ROWS, RECENT_CHECKS, Level, MonitorResult
 from ..schemas.secrets import hide_password
 from .blocks import Block, Card, Chart, Grid, TableBlock, TableCell, Text, folded
 from .charts import BLUE, GREY, ORANGE, Axis, Dots, Line, plot
 from .charts.marks import Point, Shape
 from .figures import class_name, format_figure, metric_title, short
 
-MOST_CHECKS = 40
-LONGEST_CAUSE = 200
+LONGEST_ALERT = 500
 
 Reading = Callable[[MonitorResult], float | None]
 
@@ -29,7 +28,7 @@ def describe_trend(history: Sequence[MonitorResult]) -> Iterator[Block]:
     if len(history) < 2:
         yield Text("This is the first check. The trend appears from the second.")
         return
-    recent = history[-MOST_CHECKS:]
+    recent = history[-RECENT_CHECKS:]
     alerts = sum(check.status == "alert" for check in recent)
     yield Text(
         f"{alerts or 'None'} of the last {len(recent)} checks raised an alert. "
@@ -49,7 +48,7 @@ def _row(check: MonitorResult) -> list[str | TableCell]:
     if check.alerts:
         cause, *others = check.alerts
         more = f" And {len(others):,} more." if others else ""
-        verdict = TableCell("alert", short(cause, LONGEST_CAUSE) + more, "bad")
+        verdict = TableCell("alert", short(cause, LONGEST_ALERT) + more, "bad")
     else:
         verdict = TableCell("healthy", tone="good") if check.status == "healthy" else TableCell("too few to judge")
     return [

@@ -1,6 +1,8 @@
 """What a batch is compared with, and the result of the comparison."""
 
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
 
 from .bounds import BoundsCheck, Margins, Widths
 from .contract import Target
@@ -11,6 +13,9 @@ from .record import Record
 from .results import Estimate
 
 LEAST_ROWS = 20  # fewer are too few to judge
+FALSE_ALARMS = 0.01  # the error rate of each test of a batch; a test of every input shares it among them
+MOST_NAMED = 10  # alerts or inputs, in a message or a list
+RECENT_CHECKS = 40  # in the trend
 
 Status = Literal["healthy", "alert", "too_few"]
 State = Literal[
@@ -21,6 +26,10 @@ State = Literal[
     "moved",  # an alert
     "wrong",  # an alert, and `score` rejects the batch
 ]
+
+
+def _stored_as(name: str, default: Any) -> Any:
+    return Field(default, validation_alias=name, serialization_alias=name)
 
 
 class Bins(Record):
@@ -53,14 +62,17 @@ class Size(Record):
     month: int | None = None  # counted from 1970, where the numbers are one month's
 
 
-class Habit(Record):
+class InputProfile(Record):
     """How an input behaved in training: its values, and how it changed from period to period."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     values: tuple[float, ...] = ()  # of a number, in order
     shares: tuple[float, ...] = ()
     sizes: tuple[Size, ...] = ()  # of a number: in each period, oldest first, or in all rows
-    swing: float = 0.0  # the largest share of a period's rows that stood in other bins than usual, beyond chance
-    travel: float = 0.0  # from the lowest period's median to the highest
+    # The total variation distance of the most unusual period from the whole, beyond chance.
+    period_shift: float = _stored_as("swing", 0.0)
+    mean_range: float = _stored_as("travel", 0.0)  # from the lowest period's mean to the highest
     trend: int = 0  # 1 where it rose from period to period, -1 where it fell
     clock: bool = False  # it had one value in each period, as a month's number has
     blank: float = 0.0  # the share of the latest period's rows
@@ -79,12 +91,14 @@ class Bounds(Record):
 class Reference(Record):
     """What a version remembers of its training rows. Stored as reference.json."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     inputs: tuple[Bins, ...]
     score: Bins
     odd_shares: dict[str, float]  # of holdout rows that were blank, unseen or out of range, by column
     typical: tuple[Typical, ...]  # the strongest features first
-    habits: dict[str, Habit] = {}  # by column
-    score_swing: float = 0.0
+    profiles: dict[str, InputProfile] = _stored_as("habits", {})  # by column
+    score_period_shift: float = _stored_as("score_swing", 0.0)
     bounds: Bounds | None = None
     grades: dict[str, float] = {}  # the highest probability of each
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..schemas.monitoring import MonitorResult
+from ..schemas.monitoring import RECENT_CHECKS, MonitorResult
 from .files import clear_unfinished, move, names_in, plain_name, unfinished, write_durably, writing_to
 from .project import Project
 
 DIGEST_LETTERS = 12
-RECENT_CHECKS = 40
 REJECTED = ".rejected.txt"
 SCORES = re.compile(rf"(?!\.).*-(?P<digest>[0-9a-f]{{{DIGEST_LETTERS}}})(?P<ending>\.csv|{REJECTED})")
 CHECK = re.compile(r"(?P<number>\d+)-(?P<digest>\w+)")

@@ -15,7 +15,7 @@ from ..schemas.contract import Contract
 from ..schemas.errors import BadInput
 from ..schemas.monitoring import Reference
 from ..schemas.results import RunResult
-from . import format1
+from . import format1, plain_state
 from .files import unfinished, write_durably
 from .fingerprints import brief_digest
 from .manifest import FORMAT, MANIFEST, Manifest, checksum, damaged, read_manifest, read_verified
@@ -24,6 +24,7 @@ from .plain_state import pack, unpack
 from .probe import Probe, make_probe
 
 LIBRARIES = ("crispflow", "numpy", "scipy", "pandas", "scikit-learn", "lightgbm", "prefect")
+CODECS = {1: format1, FORMAT: plain_state}  # by format: the `FILES` of the model, and how to `unpack` them
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -89,11 +90,12 @@ def read_bundle(folder: Path) -> StoredModel:
     def read(name: str) -> bytes:
         return read_verified(folder, manifest, name)
 
-    parts = [read(name) for name in (["model.skops"] if manifest.format == 1 else ["model.json", "model.npz"])]
+    codec = CODECS[manifest.format]
+    parts = [read(name) for name in codec.FILES]
     probe = Probe.model_validate_json(read("probe.json"))
     contract = read_contract(folder)
     try:
-        predictor = Predictor.restore((format1.read_state if manifest.format == 1 else unpack)(*parts))
+        predictor = Predictor.restore(codec.unpack(*parts))
         agrees = probe.agrees_with(predictor, contract)
     except BadInput:
         raise  # it is whole, but this machine lacks something

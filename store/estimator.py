@@ -1,5 +1,6 @@
 """What scikit-learn's tools expect of a fitted estimator. scikit-learn itself is imported only when they ask."""
 
+import warnings
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
@@ -17,12 +18,12 @@ class Estimator:
 
         @property
         def target(self) -> Target: ...
-        def _scores(self, frame: pd.DataFrame) -> pd.DataFrame: ...
+        def _scores_and_warning(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, str]: ...
 
     @property
     def classes_(self) -> np.ndarray:
         """The labels, sorted as scikit-learn sorts them. The positive class may come first."""
-        if not self.target.labels:
+        if not self.target.kind.has_classes:
             raise AttributeError(f"{self.target.name} is a number, and has no classes.")
         return pd.Series(self.target.typed_labels()).sort_values().to_numpy()
 
@@ -46,6 +47,14 @@ class Estimator:
         labels = dict(zip(self.target.typed_labels(), self.target.labels, strict=True))
         titles = [f"probability_{labels[label]}" for label in self.classes_]
         return self._scores(frame).loc[:, titles].to_numpy()
+
+    def _scores(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"The model finds its inputs by name, so give a DataFrame, not {type(frame).__name__}.")
+        scores, warning = self._scores_and_warning(frame)
+        if warning:
+            warnings.warn(warning, UserWarning, stacklevel=3)  # the line that called `predict`
+        return scores
 
     def default_score(self, frame: pd.DataFrame, actual: Any, sample_weight: Any = None) -> float:
         """What `score(X, y)` means to scikit-learn: accuracy, or R² for a number."""

@@ -11,8 +11,10 @@ import numpy as np
 from ..learners.binary_trees import as_arrays
 from ..learners.learner import State
 
+FILES = ("model.skops",)
 
-def read_state(content: bytes) -> State:
+
+def unpack(content: bytes) -> State:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return _plain(json.loads(archive.read("schema.json")), archive)
 

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import PositiveInt, ValidationError
 
 from ..schemas.errors import BadInput
 from ..schemas.record import Record
@@ -13,7 +13,7 @@ MANIFEST = "manifest.json"
 
 
 class Manifest(Record):
-    format: int
+    format: PositiveInt
     created: str
     libraries: dict[str, str]
     fingerprint: str  # of the data

@@ -9,6 +9,12 @@ from typing import Any, Self, overload
 import numpy as np
 import pandas as pd
 
+from ..judging.bounds import low_and_high
+from ..judging.effects import Expectations
+from ..judging.faults import refuse_if_wrong, warning_if_wrong
+from ..judging.row_warnings import row_warnings, unusual_problems
+from ..judging.tally import Tally
+from ..judging.usual import UsualInput, usual_inputs
 from ..learners.families import families
 from ..learners.points.card import card_of
 from ..learners.predictor import Predictor
@@ -21,18 +27,14 @@ from ..schemas.errors import BadInput
 from ..schemas.monitoring import Reference
 from ..schemas.results import RunResult
 from ..tables import Batch
+from ..tables.batches import CHUNK_ROWS
 from ..tables.building import Builder
 from ..tables.building.sources import Sources
 from ..tables.typing.levels import LevelMatcher
 from ..tables.words import MISSING_IN_TEXT, NO, YES
-from .batch_checks import Tally, refuse_if_wrong, row_warnings, unusual_problems, warn_if_wrong
-from .bounds import low_and_high
-from .effects import Expectations
 from .estimator import Estimator
-from .usual import UsualInput, usual_inputs
 
 CHUNK_CELLS = 3_000_000
-CHUNK_ROWS = 100_000
 MOST_REASONS = 20
 
 
@@ -139,13 +141,10 @@ class StoredModel(Estimator):
         frame = model.builder.active_keys() if frame is None else frame
         return pd.concat(self.score_batches([model._conform(frame)], reasons, force)).set_axis(frame.index)
 
-    def _scores(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if not isinstance(frame, pd.DataFrame):
-            raise TypeError(f"The model finds its inputs by name, so give a DataFrame, not {type(frame).__name__}.")
+    def _scores_and_warning(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         batch, tally = self.using()._conform(frame), Tally()
         scores = self._score_chunk(batch, 0, tally)
-        warn_if_wrong(self.expectations, tally, batch.findings)
-        return scores
+        return scores, warning_if_wrong(self.expectations, tally, batch.findings)
 
     def _conform(self, frame: pd.DataFrame) -> Batch:
         return self.builder.conform(frame, self.inputs, [*self.watched, *self.contract.carried()])

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..learners.learner import State
 
+FILES = ("model.json", "model.npz")
+
 
 def pack(state: State) -> tuple[str, bytes]:
     content = io.BytesIO()

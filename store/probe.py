@@ -9,7 +9,6 @@ from ..schemas.record import Record
 from ..tables import conform
 
 ROWS = 24
-BLANK_SHARE = 0.1
 TOLERANCE = 1e-7
 
 
@@ -27,8 +26,8 @@ class Probe(Record):
 def make_probe(predictor: Predictor, contract: Contract) -> Probe:
     random, columns = np.random.default_rng(0), contract.by_name()
     cells = {
-        name: [None if random.random() < BLANK_SHARE else cell for cell in _made_up(columns[name], random)]
-        for name in predictor.preparation.columns
+        name: [None if row == place % ROWS else cell for row, cell in enumerate(_made_up(columns[name], random))]
+        for place, name in enumerate(predictor.preparation.columns)
     }
     return Probe(cells=cells, outputs=_outputs(cells, predictor, contract).tolist())
 

@@ -53,7 +53,7 @@ class VersionRows:
 
 
 def read_version_rows(folder: Path) -> VersionRows | None:
-    """None for a version that stored no identities, as in format 1."""
+    """None for a version that stored no identities."""
     keys, hashes = _read(folder, KEYS), _read(folder, HASHES)
     if keys is None or hashes is None:
         return None
@@ -61,7 +61,7 @@ def read_version_rows(folder: Path) -> VersionRows | None:
 
 
 def read_holdout(folder: Path) -> pd.DataFrame | None:
-    """None for a version that stored no holdout, as in format 1."""
+    """None for a version that stored no holdout."""
     content = _read(folder, HOLDOUT)
     return None if content is None else pd.read_parquet(content)
 

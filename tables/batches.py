@@ -22,6 +22,8 @@ from .typing.sentinels import stated_codes
 from .words import fold
 from .written import Written
 
+CHUNK_ROWS = 100_000
+
 
 def conform(frame: pd.DataFrame, contract: Contract, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
     """The needed columns of a caller's frame, and the optional ones it has, typed as the contract says."""
@@ -40,7 +42,7 @@ def read_batches(
     contract: Contract,
     needed: Sequence[str],
     optional: Sequence[str] = (),
-    chunk_rows: int = 100_000,
+    chunk_rows: int = CHUNK_ROWS,
     trained: Reading | None = None,
 ) -> Iterator[Batch]:
     """As `conform`, for any source. Every batch has the same columns, and at most `chunk_rows` rows.

@@ -2,15 +2,15 @@
 
 import pandas as pd
 
+from ...judging.bins import count_rows, fit_bins
+from ...judging.profiles import Periods, learn_profile
 from ...learners.features import PART_LEVELS, DatePart
 from ...learners.predictor import Predictor
 from ...measures.drift import compare, drawn_by_weight, score_of
 from ...schemas.monitoring import Bins, Reference, Typical
 from ...selection.dataset import Dataset
 from ...selection.splits import Split
-from ...store.bins import count_rows, fit_bins
 from ..evaluation.holdout import Holdout
-from .habits import Periods, learn_habit
 
 SAMPLE_ROWS = 100_000
 COMPARED_ROWS = 20_000  # to tell whether a model memorises
@@ -36,8 +36,10 @@ def build_reference(
         score=_unseen_scores(predictor, holdout, split, seed) or fit_bins(scores),
         odd_shares={name: _odd_share(split.development.column(name), split.holdout.column(name)) for name in columns},
         typical=typical,
-        habits={bins.column: learn_habit(rows.loc[:, bins.column], bins, periods) for bins in inputs if not bins.part},
-        score_swing=periods.swing(fit_bins(scores), scores),
+        profiles={
+            bins.column: learn_profile(rows.loc[:, bins.column], bins, periods) for bins in inputs if not bins.part
+        },
+        score_period_shift=periods.period_shift(fit_bins(scores), scores),
         bounds=holdout.bounds,
         grades={grade.grade: grade.up_to for grade in holdout.grades},
     )

@@ -4,21 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
+from ...judging.bins import count_rows
+from ...judging.effects import MOST_MEASURED, Restored, amount
+from ...judging.faults import find_faults, find_oddities
+from ...judging.tally import Tally
+from ...judging.usual import SHIFT_ALLOWANCE, UsualInput
 from ...measures.drift import compare, score_of
 from ...measures.periods import displaced
-from ...schemas.monitoring import Drift, Effect, State
-from ...store.batch_checks import Tally, find_faults, find_oddities
-from ...store.bins import count_rows
-from ...store.effects import MOST_MEASURED, Restored, amount
+from ...schemas.kinds import Kind
+from ...schemas.monitoring import FALSE_ALARMS, Drift, Effect, State
 from ...store.model import StoredModel
-from ...store.usual import SWINGS, UsualInput
 from .scored import ScoredRows
 
 ALERTING_EFFECT = 0.25
 LEAST_SCORE_SHIFT = 0.15  # the share of predictions that stand in other bins
 CARRIED_ALONG = 0.7  # the rank correlation at which an input moves with one that follows the calendar
-CONFIRMING_Z = 2.0
 GRAVITY: tuple[State, ...] = ("wrong", "moved", "confirmed", "calendar", "minor", "steady")
 
 
@@ -49,7 +51,9 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
             odd = name in oddities and oddities[name].matters(effect)
             if name not in calendar and (odd or effect.size >= ALERTING_EFFECT):
                 states[name] = (
-                    "confirmed" if _borne_out(known, restored.outputs_with([name]), restored.outputs) else "moved"
+                    "confirmed"
+                    if _borne_out(model.target.kind, known, restored.outputs_with([name]), restored.outputs)
+                    else "moved"
                 )
         for fault, effect in find_faults(model.expectations, oddities.values(), tally):
             states[fault.column], effects[fault.column], oddities[fault.column] = "wrong", effect, fault
@@ -70,7 +74,7 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
 def _following_calendar(model: StoredModel, sample: pd.DataFrame, names: list[str], odd: set[str]) -> set[str]:
     """With those that a growing input carries along, as tenure does the total that a customer has paid."""
     calendar = {name for name in names if name not in odd and model.usual[name].follows_calendar(sample.loc[:, name])}
-    numbers = [name for name in names[:MOST_MEASURED] if model.usual[name].habit.values]
+    numbers = [name for name in names[:MOST_MEASURED] if model.usual[name].profile.values]
     if not (growing := [name for name in numbers if name in calendar and model.usual[name].growth]):
         return calendar
     correlations = sample.filter(numbers).rank().corr()
@@ -85,14 +89,13 @@ def _following_calendar(model: StoredModel, sample: pd.DataFrame, names: list[st
     return calendar
 
 
-def _borne_out(actual: np.ndarray | None, as_it_is: np.ndarray, restored: np.ndarray) -> bool:
+def _borne_out(kind: Kind, actual: np.ndarray | None, as_it_is: np.ndarray, restored: np.ndarray) -> bool:
     """Whether the outcomes clearly side with the predictions as they are: then the change is real, and handled."""
     if actual is None or (known := ~np.isnan(actual := actual[: len(restored)])).sum() < 2:
         return False
-    classes = restored.shape[1]
-    truth = actual[known, None] if classes == 1 else np.eye(classes)[actual[known].astype(np.intp)]
+    truth = kind.as_outputs(actual[known])
     gains = ((truth - restored[known]) ** 2 - (truth - as_it_is[known]) ** 2).sum(axis=1)
-    return bool(gains.mean() * np.sqrt(len(gains)) > CONFIRMING_Z * gains.std(ddof=1))
+    return bool(gains.mean() * np.sqrt(len(gains)) > stdtrit(len(gains) - 1, 1 - FALSE_ALARMS) * gains.std(ddof=1))
 
 
 def _score_drift(
@@ -100,23 +103,23 @@ def _score_drift(
 ) -> Drift:
     """Small moves of many inputs may add up. That is what is left with the inputs that were judged put back."""
     bins, columns = model.reference.score, len(model.reference.inputs) + 1
-    drift = compare(bins, count_rows(bins, score_of(outputs)), columns, shares=bool(model.target.labels))
+    drift = compare(bins, count_rows(bins, score_of(outputs)), columns, shares=model.target.kind.has_classes)
     if not drift.drifted:
         return drift.model_copy(update={"state": "steady"})
     rest = count_rows(bins, score_of(restored.outputs_with([name for name in states if states[name] == "minor"])))
-    usual = max(LEAST_SCORE_SHIFT, SWINGS * model.reference.score_swing)
+    usual = max(LEAST_SCORE_SHIFT, SHIFT_ALLOWANCE * model.reference.score_period_shift)
     state = GRAVITY[min(map(GRAVITY.index, states.values()), default=GRAVITY.index("calendar"))]
     if GRAVITY.index(state) > GRAVITY.index("moved"):
         if compare(bins, rest, columns).drifted and displaced(np.array(bins.rows), rest) > usual:
             state = "moved" if actual is None or np.isnan(actual).mean() > 0.5 else "confirmed"
-        elif not states and not model.reference.score_swing:
+        elif not states and not model.reference.score_period_shift:
             state = "minor"
     return drift.model_copy(update={"state": state, "change": _bin_change("The predictions have shifted", drift)})
 
 
 def _change(drift: Drift, usual: UsualInput, values: pd.Series) -> str:
     middle = np.array([0.15, 0.85])
-    if usual.habit.values and values.notna().any() and abs(usual.shift(values)) >= usual.deviation / 5:
+    if usual.profile.values and values.notna().any() and abs(usual.shift(values)) >= usual.deviation / 5:
         now, then = (
             " to ".join(dict.fromkeys(map(amount, ends)))
             for ends in (np.nanquantile(values, middle, method="inverted_cdf"), usual.quantiles(middle))

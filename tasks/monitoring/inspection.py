@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ...judging.effects import describe_effect
+from ...judging.row_warnings import WORDS, unusual_problems
+from ...judging.tally import Tally
 from ...schemas.bounds import BoundsCheck
 from ...schemas.brief import Reading
 from ...schemas.contract import Target
@@ -13,8 +16,6 @@ from ...schemas.fairness import Audit, GroupFigures
 from ...schemas.findings import Code, Finding
 from ...schemas.grades import Grade
 from ...schemas.monitoring import LEAST_ROWS, Drift, Performance, Status
-from ...store.batch_checks import WORDS, Tally, unusual_problems
-from ...store.effects import describe_effect
 from ...store.model import StoredModel
 from ...tables import Batch, Problem
 from ...tables.building.lineage import made_from

@@ -4,21 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...judging.effects import amount, percent
+from ...judging.tally import SAMPLE_CELLS
 from ...measures.intervals import estimates
 from ...measures.level import class_level, number_level
 from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective, aim_at
-from ...schemas.monitoring import LEAST_ROWS, Level, Performance
+from ...schemas.monitoring import FALSE_ALARMS, LEAST_ROWS, Level, Performance
 from ...schemas.results import Estimate, RunResult
-from ...store.effects import amount, percent
 from ...store.model import StoredModel
 from .scored import ScoredRows
 
-LEVEL = 0.99
 # A large batch shows any small fall beyond doubt, so a fall must also be this large.
 SKILL_LOST = 0.2  # of the holdout's lead over the baseline
 ERROR_GROWN = 1.5
-ESTIMATE_CELLS = 1_000_000
 BLIND_SPOT = (
     "The estimate comes from the model's own probabilities, "
     "so it cannot see a change in how the target depends on the inputs."
@@ -41,7 +40,7 @@ def judge_performance(model: StoredModel, scored: ScoredRows | None) -> tuple[Pe
         outcome = objective.outcome(
             y, known.outputs, model.predictor.rule.decide, known.weight, known.exposure, known.stakes
         )
-        figures = estimates(objective.metrics, outcome, None, 0, LEVEL)
+        figures = estimates(objective.metrics, outcome, None, 0, 1 - FALSE_ALARMS)
     realised, level = figures.get(metric, Estimate(value=None)), None
     if scored.can_be_judged and objective.classes:
         level = class_level(y, known.outputs, model.target.labels, known.weight)
@@ -65,7 +64,7 @@ def judge_performance(model: StoredModel, scored: ScoredRows | None) -> tuple[Pe
 def _estimate(model: StoredModel, objective: Objective, scored: ScoredRows) -> float | None:
     """Each row counts once as each class, weighted by its probability."""
     classes = objective.classes
-    some = slice(None, None, 1 + scored.outputs.size * classes // ESTIMATE_CELLS)
+    some = slice(None, None, 1 + scored.outputs.size * classes // SAMPLE_CELLS)
     outputs = scored.outputs[some]
     cases = outputs if scored.weight is None else outputs * scored.weight[some, None]
     actual, copies = np.tile(np.arange(classes), len(outputs)), np.repeat(outputs, classes, axis=0)

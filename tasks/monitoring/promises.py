@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...judging.effects import percent
 from ...measures.conformal import check_bounds
 from ...measures.grades import grade_table
 from ...measures.outcome import Outcome
@@ -14,7 +15,6 @@ from ...schemas.criteria import Criterion
 from ...schemas.fairness import Audit, GroupFigures
 from ...schemas.grades import Grade
 from ...schemas.monitoring import LEAST_ROWS
-from ...store.effects import percent
 from ...store.model import StoredModel
 from ..evaluation.fairness import audit_groups, impact_checks
 from .scored import ScoredRows

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ...judging.bounds import low_and_high
 from ...schemas.monitoring import LEAST_ROWS
-from ...store.bounds import low_and_high
 from ...store.model import StoredModel
 
 

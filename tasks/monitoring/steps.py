@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from ...report import monitor_html, monitor_markdown
-from ...schemas.monitoring import MonitorResult
+from ...schemas.monitoring import MOST_NAMED, MonitorResult
 from ...store import Project
 from ...store.batches import Checks
 from ..artifacts import emit, publish
@@ -13,7 +13,6 @@ from ..step import step
 from . import inspection
 
 ALERT_EVENT, CHECKED_EVENT = "crispflow.model.alert", "crispflow.batch.checked"
-ALERTS_SENT = 20
 
 inspect_source = step(inspection.inspect_source, **RETRIED)
 
@@ -41,5 +40,5 @@ def announce_check(project: Project, batch: Pending, result: MonitorResult) -> N
     markdown = monitor_markdown(result, Checks(project).up_to(result))
     publish(project.name, "monitoring", markdown, f"{result.batch}: {result.status.replace('_', ' ')}")
     payload = result.model_dump(mode="json", include={"version", "batch", "status", "rows", "advice", "report"})
-    payload["alerts"] = list(result.alerts[:ALERTS_SENT])
+    payload["alerts"] = list(result.alerts[:MOST_NAMED])
     emit(project.name, ALERT_EVENT if result.alerts else CHECKED_EVENT, payload, batch.arrival.event)

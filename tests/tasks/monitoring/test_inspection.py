@@ -22,9 +22,9 @@ def states(found):
     return {drift.column: drift.state for drift in found.drift if drift.state != "steady"}
 
 
-def without_habits(model):
+def without_profiles(model):
     """As the first stored format has it."""
-    return replace(model, reference=model.reference.model_copy(update={"habits": {}, "score_swing": 0.0}))
+    return replace(model, reference=model.reference.model_copy(update={"profiles": {}, "score_period_shift": 0.0}))
 
 
 def shop_days(first, days, seed=0, rows=12):
@@ -177,7 +177,7 @@ def test_a_moved_part_of_a_date_is_shown_as_moved_and_does_not_alert(model_of, l
     assert found.status == "healthy"
 
 
-@pytest.mark.parametrize("stored", [lambda model: model, without_habits])
+@pytest.mark.parametrize("stored", [lambda model: model, without_profiles])
 def test_undated_customers_may_age_but_not_change_unit(model_of, stored):
     def customers(rows, seed, months_later=0):
         random = np.random.default_rng(seed)
@@ -194,7 +194,7 @@ def test_undated_customers_may_age_but_not_change_unit(model_of, stored):
     assert inspect(model, later.assign(fee=later.fee + 8)).status == "alert"
 
 
-@pytest.mark.parametrize("stored", [lambda model: model, without_habits])
+@pytest.mark.parametrize("stored", [lambda model: model, without_profiles])
 @pytest.mark.parametrize("factor", [0.001, 1 / 12, 12, 100])
 def test_another_unit_is_wrong_even_inside_the_training_range(model, loans, stored, factor):
     batch = loans(300, 1).drop(columns="status")

@@ -19,13 +19,13 @@ def restore(usual: UsualInput, values: pd.Series) -> pd.Series:
 
 def _restore_numbers(usual: UsualInput, values: pd.Series, random: np.random.Generator) -> np.ndarray:
     numbers, rows = values.to_numpy(float), len(values)
-    if not usual.habit.values:
+    if not usual.profile.values:
         return np.full(rows, np.nan)
     blank = np.isnan(numbers)
     order = np.lexsort((random.random(rows), numbers))  # ties in any order, and blanks last
     ranks = (np.argsort(order) + 0.5) / max(1, np.count_nonzero(~blank))
     restored = usual.quantiles(np.where(blank, random.random(rows), ranks))
-    between = np.convolve(usual.habit.values, [0.5, 0.5], "valid") if len(usual.habit.values) > 1 else []
+    between = np.convolve(usual.profile.values, [0.5, 0.5], "valid") if len(usual.profile.values) > 1 else []
     in_place = np.searchsorted(between, numbers) == np.searchsorted(between, restored)
     restored = np.where(in_place & (numbers >= usual.ends[0]) & (numbers <= usual.ends[1]), numbers, restored)
     restored[np.lexsort((random.random(rows), ~blank))[: round(usual.blank_share * rows)]] = np.nan

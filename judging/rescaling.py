@@ -21,15 +21,15 @@ class Rescaling(NamedTuple):
 
 def find_rescaling(usual: UsualInput, numbers: np.ndarray, months: set[int]) -> Rescaling | None:
     """How much larger these numbers are than in any period like theirs, where that is more than chance."""
-    size, whole = size_of(numbers), size_of(np.array(usual.habit.values), np.array(usual.habit.shares))
-    if size is None or whole is None or not usual.habit.sizes or usual.is_clock:
+    size, whole = size_of(numbers), size_of(np.array(usual.profile.values), np.array(usual.profile.shares))
+    if size is None or whole is None or not usual.profile.sizes or usual.is_clock:
         return None
-    rows, first, last = int(with_unit(numbers).sum()), usual.habit.sizes[0], usual.habit.sizes[-1]
+    rows, first, last = int(with_unit(numbers).sum()), usual.profile.sizes[0], usual.profile.sizes[-1]
     periods = _periods_like(usual, size, months, rows)
     means = [period.mean for period in periods]
     step = size.mean - float(np.clip(size.mean, min(means), max(means)))
     # What grew in training may go on growing before that is a surprise.
-    grown = abs(last.mean - first.mean) if step * usual.habit.trend > 0 else 0.0
+    grown = abs(last.mean - first.mean) if step * usual.profile.trend > 0 else 0.0
     if step > 0:
         grown = max(grown, math.log1p(max(0.0, usual.growth_by_kind) / math.exp(last.mean)))
     grown = min(grown, math.log(UNIT_FACTOR))
@@ -44,15 +44,15 @@ def find_rescaling(usual: UsualInput, numbers: np.ndarray, months: set[int]) -> 
     stretched = size.shape * math.exp(size.mean - last.mean) > UNIT_FACTOR * last.shape
     if step * usual.growth > 0 and not stretched:
         return None  # a count that grows by the day keeps its spread, where another unit would stretch it
-    seen = [math.log(abs(value)) for value in usual.habit.values if value]
+    seen = [math.log(abs(value)) for value in usual.profile.values if value]
     sure = beyond >= math.log(SURE_FACTOR) and not min(seen) <= size.mean <= max(seen)
     return Rescaling(math.exp(step), sure) if sure or beyond >= whole.shape else None
 
 
 def _periods_like(usual: UsualInput, size: Size, months: set[int], rows: int) -> list[Size]:
     """Those of the batch's season, where training saw it. Of a number that grows, only the latest."""
-    sizes = list(usual.habit.sizes)
-    if usual.habit.trend and len(seasons_of(sizes)) == 12:
+    sizes = list(usual.profile.sizes)
+    if usual.profile.trend and len(seasons_of(sizes)) == 12:
         if not months or min(months) <= (sizes[-1].month or 0):
             # Early periods of a growing count are as small as later ones in a larger unit, but of another shape.
             return [sizes[-1], *(period for period in sizes if _is_shaped_like(size, [period], rows))]

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ...measures.periods import cut_periods, months_of, size_of, trend_of, widest_swing
-from ...schemas.monitoring import Bins, Habit
-from ...store.bins import bin_count, bin_of
-from ...store.usual import DAYS_A_YEAR, looks_like_clock
+from ..measures.periods import cut_periods, months_of, size_of, trend_of, widest_swing
+from ..schemas.monitoring import Bins, InputProfile
+from .bins import bin_count, bin_of
+from .usual import DAYS_A_YEAR, looks_like_clock
 
 VALUES_KEPT = 50
 SIZES_KEPT = 120
@@ -42,33 +42,37 @@ class Periods:
                 clocks.append(pd.factorize(values, sort=True)[0].astype(float))
         return cls.of(max(clocks, key=np.max, default=None), dated=False)
 
-    def swing(self, bins: Bins, values: pd.Series) -> float:
+    def period_shift(self, bins: Bins, values: pd.Series) -> float:
         if not self.rows:
             return 0.0
         found = bin_of(bins, values)
         return widest_swing(np.array([np.bincount(found[rows], minlength=bin_count(bins)) for rows in self.rows]))
 
 
-def learn_habit(values: pd.Series, bins: Bins, periods: Periods) -> Habit:
-    swing = periods.swing(bins, values)
-    blank = float(values.iloc[periods.rows[-1]].isna().mean()) if swing else 0.0
+def learn_profile(values: pd.Series, bins: Bins, periods: Periods) -> InputProfile:
+    period_shift = periods.period_shift(bins, values)
+    blank = float(values.iloc[periods.rows[-1]].isna().mean()) if period_shift else 0.0
     if bins.edges is None:
-        return Habit(swing=swing, blank=blank, clock=bool(swing) and _one_value_each(pd.factorize(values)[0], periods))
+        return InputProfile(
+            period_shift=period_shift,
+            blank=blank,
+            clock=bool(period_shift) and _one_value_each(pd.factorize(values)[0], periods),
+        )
     numbers = values.to_numpy(float)
     kept, shares = _summary(numbers[~np.isnan(numbers)])
     whole = size_of(numbers)
-    if not swing:
-        return Habit(values=tuple(kept), shares=tuple(shares), sizes=(whole,) if whole else ())
+    if not period_shift:
+        return InputProfile(values=tuple(kept), shares=tuple(shares), sizes=(whole,) if whole else ())
     sizes = [size_of(numbers[rows], month=month) for rows, month in zip(periods.rows, periods.months, strict=True)]
     filled = [known for rows in periods.rows if len(known := numbers[rows][~np.isnan(numbers[rows])])]
     means = np.array([known.clip(kept[0], kept[-1]).mean() for known in filled])
     small_and_whole = bool(np.all(kept == kept.round()) and np.all(np.abs(kept) <= DAYS_A_YEAR))
-    return Habit(
+    return InputProfile(
         values=tuple(kept),
         shares=tuple(shares),
         sizes=tuple(filter(None, sizes))[-SIZES_KEPT:] or ((whole,) if whole else ()),
-        swing=swing,
-        travel=float(np.ptp(means)) if filled else 0.0,
+        period_shift=period_shift,
+        mean_range=float(np.ptp(means)) if filled else 0.0,
         trend=trend_of(means),
         clock=small_and_whole and _one_value_each(numbers, periods),
         blank=blank,

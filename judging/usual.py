@@ -13,7 +13,7 @@ from ..learners.features import Feature
 from ..measures.periods import displaced, seasons_of, size_of
 from ..schemas.building import Distance, Summary
 from ..schemas.contract import Column, Contract
-from ..schemas.monitoring import Bins, Habit, Reference
+from ..schemas.monitoring import Bins, InputProfile, Reference
 from .bins import BLANK, UNSEEN, count_rows
 
 # Only dated rows can show that an input follows the calendar. Without them its name is all there is to go by.
@@ -31,9 +31,9 @@ YEARS = (1900, 2100)
 DAYS_A_YEAR = 366
 YEARS_IN_USE = 5  # how far ages may grow
 SPANS_IN_USE = 5  # how many times over anything else may repeat the growth that training saw
-SWINGS = 2.5  # a batch may be this much more unusual than any period of training
+SHIFT_ALLOWANCE = 2.5  # a batch may be this much more unusual than any period of training
 RANGE_MARGIN = 0.1
-SEASONAL_SWING = 0.2
+SEASONAL_SHIFT = 0.2
 FEWEST_BINS = 5  # to judge a size by
 
 
@@ -41,12 +41,12 @@ FEWEST_BINS = 5  # to judge a size by
 class UsualInput:
     column: Column
     bins: Bins  # of a date, those of one of its parts
-    habit: Habit
+    profile: InputProfile
     odd_share: float  # of the holdout's rows
 
     @property
     def blank_share(self) -> float:
-        return max(self.bins.rows[BLANK] / sum(self.bins.rows), self.habit.blank)
+        return max(self.bins.rows[BLANK] / sum(self.bins.rows), self.profile.blank)
 
     @property
     def unseen_share(self) -> float:
@@ -56,7 +56,7 @@ class UsualInput:
     def is_clock(self) -> bool:
         """Whether it says when a row arose, so that every batch has values of its own."""
         column = self.column
-        if column.type == "date" or self.habit.clock or isinstance(column.built, Distance):
+        if column.type == "date" or self.profile.clock or isinstance(column.built, Distance):
             return True
         return not column.is_summary and looks_like_clock(column.name, *self.ends)
 
@@ -75,13 +75,13 @@ class UsualInput:
         """How far time alone may carry a number: upwards, or if negative downwards."""
         if self.is_clock:
             return SPANS_IN_USE * max(self._span, 12)
-        by_kind, by_trend = self.growth_by_kind, self.habit.trend * SPANS_IN_USE * self.habit.travel
+        by_kind, by_trend = self.growth_by_kind, self.profile.trend * SPANS_IN_USE * self.profile.mean_range
         return by_kind if by_kind * by_trend < 0 else max(by_kind, by_trend, key=abs)
 
     @cached_property
     def ends(self) -> tuple[float, float]:
         """A number's range in training. The contract has none for a summary of events, which may always grow."""
-        low, high, values = self.column.low, self.column.high, self.habit.values or (0.0,)
+        low, high, values = self.column.low, self.column.high, self.profile.values or (0.0,)
         return values[0] if low is None else low, values[-1] if high is None else high
 
     @property
@@ -91,7 +91,7 @@ class UsualInput:
     @cached_property
     def deviation(self) -> float:
         """Of a number, with its wildest values left out."""
-        return float(np.cov(self.habit.values, aweights=self.habit.shares, ddof=0)) ** 0.5 or 1.0
+        return float(np.cov(self.profile.values, aweights=self.profile.shares, ddof=0)) ** 0.5 or 1.0
 
     @cached_property
     def reach(self) -> tuple[float, float]:
@@ -101,8 +101,8 @@ class UsualInput:
             return -math.inf, math.inf
         if self.is_clock:
             return low - max(self._span, 53), high + self.growth
-        seasons_unseen = self.habit.swing >= SEASONAL_SWING and len(seasons_of(self.habit.sizes)) < 12
-        margin = self.habit.travel * seasons_unseen
+        seasons_unseen = self.profile.period_shift >= SEASONAL_SHIFT and len(seasons_of(self.profile.sizes)) < 12
+        margin = self.profile.mean_range * seasons_unseen
         return low - margin + min(0.0, self.growth), high + margin + max(0.0, self.growth)
 
     def far_outside(self, numbers: np.ndarray) -> np.ndarray:
@@ -115,7 +115,7 @@ class UsualInput:
     def shift(self, values: pd.Series) -> float:
         """How far a number has moved along its scale, measured on the middle of its values."""
         known, middle = values.dropna().to_numpy(), np.linspace(0.1, 0.9, 17)
-        if not len(known) or not self.habit.values:
+        if not len(known) or not self.profile.values:
             return 0.0
         return float(np.mean(np.quantile(known, middle) - self.quantiles(middle)))
 
@@ -123,14 +123,14 @@ class UsualInput:
         """Whether the passing of time is enough to explain how these values differ from training's."""
         if self.is_clock:
             return True
-        allowed = SWINGS * self.habit.swing
+        allowed = SHIFT_ALLOWANCE * self.profile.period_shift
         if self.growth and 0 < self.shift(values) / self.growth <= 1:
             return True
         return displaced(np.array(self.bins.rows), self.count(values)) < allowed
 
     def quantiles(self, ranks: np.ndarray) -> np.ndarray:
-        reached = np.cumsum(self.habit.shares)
-        return np.array(self.habit.values)[np.searchsorted(reached, ranks * reached[-1]).clip(max=len(reached) - 1)]
+        reached = np.cumsum(self.profile.shares)
+        return np.array(self.profile.values)[np.searchsorted(reached, ranks * reached[-1]).clip(max=len(reached) - 1)]
 
 
 def looks_like_clock(name: str, low: float, high: float) -> bool:
@@ -152,7 +152,7 @@ def usual_inputs(reference: Reference, contract: Contract, features: Sequence[Fe
         name: UsualInput(
             columns[name],
             bins[name],
-            reference.habits.get(name) or _habit_from_bins(columns[name], bins[name], typical.get(name, ())),
+            reference.profiles.get(name) or _profile_from_bins(columns[name], bins[name], typical.get(name, ())),
             reference.odd_shares[name],
         )
         for name in {**typical, **bins}
@@ -160,10 +160,10 @@ def usual_inputs(reference: Reference, contract: Contract, features: Sequence[Fe
     }
 
 
-def _habit_from_bins(column: Column, bins: Bins, typical: tuple[float | None, ...]) -> Habit:
-    """For a version that stored no habits: one value stands for each bin, a `typical` one where the bin has any."""
+def _profile_from_bins(column: Column, bins: Bins, typical: tuple[float | None, ...]) -> InputProfile:
+    """For a version that stored no profiles: one value stands for each bin, a `typical` one where the bin has any."""
     if bins.edges is None or column.low is None or column.high is None:
-        return Habit()
+        return InputProfile()
     edges, rows = np.array(bins.edges), np.array(bins.rows[:BLANK])
     values = np.array([column.low, *(edges[:-1] + edges[1:]) / 2, column.high][: len(rows)])
     if len(edges) >= FEWEST_BINS:  # the very ends may be wild
@@ -173,4 +173,4 @@ def _habit_from_bins(column: Column, bins: Bins, typical: tuple[float | None, ..
             values[np.searchsorted(edges, value)] = value
     shares = rows / max(1, rows.sum())
     size = size_of(values, shares) if np.count_nonzero(values) >= FEWEST_BINS else None
-    return Habit(values=tuple(values), shares=tuple(shares), sizes=(size,) if size else ())
+    return InputProfile(values=tuple(values), shares=tuple(shares), sizes=(size,) if size else ())

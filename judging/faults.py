@@ -1,110 +1,27 @@
-"""Warnings for odd cells, and the faults for which a batch is refused: an input that matters has lost its meaning."""
+"""The faults for which a batch is refused: an input that matters has lost its meaning."""
 
-import warnings
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from ..measures.drift import drawn_by_weight
 from ..measures.periods import months_of, with_unit
 from ..schemas.errors import RejectedBatch
 from ..schemas.findings import Finding
-from ..schemas.monitoring import LEAST_ROWS, Effect
+from ..schemas.monitoring import FALSE_ALARMS, LEAST_ROWS, MOST_NAMED, Effect
 from ..tables import Problem
 from .effects import MOST_MEASURED, Expectations, Restored, amount, describe_effect
 from .rescaling import find_rescaling
-from .usual import SEASONAL_SWING, UsualInput
+from .row_warnings import WORDS
+from .tally import Tally
+from .usual import SEASONAL_SHIFT, UsualInput
 
-SAMPLE_ROWS = (500, 20_000)
-SAMPLE_CELLS = 2_000_000
-USUAL_BLANKS = 0.01
 # The shares of odd rows, beyond the usual, at which an input is in doubt and at which it is wrong.
 DOUBTFUL_SHARE, WRONG_SHARE = 0.10, 0.25
-BY_CHANCE = 0.001
-LEAST_EFFECT = 0.06
-LEAST_JOINT_EFFECT = 0.12
-INPUTS_NAMED = 5
-PREDICT_CALLER = 4  # frames from a warning up to the line that called `predict`
-WORDS = {
-    Problem.BLANK: "blank",
-    Problem.UNREADABLE: "unreadable",
-    Problem.UNSEEN: "an unseen level",
-    Problem.OUT_OF_RANGE: "out of range",
-    Problem.RULE_BROKEN: "against a rule of the brief",
-}
-
-
-def unusual_problems(
-    inputs: Mapping[str, UsualInput], frame: pd.DataFrame, problems: Mapping[str, np.ndarray]
-) -> dict[str, np.ndarray]:
-    """Without blanks that training was used to, and without values that only time has put out of range."""
-    unusual = {}
-    for name, found in problems.items():
-        if found.any():
-            usual = inputs[name]
-            expected = (found == Problem.BLANK) & (usual.blank_share >= USUAL_BLANKS)
-            if usual.column.type == "number":
-                expected |= (found == Problem.OUT_OF_RANGE) & frame.loc[:, name].between(*usual.reach).to_numpy()
-            unusual[name] = np.where(expected, Problem.NONE, found).astype(np.int8)
-    return unusual
-
-
-def row_warnings(problems: Mapping[str, np.ndarray], cautions: Mapping[str, np.ndarray], rows: int) -> np.ndarray:
-    """One text a row. Each distinct combination of problems is worded once."""
-    worded = [(marked.astype(np.int8), {1: words}) for words, marked in cautions.items()]
-    worded += [
-        (found, {problem: f"{name} is {words}" for problem, words in WORDS.items()}) for name, found in problems.items()
-    ]
-    combination, texts = np.zeros(rows, dtype=np.int64), [""]
-    for found, words in worded:
-        if found.any():
-            combination, pairs = pd.factorize(combination * len(Problem) + found)
-            texts = [
-                "; ".join(filter(None, (texts[earlier], words.get(problem))))
-                for earlier, problem in (divmod(pair, len(Problem)) for pair in pairs.tolist())
-            ]
-    return np.array(texts, dtype=object)[combination]
-
-
-class Tally:
-    """What is kept of a batch as its chunks pass: its odd cells, counted, and a shuffled sample of its rows."""
-
-    def __init__(self) -> None:
-        self.rows = 0
-        self.counts: defaultdict[str, Counter[Problem]] = defaultdict(Counter)
-        self._random = np.random.default_rng(0)
-        self._kept: list[pd.DataFrame] = []
-        self._lots, self._weight = np.empty(0), np.empty(0)
-
-    def add(self, frame: pd.DataFrame, problems: Mapping[str, np.ndarray], weight: np.ndarray | None = None) -> None:
-        for name, found in problems.items():
-            self.counts[name].update(
-                {Problem(code): int(cells) for code, cells in enumerate(np.bincount(found)) if code and cells}
-            )
-        # The rows that draw the lowest lots are kept, so the sample does not depend on where the chunks end.
-        most = int(np.clip(SAMPLE_CELLS // max(1, frame.shape[1]), *SAMPLE_ROWS))
-        lots = self._random.random(len(frame))
-        drawn = np.flatnonzero(lots < self._lots[-1]) if len(self._lots) == most else np.argsort(lots)[:most]
-        rows = pd.concat([*self._kept, frame.iloc[drawn].set_axis(drawn + self.rows)])
-        lots = np.append(self._lots, lots[drawn])
-        lowest = np.argsort(lots)[:most]
-        self._weight = np.append(self._weight, np.ones(len(drawn)) if weight is None else weight[drawn])[lowest]
-        self._kept, self._lots, self.rows = [rows.iloc[lowest]], lots[lowest], self.rows + len(frame)
-
-    @property
-    def places(self) -> np.ndarray:
-        """Of the sample's rows in the batch."""
-        return self._kept[0].index.to_numpy()[drawn_by_weight(self._weight)]
-
-    @cached_property
-    def sample(self) -> pd.DataFrame:
-        """In the proportions of the cases that the rows stand for."""
-        return self._kept[0].iloc[drawn_by_weight(self._weight)].reset_index(drop=True)
+LEAST_EFFECT, LEAST_JOINT_EFFECT = 0.06, 0.12
 
 
 @dataclass(frozen=True)
@@ -130,7 +47,8 @@ def find_oddities(expected: Expectations, tally: Tally) -> Iterator[Oddity]:
     for name, usual in expected.inputs.items():
         if name in sample:
             values = sample.loc[:, name]
-            found = (_other_scale(usual, values, months), _odd_cells(usual, values, tally.counts[name], tally.rows))
+            odd_cells = _odd_cells(usual, values, tally.counts[name], tally.rows, FALSE_ALARMS / len(expected.inputs))
+            found = (_other_scale(usual, values, months), odd_cells)
             if oddity := max(filter(None, found), key=lambda oddity: oddity.grave, default=None):
                 yield oddity
 
@@ -148,10 +66,12 @@ def _other_scale(usual: UsualInput, values: pd.Series, months: set[int]) -> Oddi
     return Oddity(name, sentence, share=float(with_unit(numbers).mean()) ** 0.5, grave=rescaling.other_unit)
 
 
-def _odd_cells(usual: UsualInput, values: pd.Series, counts: Counter[Problem], rows: int) -> Oddity | None:
+def _odd_cells(
+    usual: UsualInput, values: pd.Series, counts: Counter[Problem], rows: int, chance: float
+) -> Oddity | None:
     shares = {problem: cells / rows for problem, cells in counts.items()}
     expected = {Problem.BLANK: usual.blank_share, Problem.UNSEEN: usual.unseen_share}
-    if usual.is_clock or usual.habit.swing >= 2 * SEASONAL_SWING:
+    if usual.is_clock or usual.profile.period_shift >= 2 * SEASONAL_SHIFT:
         expected[Problem.UNSEEN] = 1.0  # each period brings levels of its own
     if Problem.OUT_OF_RANGE in shares:
         shares[Problem.OUT_OF_RANGE] = float(usual.far_outside(values.to_numpy(float)).mean())
@@ -159,7 +79,7 @@ def _odd_cells(usual: UsualInput, values: pd.Series, counts: Counter[Problem], r
     share, allowed = sum(odd.values()), sum(expected.get(problem, 0.0) for problem in odd)
 
     def exceeds(margin: float) -> bool:
-        return share - allowed > margin and bdtrc(round(share * rows) - 1, rows, allowed + margin / 3) < BY_CHANCE
+        return share - allowed > margin and bdtrc(round(share * rows) - 1, rows, allowed + margin / 3) < chance
 
     if not exceeds(min(DOUBTFUL_SHARE + allowed / 2, WRONG_SHARE)):  # what is common also varies more
         return None
@@ -189,10 +109,9 @@ def refuse_if_wrong(expected: Expectations, tally: Tally, findings: Iterable[Fin
         raise RejectedBatch(f"The batch was not scored, as its predictions could not be trusted.{causes}\n{advice}")
 
 
-def warn_if_wrong(expected: Expectations, tally: Tally, findings: Iterable[Finding]) -> None:
-    if causes := _why_wrong(expected, tally, findings)[0]:
-        message = f"These predictions cannot be trusted, and `score` would reject the batch.{causes}"
-        warnings.warn(message, UserWarning, stacklevel=PREDICT_CALLER)
+def warning_if_wrong(expected: Expectations, tally: Tally, findings: Iterable[Finding]) -> str:
+    causes = _why_wrong(expected, tally, findings)[0]
+    return causes and f"These predictions cannot be trusted, and `score` would reject the batch.{causes}"
 
 
 def _why_wrong(expected: Expectations, tally: Tally, findings: Iterable[Finding]) -> tuple[str, str]:
@@ -203,5 +122,5 @@ def _why_wrong(expected: Expectations, tally: Tally, findings: Iterable[Finding]
         found = find_faults(expected, find_oddities(expected, tally), tally)
         faults = [f"{fault.sentence} {describe_effect(effect, expected.target)}" for fault, effect in found]
         advice = "Check that it is the right file, in the usual units. If it is, score it with --force, and retrain."
-    more = [f"And {len(faults) - INPUTS_NAMED} more."] * (len(faults) > INPUTS_NAMED)
-    return "".join(f"\n  {fault}" for fault in (*faults[:INPUTS_NAMED], *more)), advice
+    more = [f"And {len(faults) - MOST_NAMED} more."] * (len(faults) > MOST_NAMED)
+    return "".join(f"\n  {fault}" for fault in (*faults[:MOST_NAMED], *more)), advice

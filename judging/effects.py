@@ -56,14 +56,14 @@ class Restored:
         """Of these inputs being as the batch has them."""
         changed = self.outputs_with(names)
         target, score = self._expected.target, self._expected.score
-        usual, binary = self.outputs, target.task == "binary"
+        usual, watched = self.outputs, target.kind.watched
         spread = np.abs(usual - usual.mean(axis=0)).mean()
-        if target.task != "multiclass" and score.edges:  # a batch of like rows has little spread of its own
+        if len(watched) == 1 and score.edges:  # a batch of like rows has little spread of its own
             spread = max(spread, np.abs(np.array(score.edges) - np.mean(score.edges)).mean())
         before, after = usual.mean(axis=0), changed.mean(axis=0)
-        place = 1 if binary else int(np.abs(after - before).argmax())
+        place = max(watched, key=lambda output: abs(after[output] - before[output]))
         size, flagged = np.abs(changed - usual).mean() / max(spread, 1e-9 * np.abs(before).max(), 1e-300), None
-        if binary:  # a column of the costs moves decisions, and no probability
+        if target.positive is not None:  # a column of the costs moves decisions, and no probability
             decide = self._expected.predictor.decide
             was, now = decide(self._frame, usual), decide(self._with(names), changed)
             size, flagged = max(size, np.mean(was != now)), (was.mean(), now.mean())
@@ -77,9 +77,11 @@ class Restored:
 
 
 def describe_effect(effect: Effect, target: Target) -> str:
-    show = percent if target.labels else amount
+    show = amount if effect.label is None else percent
     subject = (
-        f"the mean chance of '{target.name} = {effect.label}'" if target.labels else f"the mean predicted {target.name}"
+        f"the mean predicted {target.name}"
+        if effect.label is None
+        else f"the mean chance of '{target.name} = {effect.label}'"
     )
     before, after = show(effect.before), show(effect.after)
     if before == after and effect.flagged and len(set(map(percent, effect.flagged))) > 1:
