@@ -17,7 +17,7 @@ MONTHS = 12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Periods:
+class TrainingPeriods:
     """The training rows of each period, oldest first. There are none where the rows have no time."""
 
     rows: list[np.ndarray]
@@ -49,7 +49,7 @@ class Periods:
         return widest_swing(np.array([np.bincount(found[rows], minlength=bin_count(bins)) for rows in self.rows]))
 
 
-def learn_profile(values: pd.Series, bins: Bins, periods: Periods) -> InputProfile:
+def learn_profile(values: pd.Series, bins: Bins, periods: TrainingPeriods) -> InputProfile:
     period_shift = periods.period_shift(bins, values)
     blank = float(values.iloc[periods.rows[-1]].isna().mean()) if period_shift else 0.0
     if bins.edges is None:
@@ -90,7 +90,7 @@ def _summary(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[shares > 0], shares[shares > 0].round(6)
 
 
-def _one_value_each(values: np.ndarray, periods: Periods) -> bool:
+def _one_value_each(values: np.ndarray, periods: TrainingPeriods) -> bool:
     """Or two, where short months were joined or a season ends inside one."""
     distinct = [len(np.unique(values[rows])) for rows in periods.rows]
     return bool(np.mean(distinct) <= 1.5)

@@ -17,7 +17,7 @@ from .reader import ColumnReader
 EVIDENCE_ROWS = 5000  # looked at together, whatever the size of the chunks that are scored
 
 
-class Evidence:
+class NotationEvidence:
     """What one column's cells have shown so far."""
 
     def __init__(self, column: Column, source: str) -> None:
@@ -63,7 +63,7 @@ class BatchNotation:
             (readers[name].column, sources[name]) for name in sources if readers[name].kind in ("number", "date")
         ]
         self._blocks, self._reading, self._label = blocks, reading, label
-        self._evidence: dict[str, Evidence] = {}
+        self._evidence: dict[str, NotationEvidence] = {}
         self._settled: dict[str, bool] = {}
 
     def second(self, name: str) -> bool:
@@ -74,7 +74,7 @@ class BatchNotation:
 
     def _gather(self, wanted: str) -> None:
         """Read on until the wanted column, and every other one in doubt, has shown its notation or is borne out."""
-        self._evidence = {column.name: Evidence(column, source) for column, source in self._columns}
+        self._evidence = {column.name: NotationEvidence(column, source) for column, source in self._columns}
         silent = list(self._evidence.values())
         for block in in_chunks(self._blocks(), EVIDENCE_ROWS):
             for entry in silent:
@@ -84,7 +84,7 @@ class BatchNotation:
             if all(entry.stored is not None and entry.stored == self._others(entry) for entry in silent):
                 return
 
-    def _others(self, entry: Evidence) -> bool | None:
+    def _others(self, entry: NotationEvidence) -> bool | None:
         """Other columns speak for this one only if they all had one notation in training."""
         alike = [other for other in self._evidence.values() if other.column.type == entry.column.type]
         uniform = len({other.stored for other in alike} - {None}) <= 1

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ...judging.bins import count_rows, fit_bins
-from ...judging.profiles import Periods, learn_profile
+from ...judging.profiles import TrainingPeriods, learn_profile
 from ...learners.features import PART_LEVELS, DatePart
 from ...learners.predictor import Predictor
 from ...measures.drift import compare, drawn_by_weight, score_of
@@ -22,7 +22,7 @@ def build_reference(
 ) -> Reference:
     sample, columns = _like_new_rows(split.all_rows, seed), predictor.preparation.columns
     rows = sample.columns(columns)
-    periods = Periods.of_undated(rows) if sample.time is None else Periods.of(sample.time, split.dated)
+    periods = TrainingPeriods.of_undated(rows) if sample.time is None else TrainingPeriods.of(sample.time, split.dated)
     features = filter(
         None, [*predictor.preparation.features, predictor.preparation.exposure, *predictor.preparation.stakes]
     )

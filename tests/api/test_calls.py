@@ -31,6 +31,10 @@ def test_a_run_on_a_frame_is_brief_and_gives_frames_and_a_model(server, loans, t
     assert Project.find(tmp_path / "crispflow-runs").registry().notes == {1: "First try"}
 
 
+def test_every_public_name_is_there():
+    assert [getattr(crispflow, name).__name__ for name in crispflow.__all__] == dir(crispflow)
+
+
 def test_check_takes_a_frame_a_path_or_a_brief(loans, tmp_path):
     frame = loans().assign(outcome=lambda rows: rows.status.str.upper() + "!")
     frame.to_csv(tmp_path / "loans.csv", index=False)

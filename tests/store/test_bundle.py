@@ -14,7 +14,7 @@ from crispflow.schemas import BadInput, Brief
 from crispflow.store import Project, load_model
 from crispflow.store.batches import Checks
 
-FORMAT_1, FORMAT_2 = (Path(__file__).parent / name for name in ("format1", "format2"))
+FORMAT_1, FORMAT_2, ZONED = (Path(__file__).parent / name for name in ("format1", "format2", "zoned"))
 # Those of the day on which the workspaces were made. Neither is ever made again.
 STORED_FAMILIES = "adaboost bagging boosting c45 cart forest linear naive_bayes neural oner svm vote"
 
@@ -55,6 +55,15 @@ def test_the_stored_workspace_of_format_2_opens_whole_and_scores_alike():
         outputs = scores.filter(regex="^probability_|^prediction").iloc[:, -1]
         assert outputs.tolist() == pytest.approx(expected[f"v{number}"].tolist())
         assert (scores.reason_1 != "").any()
+
+
+def test_a_version_from_before_time_zones_were_stored_scores_zoned_times_as_it_did():
+    """Orders on the clock of Paris, over the end of summer time, with events on that of Sydney."""
+    batch = pd.read_csv(ZONED / "batch.csv")
+    typed = batch.assign(placed=pd.to_datetime(batch.placed, utc=True).dt.tz_convert("Europe/Paris"))
+    model = load_model(ZONED).using(tables={"visits": ZONED / "visits.csv"})
+    for rows in (batch, typed):
+        assert model.score(rows, force=True).prediction.tolist() == pytest.approx(batch.expected.tolist())
 
 
 @pytest.mark.parametrize("workspace", [FORMAT_1, FORMAT_2])
