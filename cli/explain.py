@@ -8,7 +8,7 @@ from .options import Common, Repeated, Set, batch_request
 from .output import figure, print_json, say, show_table
 
 if TYPE_CHECKING:
-    from ..tasks.scoring.case import Answer
+    from ..tasks.scoring.case import CaseScores
 
 
 def explain(
@@ -64,7 +64,7 @@ def explain(
     )
 
 
-def _show(title: str, answer: "Answer") -> None:
+def _show(title: str, answer: "CaseScores") -> None:
     prediction = figure(answer.prediction) if isinstance(answer.prediction, float) else answer.prediction
     details = [f"{label} {chance:.1%}" for label, chance in answer.probabilities.items()]
     extras = answer.model_dump(include={"points", "grade", "low", "high"}, exclude_none=True)

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 Tone = Literal["", "good", "bad", "warn", "quiet"]
+# How many of a long list are shown, so that a report has a bounded size whatever the table.
+FIRST_FEW = 3  # on the first screen
+FIRST_CARDS = 6
 FIRST_ROWS = 12
-MOST_ROWS = 60
+MOST_ROWS = 60  # with the fold open
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from ..schemas.results import Estimate
 UNDEFINED = "n/a"
 LONGEST_NAME = 80
 LONGEST_CLASS = 40
+LONGEST_TEXT = 400
 BARE_CLASS = re.compile(r"[-+\d.]+|[a-z]|yes|no|true|false|ja|nein|oui|non|s[iíì]", re.IGNORECASE)
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 MODEL_TITLES = {

@@ -10,7 +10,7 @@ from .figures import printable
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     loader = FileSystemLoader(Path(__file__).parent / "templates")
     environment = Environment(
         loader=loader,
@@ -25,4 +25,4 @@ def _templates() -> Environment:
 
 
 def to_html(document: Document) -> str:
-    return _templates().get_template("page.html.j2").render(document=document)
+    return templates().get_template("page.html.j2").render(document=document)

@@ -10,6 +10,7 @@ from ..schemas.criteria import Criterion
 from ..schemas.evidence import CutOff, Evidence
 from ..schemas.explanation import Driver, Explanation
 from ..schemas.findings import Code
+from ..schemas.kinds import Kind
 from ..schemas.profile import Profile
 from ..schemas.results import Policy, RunResult
 from ..schemas.secrets import hide_password
@@ -31,6 +32,10 @@ class ReportData:
     @property
     def target(self) -> Target:
         return Target(name=self.result.target, task=self.result.task, labels=self.result.labels)
+
+    @property
+    def kind(self) -> Kind:
+        return self.result.kind
 
     @property
     def yes(self) -> str:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..measures.slices import LEAST_ROWS
 from ..schemas.profile import Histogram
 from ..schemas.segments import Segmentation, SegmentMap, Trait
 from .blocks import (
+    FIRST_CARDS,
+    MOST_ROWS,
     Block,
     Bullets,
     Card,
@@ -21,6 +24,7 @@ from .blocks import (
 )
 from .charts import GREY, ORANGE, PALETTE, Axis, Bars, Dots, Line, plot
 from .figures import count, decimal, listed, percent, short
+from .findings import list_findings
 from .html import to_html
 from .markdown import to_markdown
 
@@ -35,11 +39,7 @@ METHODS = {
     "gower": "k-medoids on Gower distance, which adds up the differences in numbers and categories alike.",
 }
 SHAPES = ("dot", "ring", "cross")
-FEWEST_ROWS_SHARED = 5  # the description of a smaller segment would all but quote its rows
-SEGMENTS_A_TABLE = 6
 TINT = 0.55  # light enough for small print to be read on it
-MOST_NAMES = 20
-MOST_FINDINGS = 20
 
 
 def segments_html(result: Segmentation) -> str:
@@ -66,7 +66,8 @@ def _document(result: Segmentation) -> Document:
 
 
 def _shared(result: Segmentation, blocks: list[Block]) -> list[Block]:
-    return blocks if result.segments[-1].rows >= FEWEST_ROWS_SHARED else [Local(blocks)]
+    """The description of a very small segment would all but quote its rows."""
+    return blocks if result.segments[-1].rows >= LEAST_ROWS else [Local(blocks)]
 
 
 def _overview(result: Segmentation) -> TableBlock:
@@ -151,8 +152,8 @@ def _portraits(result: Segmentation) -> Iterator[Block]:
         "A number shows its median and the range of 8 rows in 10; a category, its commonest level. Blue is higher "
         "or commoner than in the other segments, and orange lower. The columns that differ most come first."
     )
-    for start in range(0, result.k, SEGMENTS_A_TABLE):
-        shown = slice(start, start + SEGMENTS_A_TABLE)
+    for start in range(0, result.k, FIRST_CARDS):
+        shown = slice(start, start + FIRST_CARDS)
         header = ["Column", *(f"Segment {segment.segment}" for segment in result.segments[shown]), "All rows"]
         rows = [
             [
@@ -168,10 +169,10 @@ def _portraits(result: Segmentation) -> Iterator[Block]:
 def _method(result: Segmentation) -> Iterator[Block]:
     items = [
         Text(f"{METHODS[result.distance]} Silhouette {decimal(result.silhouette, 2)}; seed {result.seed}.", "Method:"),
-        Text(f"{listed([short(name) for name in result.inputs], MOST_NAMES)}.", "Columns used:"),
+        Text(f"{listed([short(name) for name in result.inputs], MOST_ROWS)}.", "Columns used:"),
     ]
     for reason, names in result.left_out_by_reason().items():
-        items.append(Text(f"{listed([short(name) for name in names], MOST_NAMES)}.", f"Left out {reason}:"))
+        items.append(Text(f"{listed([short(name) for name in names], MOST_ROWS)}.", f"Left out {reason}:"))
     if result.outliers:
         text = (
             f"{count(result.outliers, 'row')}, given to the nearest segment but with no say in where the centres lie."
@@ -180,9 +181,6 @@ def _method(result: Segmentation) -> Iterator[Block]:
     if result.blank_rows:
         text = f"{count(result.blank_rows, 'row')} with no value in any column used, counted in segment 1."
         items.append(Text(text, "Blank:", "warn"))
-    items += [
-        Text(finding.message, tone="" if finding.severity == "info" else "warn")
-        for finding in result.findings[:MOST_FINDINGS]
-    ]
     yield Bullets(items)
+    yield from list_findings(result.findings)
     yield Text("assignments.csv, beside this report, gives the segment of every row.", tone="quiet")

@@ -23,7 +23,7 @@ class Agreement(Record):
     actual: float
 
 
-class Level(Record):
+class MeanLevel(Record):
     """The mean output over all cases, and the mean outcome."""
 
     predicted: float
@@ -99,7 +99,7 @@ class Evidence(Record):
     segments: tuple[Breakdown, ...] = ()
     periods: Breakdown | None = None
     by_key: Breakdown | None = None  # keys that the model learned from, and new ones
-    level: Level | None = None  # not with many classes
+    level: MeanLevel | None = None  # not with many classes
     cases: CaseMap | None = None
     calibration: tuple[Agreement, ...] = ()  # with many classes: of the likeliest class, against being right
     roc: tuple[Point, ...] = ()  # share of negatives flagged, share of positives caught

@@ -8,7 +8,6 @@ from sklearn.cluster import KMeans, kmeans_plusplus
 from ...schemas.segments import Distance
 
 STARTS = 10
-MAX_ITERATIONS = 300
 MEDOID_STARTS = 4
 CONTENDERS = 400  # points that a start may swap in as medoids
 
@@ -23,7 +22,7 @@ def means_from(centres: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def _k_means(points: np.ndarray, **settings: Any) -> np.ndarray:
-    return KMeans(max_iter=MAX_ITERATIONS, **settings).fit(points).cluster_centers_
+    return KMeans(**settings).fit(points).cluster_centers_
 
 
 def medoids(points: np.ndarray, pairs: np.ndarray, k: int, seed: int) -> np.ndarray:
@@ -40,15 +39,14 @@ def _settle(pairs: np.ndarray, chosen: np.ndarray, contenders: np.ndarray) -> np
     """Swap each medoid in turn for the contender that would serve best in its place, until none changes."""
     contenders = np.append(chosen, contenders)
     reach, chosen = pairs[contenders], np.arange(len(chosen))
-    for _ in range(MAX_ITERATIONS):
+    while True:  # each swap lowers the total distance, so this ends
         before = chosen.copy()
         for place in range(len(chosen)):
             costs = np.minimum(reach, reach[np.delete(chosen, place)].min(axis=0)).sum(axis=1)
             if costs.min() < costs[chosen[place]]:
                 chosen[place] = costs.argmin()
         if (chosen == before).all():
-            break
-    return contenders[chosen]
+            return contenders[chosen]
 
 
 def nearest(points: np.ndarray, centres: np.ndarray, distance: Distance) -> np.ndarray:

@@ -42,7 +42,7 @@ def choose(trials: Sequence[Clustering]) -> Clustering:
     return max([best, *finer], key=lambda trial: trial.k)
 
 
-class Search:
+class ClusterSearch:
     def __init__(self, points: np.ndarray, axes: Sequence[Axis], distance: Distance, seed: int) -> None:
         """`points` have no gaps, and are few enough for all their pairs to be held."""
         self.points, self.seed = points, seed

@@ -13,7 +13,7 @@ from ...schemas.errors import BadInput
 from ...schemas.segments import Distance, Structure
 from .axes import Axis, CategoryAxis, NumberAxis, blocks, learn_axis, place
 from .centres import directions, fill_gaps, means_from, nearest
-from .search import Clustering, Search, choose
+from .search import Clustering, ClusterSearch, choose
 from .signs import has_two_peaks, related
 
 SAMPLE_ROWS = 3000  # the most rows whose pairs are ever held
@@ -59,7 +59,7 @@ class Segmenter(ClusterMixin, BaseEstimator):
         usual = order[~(self.outliers_ | self.blank_)[order]]
         self.sample_ = usual[:SAMPLE_ROWS]
         self.points_ = fill_gaps(place(self.axes_, X.iloc[self.sample_]), blocks(self.axes_), self.distance_, random)
-        search = Search(self.points_, self.axes_, self.distance_, self.seed)
+        search = ClusterSearch(self.points_, self.axes_, self.distance_, self.seed)
         self.trials_ = [search.attempt(k) for k in self._ks_to_try()]
         chosen = choose(self.trials_)
         self.silhouette_ = chosen.silhouette

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 
-from ..blocks import Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
-from ..figures import count, listed, number, quoted, short
+from ..blocks import FIRST_FEW, Block, Bullets, Card, Grid, Heading, Text, Tiles, Verdict
+from ..figures import LONGEST_TEXT, count, listed, number, quoted, short
 from ..findings import list_questions
 from ..report_data import ReportData
 from ..sections.building import outcome_in_words
 from ..sections.choice import check_list, describe_questions
 from ..sections.shelf_life import retraining
-from .risks import MUCH_GIVEN_UP, cautions, given_up, no_gain, risks
+from .risks import NOTABLE, cautions, given_up, no_gain, risks
 from .worth import worth
 
-LONGEST_DESCRIPTION = 400
-INPUTS_NAMED = 3
-LITTLE_GIVEN_UP = 0.001
 TERMS = (
     "The holdout is the cases kept back for the final test. Cross-validation is the trial runs before it. "
     "The baseline gives every case the same answer."
@@ -51,13 +48,13 @@ def _model(report: ReportData) -> Text:
     aim = f"whether {short(result.target)} is {quoted(result.positive)}" if result.positive else short(result.target)
     if report.outcome:
         aim = outcome_in_words(report.outcome)
-    strongest = [short(driver.column) for driver in report.strongest[:INPUTS_NAMED]]
+    strongest = [short(driver.column) for driver in report.strongest[:FIRST_FEW]]
     inputs = count(len(result.inputs), "input")
     if strongest:
         inputs = listed(strongest) if len(strongest) >= len(result.inputs) else f"{inputs}, chiefly {listed(strongest)}"
-    description = short(result.description.rstrip("."), LONGEST_DESCRIPTION)
+    description = short(result.description.rstrip("."), LONGEST_TEXT)
     text = f"predicts {aim}, from {inputs}. It is {description[:1].lower()}{description[1:]}."
-    if LITTLE_GIVEN_UP <= result.choice.given_up <= MUCH_GIVEN_UP:  # more than that is a caution
+    if round(result.choice.given_up, 3) > 0 and result.choice.given_up <= NOTABLE:  # more than that is a caution
         text += f" {given_up(result)}"
     if result.life and result.decision != "no-go":
         text += f" {retraining(result.life)}"

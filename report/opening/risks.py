@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...measures.metrics import METRICS
+from ...measures.slices import LEAST_ROWS
 from ...schemas.findings import Code, Finding
 from ...schemas.results import RunResult
-from ..blocks import Text
+from ..blocks import FIRST_FEW, Text
 from ..figures import class_name, count, decimal, listed, metric_in_text, model_title, number, percent, short
 from ..findings import finding_text, gravest_first, title_of
 from ..report_data import ReportData
@@ -15,13 +16,8 @@ from ..sections.shelf_life import unseen_months
 from ..sections.weak_spots import weak_slices, weakness
 from .worth import way_of, worth
 
-MUCH_GIVEN_UP = 0.03
-MUCH_LOST_OVER_TIME = 0.05
+NOTABLE = 0.03  # a difference in skill that is worth a warning
 WEAK_RECALL = 0.5
-LEAST_CLASS_ROWS = 10
-MOST_SUSPICIOUS = 3
-INPUTS_ASKED_ABOUT = 3
-MOST_WARNINGS = 3  # one of a kind each; the rest are counted here, and told with the data
 
 
 def cautions(report: ReportData) -> Iterator[Text]:
@@ -59,7 +55,7 @@ def _about_the_model(report: ReportData) -> Iterator[Text]:
         figures = f"{decimal(chosen.training)} on its training rows and {decimal(chosen.validation)} on others"
         text = f"{model_title(chosen.model)} scores {figures}. The figures here come from rows that it never saw."
         yield Text(text, "It is over-fitted.", "warn")
-    if result.choice.given_up > MUCH_GIVEN_UP:
+    if result.choice.given_up > NOTABLE:
         yield Text(given_up(result), "A stronger model was passed over.", "warn")
 
 
@@ -89,7 +85,7 @@ def _worse_than_none(report: ReportData) -> Iterator[Text]:
 def _bias(report: ReportData) -> Iterator[Text]:
     if (level := report.evidence.level) is None or not level.biased:
         return
-    if report.result.task == "binary":
+    if report.kind.has_positive:
         said, happened = f"{percent(level.predicted, 1)} of cases to be {report.yes}", percent(level.actual, 1)
     else:
         said, happened = (
@@ -114,7 +110,7 @@ def risks(report: ReportData) -> Iterator[Text]:
         yield from _mistakes(report)
     yield from _suspicious(result, answered=True)
     yield from _warnings(result)
-    strongest = report.unproven[:INPUTS_ASKED_ABOUT]
+    strongest = report.unproven[:FIRST_FEW]
     if strongest and not result.questions:
         question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
         yield Text(f"{question} known before the outcome? If not, these figures will not hold.", "Check the inputs.")
@@ -133,8 +129,8 @@ def _suspicious(result: RunResult, answered: bool) -> Iterator[Text]:
     found = [finding for finding in found if (finding.severity == "info") == answered]
     # The one about the model itself has no column, and must not be crowded out.
     found.sort(key=lambda finding: finding.column is not None)
-    yield from map(finding_text, found[:MOST_SUSPICIOUS])
-    if rest := [short(finding.column or "the model", 40) for finding in found[MOST_SUSPICIOUS:]]:
+    yield from map(finding_text, found[:FIRST_FEW])
+    if rest := [short(finding.column or "the model", 40) for finding in found[FIRST_FEW:]]:
         yield Text(f"{listed(rest)}.", "Also suspiciously good:", "" if answered else "warn")
 
 
@@ -159,11 +155,7 @@ def _limits(report: ReportData) -> Iterator[Text]:
     result, capacity = report.result, report.brief.evaluation.capacity
     if (time := result.time) and time.in_time is not None and time.holdout is not None:
         figures = f"{decimal(time.in_time)} in the period that it learned from, and {decimal(time.holdout)} later"
-        if (
-            time.in_time - time.holdout > MUCH_LOST_OVER_TIME
-            and time.in_time > _at_best(result)
-            and result.decision == "go"
-        ):
+        if time.in_time - time.holdout > NOTABLE and time.in_time > _at_best(result) and result.decision == "go":
             yield Text(f"It scores {figures}. Monitor it and retrain often.", "It ages.", "warn")
     if report.flagged_over_capacity and (cut := report.chosen_cut):
         text = f"It flagged {percent(cut.flagged, 1)} of the cases, and the capacity is {percent(capacity, 1)}."
@@ -194,7 +186,7 @@ def _mistakes(report: ReportData) -> Iterator[Text]:
         )
     elif wrong := result.holdout["misclassification"].value:
         yield Text(f"In 1,000 cases it gets {_about(1000 * wrong)} wrong.", "It makes mistakes.")
-    weak = [kind for kind in evidence.classes if kind.rows >= LEAST_CLASS_ROWS and (kind.recall or 0) < WEAK_RECALL]
+    weak = [kind for kind in evidence.classes if kind.rows >= LEAST_ROWS and (kind.recall or 0) < WEAK_RECALL]
     if weak:
         names = listed([class_name(result.target, kind.label) for kind in weak], 3)
         yield Text(f"It finds under half of the cases of {names}.", "Some classes escape it.", "warn")
@@ -207,6 +199,7 @@ def _about(cases: float) -> str:
 
 
 def _warnings(result: RunResult) -> Iterator[Text]:
+    """The first of each of a few kinds. The rest are counted here, and told with the data."""
     grave = [
         finding
         for finding in gravest_first(_unasked(result))
@@ -214,7 +207,7 @@ def _warnings(result: RunResult) -> Iterator[Text]:
     ]
     told, rest = set(), Counter[Code]()
     for finding in grave:
-        if finding.code not in told and len(told) < MOST_WARNINGS:
+        if finding.code not in told and len(told) < FIRST_FEW:
             told.add(finding.code)
             yield finding_text(finding)
         else:

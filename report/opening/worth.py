@@ -24,8 +24,7 @@ def _tiles(report: ReportData) -> Iterator[Tile]:
         yield from (_saving(money, rival, report) for rival in report.rivals)
     elif result.incumbent:
         yield _against_today(result.incumbent, result)
-    if result.task == "binary":
-        yield from _catch(report, room_for_precision=not result.incumbent)
+    yield from _catch(report, room_for_precision=not result.incumbent)
     # With costs or a moved threshold a model rightly gives up accuracy, which is then no measure of its worth.
     # Nor is a count's error in one case, which is mostly chance.
     moved = result.threshold not in (None, 0.5) and "accuracy" not in report.asked_metrics
@@ -33,7 +32,7 @@ def _tiles(report: ReportData) -> Iterator[Tile]:
     if report.evidence.expected and (level := report.evidence.level) and level.actual:
         text = f"It predicted a mean of {number(level.predicted)}, and it was {number(level.actual)}."
         yield Tile("Predicted total against actual", percent(level.predicted / level.actual), text)
-    names = [result.metric, *plain] if result.task == "binary" else [*plain, result.metric, "roc_auc"]
+    names = [result.metric, *plain] if report.kind.has_positive else [*plain, result.metric, "roc_auc"]
     names = [name for name in dict.fromkeys(names) if name in result.holdout and name != "cost"]
     yield from (_metric(name, report) for name in names)
     if bounds := result.interval:

@@ -6,6 +6,7 @@ from enum import IntEnum
 from importlib import import_module
 from operator import itemgetter
 
+from ...schemas.kinds import Kind
 from ..blocks import Block
 from ..report_data import ReportData
 
@@ -21,14 +22,14 @@ class Phase(IntEnum):
     DEPLOYMENT = 6
 
 
-_SECTIONS: dict[Phase, list[tuple[int, Writer]]] = {phase: [] for phase in Phase}
+_SECTIONS: dict[Phase, list[tuple[int, type[Kind], Writer]]] = {phase: [] for phase in Phase}
 
 
-def section(phase: Phase, place: int) -> Callable[[Writer], Writer]:
-    """Within a phase, sections stand in the order of their places."""
+def section(phase: Phase, place: int, kind: type[Kind] = Kind) -> Callable[[Writer], Writer]:
+    """Within a phase, sections stand in the order of their places. One is written only for targets of its `kind`."""
 
     def register(writer: Writer) -> Writer:
-        _SECTIONS[phase].append((place, writer))
+        _SECTIONS[phase].append((place, kind, writer))
         return writer
 
     return register
@@ -37,4 +38,7 @@ def section(phase: Phase, place: int) -> Callable[[Writer], Writer]:
 def blocks_of(phase: Phase, report: ReportData) -> list[Block]:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
-    return [block for _, writer in sorted(_SECTIONS[phase], key=itemgetter(0)) for block in writer(report)]
+    writers = (
+        writer for _, kind, writer in sorted(_SECTIONS[phase], key=itemgetter(0)) if isinstance(report.kind, kind)
+    )
+    return [block for writer in writers for block in writer(report)]

@@ -3,21 +3,44 @@
 from collections.abc import Iterator, Sequence
 
 from ...schemas.evidence import ClassFigures
-from ..blocks import MOST_ROWS, Block, Heading, TableBlock, TableCell, Text, folded
+from ...schemas.kinds import ManyClasses, TwoClasses
+from ..blocks import FIRST_FEW, MOST_ROWS, Block, Heading, TableBlock, TableCell, Text, folded
 from ..figures import LONGEST_CLASS, count, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
 
 MOST_CLASSES = 10
-MOST_NAMED_COLUMNS = 4  # more are numbered, to fit a phone
 TWO_CLASS_NAMES = (("rightly cleared", "false alarms"), ("missed", "caught"))
 
 
-@section(Phase.EVALUATION, 20)
-def confusion(report: ReportData) -> Iterator[Block]:
-    matrix, labels = report.result.confusion, report.result.labels
-    if matrix is None:
-        return
+@section(Phase.EVALUATION, 20, TwoClasses)
+def two_classes(report: ReportData) -> Iterator[Block]:
+    matrix, codes = report.result.confusion or (), (1, 0)
+    names = [quoted(short(label, LONGEST_CLASS)) for label in report.result.labels]
+    rows = [
+        [
+            f"Actually {names[actual]}",
+            *(
+                _cell(matrix[actual][said], matrix[actual], said == actual, TWO_CLASS_NAMES[actual][said])
+                for said in codes
+            ),
+        ]
+        for actual in codes
+    ]
+    yield from _right_and_wrong(matrix, report)
+    yield TableBlock(["", *(f"Predicted {names[code]}" for code in codes)], rows, style="matrix")
+
+
+@section(Phase.EVALUATION, 20, ManyClasses)
+def many_classes(report: ReportData) -> Iterator[Block]:
+    matrix = report.result.confusion or ()
+    yield from _right_and_wrong(matrix, report)
+    yield _matrix(matrix, report.result.labels)
+    yield Heading("Each class, the weakest first")
+    yield from _classes(report.evidence.classes)
+
+
+def _right_and_wrong(matrix: Sequence[Sequence[int]], report: ReportData) -> Iterator[Block]:
     right, cases = sum(line[code] for code, line in enumerate(matrix)), count(report.cases, "case")
     text = f"Of {cases}, the model got {right:,} right and {report.cases - right:,} wrong."
     if report.evidence.weighted:
@@ -27,40 +50,27 @@ def confusion(report: ReportData) -> Iterator[Block]:
         )
     yield Heading("Right and wrong on the holdout")
     yield Text(text)
-    yield _matrix(matrix, labels)
-    if report.evidence.classes:
-        yield Heading("Each class, the weakest first")
-        yield from _classes(report.evidence.classes)
+
+
+def _cell(rows: int, line: Sequence[int], is_right: bool, name: str = "") -> TableCell:
+    share = (0.15 + 0.85 * rows / sum(line)) if rows else 0
+    return TableCell(f"{rows:,}", name, "" if rows else "quiet", heat=share if is_right else -share)
 
 
 def _matrix(matrix: Sequence[Sequence[int]], labels: Sequence[str]) -> TableBlock:
-    codes, note = [1, 0] if len(labels) == 2 else list(range(len(labels))), ""
-    if len(codes) > MOST_CLASSES:
-        codes = sorted(sorted(codes, key=lambda code: -sum(matrix[code]))[:MOST_CLASSES])
-        note = (
-            f"Shown are the {MOST_CLASSES} commonest of the {len(labels):,} classes. result.json has the whole matrix."
-        )
-
-    def cell(actual: int, rows: int, predicted: int | None) -> TableCell:
-        name = TWO_CLASS_NAMES[actual][predicted] if len(labels) == 2 and predicted is not None else ""
-        share = (0.15 + 0.85 * rows / sum(matrix[actual])) if rows else 0
-        return TableCell(f"{rows:,}", name, "" if rows else "quiet", heat=share if actual == predicted else -share)
-
-    if len(labels) == 2:
-        names = {code: quoted(short(labels[code], LONGEST_CLASS)) for code in codes}
-        rows = [
-            [f"Actually {names[code]}", *(cell(code, matrix[code][said], said) for said in codes)] for code in codes
-        ]
-        return TableBlock(["", *(f"Predicted {name}" for name in names.values())], rows, style="matrix")
+    codes, note = sorted(sorted(range(len(labels)), key=lambda code: -sum(matrix[code]))[:MOST_CLASSES]), ""
+    if len(codes) < len(labels):
+        note = f"Shown are the {len(codes)} commonest of the {len(labels):,} classes. result.json has the whole matrix."
     names = header = [short(labels[code], LONGEST_CLASS) for code in codes]
-    if len(codes) > MOST_NAMED_COLUMNS:
+    if len(codes) > FIRST_FEW:  # numbered, to fit a phone
         header = [f"({place})" for place in range(1, len(codes) + 1)]
         names = [f"{place} {name}" for place, name in zip(header, names, strict=True)]
     rows = []
     for name, actual in zip(names, codes, strict=True):
-        line = [cell(actual, matrix[actual][predicted], predicted) for predicted in codes]
-        elsewhere = sum(matrix[actual]) - sum(matrix[actual][predicted] for predicted in codes)
-        rows.append([name, *line, *([cell(actual, elsewhere, None)] if note else [])])
+        line = matrix[actual]
+        cells = [_cell(line[said], line, said == actual) for said in codes]
+        elsewhere = sum(line) - sum(line[said] for said in codes)
+        rows.append([name, *cells, *([_cell(elsewhere, line, False)] if note else [])])
     return TableBlock(["Actual ↓ Predicted →", *header, *(["other"] if note else [])], rows, note=note, style="matrix")
 
 

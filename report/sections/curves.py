@@ -2,27 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...schemas.evidence import Decile
+from ...schemas.evidence import Agreement, Decile
+from ...schemas.kinds import ManyClasses, TwoClasses
 from ..blocks import Block, Card, Details, Grid, Heading, TableBlock, TableCell
 from ..charts import BLUE, GREY, ORANGE, Axis, Bars, Dots, Line, Mark, Note, plot
 from ..figures import decimal, format_figure, percent
 from ..report_data import ReportData
 from . import Phase, section
 
+HEADING = Heading("How good its probabilities are")
 BY_CHANCE = Line([(0, 0), (1, 1)], GREY, "At random", dashed=True)
 
 
-@section(Phase.EVALUATION, 50)
+@section(Phase.EVALUATION, 50, ManyClasses)
+def calibration(report: ReportData) -> Iterator[Block]:
+    if groups := report.evidence.calibration:
+        yield HEADING
+        yield Grid([_calibration(groups, "Probability of the likeliest class", "Actually that class")])
+
+
+@section(Phase.EVALUATION, 50, TwoClasses)
 def curves(report: ReportData) -> Iterator[Block]:
     evidence, yes = report.evidence, report.yes
     cards = [_gains(evidence.deciles, yes), _lift(evidence.deciles, yes)] if evidence.deciles else []
     if evidence.roc:
         cards.append(_roc(report, yes))
-    if evidence.calibration and report.result.task != "regression":
-        cards.append(_calibration(report, yes))
+    if evidence.calibration:
+        cards.append(_calibration(evidence.calibration, "Predicted probability", f"Actually {yes}"))
     if cards:
-        yield Heading("How good its probabilities are")
-        yield Grid(cards)
+        yield from (HEADING, Grid(cards))
     if evidence.deciles:
         rows = [
             [
@@ -79,11 +87,8 @@ def _roc(report: ReportData, yes: str) -> Card:
     return Card("ROC curve", [chart], f"The nearer to the top left corner, the better. The area under it is {area}.")
 
 
-def _calibration(report: ReportData, yes: str) -> Card:
-    points = [(group.predicted, group.actual) for group in report.evidence.calibration]
-    said, happened = ("Predicted probability", f"Actually {yes}")
-    if report.result.task == "multiclass":
-        said, happened = "Probability of the likeliest class", "Actually that class"
+def _calibration(groups: Sequence[Agreement], said: str, happened: str) -> Card:
+    points = [(group.predicted, group.actual) for group in groups]
     top = max(max(point) for point in points)
     marks = [Dots(points, BLUE, "Similar cases"), Line([(0, 0), (1, 1)], GREY, "Perfect", dashed=True), Line(points)]
     chart = plot("Calibration", _shares(said, top), _shares(happened, top), marks)

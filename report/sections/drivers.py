@@ -3,15 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from ...schemas.explanation import Driver
-from ..blocks import MOST_ROWS, Block, Card, Grid, Heading, Local, TableBlock, TableCell, Text, folded
+from ..blocks import FIRST_CARDS, MOST_ROWS, Block, Card, Grid, Heading, Local, TableBlock, TableCell, Text, folded
 from ..charts import GREY, SMALL, Axis, Dots, Line, plot
-from ..figures import class_name, listed, number, percent, short
+from ..figures import LONGEST_TEXT, class_name, listed, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
-
-MOST_DRAWN = 6
-INPUTS_ASKED_ABOUT = 5
-LONGEST_SENTENCE = 400
 
 
 @section(Phase.DEPLOYMENT, 10)
@@ -31,20 +27,20 @@ def drivers(report: ReportData) -> Iterator[Block]:
         [
             short(driver.column),
             TableCell(percent(driver.share), bar=driver.share / (found[0].share or 1)),
-            short(driver.sentence, LONGEST_SENTENCE),
+            short(driver.sentence, LONGEST_TEXT),
         ]
         for driver in found[:MOST_ROWS]
     ]
     header = ["Input", "Share of the effect", "Direction"]
     table = TableBlock(header, rows, "lbp", style="stack", local=int(report.reads_keys))
     yield from folded(table, "inputs", len(found))
-    if strongest := listed(report.unproven[:INPUTS_ASKED_ABOUT]):
+    if strongest := listed(report.unproven[:FIRST_CARDS], FIRST_CARDS):
         text = (
             f"The strongest: {strongest}. One that is recorded or changed afterwards makes a model look better than "
             "it will be, and no test can tell. If there is one, add it to data.drop in the brief and run again."
         )
         yield Text(text, "Is each of these inputs known before the outcome?", "warn")
-    if drawn := [driver for driver in report.strongest[:MOST_DRAWN] if driver.points]:
+    if drawn := [driver for driver in report.strongest[:FIRST_CARDS] if driver.points]:
         reading = "The model's mean answer when every case is given that value. It shows a pattern, not a cause."
         yield Local(
             [

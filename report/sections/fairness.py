@@ -6,13 +6,12 @@ from functools import partial
 from ...schemas.contract import Target
 from ...schemas.fairness import LEAST_GROUP_ROWS, Audit, GroupFigures
 from ...schemas.record import Estimate
-from ..blocks import Block, Card, Heading, TableBlock, TableCell, Text, folded
+from ..blocks import MOST_ROWS, Block, Card, Heading, TableBlock, TableCell, Text, folded
 from ..figures import class_name, decimal, listed, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
 LOW_RATIO = 0.8  # the usual rule of thumb, which only decides what is marked
-MOST_COLUMNS = 20
 
 
 @section(Phase.EVALUATION, 70)
@@ -42,9 +41,9 @@ def describe_groups(audit: Audit, groups: Sequence[GroupFigures], target: Target
             "luck, so the pooled ratio compares with all the groups that chance cannot tell from it. A criterion is "
             f"judged on the pooled ratio, and one under {LOW_RATIO} is marked."
         )
-    elif target.labels:
+    elif target.kind.has_classes:
         yield Text("For impact ratios, name the favourable class in data.favourable.")
-    for column in audit.columns[:MOST_COLUMNS]:
+    for column in audit.columns[:MOST_ROWS]:
         if ours := [group for group in groups if group.column == column]:
             use = "never an input" if column in audit.protected else "audited for its name"
             yield Card(f"By {short(column)} ({use})", [_table(ours, target)])
@@ -84,19 +83,19 @@ def _is_low(group: GroupFigures) -> bool:
 
 
 def _table(groups: Sequence[GroupFigures], target: Target) -> TableBlock:
-    unit = _share if target.labels else number
+    unit, error = (_share, "Wrong") if target.kind.has_classes else (number, "Mean error")
     columns: list[tuple[str, list[Estimate], Callable[[float | None], str]]] = [
         ("Flagged", [group.flagged for group in groups], unit),
         ("Favoured", [group.favoured for group in groups], unit),
         ("Impact ratio", [group.impact_ratio for group in groups], partial(decimal, places=2)),
         ("Pooled ratio", [group.pooled_ratio for group in groups], partial(decimal, places=2)),
-        ("Wrong" if target.labels else "Mean error", [group.error for group in groups], unit),
+        (error, [group.error for group in groups], unit),
         ("False alarm rate", [group.false_positive_rate for group in groups], unit),
         ("Miss rate", [group.false_negative_rate for group in groups], unit),
         ("Predicted", [Estimate(value=group.predicted) for group in groups], unit),
         ("Actual less predicted", [group.calibration for group in groups], unit),
     ]
-    if target.task == "binary":  # the other columns imply these
+    if target.kind.has_positive:  # the other columns imply these
         del columns[4], columns[1]
     columns = [column for column in columns if any(found.value is not None for found in column[1])]
     rows = []

@@ -98,7 +98,7 @@ def meaning(name: str, result: RunResult) -> str:
         return "It cannot be measured on these cases."
     if name == "r2" and value <= 0:
         return f"The model accounts for none of the variation in {short(result.target)}."
-    sentence = (result.task == "multiclass" and METRICS[name].meaning_of_many) or METRICS[name].meaning
+    sentence = (not result.kind.is_ranked and METRICS[name].meaning_of_many) or METRICS[name].meaning
     no, yes = (class_name(result.target, label) for label in (result.labels if result.positive else ("", "")))
     words = {"share": percent(value), "amount": number(value), "target": short(result.target), "yes": yes, "no": no}
     return sentence.format(**words)

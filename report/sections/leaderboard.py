@@ -7,13 +7,12 @@ from ...measures.metrics import METRICS
 from ...schemas.results import Candidate, StepBack
 from ..blocks import Block, Bullets, Card, Chart, Details, Grid, Heading, TableBlock, TableCell, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, Line, Mark, plot
-from ..figures import decimal, listed, metric_in_text, metric_title, model_title, number, percent, short
+from ..figures import LONGEST_TEXT, decimal, listed, metric_in_text, metric_title, model_title, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
 ROW_HEIGHT = 24
 LOWEST_DRAWN = -0.5  # one wild figure must not squeeze the others together
-LONGEST_REMARK = 400
 FITS = {
     "over-fitting": "learned its training rows by heart, and did clearly worse on others",
     "under-fitting": "found little of a pattern, even in the training rows",
@@ -112,7 +111,7 @@ def _figures(candidates: Sequence[Candidate]) -> TableBlock:
 
 def _remark(candidate: Candidate) -> TableCell:
     if candidate.error:
-        return TableCell("Failed.", short(candidate.error, LONGEST_REMARK), "bad")
+        return TableCell("Failed.", short(candidate.error, LONGEST_TEXT), "bad")
     fit = f"{candidate.fit.capitalize()}. " if candidate.fit else ""
     return TableCell(fit + (" ".join(candidate.objections) or "Eligible."))
 
@@ -120,7 +119,7 @@ def _remark(candidate: Candidate) -> TableCell:
 def _settings(settings: Mapping[str, Any]) -> str:
     if members := settings.get("members"):
         return listed([f"{model_title(member['model'])} ({percent(member['weight'])})" for member in members], 12)
-    return short(", ".join(f"{name} = {_setting(value)}" for name, value in settings.items()), LONGEST_REMARK)
+    return short(", ".join(f"{name} = {_setting(value)}" for name, value in settings.items()), LONGEST_TEXT)
 
 
 def _setting(value: Any) -> str:

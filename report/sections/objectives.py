@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from ...schemas.brief import Brief, EvaluationSettings, Weights
-from ..blocks import Block, Heading, TableBlock, TableCell, Text
-from ..figures import listed, metric_title, number, percent, quoted, short
+from ..blocks import FIRST_ROWS, Block, Heading, TableBlock, TableCell, Text
+from ..figures import LONGEST_TEXT, listed, metric_title, number, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
 
-LONGEST_OBJECTIVE = 2000
-MOST_COSTS = 12
 WEIGHT_MEANINGS = {
     "stability": "Does as well on new cases as on those that it learned from.",
     "training": "Does well on the cases that it learned from.",
@@ -21,18 +19,16 @@ WEIGHT_MEANINGS = {
 @section(Phase.BUSINESS_UNDERSTANDING, 10)
 def objectives(report: ReportData) -> Iterator[Block]:
     result = report.result
-    kind = {
-        "binary": f"whether it is {quoted(result.positive)}. A case that the model calls so is “flagged”",
-        "multiclass": f"one of {len(result.labels):,} classes",
-        "regression": "a number",
-    }[result.task]
+    kind = f"one of {len(result.labels):,} classes" if report.kind.has_classes else "a number"
+    if result.positive:
+        kind = f"whether it is {quoted(result.positive)}. A case that the model calls so is “flagged”"
     return describe_objectives(report.brief, f"{short(result.target)}: {kind}.", metric_title(result.metric))
 
 
 def describe_objectives(brief: Brief, target: str, metric: str) -> Iterator[Block]:
     settings = brief.evaluation
     if brief.objective:
-        yield Text(short(brief.objective, LONGEST_OBJECTIVE), "Objective.")
+        yield Text(short(brief.objective, LONGEST_TEXT), "Objective.")
     yield TableBlock(
         ["Question", "The brief's answer"],
         [("Predict", target), ("Measure by", metric), *_terms(settings)],
@@ -65,7 +61,7 @@ def _terms(settings: EvaluationSettings) -> Iterator[tuple[str, str]]:
             else:
                 price = short(cost) if isinstance(cost, str) else number(cost, 6)
                 costs.append(f"{price} for a {'false alarm' if kind == 'false_positive' else 'missed case'}")
-        yield "Mistakes cost", f"{listed(costs, MOST_COSTS)}."
+        yield "Mistakes cost", f"{listed(costs, FIRST_ROWS)}."
     if settings.capacity is not None:
         yield "Flag at most", f"{number(100 * settings.capacity)}% of the cases."
     if settings.incumbent:

@@ -5,11 +5,9 @@ from itertools import groupby
 
 from ...schemas.card import CardBin
 from ..blocks import Block, Card, Grid, Heading, Local, TableBlock, TableCell, Text
-from ..figures import decimal, number, percent, short
+from ..figures import LONGEST_TEXT, decimal, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
-
-LONGEST_BIN = 400
 
 
 @section(Phase.DEPLOYMENT, 15)
@@ -39,7 +37,7 @@ def points(report: ReportData) -> Iterator[Block]:
 def _input(name: str, bins: list[CardBin]) -> Card:
     rows = [
         [
-            short(part.bin, LONGEST_BIN),
+            short(part.bin, LONGEST_TEXT),
             f"{part.rows:,}",
             percent(part.rate, 1),
             decimal(part.woe, 2),

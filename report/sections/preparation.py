@@ -2,17 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...measures.slices import LEAST_ROWS
 from ...schemas.results import Component, Deletion, PreparationSummary, Treatment
-from ..blocks import MOST_ROWS, Block, Bullets, Card, Details, Grid, Heading, TableBlock, TableCell, Text, folded
-from ..figures import count, decimal, listed, number, percent, quoted, short
+from ..blocks import (
+    FIRST_CARDS,
+    FIRST_ROWS,
+    MOST_ROWS,
+    Block,
+    Bullets,
+    Card,
+    Details,
+    Grid,
+    Heading,
+    TableBlock,
+    TableCell,
+    Text,
+    folded,
+)
+from ..figures import LONGEST_TEXT, count, decimal, listed, number, percent, quoted, short
 from ..findings import title_of
 from ..report_data import ReportData
 from . import Phase, section
-from .relations import LEAST_ROWS
 
-MOST_GAP_COLUMNS = 6
-MOST_ALIKE = 12
-LONGEST_ACTION = 300
 BALANCES = {
     "none": "left as they are",
     "weights": "weighted",
@@ -26,7 +37,7 @@ BALANCES = {
 def preparation(report: ReportData) -> Iterator[Block]:
     summary, unlisted = report.result.preparation, report.unused_summaries
     treatments = tuple(treatment for treatment in summary.treatments if treatment.column not in unlisted)
-    return describe_preparation(summary.model_copy(update={"treatments": treatments}), bool(report.result.labels))
+    return describe_preparation(summary.model_copy(update={"treatments": treatments}), report.kind.has_classes)
 
 
 def describe_preparation(summary: PreparationSummary, has_classes: bool = True) -> Iterator[Block]:
@@ -48,7 +59,7 @@ def describe_preparation(summary: PreparationSummary, has_classes: bool = True) 
         yield from _by_action(unused)
         if ranking := list(_ranking(unused)):
             yield Details("How they ranked", ranking)
-    if len(summary.treatments) > MOST_ALIKE:
+    if len(summary.treatments) > FIRST_ROWS:
         yield Text("result.json, beside the final report, gives the treatment of every column.", tone="quiet")
     if summary.components:
         yield from _components(summary.components)
@@ -76,8 +87,8 @@ def _deletion(deletion: Deletion, deleted: bool) -> Iterator[Block]:
         "larger than chance explains, so deletion biases a model" if deletion.biased else "within what chance explains"
     )
     by_column = [[short(name), TableCell(f"{rows:,}", bar=rows / deletion.rows)] for name, rows in deletion.by_column]
-    gaps = TableBlock(["Column", "Rows with a gap"], by_column[:MOST_GAP_COLUMNS], "lb")
-    more = f"The {MOST_GAP_COLUMNS} columns with the most gaps." if len(by_column) > MOST_GAP_COLUMNS else ""
+    gaps = TableBlock(["Column", "Rows with a gap"], by_column[:FIRST_CARDS], "lb")
+    more = f"The {FIRST_CARDS} columns with the most gaps." if len(by_column) > FIRST_CARDS else ""
     yield Grid(
         [
             Card("How those rows differ", [outcome], f"The difference is {bias}."),
@@ -95,7 +106,7 @@ def _ranking(treatments: Sequence[Treatment]) -> Iterator[Block]:
         [
             short(treatment.column),
             TableCell(decimal(importance, 4), bar=importance / top),
-            short(treatment.action, LONGEST_ACTION),
+            short(treatment.action, LONGEST_TEXT),
         ]
         for treatment, importance in ranked[:MOST_ROWS]
     ]
@@ -110,7 +121,7 @@ def _by_action(treatments: Sequence[Treatment]) -> Iterator[Block]:
         action = f"{title_of(treatment.guard)}: see the findings." if treatment.guard else treatment.action
         alike.setdefault(action, []).append(short(treatment.column))
     largest_first = sorted(alike.items(), key=lambda pair: -len(pair[1]))
-    if rows := [[listed(names, MOST_ALIKE), short(action, LONGEST_ACTION)] for action, names in largest_first]:
+    if rows := [[listed(names, FIRST_ROWS), short(action, LONGEST_TEXT)] for action, names in largest_first]:
         yield from folded(TableBlock(["Columns", "What was done"], rows, "lp", style="stack"), "treatments")
 
 

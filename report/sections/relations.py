@@ -1,18 +1,29 @@
 """The strongest inputs against the target, and against each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from ...measures.slices import LEAST_ROWS
 from ...schemas.contract import Target
 from ...schemas.profile import Band, Correlations, Histogram, InputView, Pivot, Profile
-from ..blocks import Block, Card, Chart, Details, Grid, Heading, Local, TableBlock, TableCell, Text
+from ..blocks import (
+    FIRST_CARDS,
+    FIRST_FEW,
+    Block,
+    Card,
+    Chart,
+    Details,
+    Grid,
+    Heading,
+    Local,
+    TableBlock,
+    TableCell,
+    Text,
+)
 from ..charts import GREY, SMALL, Axis, Bars, plot
 from ..figures import LONGEST_CLASS, class_name, count, decimal, number, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
 
-FIRST_VIEWS = 6
-MOST_CLASS_COLUMNS = 3
-LEAST_ROWS = 5  # the mean of fewer rows says little, and comes close to showing one
 STRONG_CORRELATION = 0.7
 
 
@@ -29,45 +40,53 @@ def describe_relations(profile: Profile, target: Target) -> Iterator[Block]:
             "own: 0 is chance and 1 is perfect."
         )
         cards = [_view(view, target, profile) for view in profile.views]
-        across = 2 if target.task == "multiclass" else 3
-        yield Grid(cards[:FIRST_VIEWS], across)
-        if more := cards[FIRST_VIEWS:]:
+        across = 3 if target.kind.is_ranked else 2
+        yield Grid(cards[:FIRST_CARDS], across)
+        if more := cards[FIRST_CARDS:]:
             yield Details(f"The next {len(more)} of the {count(len(profile.skills), 'input')}", [Grid(more, across)])
         if drawn := [
             Card(short(other.name), [_histogram(other.name, other.histogram)])
             for other in profile.views
             if other.histogram
         ]:
-            yield Local([Heading("How the strongest numbers are distributed"), Grid(drawn[:FIRST_VIEWS], 3)])
+            yield Local([Heading("How the strongest numbers are distributed"), Grid(drawn[:FIRST_CARDS], 3)])
     if profile.pivot:
         yield from _pivot(profile.pivot, target)
     if profile.correlations:
         yield from _correlations(profile.correlations)
 
 
+Columns = tuple[list[str], str, list[list[str | TableCell]]]  # their titles, their alignment, and each band's cells
+
+
 def _view(view: InputView, target: Target, profile: Profile) -> Card:
-    if target.task == "regression":
-        means = [band.mean or 0.0 for other in profile.views for band in other.bands if band.rows >= LEAST_ROWS]
-        low, high = min([0.0, *means]), max([0.0, *means])
-        header, align = [f"Mean {short(target.name, 24)}"], "lrb"
-        cells = [[_mean(band, low, high)] for band in view.bands]
-    elif target.task == "binary":
-        # One scale for all inputs, on which a rare class still shows.
-        rates = [
-            band.class_rows[1] / band.rows for other in profile.views for band in other.bands if band.rows >= LEAST_ROWS
-        ]
-        top = max(rates, default=0) or 1
-        header, align = [quoted(short(target.labels[1], LONGEST_CLASS)), "Share"], "lrrb"
-        shares = [(band.class_rows[1], band.class_rows[1] / band.rows) for band in view.bands]
-        cells = [[f"{rows:,}", TableCell(percent(share), bar=min(1, share / top))] for rows, share in shares]
-    elif len(target.labels) <= MOST_CLASS_COLUMNS:
-        header, align = [short(label, LONGEST_CLASS) for label in target.labels], "l"
-        cells = [[TableCell(f"{rows:,}", heat=rows / band.rows) for rows in band.class_rows] for band in view.bands]
-    else:
-        header, align = ["Commonest", "Share"], "lrl"
-        cells = [_commonest(band, target) for band in view.bands]
+    scale = [band for other in profile.views for band in other.bands if band.rows >= LEAST_ROWS]  # one for all inputs
+    header, align, cells = COLUMNS[target.task](view.bands, scale, target)
     rows = [[short(band.label, 40), f"{band.rows:,}", *line] for band, line in zip(view.bands, cells, strict=True)]
-    return Card(short(view.name), [TableBlock([f"Skill {decimal(view.skill, 2)}", "Rows", *header], rows, align)])
+    table = TableBlock([f"Skill {decimal(view.skill, 2)}", "Rows", *header], rows, f"lr{align}")
+    return Card(short(view.name), [table])
+
+
+def _means(bands: Sequence[Band], scale: Sequence[Band], target: Target) -> Columns:
+    means = [0.0, *(band.mean or 0.0 for band in scale)]
+    return [f"Mean {short(target.name, 24)}"], "b", [[_mean(band, min(means), max(means))] for band in bands]
+
+
+def _rates(bands: Sequence[Band], scale: Sequence[Band], target: Target) -> Columns:
+    top = max((band.class_rows[1] / band.rows for band in scale), default=0) or 1  # so that a rare class still shows
+    shares = [(band.class_rows[1], band.class_rows[1] / band.rows) for band in bands]
+    header = [quoted(short(target.labels[1], LONGEST_CLASS)), "Share"]
+    return header, "rb", [[f"{rows:,}", TableCell(percent(share), bar=min(1, share / top))] for rows, share in shares]
+
+
+def _classes(bands: Sequence[Band], scale: Sequence[Band], target: Target) -> Columns:
+    if len(target.labels) > FIRST_FEW:
+        return ["Commonest", "Share"], "l", [_commonest(band, target) for band in bands]
+    header = [short(label, LONGEST_CLASS) for label in target.labels]
+    return header, "", [[TableCell(f"{rows:,}", heat=rows / band.rows) for rows in band.class_rows] for band in bands]
+
+
+COLUMNS = {"regression": _means, "binary": _rates, "multiclass": _classes}
 
 
 def _mean(band: Band, low: float, high: float) -> TableCell:
@@ -76,7 +95,7 @@ def _mean(band: Band, low: float, high: float) -> TableCell:
     return TableCell(number(band.mean), bar=(band.mean - low) / (high - low or 1))
 
 
-def _commonest(band: Band, target: Target) -> list[str]:
+def _commonest(band: Band, target: Target) -> list[str | TableCell]:
     most = max(band.class_rows)
     return [short(target.labels[band.class_rows.index(most)], LONGEST_CLASS), percent(most / band.rows)]
 

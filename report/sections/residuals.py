@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...measures.outcome import ratio
+from ...schemas.kinds import Number
 from ..blocks import Block, Card, Grid, Heading, Local, TableBlock, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Bars, Dots, Line, plot
 from ..figures import count, decimal, number, short
@@ -12,7 +13,7 @@ from . import Phase, section
 SIZE = (300, 180)
 
 
-@section(Phase.EVALUATION, 50)
+@section(Phase.EVALUATION, 50, Number)
 def residuals(report: ReportData) -> Iterator[Block]:
     if (errors := report.evidence.residuals) is None:
         return
@@ -60,7 +61,7 @@ def residuals(report: ReportData) -> Iterator[Block]:
     yield Local([Grid(cards, 3)])
 
 
-@section(Phase.EVALUATION, 48)
+@section(Phase.EVALUATION, 48, Number)
 def actual_against_expected(report: ReportData) -> Iterator[Block]:
     if not (groups := report.evidence.expected):
         return

@@ -3,20 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 
+from ...measures.slices import LEAST_ROWS
 from ...schemas.contract import Target
 from ...schemas.findings import Finding
 from ...schemas.profile import ColumnSummary, Period, Profile
 from ...schemas.results import RunResult
-from ..blocks import MOST_ROWS, Block, Card, Grid, Heading, TableBlock, TableCell, Text, folded
+from ..blocks import FIRST_CARDS, FIRST_ROWS, MOST_ROWS, Block, Card, Grid, Heading, TableBlock, TableCell, Text, folded
 from ..charts import GREY, PALETTE, Axis, Dots, Line, Mark, plot
 from ..figures import cell_value, class_name, count, listed, percent, short
 from ..findings import list_findings
 from ..report_data import ReportData
 from . import Phase, section
-from .relations import LEAST_ROWS
 
-MOST_CLASSES = 12
-MOST_LINES = 5
 ROLES = ("target", "time", "group", "weight", "exposure", "stake", "protected", "input", "id", "dropped")
 
 
@@ -48,9 +46,9 @@ def describe_table(
 def _target(profile: Profile, target: Target) -> Card:
     bands, total = list(profile.target_bands), sum(band.rows for band in profile.target_bands)
     note = ""
-    if len(bands) > MOST_CLASSES:
-        bands = sorted(bands, key=lambda band: -band.rows)[:MOST_CLASSES]
-        note = f" Shown are the {MOST_CLASSES} largest groups of the {len(target.labels):,} classes."
+    if len(bands) > FIRST_ROWS:
+        bands = sorted(bands, key=lambda band: -band.rows)[:FIRST_ROWS]
+        note = f" Shown are the {FIRST_ROWS} largest groups of the {len(target.labels):,} classes."
     rows = [
         [short(band.label), f"{band.rows:,}", TableCell(percent(band.rows / total), bar=band.rows / total)]
         for band in bands
@@ -63,11 +61,11 @@ def _over_time(periods: Sequence[Period], target: Target) -> Iterator[Card]:
     shown = [(place, period) for place, period in enumerate(periods) if period.rows >= LEAST_ROWS]
     if len(shown) < 2:
         return
-    if target.labels:
-        codes = sorted(range(len(target.labels)), key=lambda code: -sum(period.class_rows[code] for _, period in shown))
+    if are_shares := target.kind.has_classes:
+        codes = sorted(target.kind.watched, key=lambda code: -sum(period.class_rows[code] for _, period in shown))
         series = {
             class_name(target.name, target.labels[code]): [period.class_rows[code] / period.rows for _, period in shown]
-            for code in ([1] if target.positive else codes[:MOST_LINES])
+            for code in codes[:FIRST_CARDS]
         }
         title = f"Share of {class_name(target.name, target.positive)}" if target.positive else "Share of each class"
     else:
@@ -81,7 +79,7 @@ def _over_time(periods: Sequence[Period], target: Target) -> Iterator[Card]:
     if unripe:
         marks.append(Dots(unripe, GREY, "Left out as too recent", "cross", 4.5))
     values = [value for line in series.values() for value in line]
-    up = Axis.over(title, [0, *values] if target.labels else values, shares=bool(target.labels))
+    up = Axis.over(title, [0, *values] if are_shares else values, shares=are_shares)
     chart = plot(f"{title} by period", Axis.of_levels("", [period.label for period in periods]), up, marks)
     caption = "Among all rows. A fall or a rise at the very end may be outcomes that have not had time to show."
     yield Card(f"{short(target.name)} by period", [chart], caption)

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 
 from ...schemas.explanation import Tree, TreeNode
 from ...schemas.results import RunResult
-from ..blocks import Block, Branch, Heading, Local, Text
+from ..blocks import FIRST_ROWS, Block, Branch, Heading, Local, Text
 from ..figures import LONGEST_CLASS, class_name, count, decimal, percent, quoted, short
 from ..report_data import ReportData
 from . import Phase, section
 
 MOST_NODES = 45
-MOST_CHILDREN = 12
 MOST_DEPTH = 8
-LONGEST_CONDITION = 120
 
 
 @section(Phase.DEPLOYMENT, 20)
@@ -66,7 +64,7 @@ def _opened(root: TreeNode) -> set[int]:
 
 
 def _largest(node: TreeNode) -> list[TreeNode]:
-    places = sorted(range(len(node.children)), key=lambda place: -node.children[place].rows)[:MOST_CHILDREN]
+    places = sorted(range(len(node.children)), key=lambda place: -node.children[place].rows)[:FIRST_ROWS]
     return [node.children[place] for place in sorted(places)]
 
 
@@ -79,7 +77,7 @@ def _branch(node: TreeNode, opened: set[int], result: RunResult) -> Branch:
     if hidden := len(node.children) - len(children):
         details.append(f"{count(hidden, 'branch', 'branches')} not drawn")
     return Branch(
-        short(node.condition, LONGEST_CONDITION) or "All cases",
+        short(node.condition) or "All cases",
         short(node.outcome, 40),
         ", ".join(details),
         node.probability,

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ...schemas.evidence import Breakdown, CaseAxis, CaseMap, Evidence, Slice
-from ..blocks import Block, Bullets, Card, Grid, Heading, Local, TableBlock, TableCell, Text
+from ..blocks import FIRST_CARDS, Block, Bullets, Card, Grid, Heading, Local, TableBlock, TableCell, Text
 from ..charts import BLUE, GREY, ORANGE, Axis, Dots, plot
 from ..figures import count, format_figure, metric_title, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
-MOST_NAMED = 6
-FEW_CASES = 100
 CASES = 1000
 TITLES = {"misclassification": "Wrong", "cost": "Cost per 1,000", "mae": "Mean error"}
 
@@ -25,10 +23,10 @@ def weak_spots(report: ReportData) -> Iterator[Block]:
         weak = [Text("The holdout is too small, or too uniform, to compare its segments.")]
     elif not weak:
         weak = [Text("No segment or period does worse than the rest by more than chance explains.", tone="good")]
-    more = f" {len(weak) - MOST_NAMED} more are marked below." if len(weak) > MOST_NAMED else ""
+    more = f" {len(weak) - FIRST_CARDS} more are marked below." if len(weak) > FIRST_CARDS else ""
     caption = f"A segment is weak when it does clearly worse than the rest, beyond sampling error.{more}"
     yield Heading("Where it goes wrong")
-    yield Grid([*cards, Card("Weak spots", [Bullets(weak[:MOST_NAMED])], caption)])
+    yield Grid([*cards, Card("Weak spots", [Bullets(weak[:FIRST_CARDS])], caption)])
     if breakdowns:
         top = max(part.loss for breakdown in breakdowns for part in breakdown.slices) or 1
         yield from (
@@ -63,11 +61,10 @@ def _case_map(cases: CaseMap, report: ReportData) -> Card:
         "regression": ("The closest nine in ten", "Far too low", "Far too high"),
     }[report.result.task]
     points = [*cases.right, *cases.missed, *cases.false_alarms]
-    radius = 2.5 if len(points) > FEW_CASES else 3.5
     marks = [
-        Dots(cases.right, GREY, right, radius=radius - 0.5, opacity=0.7),
-        Dots(cases.false_alarms, BLUE, alarm, "ring", radius),
-        Dots(cases.missed, ORANGE, missed, "cross", radius),
+        Dots(cases.right, GREY, right, radius=2, opacity=0.7),
+        Dots(cases.false_alarms, BLUE, alarm, "ring", radius=2.5),
+        Dots(cases.missed, ORANGE, missed, "cross", radius=2.5),
     ]
     across, up = _axis(cases.across, [x for x, _ in points]), _axis(cases.up, [y for _, y in points])
     chart = plot("Right and wrong cases on the strongest inputs", across, up, marks, (390, 230))

@@ -17,7 +17,7 @@ from ...tables import Batch, Problem, conform, find_column, quoted
 ROWS_NAMED = 5
 
 
-class Effect(Record):
+class InputEffect(Record):
     """How far the answer is from what it would be with the input at its usual values."""
 
     input: str
@@ -26,7 +26,7 @@ class Effect(Record):
     words: str
 
 
-class Answer(Record):
+class CaseScores(Record):
     prediction: str | bool | int | float
     probabilities: dict[str, float]  # by class
     points: int | None = None
@@ -35,14 +35,14 @@ class Answer(Record):
     high: float | None = None
     warnings: str
     about: str | None  # the class whose probability the effects move
-    effects: tuple[Effect, ...]  # the largest first
+    effects: tuple[InputEffect, ...]  # the largest first
 
 
-class Case(Answer):
+class Case(CaseScores):
     version: int
     row: int
     changes: dict[str, str]
-    changed: Answer | None
+    changed: CaseScores | None
 
 
 def explain_case(model: StoredModel, reading: Reading | None, wanted: int | str, changes: Mapping[str, str]) -> Case:
@@ -100,7 +100,7 @@ def _changed(model: StoredModel, case: pd.DataFrame, changes: Mapping[str, str])
     return model.builder.conform(raw, model.inputs, model.watched)
 
 
-def _answer(model: StoredModel, case: Batch) -> Answer:
+def _answer(model: StoredModel, case: Batch) -> CaseScores:
     [scores] = model.score_batches([case], 0, True)
     cells: Any = scores.to_dict("records")[0]
     target, features, typical = model.target, model.predictor.preparation.features, model.reference.typical
@@ -113,15 +113,15 @@ def _answer(model: StoredModel, case: Batch) -> Answer:
         size = measured.get(place, rest)
         words = effect_words(size, target, about) if size else "too weak to measure" if size is None else "no effect"
         value = _as_given(feature, case.frame.loc[0, feature["column"]], code)
-        effects.append(Effect(input=feature_name(feature), value=value, effect=size, words=words))
-    return Answer(
+        effects.append(InputEffect(input=feature_name(feature), value=value, effect=size, words=words))
+    return CaseScores(
         **{
             title: cells[title]
-            for title in Answer.model_fields
+            for title in CaseScores.model_fields
             if title in cells and title not in model.contract.carried()
         },
         probabilities={label: cells[f"probability_{label}"] for label in target.labels},
-        about=target.labels[about] if target.labels else None,
+        about=target.kind.label(target.labels, about),
         effects=tuple(sorted(effects, key=lambda effect: -abs(effect.effect or 0))),
     )
 

@@ -154,9 +154,9 @@ def _carrying(model: StoredModel, wanted: Sequence[str]) -> tuple[StoredModel, d
 
 def _ranked_by(model: StoredModel) -> str:
     target = model.target
-    if target.task == "multiclass":
+    if not target.kind.is_ranked:
         raise BadInput(f"The highest scores need two classes or a number, and {target.name} has {len(target.labels)}.")
-    return f"probability_{target.positive}" if target.labels else "prediction"
+    return target.kind.score_columns(target.labels)[-1]
 
 
 def _highest(chunks: Iterable[pd.DataFrame], count: int, column: str) -> Iterator[pd.DataFrame]:

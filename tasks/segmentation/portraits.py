@@ -14,9 +14,8 @@ from ...schemas.segments import Portrait, Trait
 MOSTLY = (0.1, 0.5, 0.9)
 STRIKING = 0.25  # how much better a phrase must fit a segment than the other rows
 ONE_SIDED = 4  # a segment is high or low when this many times more of the other rows lie on one side of it
-MOST_PHRASES = 4
+MOST_NAMED = 4  # columns or classes, in one sentence
 MOST_PORTRAITS = 20
-MOST_CLASSES = 4
 BLANK = "blank"
 
 
@@ -53,12 +52,12 @@ def outcome(target: pd.Series, among: np.ndarray) -> str:
     if is_number(target):
         return f"mean {cell_value(float(values.mean()), _digits(target.dropna().to_numpy()))}"
     shares = values.value_counts(normalize=True)
-    classes = target.value_counts().index if target.nunique() <= MOST_CLASSES else shares.index[shares > 0]
-    return ", ".join(f"{short(str(label))} {percent(shares.get(label, 0))}" for label in classes[:MOST_CLASSES])
+    classes = target.value_counts().index if target.nunique() <= MOST_NAMED else shares.index[shares > 0]
+    return ", ".join(f"{short(str(label))} {percent(shares.get(label, 0))}" for label in classes[:MOST_NAMED])
 
 
 def _sentence(remarks: list[Contrast]) -> str:
-    strongest = sorted(remarks, key=lambda remark: -remark.strength)[:MOST_PHRASES]
+    strongest = sorted(remarks, key=lambda remark: -remark.strength)[:MOST_NAMED]
     phrases = [remark.phrase for remark in strongest if remark.strength >= STRIKING]
     return f"{'; '.join(phrases)}." if phrases else "No single column sets it apart from the other rows."
 

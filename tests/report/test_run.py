@@ -12,7 +12,7 @@ import pytest
 from crispflow import report
 from crispflow.report import render_html, render_markdown
 from crispflow.schemas.bounds import BoundsCheck, Cover
-from crispflow.schemas.evidence import Level
+from crispflow.schemas.evidence import MeanLevel
 from crispflow.schemas.explanation import Tree, TreeNode
 from crispflow.schemas.findings import Code, Finding, Question
 from crispflow.schemas.grades import Grade
@@ -206,7 +206,7 @@ def test_an_over_fitted_winner_is_named_on_the_first_screen(reports, altered):
 
 def test_a_model_that_predicts_too_low_on_the_holdout_says_so(reports):
     data = reports("regression")
-    level = Level(predicted=81, actual=100, biased=True)
+    level = MeanLevel(predicted=81, actual=100, biased=True)
     biased = replace(data, evidence=data.evidence.model_copy(update={"level": level}))
     assert "It predicts 19% too low. On the holdout it predicted a mean price of 81" in first_screen(biased)
     assert "may be off either way" in first_screen(biased)

@@ -10,7 +10,7 @@ import pandas as pd
 from ....learners.features import encode, feature_name, value_name
 from ....measures.objective import Objective
 from ....measures.outcome import Outcome
-from ....measures.slices import break_down, loss_of
+from ....measures.slices import break_down, loss_of, weights_of
 from ....schemas.evidence import Breakdown, Evidence
 from ....schemas.explanation import Explanation
 from ....selection.splits import Split
@@ -18,12 +18,11 @@ from ...data_understanding import PRIVATE
 from ...data_understanding.bands import describe_bands
 from ...data_understanding.records import Understanding
 from ...evaluation.holdout import Holdout
-from .cases import map_cases
-from .errors import agreement, class_figures, expected, level, residuals
+from .cases import MOST_LEVELS, map_cases
+from .errors import agreement, class_figures, expected, level_of_chances, level_of_numbers, residuals
 from .ranking import cost_curve, cut_offs, deciles, roc
 
 SEGMENTED_INPUTS = 6
-MOST_SLICES = 6
 ROWS_A_SLICE = 40  # a small holdout gets fewer slices
 
 
@@ -32,7 +31,7 @@ def gather_evidence(
 ) -> Evidence:
     outcome, split = holdout.outcome, understanding.split
     columns = list(islice(_strongest_inputs(understanding, holdout, explanation), SEGMENTED_INPUTS))
-    most = min(max(len(holdout.rows) // ROWS_A_SLICE, 3), MOST_SLICES)
+    most = min(max(len(holdout.rows) // ROWS_A_SLICE, 3), MOST_LEVELS)
 
     def sliced(by: list[pd.Series]) -> tuple[Breakdown, ...]:
         banded = [(str(values.name), *describe_bands(values, most)) for values in by]
@@ -45,10 +44,8 @@ def gather_evidence(
         segments=sliced(columns),
         periods=periods[0] if periods else None,
         by_key=_by_key(split, outcome, objective.metric),
-        level=level(outcome, holdout.rows.groups),
         cases=map_cases(columns[:2], outcome),
-        calibration=agreement(outcome),
-        **_by_task(holdout, objective),
+        **BY_KIND[outcome.kind.task](holdout, objective),
     )
 
 
@@ -88,16 +85,36 @@ def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanatio
             yield rows.column(name)
 
 
-def _by_task(holdout: Holdout, objective: Objective) -> dict[str, Any]:
-    outcome, target = holdout.outcome, objective.target
-    if target.task == "regression":
-        return {"residuals": residuals(outcome), "expected": expected(outcome)}
-    if target.task == "multiclass":
-        return {"classes": class_figures(outcome, target.labels)}
-    threshold = holdout.predictor.rule.threshold if holdout.predictor.rule.least_saving is None else None
+def _of_two_classes(holdout: Holdout, objective: Objective) -> dict[str, Any]:
+    outcome, rule = holdout.outcome, holdout.predictor.rule
+    threshold = rule.threshold if rule.least_saving is None else None
     return {
+        "calibration": agreement(outcome.outputs[:, 1], outcome.actual, weights_of(outcome)),
+        "level": level_of_chances(outcome, holdout.rows.groups),
         "roc": roc(outcome),
         "deciles": deciles(outcome),
         "cut_offs": cut_offs(outcome, threshold),
         "cost_curve": cost_curve(outcome, threshold),
     }
+
+
+def _of_many_classes(holdout: Holdout, objective: Objective) -> dict[str, Any]:
+    outcome = holdout.outcome
+    is_right = outcome.outputs.argmax(axis=1) == outcome.actual
+    return {
+        "calibration": agreement(outcome.outputs.max(axis=1), is_right, weights_of(outcome)),
+        "classes": class_figures(outcome, objective.target.labels),
+    }
+
+
+def _of_a_number(holdout: Holdout, objective: Objective) -> dict[str, Any]:
+    outcome = holdout.outcome
+    return {
+        "calibration": agreement(outcome.predicted, outcome.actual, weights_of(outcome)),
+        "level": level_of_numbers(outcome, holdout.rows.groups),
+        "residuals": residuals(outcome),
+        "expected": expected(outcome),
+    }
+
+
+BY_KIND = {"binary": _of_two_classes, "multiclass": _of_many_classes, "regression": _of_a_number}

@@ -16,10 +16,6 @@ BULK = (0.02, 0.98)  # a few numbers far outside these quantiles would squeeze t
 FAR_OFF = 0.9  # a predicted number counts as a mistake when its error is past this quantile
 
 
-def is_regression(outcome: Outcome) -> bool:
-    return outcome.outputs.shape[1] == 1
-
-
 def sample_of(rows: np.ndarray, outcome: Outcome) -> np.ndarray:
     """A row that stands for more cases is likelier to be drawn, so that a picture shows the population's mix."""
     random = np.random.default_rng(0)
@@ -32,7 +28,7 @@ def map_cases(columns: Sequence[pd.Series], outcome: Outcome) -> CaseMap | None:
     """Right and wrong cases are sampled alike, so the picture shows their true mix."""
     if not columns:
         return None
-    output = outcome.outputs[:, -1] if outcome.outputs.shape[1] <= 2 else outcome.outputs.max(axis=1)
+    output = outcome.outputs[:, outcome.kind.watched].max(axis=1)
     second = columns[1] if len(columns) > 1 else pd.Series(output, name="The model's output")
     random = np.random.default_rng(0)
     (across, x), (up, y) = _axis(columns[0], random), _axis(second, random)
@@ -67,8 +63,8 @@ def _axis(values: pd.Series, random: np.random.Generator) -> tuple[CaseAxis, np.
 
 
 def _mistakes(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
-    if outcome.outputs.shape[1] > 2:
+    if not outcome.kind.is_ranked:
         return outcome.actual != outcome.predicted, np.zeros(len(outcome.actual), bool)
     error = outcome.actual - outcome.predicted
-    allowed = np.quantile(np.abs(error), FAR_OFF) if is_regression(outcome) else 0
+    allowed = 0 if outcome.kind.has_classes else np.quantile(np.abs(error), FAR_OFF)
     return error > allowed, error < -allowed

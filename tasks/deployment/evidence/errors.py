@@ -4,42 +4,31 @@ import numpy as np
 
 from ....measures.outcome import Outcome
 from ....measures.slices import weights_of
-from ....schemas.evidence import Agreement, ClassFigures, Level, Residuals
+from ....schemas.evidence import Agreement, ClassFigures, MeanLevel, Residuals
 from ....schemas.profile import Histogram
-from .cases import is_regression, sample_of
+from .cases import sample_of
 
 MOST_GROUPS = 10
 LEAST_GROUP_ROWS = 15
 HISTOGRAM_BARS = 21
 OUTLYING = 0.99  # larger residuals join the outermost bars
 UNEVEN = 2  # errors this many times larger at one end of the predictions than at the other have no one usual size
-LEAST_END_ROWS = 30
 BIAS_ERRORS = 3  # standard errors
 BIAS_OF_LEVEL = 0.1  # a bias matters from this share of the mean outcome,
 BIAS_OF_ERROR = 0.5  # or from this share of a number's mean error
 
 
-def agreement(outcome: Outcome) -> tuple[Agreement, ...]:
-    """Groups of about equal size. Equal outputs stay together."""
-    if is_regression(outcome):
-        said, happened = outcome.predicted, outcome.actual
-    elif outcome.outputs.shape[1] == 2:
-        said, happened = outcome.outputs[:, 1], outcome.actual
-    else:
-        said, happened = outcome.outputs.max(axis=1), outcome.outputs.argmax(axis=1) == outcome.actual
-    return _grouped(said, happened, weights_of(outcome))
-
-
 def expected(outcome: Outcome) -> tuple[Agreement, ...]:
     """Of a count or an amount, whose single cases say little: for one unit of exposure, in groups of equal exposure."""
     if outcome.exposure is None:
-        return agreement(outcome) if outcome.power else ()
+        return agreement(outcome.predicted, outcome.actual, weights_of(outcome)) if outcome.power else ()
     exposure = outcome.exposure
     rate = (outcome.predicted / exposure).astype(np.float32)  # so that rounding does not part equal rates
-    return _grouped(rate, outcome.actual / exposure, weights_of(outcome) * exposure)
+    return agreement(rate, outcome.actual / exposure, weights_of(outcome) * exposure)
 
 
-def _grouped(said: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> tuple[Agreement, ...]:
+def agreement(said: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> tuple[Agreement, ...]:
+    """Groups of about equal size. Equal outputs stay together."""
     count = min(MOST_GROUPS, len(said) // LEAST_GROUP_ROWS)
     if count < 2:
         return ()
@@ -55,21 +44,33 @@ def _grouped(said: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> tupl
     )
 
 
-def level(outcome: Outcome, groups: np.ndarray | None) -> Level | None:
+def level_of_chances(outcome: Outcome, groups: np.ndarray | None) -> MeanLevel:
+    chances, shares = outcome.outputs[:, 1], _shares(outcome)
+    # A holdout that happens to have few positives would understate its own error.
+    return _level(outcome, groups, least_variance=shares**2 @ (chances * (1 - chances)))
+
+
+def level_of_numbers(outcome: Outcome, groups: np.ndarray | None) -> MeanLevel:
+    mean_error = np.abs(outcome.actual - outcome.outputs[:, 0]) @ _shares(outcome)
+    return _level(outcome, groups, matters_from=BIAS_OF_ERROR * mean_error)
+
+
+def _shares(outcome: Outcome) -> np.ndarray:
+    return weights_of(outcome) / weights_of(outcome).sum()
+
+
+def _level(
+    outcome: Outcome, groups: np.ndarray | None, least_variance: float = 0, matters_from: float = np.inf
+) -> MeanLevel:
     """A group's rows count as one draw."""
-    if outcome.outputs.shape[1] > 2:
-        return None
-    said, weight = outcome.outputs[:, -1], weights_of(outcome)
-    errors, shares = outcome.actual - said, weight / weight.sum()
-    bias, matters = errors @ shares, BIAS_OF_LEVEL * np.abs(outcome.actual) @ shares
+    said, shares = outcome.outputs[:, -1], _shares(outcome)
+    errors = outcome.actual - said
+    bias, matters = errors @ shares, min(matters_from, BIAS_OF_LEVEL * np.abs(outcome.actual) @ shares)
     parts = shares * (errors - bias)
     draws = parts if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], parts)
-    if is_regression(outcome):
-        variance, matters = draws @ draws, min(matters, BIAS_OF_ERROR * np.abs(errors) @ shares)
-    else:  # a holdout that happens to have few positives would understate its own error
-        variance = max(draws @ draws, shares**2 @ (said * (1 - said)))
-    biased = abs(bias) > max(BIAS_ERRORS * np.sqrt(variance), matters, 1e-6 * np.abs(said).max())
-    return Level(predicted=said @ shares, actual=outcome.actual @ shares, biased=bool(biased))
+    by_chance = BIAS_ERRORS * np.sqrt(max(draws @ draws, least_variance))
+    biased = abs(bias) > max(by_chance, matters, 1e-6 * np.abs(said).max())
+    return MeanLevel(predicted=said @ shares, actual=outcome.actual @ shares, biased=bool(biased))
 
 
 def class_figures(outcome: Outcome, labels: tuple[str, ...]) -> tuple[ClassFigures, ...]:
@@ -111,7 +112,7 @@ def residuals(outcome: Outcome) -> Residuals:
 def _at_ends(predicted: np.ndarray, sizes: np.ndarray, weight: np.ndarray) -> tuple[float, float] | None:
     first, last = np.quantile(predicted, [0.2, 0.8], method="inverted_cdf", weights=weight)
     ends = (predicted <= first, predicted >= last)
-    if min(end.sum() for end in ends) < LEAST_END_ROWS:
+    if min(end.sum() for end in ends) < LEAST_GROUP_ROWS:
         return None
     low, high = (float(np.quantile(sizes[end], 0.9, method="inverted_cdf", weights=weight[end])) for end in ends)
     return (low, high) if max(low, high) > UNEVEN * min(low, high) else None
