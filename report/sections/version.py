@@ -7,7 +7,7 @@ from ...schemas.findings import Code
 from ...schemas.secrets import hide_password
 from ..blocks import Block, CodeBlock, Details, Heading, TableBlock, Text
 from ..figures import count, format_figure, interval, listed, metric_in_text, metric_title, short
-from ..findings import finding_text
+from ..findings import list_findings
 from ..report_data import ReportData
 from . import Phase, section
 
@@ -27,7 +27,7 @@ def release(report: ReportData) -> Iterator[Block]:
         f"It was loaded, and scored {count(check.rows, 'holdout row')} as it will score new ones: "
         f"{metric_in_text(result.metric)} {stored}, against {tested} in the test. It is {fit}."
     )
-    yield from (finding_text(finding) for finding in result.findings if finding.code == Code.RELEASE)
+    yield from list_findings([finding for finding in result.findings if finding.code == Code.RELEASE])
 
 
 @section(Phase.DEPLOYMENT, 30)
