@@ -4,6 +4,7 @@ import re
 from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from .brief import ColumnRules, ColumnType
 from .building import Building, Derived, Link, Recipe, Summary
@@ -13,6 +14,7 @@ from .record import Record
 Role = Literal["input", "target", "time", "group", "id", "protected", "weight", "exposure", "stake", "dropped"]
 SCORE_TITLE = re.compile(r"row|prediction|probability_.*|points|grade|low|high|reason_\d+|warnings|model_version")
 EDITION = 2  # of the rules by which cells are read today
+LEAST_STORED_ROWS = 5  # a word or a level that fewer rows have may be a person's, and is not stored
 QUIET_NAN = np.uint64(0x7FF8 << 48)
 
 
@@ -39,6 +41,7 @@ class Column(Record):
     unnamed: bool = False  # the file gave it no header, as with R's row names
     key: bool = False  # an input that names a store or the like, and is copied into scores
     levels: tuple[str, ...] = ()  # of a category; of a boolean, its (no, yes) spellings
+    rare_levels: frozenset[str] = Field(frozenset(), exclude=True)  # known only while training
     missing_words: tuple[str, ...] = ()  # trimmed and case-folded
     missing_codes: tuple[float, ...] = ()
     decimal: Literal[".", ","] | None = None  # of a number, where its cells showed one
