@@ -1,141 +1,135 @@
-"""From a typed table to roles, findings and a split."""
+"""From a typed table to roles, findings and a split. It runs one way, and no step takes back what another did."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ...schemas.brief import Brief
-from ...schemas.building import Distance
-from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
+from ...selection.dataset import Dataset, Fold
 from ...selection.splits import Split
 from ...tables import Table
-from ...tables.building import Sources, date_distances
-from .development import Development
-from .entities import ask_about_entities
+from ...tables.building import Sources
+from . import roles, target
+from .description.profile import build_profile
+from .description.summaries import summarise
+from .development import Development, develop
 from .facts import facts_of
-from .guards import run_development_guards, run_table_guards
-from .partition import Partition, partition, why_no_split
-from .profile import build_profile
+from .keys.recognition import repeated_entities
+from .leaks import look_for_leaks
 from .records import TableCheck, Understanding
-from .study import Study, open_study
-from .summaries import summarise
-from .target import settle_target
-from .validation_file import refuse_if_incomplete, with_validation
-from .weights import check_against_target, check_amounts
+from .roles.identifiers import identifier_roles, keys_as_text
+from .split.partition import Partition, partition, why_no_split
+from .split.validation_file import refuse_if_incomplete, with_validation
+from .table import TypedTable, open_table
+from .time.choice import settle_time
+from .time.distances import with_distances
+from .verdicts import apply, note, run_guards
 
 MOST_CAUSES_NAMED = 5
 
 
-def understand(table: Table, brief: Brief, tables: Sources | None = None) -> Understanding:
+@dataclass(frozen=True, repr=False, eq=False)
+class Examination:
+    """All that `check` shows, and that a run goes on from."""
+
+    source: Table
+    table: TypedTable
+    parts: Partition
+    development: Development | None  # None without a target, or where the rows cannot be split
+
+
+def examine(source: Table, brief: Brief, tables: Sources | None = None) -> Examination:
+    has_file = brief.data.validation and brief.data.target
+    whole, absent = with_validation(source, brief, tables) if has_file else (source, [])
+    table = open_table(whole, brief, len(source.frame) if has_file else None)
+    table = target.settle_target(run_guards(table, *roles.STATED_GUARDS))
+    table = settle_time(run_guards(table, *roles.GUARDS, *target.GUARDS))
+    table, parts = partition(table)
+    development = parts.split and develop(table, parts.split.development, parts.group_column)
+    table = with_distances(apply(table, identifier_roles(table, development, parts.group_column, parts.recurring_keys)))
+    if development:
+        table = look_for_leaks(replace(development, table=table))
+        development = replace(development, table=table)
+        table = apply(table, [] if table.time_axis else repeated_entities(development))
+        _refuse_without_inputs(table)
+    refuse_if_incomplete(table, absent)
+    table = run_guards(table, keys_as_text)
+    parts = replace(parts, split=parts.split and _with_final_columns(parts.split, table))
+    return Examination(source, table, parts, development and replace(development, table=table))
+
+
+def understand(source: Table, brief: Brief, tables: Sources | None = None) -> Understanding:
     """Settle the target and the roles, set the holdout aside, and describe the rest."""
     if not brief.data.target:
-        raise BadInput(f"No target is given. Name the column of {table.label} to predict with --target or data.target.")
-    study, parts, development = _examine(table, brief, tables)
-    if development is None or parts.identity is None:
-        raise BadInput(f"{table.label}: {why_no_split(study, parts.group_column)}")
-    _refuse_without_inputs(study)
-    table = study.table
+        raise BadInput(
+            f"No target is given. Name the column of {source.label} to predict with --target or data.target."
+        )
+    found = examine(source, brief, tables)
+    table, parts, read = found.table, found.parts, found.table.source
+    if found.development is None or parts.split is None or parts.identity is None:
+        raise BadInput(f"{source.label}: {why_no_split(table, parts.group_column)}")
     return Understanding(
-        target=development.target,
-        contract=_contract(study),
-        split=development.split,
-        findings=tuple(study.findings),
-        questions=tuple(study.questions),
-        profile=build_profile(development, parts.periods),
-        rows_read=len(table.frame),
+        target=found.development.target,
+        contract=table.contract,
+        split=parts.split,
+        findings=table.findings,
+        questions=table.questions,
+        profile=build_profile(found.development, parts.periods),
+        rows_read=len(read.frame),
         identity=parts.identity,
-        source_rows=study.places if table.source_rows is None else table.source_rows[study.places],
-        named=study.named,
+        source_rows=table.places if read.source_rows is None else read.source_rows[table.places],
+        named=table.named,
         unripe_rows=parts.unripe_rows,
     )
 
 
-def check_table(
-    table: Table, brief: Brief, tables: Sources | None = None, vet: Callable[[Contract, Split], None] | None = None
-) -> TableCheck:
-    """What a run would find, as far as it can be told without a target or a split. With both, `vet` sees them."""
-    study, parts, development = _examine(table, brief, tables)
-    if development:
-        _refuse_without_inputs(study)
-    if vet and development:
-        vet(_contract(study), development.split)
-    if study.target is None:
+def check_table(source: Table, brief: Brief, tables: Sources | None = None) -> TableCheck:
+    return as_check(examine(source, brief, tables))
+
+
+def as_check(found: Examination) -> TableCheck:
+    """What a run would find, as far as it can be told without a target or a split."""
+    table, frame, findings = found.table, found.source.frame, found.table.findings
+    if table.target is None:
         message = "No target is given, so leaks, telling blanks and rare classes were not looked for."
-        study.note(Code.NOT_CHECKED, "info", None, message)
-    elif development is None:
-        message = f"Leaks were not looked for, and a run would stop. {why_no_split(study, parts.group_column)}"
-        study.note(Code.NOT_CHECKED, "error", None, message)
-    all_rows_seen = study.rows == len(table.frame) == len(study.table.frame)
+        findings += (note(Code.NOT_CHECKED, "info", None, message),)
+    elif found.development is None:
+        message = f"Leaks were not looked for, and a run would stop. {why_no_split(table, found.parts.group_column)}"
+        findings += (note(Code.NOT_CHECKED, "error", None, message),)
+    all_rows_seen = table.rows == len(frame) == len(table.source.frame)
     return TableCheck(
-        rows=len(table.frame),
+        rows=len(frame),
         columns=tuple(
-            summarise(
-                column,
-                study.facts[name] if all_rows_seen or name not in table.frame else facts_of(table.frame.loc[:, name]),
-            )
-            for name, column in study.columns.items()
+            summarise(column, table.facts[name] if all_rows_seen or name not in frame else facts_of(frame.loc[:, name]))
+            for name, column in table.columns.items()
         ),
-        findings=tuple(study.findings),
-        questions=tuple(study.questions),
-        target=study.target,
-        time_column=parts.time_column,
-        group_column=parts.group_column,
+        findings=findings,
+        questions=table.questions,
+        target=table.target,
+        time_column=table.time_column,
+        group_column=found.parts.group_column,
     )
 
 
-def _contract(study: Study) -> Contract:
-    return study.table.contract.model_copy(update={"columns": tuple(study.columns.values()), "target": study.target})
+def _with_final_columns(split: Split, table: TypedTable) -> Split:
+    def final(rows: Dataset) -> Dataset:
+        return replace(rows, table=table.frame)
+
+    return replace(
+        split,
+        all_rows=final(split.all_rows),
+        development=final(split.development),
+        holdout=final(split.holdout),
+        folds=tuple(Fold(*map(final, fold)) for fold in split.folds),
+        in_time_folds=tuple(Fold(*map(final, fold)) for fold in split.in_time_folds),
+    )
 
 
-def _examine(table: Table, brief: Brief, tables: Sources | None) -> tuple[Study, Partition, Development | None]:
-    has_file = brief.data.validation and brief.data.target
-    whole, absent = with_validation(table, brief, tables) if has_file else (table, [])
-    study = open_study(whole, brief)
-    study.first_validating = len(table.frame) if has_file else None
-    check_amounts(study)
-    if study.named.target:
-        settle_target(study, study.named.target)
-    check_against_target(study)
-    run_table_guards(study)
-    parts = partition(study)
-    time = parts.time_column or study.named.time
-    distances = _add_distances(study, time) if time else {}
-    development = None
-    if study.target and parts.split:
-        development = Development(study, study.target, parts.split)
-        run_development_guards(development)
-        for name, date in distances.items():
-            if date in study.excluded:
-                study.give_role(name, "dropped")
-        ask_about_entities(development)
-    if absent:
-        refuse_if_incomplete(study, absent)
-    study.settle_types()
-    return study, parts, development
-
-
-def _add_distances(study: Study, time: str) -> dict[str, str]:
-    """Each other date's distance from the time becomes an input. Returns the date of each."""
-    dates = {}
-    for column, days in list(date_distances(study.frame, study.columns.values(), time)):
-        assert isinstance(column.built, Distance)
-        study.add_input(column, days)
-        dates[column.name] = column.built.date
-    # What the brief says of a date holds for its distance.
-    known, keep = ({name for name in dates if dates[name] in said} for said in (study.named.known, study.named.keep))
-    study.named = replace(study.named, known=study.named.known | known, keep=study.named.keep | keep)
-    return dates
-
-
-def _refuse_without_inputs(study: Study) -> None:
-    if not study.having("input"):
-        raise BadInput(f"{study.table.label} has no usable input left. {_why_no_input(study)}", study.findings)
-
-
-def _why_no_input(study: Study) -> str:
-    named = [f"{name} ({code})" for name, code in study.excluded.items()]
-    if not named:
-        return "Add columns that describe each row, or take some out of data.drop and data.id."
-    more = f" and {len(named) - MOST_CAUSES_NAMED:,} more" if len(named) > MOST_CAUSES_NAMED else ""
-    return f"Guards left out {', '.join(named[:MOST_CAUSES_NAMED])}{more}. Add columns, or name one in data.keep."
+def _refuse_without_inputs(table: TypedTable) -> None:
+    if table.having("input"):
+        return
+    remedy = "Add columns that describe each row, or take some out of data.drop and data.id."
+    if named := [f"{name} ({code})" for name, code in table.excluded.items()]:
+        more = f" and {len(named) - MOST_CAUSES_NAMED:,} more" if len(named) > MOST_CAUSES_NAMED else ""
+        remedy = f"Guards left out {', '.join(named[:MOST_CAUSES_NAMED])}{more}. Add columns, or name one in data.keep."
+    raise BadInput(f"{table.source.label} has no usable input left. {remedy}", table.findings)

@@ -1,13 +1,18 @@
 """Each column as one NumPy array, with the counts that guards and summaries share."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from ...selection.threads import threads_for
+from ...tables import number_text
+
 LARGEST_EXACT_INTEGER = 2**53
-SCATTER = np.uint64(0x9E3779B97F4A7C15)  # odd, with evenly spread bits
+FEW_VALUES = 10  # a number with no more is a code or a flag
+MOST_LEVELS = 200  # the rarer levels of a category are pooled
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,9 +61,23 @@ class Facts:
         """One code a value, and -1 for a blank."""
         return pd.factorize(self.values)[0] if self.ordered else self.values.astype(np.intp)
 
+    def as_categories(self) -> pd.Series:
+        if self.levels is not None:
+            codes, levels = self.values, self.levels
+        else:
+            codes, numbers = pd.factorize(self.values, sort=True)
+            levels = pd.Index([number_text(number) for number in numbers.tolist()], dtype="str")
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels), validate=False))
+
     def some_levels(self, most: int = 500) -> list[str]:
         """Levels from all over the column, for rules that look at spelling."""
         return [] if self.levels is None else list(self.levels[:: len(self.levels) // most + 1])
+
+
+def facts_by_column(frame: pd.DataFrame) -> dict[str, Facts]:
+    columns = {str(name): values for name, values in frame.items()}
+    with ThreadPoolExecutor(threads_for(len(frame))) as pool:
+        return dict(zip(columns, pool.map(facts_of, columns.values()), strict=True))
 
 
 def facts_of(column: pd.Series) -> Facts:
@@ -91,12 +110,10 @@ def iso_text(moment: np.datetime64) -> str:
     return str(moment.astype("datetime64[s]")).removesuffix("T00:00:00")
 
 
-def mixed(hashes: np.ndarray, bits: np.ndarray) -> np.ndarray:
-    """The rows' hashes with one more column in them."""
-    # Round floats differ only in their top bits, which multiplying alone would never carry downwards.
-    hashes = (hashes ^ bits ^ (bits >> np.uint64(32))) * SCATTER
-    hashes ^= hashes >> np.uint64(29)
-    return hashes
+def by_frequency(values: np.ndarray, most: int) -> np.ndarray:
+    """Codes from 0 for the commonest value. All past the first `most` share one."""
+    _, place, rows = np.unique(values, return_inverse=True, return_counts=True)
+    return np.minimum(np.argsort(np.argsort(-rows, kind="stable")), most)[place]
 
 
 def _of_levels(codes: np.ndarray, levels: pd.Index) -> Facts:

@@ -12,7 +12,7 @@ from ...schemas.record import Record
 from ...selection.identity import Identity
 from ...selection.splits import Split
 from ...tables.building import Sources
-from .named import Named
+from .brief_columns import Named
 
 
 @dataclass(frozen=True, repr=False, eq=False)

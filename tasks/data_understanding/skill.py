@@ -10,14 +10,14 @@ import numpy as np
 
 from ...selection.dataset import Dataset
 from ...selection.stratify import assign_folds, stratify
+from .facts import by_frequency
+from .statistics import MOST_ROWS, SLIP_SHARE
 
-MOST_ROWS = 20_000
 FOLDS = 5
 BRANCHES = 4
 FEWEST_LEAVES = 256
 MOST_COUNTS = 1_000_000  # levels times classes; rarer levels than fit share a leaf
 PARENT_WEIGHT = 0.001  # so little that a parent only speaks for an empty or tied leaf
-OUTLIER_SHARE = 0.005  # of a number target, pulled in at each end
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,12 +45,12 @@ def draw_sample(development: Dataset, seed: int) -> Sample | None:
     """None when the rows hold too few outcomes to measure anything."""
     rng = np.random.default_rng([seed, 2])
     y, groups, rows = development.y, development.groups, np.arange(len(development))
-    is_number = y.dtype.kind == "f"
+    is_number = not development.kind.has_classes
     rows = _at_most(MOST_ROWS, rows, rng) if is_number else _of_each_class(y, rows, rng)
     if not len(rows) or not np.ptp(y[rows]):
         return None
     if is_number:
-        clipped = np.clip(y[rows], *np.quantile(y[rows], [OUTLIER_SHARE, 1 - OUTLIER_SHARE]))
+        clipped = np.clip(y[rows], *np.quantile(y[rows], [SLIP_SHARE / 2, 1 - SLIP_SHARE / 2]))
         outcome = clipped if np.ptp(clipped) else y[rows]
         outcome, classes, weights = outcome - outcome.mean(), 0, np.ones(len(rows))
         labels = shares = np.empty(0)
@@ -67,7 +67,7 @@ def draw_sample(development: Dataset, seed: int) -> Sample | None:
 def skill_of(values: np.ndarray, sample: Sample) -> float:
     """`values` are the sample's numbers, or its integer codes of levels. A blank is a value of its own."""
     if values.dtype.kind != "f":
-        leaf = _level_leaves(values, MOST_COUNTS // max(1, sample.classes))
+        leaf = by_frequency(values, MOST_COUNTS // max(1, sample.classes))
         return _as_skill(_validated(_tally(leaf, int(leaf.max()) + 1, sample), 0.0, sample)[0], sample)
     leaves = FEWEST_LEAVES * (BRANCHES if sample.classes * BRANCHES > FEWEST_LEAVES else 1)
     tally = _tally(range_leaves(values, leaves), leaves + 1, sample)
@@ -94,11 +94,6 @@ def _of_each_class(y: np.ndarray, rows: np.ndarray, rng: np.random.Generator) ->
     by_class = [members for members in by_class if len(members) >= fewest]
     most = len(rows) if len(rows) <= MOST_ROWS else MOST_ROWS // max(1, len(by_class))
     return np.sort(np.concatenate([rows[:0], *(_at_most(most, members, rng) for members in by_class)]))
-
-
-def _level_leaves(codes: np.ndarray, most: int) -> np.ndarray:
-    _, level, rows = np.unique(codes, return_inverse=True, return_counts=True)
-    return np.minimum(np.argsort(np.argsort(-rows, kind="stable")), most)[level]
 
 
 def range_leaves(values: np.ndarray, leaves: int) -> np.ndarray:

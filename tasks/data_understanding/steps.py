@@ -4,11 +4,12 @@ from ...report import data_markdown
 from ...schemas.brief import Brief
 from ..artifacts import publish
 from ..step import step
-from . import examine, holdout_leaks
+from . import examine
+from .leaks import holdout
 from .records import Understanding
 
 understand = step(examine.understand)
-questions_on_holdout = step(holdout_leaks.questions_on_holdout)
+questions_on_holdout = step(holdout.questions_on_holdout)
 
 
 def publish_description(brief: Brief, found: Understanding) -> None:

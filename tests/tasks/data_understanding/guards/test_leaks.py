@@ -5,7 +5,7 @@ import pytest
 from crispflow.schemas import BadInput
 from crispflow.tables import read_table
 from crispflow.tasks.data_understanding import understand
-from crispflow.tasks.data_understanding.holdout_leaks import questions_on_holdout
+from crispflow.tasks.data_understanding.leaks.holdout import questions_on_holdout
 
 ROWS = 600
 LEAKS = {

@@ -1,0 +1,1 @@
+"""The description of a table, for the report."""

@@ -1,0 +1,1 @@
+"""Keys and copies: the rows that belong together, and what tells one row from another."""

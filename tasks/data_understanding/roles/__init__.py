@@ -1,0 +1,6 @@
+"""Roles: the columns that are no inputs, whatever the target is."""
+
+from . import identifiers, unread, useless, weights
+
+STATED_GUARDS = (identifiers.postcodes, weights.unusable_amounts)  # these come before the target is settled
+GUARDS = (useless.constant_columns, unread.mostly_blank_columns, unread.free_text_columns, useless.duplicate_columns)

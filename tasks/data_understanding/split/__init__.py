@@ -1,0 +1,1 @@
+"""The holdout and the folds."""

@@ -1,0 +1,1 @@
+"""Time: which column says when each row arose, and which outcomes have had time to show."""
