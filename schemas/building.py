@@ -9,7 +9,7 @@ from .record import Record
 
 AS_OF = "as_of"  # the time of the rows that [outcome] makes
 
-ValueType = Literal["number", "whole", "boolean", "date", "text"]
+ValueType = Literal["number", "whole", "boolean", "date", "text"]  # whole: only in older models
 Leniency = Literal["case", "zeros"]
 Statistic = Literal[
     "count",
@@ -37,6 +37,7 @@ class Expression(Record):
     type: ValueType
     unseen: dict[str, str] = {}  # text that it compares with a category that has no such level, and that column
     text_sizes: tuple[str, ...] = ()  # SQL for the bytes of text that its parts make in a row, the innermost first
+    failed_parts_are_blank: bool = False  # in older models, one that fails makes the whole expression blank
 
 
 class Derived(Record):
@@ -77,6 +78,10 @@ class Distance(Record):
     time: str
     ahead: bool = False  # counted from the time to the date, as a lead time is
 
+    @property
+    def start_and_end(self) -> tuple[str, str]:
+        return (self.time, self.date) if self.ahead else (self.date, self.time)
+
 
 class Measured(Record):
     """The target that [outcome] works out from the events that follow a row's time."""
@@ -116,6 +121,15 @@ class Link(Record):
     rows: int = 0  # as read
     matched: float = 1.0  # the share of our rows whose key it has
     digest: str = ""  # of its content
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the related table that any use of it reads."""
+        return [
+            *self.key.values(),
+            *(self.where.reads if self.where else ()),
+            *([self.history.time] if self.history else ()),
+        ]
 
 
 class Building(Record):

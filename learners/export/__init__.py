@@ -1,1 +1,1 @@
-"""A model written out as rules or as SQL."""
+"""A model written out as rules."""

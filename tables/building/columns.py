@@ -1,7 +1,6 @@
 """Built columns as the contract describes them, typed by the same code as columns that are read."""
 
-import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -15,13 +14,11 @@ from ...schemas.errors import BadInput
 from .. import Batch, conform, name_key, read_table
 from .expressions import check_expression, evaluate
 
-LONGEST_SQL_NAME = 60  # bytes; PostgreSQL cuts longer names short, and two could then be the same
-
 
 def number_column(name: str, recipe: Recipe, values: pd.Series) -> Column:
     has_range = values.notna().any() and not (isinstance(recipe, Summary) and recipe.follows_calendar)
     low, high = (float(values.min()), float(values.max())) if has_range else (None, None)
-    return Column(name=name, source_name=sql_name(name), type="number", low=low, high=high, built=recipe)
+    return Column(name=name, source_name=name, type="number", low=low, high=high, built=recipe)
 
 
 def as_of_column(time: Column) -> Column:
@@ -54,7 +51,7 @@ def derived_column(
     recipe = Derived(expression=expression, of_summaries=of_summaries)
     update: dict[str, Any] = {
         "name": name,
-        "source_name": sql_name(name),
+        "source_name": name,
         "rules": rule,
         "built": recipe,
         "unnamed": False,
@@ -64,11 +61,11 @@ def derived_column(
     return typed.contract.columns[0].model_copy(update=update), typed.frame.iloc[:, 0]
 
 
-def as_contracted(columns: Iterable[Column], values: Mapping[str, pd.Series]) -> Batch:
+def as_contracted(columns: Sequence[Column], values: Sequence[pd.Series]) -> Batch:
     """Built values of new rows, with the contract's levels, and their problems."""
-    plain = [column.model_copy(update={"name": f"c{at}", "source_name": f"c{at}"}) for at, column in enumerate(columns)]
-    names = dict(zip((column.name for column in plain), values, strict=True))
-    frame = pd.DataFrame({alias: values[name].array for alias, name in names.items()})
+    plain = [column.updated(name=f"c{at}", source_name=f"c{at}") for at, column in enumerate(columns)]
+    names = {f"c{at}": column.name for at, column in enumerate(columns)}
+    frame = pd.DataFrame({alias: cells.array for alias, cells in zip(names, values, strict=True)})
     batch = conform(frame, Contract(columns=tuple(plain)), list(names))
     # A number is as it should be already, and its blanks may hold which code for missing they were.
     numbers = {
@@ -94,10 +91,3 @@ def narrowed(column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
 
 def unused_name(name: str, taken: Collection[str]) -> str:
     return next(choice for at in count(1) if (choice := name if at == 1 else f"{name} ({at})") not in taken)
-
-
-def sql_name(name: str) -> str:
-    written = name.encode()
-    if len(written) <= LONGEST_SQL_NAME:
-        return name
-    return f"{written[:50].decode(errors='ignore')}_{hashlib.sha256(written).hexdigest()[:8]}"

@@ -23,5 +23,5 @@ def date_distances(frame: pd.DataFrame, columns: Iterable[Column], time: str) ->
 
 
 def days_between(recipe: Distance, frame: pd.DataFrame) -> pd.Series:
-    date, time = (frame.loc[:, name].dt.as_unit("us") for name in (recipe.date, recipe.time))
-    return (date - time if recipe.ahead else time - date) / pd.Timedelta(days=1)
+    start, end = (frame.loc[:, name].dt.as_unit("us") for name in recipe.start_and_end)
+    return (end - start) / pd.Timedelta(days=1)

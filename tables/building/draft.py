@@ -17,7 +17,7 @@ from .expressions import check_expression, holds
 from .sources import Sources, stand_ins
 from .summaries import Use
 
-STAKES = {"false_positive": "cost of a false alarm", "false_negative": "cost of a miss"}
+COSTS = {"false_positive": "cost of a false alarm", "false_negative": "cost of a miss"}
 
 
 class Draft:
@@ -52,7 +52,7 @@ class Draft:
         wanted = set(map(name_key, names))
         while wanted.intersection(map(name_key, self.underived)):
             name, text = next(iter(self.underived.items()))
-            self.add(*derived_column(name, text, self.frame, self.columns, self.brief.data.columns, "derive"))
+            self.add(derived_column(name, text, self.frame, self.columns, self.brief.data.columns, "derive"))
             del self.underived[name]
 
     def filter(self) -> None:
@@ -61,13 +61,12 @@ class Draft:
         if not len(kept):
             raise BadInput(f"data.where is true of none of the {rows:,} rows: {where.text}")
         self.frame, self.lines, self.kept = self.frame.iloc[kept].reset_index(drop=True), self.lines[kept], kept
-        for column in list(self.columns.values()):
-            self.add(*narrowed(column, self.frame.loc[:, column.name]))
+        self.add(*(narrowed(column, self.frame.loc[:, name]) for name, column in self.columns.items()))
         self.building = self.building.model_copy(update={"where": where, "filtered": rows - len(kept)})
         self.note(Code.BUILT, "info", f"data.where kept {len(kept):,} of {rows:,} rows to learn from.")
 
     def price(self) -> None:
-        for setting, name in STAKES.items():
+        for setting, name in COSTS.items():
             text, section = str((self.brief.evaluation.costs or {})[setting]), "evaluation.costs"
             check_expression(text, self.columns.values(), f"{section}.{setting}", "number")
             rules = {setting: ColumnRules(type="number")}
@@ -77,7 +76,7 @@ class Draft:
                     f"{section}.{setting} is below 0 in {counted(int((values < 0).sum()), 'row')}, or never above it: "
                     f"{text}. A mistake must cost something: write greatest(..., 0) around it, or correct it."
                 )
-            self.add(column.model_copy(update={"role": "stake"}), values)
+            self.add((column.updated(role="stake"), values))
 
     def so_far(self) -> Contract:
         update = {"columns": tuple(self.columns.values()), "related": self.related, "building": self.building}
@@ -86,9 +85,14 @@ class Draft:
     def find(self, name: str, setting: str) -> str:
         return find_column(name, self.so_far(), self.label, setting)
 
-    def add(self, column: Column, values: pd.Series) -> None:
-        self.columns[column.name] = column
-        self.frame = pd.DataFrame({**dict(self.frame.items()), column.name: values}, copy=False)
+    def add(self, *made: tuple[Column, pd.Series]) -> None:
+        self.columns |= {column.name: column for column, _ in made}
+        values = dict(self.frame.items()) | {column.name: values for column, values in made}
+        self.frame = pd.DataFrame(values, copy=False)
+
+    def fill(self, values: list[pd.Series]) -> None:
+        """The values of the columns that are described already, but not in the frame."""
+        self.add(*zip((column for name, column in self.columns.items() if name not in self.frame), values, strict=True))
 
     def note(self, code: Code, severity: Severity, message: str, column: str | None = None) -> None:
         self.findings.append(Finding(code=code, severity=severity, column=column, message=message))

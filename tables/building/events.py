@@ -12,10 +12,10 @@ from .. import counted
 from .engine import Engine
 from .expressions import evaluate, holds
 from .feed import Feed, as_seconds
-from .history import summarised_columns, summary_steps, with_clause
-from .keys import plain_keys
-from .portable import DAY, key_sql
+from .history import summarised_columns, summary_steps
+from .keys import key_sql, plain_keys
 from .related import Related
+from .syntax import DAY, ENGINE
 
 OUTCOME = "\0outcome"  # what each event adds to it; no column can have this name
 SPACING_KEYS = 20_000
@@ -69,9 +69,10 @@ class Events:
         cells = ["k", "t", *(f"{self._stored[column]} AS x{place}" for place, column in enumerate(columns))]
         asks_few = len(pd.unique(places)) < len(self.keys) / 2  # otherwise picking them out costs more than it saves
         ours = f"(SELECT {', '.join(cells)} FROM keyed{' WHERE k IN (SELECT k FROM asking)' * asks_few})"
-        steps = with_clause(summary_steps(summaries, delay, "asking", ours, "duckdb", "past"), "duckdb")
+        steps = summary_steps(summaries, delay, "asking", ours, ENGINE, "past")
+        clause = ", ".join(f"{name} AS ({sql})" for name, sql in steps.items())
         found = self._engine.query(
-            f"{steps} SELECT place, COLUMNS('^s\\d+$') FROM asking LEFT JOIN past_summaries USING (k, moment)",
+            f"WITH {clause} SELECT place, COLUMNS('^s\\d+$') FROM asking LEFT JOIN past_summaries USING (k, moment)",
             asking={"place": np.arange(len(times)), "k": places.astype(np.int32), "moment": times},
         )
         order = np.argsort(found.pop("place").to_numpy())

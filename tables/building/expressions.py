@@ -11,22 +11,9 @@ from ...schemas.building import Expression, ValueType
 from ...schemas.contract import Column
 from ...schemas.errors import BadInput
 from .engine import shared_engine
+from .value_types import IN_WORDS, SQL_TYPES
 
 MOST_TEXT = 1e9  # bytes in all rows. Text is outside the engine's own limit on memory
-SQL_TYPES: dict[ValueType, str] = {
-    "number": "DOUBLE",
-    "whole": "BIGINT",
-    "boolean": "BOOLEAN",
-    "date": "TIMESTAMP",
-    "text": "VARCHAR",
-}
-IN_WORDS: dict[ValueType, str] = {
-    "number": "a number",
-    "whole": "a number",
-    "boolean": "yes or no",
-    "date": "a date",
-    "text": "text",
-}
 
 
 def check_expression(text: str, columns: Iterable[Column], setting: str, wanted: ValueType | None = None) -> Expression:
@@ -71,10 +58,6 @@ def evaluate(expression: Expression, frame: pd.DataFrame) -> pd.Series:
 def holds(condition: Expression, frame: pd.DataFrame) -> np.ndarray:
     """For each row, whether the condition is true. As in SQL, a blank is not."""
     return evaluate(condition, frame).to_numpy(bool, na_value=False)
-
-
-def value_type(column: Column) -> ValueType:
-    return column.type if column.type in ("number", "boolean", "date") else "text"
 
 
 def _cells(values: pd.Series, kind: ValueType) -> Any:

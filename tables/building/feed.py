@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .portable import DAY
+from .syntax import DAY
 
 STRAY_SHARE = 0.01  # of the events, at either end
 STRAY_GAPS, LEAST_STRAY_DAYS = 3, 7  # strays lie beyond this many of the longest silences among the rest

@@ -7,7 +7,8 @@ is the difference between two running totals. So the work follows events plus ro
 from collections.abc import Sequence
 
 from ...schemas.building import Summary
-from .portable import DAY, Dialect, floor, seconds, shifted, text
+from ...schemas.spans import Span
+from .syntax import DAY, Syntax
 
 Steps = dict[str, str]  # the name of each part of a WITH clause, and its query
 NOW = "known"
@@ -21,45 +22,53 @@ def summarised_columns(summaries: Sequence[Summary]) -> list[str]:
 
 
 def summary_steps(
-    summaries: Sequence[Summary], delay: str | None, rows: str, events: str, dialect: Dialect, prefix: str
+    summaries: Sequence[Summary], delay: str | None, rows: str, events: str, syntax: Syntax, prefix: str
 ) -> Steps:
     """From `rows` (k, moment) and `events` (k, t in seconds, x0...) to a last step with k, moment and s0, s1..."""
     windows = list(dict.fromkeys(summary.window for summary in summaries if summary.window))
     starts = {window: f"w{place}" for place, window in enumerate(windows)}
     cuts = {NOW: delay} | {name: window for window, name in starts.items()}
     cells = {column: f"x{place}" for place, column in enumerate(summarised_columns(summaries))}
-    measured = [_measured(summary, cells) for summary in summaries]
+    measured = [_measured(summary, cells, syntax) for summary in summaries]
     values = {sql: f"v{place}" for place, sql in enumerate(dict.fromkeys(filter(None, measured)))}
     wanted = [
         (summary, values.get(sql, cells.get(summary.column or "", "")))
         for summary, sql in zip(summaries, measured, strict=True)
     ]
     valued = f"(SELECT {', '.join(['k', 't', *(f'{sql} AS {name}' for sql, name in values.items())])} FROM {events}) e"
-    partials = {name: sql for summary, value in wanted for name, sql in _partials(summary, value).items()}
+    partials = {name: sql for summary, value in wanted for name, sql in _partials(summary, value, syntax).items()}
     asked, totals = f"{prefix}_asked", f"{prefix}_totals"
-    times = _listed({name: seconds(shifted("moment", span, dialect), dialect) for name, span in cuts.items()})
+    moments = {
+        name: syntax.shifted("moment", Span.parse(span), "-") if span else "moment" for name, span in cuts.items()
+    }
+    times = _listed({name: syntax.seconds(moment) for name, moment in moments.items()})
     steps = {
-        asked: f"SELECT k, moment, {seconds('moment', dialect)} AS t, {times} "
+        asked: f"SELECT k, moment, {syntax.seconds('moment')} AS t, {times} "
         f"FROM (SELECT DISTINCT k, moment FROM {rows} WHERE k IS NOT NULL AND moment IS NOT NULL) pairs",
         **_running_totals(partials, list(values.values()), asked, list(cuts), valued, prefix),
     }
     # Every cut is there. With inner joins, DuckDB may pair each total with all the others of its key first.
     joins = [f"LEFT JOIN {totals} {name} ON {name}.k = asked.k AND {name}.cut = asked.{name}" for name in cuts]
     if lasts := [(summary, value) for summary, value in wanted if summary.statistic == "last"]:
-        sums = {name: sql for summary, value in lasts for name, (sql, _) in _sums(summary, value).items()}
+        sums = {name: sql for summary, value in lasts for name, (sql, _) in _sums(summary, value, syntax).items()}
         ends = f"SELECT DISTINCT asked.k, last_t FROM {asked} asked {joins[0]}"
         steps[f"{prefix}_latest"] = (
             f"SELECT e.k, e.t, {_listed(sums)}\n  FROM {valued} "
             f"JOIN ({ends}) ends ON e.k = ends.k AND e.t = ends.last_t GROUP BY e.k, e.t"
         )
         joins.append(f"LEFT JOIN {prefix}_latest latest ON latest.k = asked.k AND latest.t = {NOW}.last_t")
-    for cell in (cell for summary, cell in wanted if summary.statistic == "distinct"):  # each value's first event
-        value = f"LOWER(CAST({cell} AS TEXT))"
-        firsts = f"(SELECT k, MIN(t) AS t FROM {events} WHERE {cell} IS NOT NULL GROUP BY k, {value}) firsts"
-        steps |= _running_totals({}, [], asked, [NOW], firsts, f"{prefix}_{cell}")
-        joins.append(f"LEFT JOIN {prefix}_{cell}_totals {cell} ON {cell}.k = asked.k AND {cell}.cut = asked.{NOW}")
+    if counted := [cell for summary, cell in wanted if summary.statistic == "distinct"]:
+        # A value is counted at its first event. All columns share one join, since SQLite allows only 64.
+        firsts = " UNION ALL ".join(
+            f"SELECT k, MIN(t) AS t, {place} AS which FROM {events} WHERE {cell} IS NOT NULL "
+            f"GROUP BY k, {syntax.lower(f'CAST({cell} AS TEXT)')}"
+            for place, cell in enumerate(counted)
+        )
+        counts = {cell: (f"COUNT(CASE WHEN which = {place} THEN 1 END)", "SUM") for place, cell in enumerate(counted)}
+        steps |= _running_totals(counts, ["which"], asked, [NOW], f"({firsts}) firsts", f"{prefix}_values")
+        joins.append(f"LEFT JOIN {prefix}_values_totals seen ON seen.k = asked.k AND seen.cut = asked.{NOW}")
     figures = {
-        f"s{place}": f"CAST({_figure(summary, value, starts.get(summary.window or ''))} AS DOUBLE PRECISION)"
+        f"s{place}": f"CAST({_figure(summary, value, starts.get(summary.window or ''), syntax)} AS DOUBLE PRECISION)"
         for place, (summary, value) in enumerate(wanted)
     }
     steps[f"{prefix}_summaries"] = "\n  ".join(
@@ -68,19 +77,13 @@ def summary_steps(
     return steps
 
 
-def _measured(summary: Summary, cells: dict[str, str]) -> str:
+def _measured(summary: Summary, cells: dict[str, str], syntax: Syntax) -> str:
     """The number that each event brings to a summary, if any: its own, or 1 where it has the level."""
     if summary.column is None or summary.statistic == "distinct":
         return ""
     cell = cells[summary.column]
-    number = cell if summary.level is None else f"CASE WHEN {cell} = {text(summary.level)} THEN 1 ELSE 0 END"
+    number = cell if summary.level is None else f"CASE WHEN {cell} = {syntax.text(summary.level)} THEN 1 ELSE 0 END"
     return f"CAST({number} AS DOUBLE PRECISION)"
-
-
-def with_clause(steps: Steps, dialect: Dialect) -> str:
-    # Otherwise PostgreSQL and SQLite copy a step's expressions into each use. DuckDB does better to stream them.
-    kept = "" if dialect == "duckdb" else "MATERIALIZED "
-    return "WITH " + ",\n".join(f"{name} AS {kept}(\n  {sql}\n)" for name, sql in steps.items())
 
 
 def _running_totals(
@@ -109,37 +112,45 @@ def _running_totals(
     }
 
 
-def _partials(summary: Summary, value: str) -> dict[str, tuple[str, str]]:
+def _partials(summary: Summary, value: str, syntax: Syntax) -> dict[str, tuple[str, str]]:
     """By name: what is taken of each slice, and the function that combines slices."""
     match summary.statistic:
         case "days" | "pace" | "gap" | "overdue":
-            return {"days": (f"COUNT(t) - COUNT(CASE WHEN {_day('t')} = {_day('next_t')} THEN 1 END)", "SUM")}
+            return {
+                "days": (
+                    f"COUNT(t) - COUNT(CASE WHEN {_day('t', syntax)} = {_day('next_t', syntax)} THEN 1 END)",
+                    "SUM",
+                )
+            }
         case "sum" | "mean":
-            return _sums(summary, value)
+            return _sums(summary, value, syntax)
         case "min" | "max":
             function = summary.statistic.upper()
             return {f"{value}_{summary.statistic}": (f"{function}({value})", function)}
     return {}
 
 
-def _sums(summary: Summary, value: str) -> dict[str, tuple[str, str]]:
+def _sums(summary: Summary, value: str, syntax: Syntax) -> dict[str, tuple[str, str]]:
     """Whole units and billionths are added apart. Both sums are exact, so the order of the events cannot show."""
     sums = {f"{value}_n": f"COUNT({value})"} if summary.statistic != "sum" else {}
-    sums[f"{value}_units"] = f"COALESCE(SUM({floor(value) if summary.level is None else value}), 0)"
+    sums[f"{value}_units"] = f"COALESCE(SUM({syntax.floor(value) if summary.level is None else value}), 0)"
     if summary.level is None:
-        billionths = floor(f"({value} - {floor(value)}) * 1e9 + 0.5")
+        billionths = syntax.floor(f"({value} - {syntax.floor(value)}) * 1e9 + 0.5")
         sums[f"{value}_parts"] = f"COALESCE(SUM({billionths}), 0)"
     return {name: (sql, "SUM") for name, sql in sums.items()}
 
 
-def _figure(summary: Summary, value: str, start: str | None) -> str:
+def _figure(summary: Summary, value: str, start: str | None, syntax: Syntax) -> str:
+    def day(time: str) -> str:
+        return _day(time, syntax)
+
     def total(name: str) -> str:
         if summary.statistic == "last":
             return f"latest.{name}"
         return f"({NOW}.{name} - {start}.{name})" if start else f"{NOW}.{name}"
 
     # A day that runs on past the cut is not in the total yet. So later events cancel out.
-    days = f"({NOW}.days + CASE WHEN {_day(f'{NOW}.last_t')} = {_day(f'{NOW}.next_t')} THEN 1 ELSE 0 END)"
+    days = f"({NOW}.days + CASE WHEN {day(f'{NOW}.last_t')} = {day(f'{NOW}.next_t')} THEN 1 ELSE 0 END)"
     match summary.statistic:
         case "count":
             return total("n")
@@ -148,12 +159,12 @@ def _figure(summary: Summary, value: str, start: str | None) -> str:
         case "since_first" | "since_last":
             return f"(asked.t - {NOW}.{summary.statistic.removeprefix('since_')}_t) / {DAY}"
         case "pace":
-            return f"{days} / ({_day('asked.t')} - {_day(f'{NOW}.first_t')} + 1)"
+            return f"{days} / ({day('asked.t')} - {day(f'{NOW}.first_t')} + 1)"
         case "gap" | "overdue":
-            gap = f"(({_day(f'{NOW}.last_t')} - {_day(f'{NOW}.first_t')}) / NULLIF({days} - 1, 0))"
+            gap = f"(({day(f'{NOW}.last_t')} - {day(f'{NOW}.first_t')}) / NULLIF({days} - 1, 0))"
             return gap if summary.statistic == "gap" else f"(asked.t - {NOW}.last_t) / {DAY} / {gap}"
         case "distinct":
-            return f"{value}.n"
+            return f"seen.{value}"
         case "min" | "max":
             return f"{NOW}.{value}_{summary.statistic}"
     amount = total(f"{value}_units")
@@ -162,8 +173,8 @@ def _figure(summary: Summary, value: str, start: str | None) -> str:
     return amount if summary.statistic == "sum" else f"{amount} / NULLIF({total(f'{value}_n')}, 0)"
 
 
-def _day(time: str) -> str:
-    return floor(f"{time} / {DAY}")
+def _day(time: str, syntax: Syntax) -> str:
+    return syntax.floor(f"{time} / {DAY}")
 
 
 def _listed(columns: dict[str, str]) -> str:

@@ -12,7 +12,7 @@ from ...schemas.errors import BadInput
 from ...schemas.findings import Code
 from .. import counted, find_column, name_key, quoted
 from ..formats.limits import check_size
-from .columns import as_of_column, number_column, sql_name, unused_name
+from .columns import as_of_column, number_column, unused_name
 from .draft import Draft
 from .events import Events
 from .feed import as_seconds, has_times_of_day
@@ -61,7 +61,7 @@ def make_rows(draft: Draft) -> None:
         "outcome" if data.target in draft.underived else data.target,
         outcomes.loc[ripe].reset_index(drop=True),
     )
-    draft.add(number_column(name, recipe, values), values)
+    draft.add((number_column(name, recipe, values), values))
     dates, unripe = tuple(draft.frame[AS_OF].drop_duplicates()), int((~ripe).sum())
     draft.building, draft.outcome_events = Building(time=AS_OF, dates=dates, unripe=unripe), events
     draft.note(
@@ -88,11 +88,13 @@ def join_lookup(draft: Draft, name: str) -> None:
     lookup = Lookup(related, related.link.ignores)
     places = lookup.places(draft.frame)
     columns = [column for column in related.contract.columns if column.name not in related.link.key.values()]
-    for column, values in zip(columns, lookup.columns(places, [column.name for column in columns]), strict=True):
+    for column in columns:
         taken = {name_key(known) for known in (*draft.columns, *draft.underived)}
         title = unused_name(f"{name}_{column.name}", draft.columns) if name_key(column.name) in taken else column.name
-        recipe = Joined(table=name, column=column.name)
-        draft.add(column.model_copy(update={"name": title, "source_name": sql_name(title), "built": recipe}), values)
+        draft.columns[title] = column.updated(
+            name=title, source_name=title, built=Joined(table=name, column=column.name)
+        )
+    draft.fill(lookup.columns(places, [column.name for column in columns]))
     _record(draft, lookup, places)
 
 
@@ -118,18 +120,18 @@ def summarise_events(draft: Draft, name: str) -> None:
     check_size(8 * len(times) * len(summaries), f"{draft.label}, with {len(summaries):,} summaries of {name},")
     places = events.places(draft.frame)
     share_clock(draft, events, time, places, earlier(times, delay))
-    for summary, values in zip(summaries, events.summarise(places, times, summaries, delay), strict=True):
-        draft.add(number_column(unused_name(in_words(summary), draft.columns), summary, values), values)
+    figures = events.summarise(places, times, summaries, delay)
+    for summary, values in zip(summaries, figures, strict=True):
+        title = unused_name(in_words(summary), draft.columns)
+        draft.columns[title] = number_column(title, summary, values)
+    draft.fill(figures)
     history = History(
         time=events.time, delay=delay, windows=windows, first=feed.first, last=feed.last,
         quiet_days=_quiet_days(draft, events, earlier(times, delay)),
     )  # fmt: skip
     related.relink(history=history)
     _record(draft, events, places)
-    used = made_from(
-        related.contract, [*related_columns(draft.columns.values(), name), *related.link.key.values(), events.time]
-    )
-    used += related.link.where.reads if related.link.where else []
+    used = made_from(related.contract, [*related_columns(draft.columns.values(), name), *related.link.columns])
     if unused := [
         column.name for column in related.contract.columns if column.name not in used and column.role != "dropped"
     ]:

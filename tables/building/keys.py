@@ -1,6 +1,6 @@
 """Keys that match across tables however they were typed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...schemas.building import Leniency, Link
 from .engine import shared_engine
-from .portable import key_sql
+from .syntax import ENGINE, Syntax
 
 LENIENCIES: tuple[Leniency, ...] = ("case", "zeros")
 FLOAT_DIGITS = 15  # that every float and every spreadsheet keeps
@@ -19,6 +19,22 @@ WITH_EXPONENT = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 class LostDigits(NamedTuple):
     message: str
     breaks_join: bool  # False: both tables lost them, so their keys still match
+
+
+def key_sql(parts: Sequence[str], ignores: Collection[Leniency], syntax: Syntax = ENGINE) -> str:
+    """One text for a key however it was typed, such as 17850, 17850.0 or 017850. Blank if any part is."""
+
+    def plain(part: str) -> str:
+        typed = f"NULLIF(TRIM(CAST({part} AS TEXT)), '')"
+        tail = f"LTRIM({typed}, '-0123456789')"
+        digits = f"LTRIM({typed}, '0')" if "zeros" in ignores else typed
+        return (
+            f"CASE WHEN {tail} = '' THEN {digits} "
+            f"WHEN RTRIM({tail}, '0') = '.' OR {tail} IN (',0', ',00') THEN RTRIM(RTRIM({digits}, '0'), '.,') "
+            f"ELSE {syntax.lower(typed) if 'case' in ignores else typed} END"
+        )
+
+    return " || '|~|' || ".join(map(plain, parts))
 
 
 def plain_keys(frame: pd.DataFrame, names: Iterable[str], ignores: Collection[Leniency]) -> pd.Series:

@@ -1,16 +1,16 @@
 """Which columns are made from which."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ...schemas.building import Derived, Distance, Expression, Joined, Measured, Summary
 from ...schemas.contract import Column, Contract
 
 
-def made_from(contract: Contract, names: Iterable[str]) -> list[str]:
-    """These columns and all that they are built from, in the contract's order, which is the order of building."""
+def made_from(contract: Contract, names: Iterable[str], given: Collection[str] = ()) -> list[str]:
+    """These columns and all that they are built from, in the order of building. It stops short of the given ones."""
     columns, found, pending = contract.by_name(), set[str](), list(names)
     while pending:
-        if (name := pending.pop()) not in found:
+        if (name := pending.pop()) not in found and name not in given:
             found.add(name)
             pending += parents(contract, columns[name])
     return [name for name in columns if name in found]
@@ -77,9 +77,3 @@ def descendants(contract: Contract, names: Iterable[str]) -> list[str]:
         if not isinstance(column.built, Summary) and roots.union(found).intersection(parents(contract, column)):
             found.append(column.name)
     return found
-
-
-def made_together(column: Column) -> tuple[str, str]:
-    """A table's columns come from one join or one query."""
-    recipe = column.built
-    return (recipe.kind, recipe.table) if isinstance(recipe, Joined | Summary) else ("", column.name)

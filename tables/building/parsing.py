@@ -15,7 +15,7 @@ from ...schemas.errors import BadInput, did_you_mean
 from .. import name_key, quoted
 from ..words import fold
 from .engine import shared_engine
-from .expressions import IN_WORDS, SQL_TYPES, value_type
+from .value_types import IN_WORDS, engine_type, kind_of, value_type
 
 LONGEST = 20_000  # characters
 MOST_PARTS = 20_000  # once it is written out in full: a part that is checked before it is used stands there twice
@@ -38,26 +38,7 @@ FUNCTIONS = frozenset(
     """.split()  # noqa: SIM905
 )
 SYNTAX = frozenset(
-    [
-        "and",
-        "or",
-        "not",
-        "in",
-        "is",
-        "between",
-        "like",
-        "ilike",
-        "case",
-        "when",
-        "then",
-        "else",
-        "from",
-        "for",
-        "interval",
-        "decimal",
-        "numeric",
-        "varchar",
-    ]
+    "and or not in is between like ilike case when then else from for interval decimal numeric varchar".split()  # noqa: SIM905
 )
 CLOCK = (exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp, exp.Localtime, exp.Localtimestamp)
 NO_CLOCK = "cannot read the clock, or a row would score differently each day. Use the column of data.time"
@@ -83,7 +64,6 @@ class Parser:
     def __init__(self, text: str, columns: list[Column], setting: str) -> None:
         self._text, self._columns, self._setting = text, columns, setting
         self._read: dict[str, Column] = {}  # by c0, c1 and so on
-        self._types: dict[str, ValueType] = {}
         self._unseen: dict[str, str] = {}
 
     def expression(self, as_condition: bool) -> Expression:
@@ -99,8 +79,16 @@ class Parser:
             raise self._error(
                 f"it cannot be worked out: {cause}", hint=f" Here {', '.join(kinds)}." * bool(kinds)
             ) from None
-        reads: dict[str, ValueType] = {column.name: self._types[name] for name, column in self._read.items()}
-        return Expression(text=self._text, sql=sql, reads=reads, type=kind, unseen=self._unseen, text_sizes=sizes)
+        reads: dict[str, ValueType] = {column.name: value_type(column) for column in self._read.values()}
+        return Expression(
+            text=self._text,
+            sql=sql,
+            reads=reads,
+            type=kind,
+            unseen=self._unseen,
+            text_sizes=sizes,
+            failed_parts_are_blank=True,
+        )
 
     def _error(self, problem: str, place: int | None = None, hint: str = "") -> BadInput:
         where = "" if place is None else f", at character {place + 1}"
@@ -149,7 +137,7 @@ class Parser:
         for node in list(root.find_all(exp.Column, bfs=False)):
             column = self._column(node)
             name = next((name for name, known in self._read.items() if known is column), f"c{len(self._read)}")
-            self._read[name], self._types[name] = column, value_type(column)
+            self._read[name] = column
             node.replace(exp.column(name))
         return root
 
@@ -192,15 +180,7 @@ class Parser:
         return (f"({sql}) <> 0", "boolean") if as_condition and kind == "number" else (sql, kind)
 
     def _type(self, node: exp.Expr) -> Any:
-        blanks = ["0", *(f"CAST(NULL AS {SQL_TYPES[kind]}) AS {name}" for name, kind in self._types.items())]
-        found = shared_engine().type_of(
-            f"SELECT {node.sql('duckdb', comments=False)} FROM (SELECT {', '.join(blanks)})"
-        )
-        if found.startswith(("DATE", "TIMESTAMP")) and not found.endswith("]"):
-            return "date"
-        if found.endswith(("INT", "INTEGER", "FLOAT", "DOUBLE")) or (found.startswith("DECIMAL") and found[-1] != "]"):
-            return "number"
-        return {"BOOLEAN": "boolean", "VARCHAR": "text", "INTERVAL": "interval"}.get(found, "other")
+        return kind_of(engine_type(node.sql("duckdb", comments=False), map(value_type, self._read.values())))
 
     def _binds(self, node: exp.Expr) -> bool:
         try:
@@ -247,6 +227,8 @@ class Parser:
             return filled(form[type(node)], a=node.this, b=node.expression)
         if isinstance(node, exp.Add | exp.Sub) and self._type(node.this) == "date":
             return self._date_sum(node)
+        if isinstance(node, exp.DateFromParts):
+            return filled("CASE WHEN YEAR(a) BETWEEN 1 AND 9999 THEN a END", a=node)
         parent = node.parent
         if isinstance(parent, exp.Ln | exp.Log | exp.Sqrt) and not isinstance(node, exp.Literal):
             return filled(f"CASE WHEN a {'>=' if isinstance(parent, exp.Sqrt) else '>'} 0 THEN a END", a=node)
@@ -260,7 +242,7 @@ class Parser:
         is_text = isinstance(parent, exp.DPipe | exp.Concat | exp.ConcatWs) or (
             isinstance(parent, exp.Cast) and parent.to.is_type(*exp.DataType.TEXT_TYPES)
         )
-        if is_text and isinstance(node, exp.Column) and self._types[node.name] == "number":  # 2024, not 2024.0
+        if is_text and isinstance(node, exp.Column) and self._read[node.name].type == "number":  # 2024, not 2024.0
             return filled(
                 "CASE WHEN a = TRUNC(a) THEN CAST(CAST(a AS BIGINT) AS TEXT) ELSE CAST(a AS TEXT) END", a=node
             )

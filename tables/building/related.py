@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.brief import ColumnRules, DataSettings, Reading, TableSettings, Typing
-from ...schemas.building import Derived, Link
+from ...schemas.building import Link
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput, NoRows
 from ...schemas.findings import Code, Finding
 from .. import Batch, Problem, conform, counted, find_column, label_of, name_key, read_batches, read_table
-from .columns import as_contracted, derived_column
-from .expressions import check_expression, evaluate
+from .columns import derived_column
+from .expressions import check_expression
 from .lineage import made_from
+from .recipes import build_columns
 
 CHUNK_ROWS = 1_000_000  # a longer table of events is typed by its first rows, and never held whole
 MOST_UNREADABLE = 0.2
@@ -58,7 +59,7 @@ class Related:
                 for name, problems in batch.problems.items():
                     for problem in (Problem.UNREADABLE, Problem.RULE_BROKEN):
                         odd[name, problem] += int(np.count_nonzero(problems == problem))
-                yield self._derived(batch.frame)
+                yield build_columns(self.contract, batch, self.contract.by_name(), None).frame
         self.findings += [self._odd_cells(name, problem, cells) for (name, problem), cells in odd.items() if cells]
 
     def need(self, names: Iterable[str], present: Collection[str]) -> None:
@@ -68,14 +69,6 @@ class Related:
                 raise BadInput(
                     f"No column '{columns[name].source_name}' in the table {self.name}, which the model needs."
                 )
-
-    def _derived(self, frame: pd.DataFrame) -> pd.DataFrame:
-        for column in self.contract.columns:
-            recipe = column.built
-            if isinstance(recipe, Derived) and column.name not in frame and set(recipe.expression.reads) <= set(frame):
-                values = {column.name: evaluate(recipe.expression, frame)}
-                frame[column.name] = as_contracted([column], values).frame[column.name]
-        return frame
 
     def _odd_cells(self, name: str, problem: Problem, cells: int) -> Finding:
         where = f"{self.name} has {counted(cells, 'cell')} of {name}"
@@ -142,14 +135,9 @@ def open_table(name: str, contract: Contract, source: Source, wanted: Iterable[s
     _need_source(name, source)
     link = contract.link
     assert link
-    always = [
-        *link.key.values(),
-        *(link.where.reads if link.where else ()),
-        *([link.history.time] if link.history else ()),
-    ]
     raw = as_read(contract)
     needed, optional = (
-        [read for read in made_from(contract, names) if read in raw.by_name()] for names in (always, wanted)
+        [read for read in made_from(contract, names) if read in raw.by_name()] for names in (link.columns, wanted)
     )
 
     def batches() -> Iterator[Batch]:

@@ -1,10 +1,12 @@
 import os
+import sqlite3
 import tomllib
-import uuid
+from contextlib import closing
 
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sqlalchemy
 
@@ -87,27 +89,66 @@ def files(shop, tmp_path_factory):
     return folder
 
 
+SQL_TYPES = {"f": "double precision", "i": "bigint", "b": "boolean", "M": "timestamp"}
+ZONE = "America/Denver"  # of every connection
+
+
+def in_server(connection, quote, tables, sql, types):
+    """Through temporary tables. `types` are the server's for a column's dtype, or for its kind."""
+    with closing(connection.cursor()) as cursor:
+        for name, frame in tables.items():
+            table = quote + name.replace(quote, 2 * quote) + quote
+            columns = ", ".join(
+                f"{quote}{column.replace(quote, 2 * quote)}{quote} "
+                + types.get("zoned" if getattr(dtype, "tz", None) else str(dtype), types.get(dtype.kind, "text"))
+                for column, dtype in frame.dtypes.items()
+            )
+            cursor.execute(
+                f"DROP {'TEMPORARY TABLE IF EXISTS ' if quote == '`' else 'TABLE IF EXISTS pg_temp.'}{table}"
+            )
+            cursor.execute(f"CREATE TEMPORARY TABLE {table} ({columns})")
+            rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * frame.shape[1])})", rows)
+        cursor.execute(sql)
+        return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+
+
+def in_sqlite(tables, sql):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        for name, frame in tables.items():  # it has no single precision, so an import would hold the digits shown
+            frame.astype(dict.fromkeys(frame.select_dtypes("float32"), str)).to_sql(name, connection, index=False)
+        return pd.read_sql(sql, connection)
+
+
+def in_duckdb(tables, sql):
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.execute(f"SET TimeZone = '{ZONE}'")
+        for name, frame in tables.items():
+            connection.register(name, pa.Table.from_pandas(frame, preserve_index=False))
+        return connection.sql(sql).df()
+
+
 @pytest.fixture(scope="session")
 def answer():
-    """What a real database makes of a query over these tables."""
+    """What a real database makes of a query over these tables, on a connection that is not in UTC."""
+    servers = {
+        "postgres": ('"', f"SET TIME ZONE '{ZONE}'; SET jit = off", {"float32": "real", "zoned": "timestamptz"}),
+        "mariadb": ("`", "SET time_zone = '-07:00'", {"float32": "float", "M": "datetime"}),
+    }
+    connections = {}
 
     def ask(dialect, tables, sql):
-        if dialect == "duckdb":
-            with duckdb.connect() as connection:
-                for name, frame in tables.items():
-                    connection.register(name, frame)
-                return connection.sql(sql).df()
-        url = os.environ.get("CRISPFLOW_TEST_POSTGRES") if dialect == "postgres" else "sqlite://"
-        if not url:
-            pytest.skip("CRISPFLOW_TEST_POSTGRES is not set")
-        with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect() as connection:  # never committed
-            if dialect == "postgres":
-                schema = f"test_{uuid.uuid4().hex}"
-                connection.exec_driver_sql(f"CREATE SCHEMA {schema}; SET search_path = {schema}; SET jit = off")
-            for name, frame in tables.items():
-                frame.to_sql(name, connection, index=False)
-            cursor = connection.connection.cursor()
-            cursor.execute(sql)
-            return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+        if dialect not in servers:
+            return (in_sqlite if dialect == "sqlite" else in_duckdb)(tables, sql)
+        (quote, settings, types), variable = servers[dialect], f"CRISPFLOW_TEST_{dialect.upper()}"
+        if not os.environ.get(variable):
+            pytest.skip(f"no {dialect} server: set {variable} to its URL")
+        if dialect not in connections:
+            engine = sqlalchemy.create_engine(os.environ[variable], poolclass=sqlalchemy.NullPool)
+            connections[dialect] = engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+            connections[dialect].exec_driver_sql(settings)
+        return in_server(connections[dialect].connection, quote, tables, sql, SQL_TYPES | types)
 
-    return ask
+    yield ask
+    for connection in connections.values():
+        connection.close()

@@ -5,7 +5,8 @@ from datetime import timedelta, timezone
 import pandas as pd
 import pytest
 
-from crispflow.tables.building import Builder
+from crispflow.tables.building import Builder, build_table
+from crispflow.tasks.data_understanding.examine import check_table
 
 BRIEF = """
 data.time = "day"
@@ -88,3 +89,10 @@ def test_as_of_is_put_on_the_clock_of_the_events(build, brief):
         assert set(Builder(contract, brief(text), {"orders": orders}, as_of).active_keys().as_of) == {
             pd.Timestamp("2024-06-01")
         }
+
+
+def test_the_question_reaches_the_run(brief):
+    rows = pd.concat([rows_in("Asia/Tokyo", None)] * 5, ignore_index=True).assign(x=range(120), y=[0, 1, 1] * 40)
+    settings = brief("data.target = 'y'" + BRIEF)
+    table = build_table(settings, rows, {"orders": events_in("Asia/Tokyo", "UTC")})
+    assert "time_zone" in [question.code for question in check_table(table, settings).questions]
