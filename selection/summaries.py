@@ -12,12 +12,12 @@ from ..schemas.errors import BadInput
 from .dataset import Dataset
 
 SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 4_000_000
-BY_CHANCE = 0.95  # the quantile of the shuffled copies' gains that a summary must beat
 FEWEST_SUMMARIES, MOST_SUMMARIES = 3, 30
 MOST_CLASSES = 6  # rarer ones are pooled
 CLEARLY = 2  # times the best shuffled copy's gain
-# Each split sees few inputs, at random cuts, so that a useful summary is not hidden by a similar one.
-BOOSTING = {"learning_rate": 0.06, "num_leaves": 6, "feature_fraction_bynode": 0.08, "extra_trees": True, "max_bin": 15}
+# Each split sees a third of the inputs, at random cuts. With all, one summary would hide a similar one that also helps;
+# with fewer, any that merely echoes a better one would earn a gain.
+BOOSTING = {"learning_rate": 0.06, "num_leaves": 6, "feature_fraction_bynode": 0.3, "extra_trees": True, "max_bin": 15}
 ROUNDS = 100
 
 
@@ -26,7 +26,7 @@ def affordable_sample(rows: Dataset, width: int, seed: int) -> Dataset:
 
 
 def useful_summaries(rows: Dataset, summaries: Mapping[str, Summary], others: Sequence[str], seed: int) -> list[str]:
-    """Those that help small boosted trees, beside the other inputs, more than shuffled copies do."""
+    """Those that help small boosted trees, beside the other inputs, more than any shuffled copy does."""
     if len(summaries) <= FEWEST_SUMMARIES:
         return list(summaries)
     try:
@@ -48,12 +48,12 @@ def useful_summaries(rows: Dataset, summaries: Mapping[str, Summary], others: Se
     for aim in _aims(rows):
         booster = lightgbm.train(options, lightgbm.Dataset(X, aim, weight=rows.weight), ROUNDS)
         gains += booster.feature_importance("gain")
-    gain, by_chance = dict(zip(summaries, gains, strict=False)), gains[-len(copies) :]
-    beat_chance = np.count_nonzero(gains[: len(summaries)] > np.quantile(by_chance, BY_CHANCE))
+    gain, by_chance = dict(zip(summaries, gains, strict=False)), gains[-len(copies) :].max()
+    beat_chance = np.count_nonzero(gains[: len(summaries)] > by_chance)
     count = np.clip(beat_chance, FEWEST_SUMMARIES, MOST_SUMMARIES)
     strongest = sorted(summaries, key=lambda name: -gain[name])[:count]
     # How often and how lately carry best to a later period, so a table that tells anything keeps those.
-    telling = {summaries[name].table for name in strongest if gain[name] > CLEARLY * by_chance.max()}
+    telling = {summaries[name].table for name in strongest if gain[name] > CLEARLY * by_chance}
     return [
         name
         for name, summary in summaries.items()

@@ -53,6 +53,7 @@ def test_it_is_a_go_on_a_few_summaries_that_are_never_doubted(model):
     summaries = [column.name for column in model.contract.columns if column.is_summary]
     assert (model.result.decision, model.result.questions) == ("go", ())
     assert "days since the last of the orders" in model.inputs
+    assert len(set(summaries) & set(model.inputs)) < 0.6 * len(summaries)
     offered = set(summaries) & set(model.contract.named("input"))
     assert len(offered & set(model.inputs)) < 0.85 * len(offered) < 0.85 * len(summaries)
     assert not [finding for finding in model.result.findings if finding.column in summaries]

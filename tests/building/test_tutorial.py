@@ -12,7 +12,7 @@ from crispflow.flows.phase import unrecorded
 PAGE = Path(__file__).parents[2] / "docs" / "tutorial-events.md"
 
 
-def test_two_raw_files_become_a_scheduled_list_of_fifty(server, cli, tmp_path):
+def test_two_raw_files_become_a_scheduled_list_of_fifty(bare_cli, tmp_path):
     for name in ("customers.csv", "lines.csv.gz"):
         shutil.copy(examples()["retail"].with_name(name), tmp_path)
     runs = []
@@ -20,8 +20,7 @@ def test_two_raw_files_become_a_scheduled_list_of_fifty(server, cli, tmp_path):
         if language == "toml":
             (tmp_path / "calls.toml").write_text(block)
         else:
-            with unrecorded():
-                runs.append(cli(*shlex.split(block)[1:]))
+            runs.append(bare_cli(*shlex.split(block)[1:]))
     assert [ran.status for ran in runs] == [0, 0, 0, 0, 3]
     assert "lines: events dated by invoiced_at, joined on customer_id" in runs[0].out
     assert "lines in the last 30 days" in pd.read_csv("built.csv")
