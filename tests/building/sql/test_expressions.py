@@ -18,28 +18,8 @@ from crispflow.tables import read_table
 from crispflow.tables.building import check_expression
 
 DIALECTS = ["duckdb", "sqlite", "postgres"]
-NUMBERS = [
-    -8,
-    -2.5,
-    -1,
-    0,
-    0.1,
-    0.3,
-    0.49999999999999994,
-    1,
-    2,
-    2.5,
-    3,
-    12,
-    31,
-    800,
-    1000,
-    2024,
-    3e9,
-    1e20,
-    np.inf,
-    None,
-]
+NUMBERS = [-8, -2.5, -1, 0, 0.1, 0.3, 0.49999999999999994, 1, 2, 2.5, 3, 12, 31, 800, 1000, 2024, 3e9, 1e20]
+NUMBERS += [np.inf, None]
 TEXTS = ["V57", "12", "École", "ÉCOLE", "Straße 9", " a  b ", "\ta%_*[\\", "O'Brien", "Москва", "ab", "Zz", "", None]
 DATES = ["2024-01-31", "2024-02-29 23:59:59", "2023-03-31 09:30", "1969-12-31 18:00", "9999-12-31", "2024-12-30", None]
 CELLS = {
@@ -53,28 +33,30 @@ CELLS = {
 }
 # N stands for any number, T for text, D for a date and B for yes or no.
 FORMS = {
-    "N": """N + N; N - N; N * N; N / N; N // N; N % N; N % 0.1; N % -2.5; N ^ N; N ^ 0.5; N ^ 2; -N; abs(N); sign(N); exp(N);
-        1 / (1 + exp(-N)); exp(N) * exp(N); sqrt(N); ln(N); log(N); floor(log10(N)); log2(N); log(N, N); atan2(1, 2) * N;
-        sin(N % 7); cos(N % 7); tan(N % 1); floor(N); ceil(N); trunc(N); round(N); round(N / 8, 2); round(N, -1);
-        cast(N as int); try_cast(N as smallint); cast(N as bigint); cast(B as int); cast(N as int) * 1000000;
-        cast(length(T) as double); greatest(N, N, 1); least(N, N); coalesce(N, N, 0.5); coalesce(exp(N), -1); nullif(N, N);
-        coalesce(cast(N as int), -1); if(B, N, N); case when B then N when B then 2 end; B + N; length(T); length(T) / 2;
-        length(T) * 0.1; length(T) % 3; strpos(T, T); position('c' in T); D - D; extract(day from D - D); epoch(D);
-        year(D); month(D); day(D); dayofmonth(D); dayofweek(D); dayofyear(D); hour(D); minute(D); extract(month from D);
+    "N": """N + N; N - N; N * N; N / N; N // N; N % N; N % 0.1; N % -2.5; N ^ N; N ^ 0.5; N ^ 2; -N; abs(N);
+        sign(N); exp(N); 1 / (1 + exp(-N)); exp(N) * exp(N); sqrt(N); ln(N); log(N); floor(log10(N)); log2(N);
+        log(N, N); atan2(1, 2) * N; sin(N % 7); cos(N % 7); tan(N % 1); floor(N); ceil(N); trunc(N); round(N);
+        round(N / 8, 2); round(N, -1); cast(N as int); try_cast(N as smallint); cast(N as bigint); cast(B as int);
+        cast(N as int) * 1000000; cast(length(T) as double); greatest(N, N, 1); least(N, N); coalesce(N, N, 0.5);
+        coalesce(exp(N), -1); nullif(N, N); coalesce(cast(N as int), -1); if(B, N, N);
+        case when B then N when B then 2 end; B + N; length(T); length(T) / 2; length(T) * 0.1; length(T) % 3;
+        strpos(T, T); position('c' in T); D - D; extract(day from D - D); epoch(D); year(D); month(D); day(D);
+        dayofmonth(D); dayofweek(D); dayofyear(D); hour(D); minute(D); extract(month from D);
         date_diff('day', D, D); date_diff('hour', D, D); date_diff('minute', D, D); date_diff('second', D, D);
         date_diff('month', D, D); date_diff('year', D, D)""",
-    "B": """N = N; N <> N; N < N; N <= N; N > 0.3; N >= N; T = T; T < T; D > D; D >= '2024-01-31'; B = B; B = 1; B and B;
-        B or B; not B; not N; N is null; T is not null; B is true; B is not false; N is distinct from N; D is not distinct from D;
-        N in (1, 2.5, N); T not in ('ab', 'École'); N between N and 12; T between 'V' and 'b'; T like 'É%'; T not like '_b';
-        T like '%*[\\'; T ilike 'é%'; T not ilike '%STRASSE%'; contains(T, T); starts_with(T, 'É'); isfinite(exp(N));
-        cast(N as boolean); length(T) * 0.1 = 0.3; N ^ 0.5 > 1; coalesce(B, false)""",
-    "T": """lower(T); upper(T); trim(T || ' '); ltrim(T, 'ÉV'); rtrim(T, '7b'); trim(T, 'a'); T || T; concat(T, '-', x);
-        'n' || length(T); cast(y as text); replace(T, T, 'x'); left(T, 2); left(T, N % 9); right(T, 3); right(T, N % 9);
-        substr(T, -2); substr(T, 2, 3); substr(T, N % 9); substr(T, N % 9, N % 9); coalesce(T, 'none'); greatest(T, T);
-        case T when 'ab' then 'one' when T then 'same' else T end""",
-    "D": """D + 30; D - interval 1 month; D + interval 1 year; D + interval 2 week; D - interval 5 hour; cast(D as date);
-        date(D); cast(D as timestamp); make_date(N, N, N); make_date(2024, 2, N); make_date(N, 1, 1); greatest(D, D);
-        coalesce(make_date(2023, N, 31), D); coalesce(D, date '2020-02-29')""",
+    "B": """N = N; N <> N; N < N; N <= N; N > 0.3; N >= N; T = T; T < T; D > D; D >= '2024-01-31'; B = B; B = 1;
+        B and B; B or B; not B; not N; N is null; T is not null; B is true; B is not false; N is distinct from N;
+        D is not distinct from D; N in (1, 2.5, N); T not in ('ab', 'École'); N between N and 12;
+        T between 'V' and 'b'; T like 'É%'; T not like '_b'; T like '%*[\\'; T ilike 'é%'; T not ilike '%STRASSE%';
+        contains(T, T); starts_with(T, 'É'); isfinite(exp(N)); cast(N as boolean); length(T) * 0.1 = 0.3;
+        N ^ 0.5 > 1; coalesce(B, false)""",
+    "T": """lower(T); upper(T); trim(T || ' '); ltrim(T, 'ÉV'); rtrim(T, '7b'); trim(T, 'a'); T || T;
+        concat(T, '-', x); 'n' || length(T); cast(y as text); replace(T, T, 'x'); left(T, 2); left(T, N % 9);
+        right(T, 3); right(T, N % 9); substr(T, -2); substr(T, 2, 3); substr(T, N % 9); substr(T, N % 9, N % 9);
+        coalesce(T, 'none'); greatest(T, T); case T when 'ab' then 'one' when T then 'same' else T end""",
+    "D": """D + 30; D - interval 1 month; D + interval 1 year; D + interval 2 week; D - interval 5 hour;
+        cast(D as date); date(D); cast(D as timestamp); make_date(N, N, N); make_date(2024, 2, N);
+        make_date(N, 1, 1); greatest(D, D); coalesce(make_date(2023, N, 31), D); coalesce(D, date '2020-02-29')""",
 }
 FORMS = {kind: [form.strip() for form in forms.split(";")] for kind, forms in FORMS.items()}
 COLUMNS = {"N": "xy", "T": "st", "D": "de", "B": "bb"}
