@@ -202,6 +202,7 @@ class OutcomeSettings(Settings):
     active: Period | None = None
     where: Text | None = None
     until: str | None = None
+    means: Name | None = None
 
     @field_validator("measure")
     @classmethod

@@ -1,11 +1,13 @@
 """How a table was built. The contract holds these records, so a stored model builds new rows the same way."""
 
+import re
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from .record import Record
+from .spans import Span
 
 AS_OF = "as_of"  # the time of the rows that [outcome] makes
 
@@ -83,6 +85,22 @@ class Distance(Record):
         return (self.time, self.date) if self.ahead else (self.date, self.time)
 
 
+class Aim(NamedTuple):
+    """Who does what, by when."""
+
+    who: str  # such as "customer"
+    whos: str  # several of them
+    does: str  # such as "cancels"; of a number, a noun such as "total amount of orders"
+    within: str  # such as "90 days"
+    is_number: bool
+
+    def __str__(self) -> str:
+        """What follows "predicts"."""
+        if self.is_number:
+            return f"each {self.who}'s {self.does} over the next {self.within}"
+        return f"whether each {self.who} {self.does} in the next {self.within}"
+
+
 class Measured(Record):
     """The target that [outcome] works out from the events that follow a row's time."""
 
@@ -94,6 +112,24 @@ class Measured(Record):
     within: str
     every: str
     active: str | None = None
+    means: str | None = None  # the brief's words for it
+    who: str | None = None  # what one key is, where its name says so
+
+    @property
+    def aim(self) -> Aim:
+        who, within = self.who or "key", Span.parse(self.within).in_words.removeprefix("1 ")
+        whos = re.sub("(?<=[^aeiou])y$", "ie", who) + ("es" if who.endswith(("s", "x", "ch", "sh")) else "s")
+        return Aim(who, whos, self.means or self._in_words, within, self.measure in ("count", "sum"))
+
+    @property
+    def _in_words(self) -> str:
+        events = self.table
+        if self.where:
+            label = re.fullmatch(r"\s*\"?([\w ]+?)\"?\s*=\s*('[^']*')\s*", self.where.text)
+            events += f" with {label[1]} {label[2]}" if label else f" with {self.where.text}"
+        if self.amount:
+            return f"total {self.amount.text} of {events}"
+        return {"any": "has any", "none": "has no"}.get(self.measure, "number of") + f" {events}"
 
 
 Recipe = Annotated[Derived | Joined | Summary | Distance | Measured, Field(discriminator="kind")]

@@ -14,12 +14,6 @@ from . import Phase, section
 
 ROW_HEIGHT = 24
 LONGEST_EXPRESSION = 300
-MEASURES = {
-    "any": "whether {table} has an event",
-    "none": "whether {table} has no event",
-    "count": "the number of events in {table}",
-    "sum": "the sum of {amount} over the events in {table}",
-}
 
 
 @section(Phase.DATA_PREPARATION, 5)
@@ -77,10 +71,7 @@ def _rows(built: Building, outcome: Measured | None) -> Iterator[Text]:
 
 
 def outcome_in_words(outcome: Measured) -> str:
-    amount = short(outcome.amount.text) if outcome.amount else ""
-    measure = MEASURES[outcome.measure].format(table=short(outcome.table), amount=amount)
-    where = f" where {short(outcome.where.text, LONGEST_EXPRESSION)}" if outcome.where else ""
-    return f"{measure}{where} in the next {Span.parse(outcome.within).in_words}"
+    return short(str(outcome.aim), LONGEST_EXPRESSION)
 
 
 def _limits(links: dict[str, Link]) -> Iterator[Text]:

@@ -162,7 +162,7 @@ def _load_events(
     related, head = learn_table(name, settings, _frame_of(draft, name), dict(key), dated, rows_zone(draft))
     contract = related.contract
     time = find_column(settings.time or "", contract, related.link.label, f"tables.{name}.time")
-    recipe = check_outcome(outcome, contract.columns) if outcome and outcome.table == name else None
+    recipe = check_outcome(outcome, contract.columns, key) if outcome and outcome.table == name else None
     columns = [column for column in contract.columns if column.name not in related.link.key.values()]
     columns = [column for column in columns if not _is_late_outcome(draft, name, column)]
     draft.uses[name] = uses_of(columns, head, time)

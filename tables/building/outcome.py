@@ -1,6 +1,7 @@
 """Rows and their target, from events alone."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,26 +11,39 @@ from ...schemas.building import AS_OF, Measured
 from ...schemas.contract import Column
 from ...schemas.errors import BadInput
 from ...schemas.spans import Span
+from .. import name_key
 from .events import OUTCOME, Events
 from .expressions import check_expression
 from .feed import as_seconds
+from .summaries import CODE_NAME
 
 MOST_CELLS = 200_000_000
 
 
-def check_outcome(settings: OutcomeSettings, columns: Collection[Column]) -> Measured:
+def check_outcome(settings: OutcomeSettings, columns: Collection[Column], key: Mapping[str, str]) -> Measured:
     amount = settings.summed and check_expression(settings.summed, columns, "outcome.measure", "number")
     where = settings.where and check_expression(settings.where, columns, "outcome.where", "boolean")
     days = rough_days(settings.within)
     return Measured.model_validate(
         {
-            **settings.model_dump(include={"table", "within", "active"}),
+            **settings.model_dump(include={"table", "within", "active", "means"}),
+            "who": one_of(key),
             "measure": "sum" if amount else settings.measure,
             "amount": amount or None,
             "where": where or None,
             "every": settings.every or ("1mo" if days >= 28 else "1w" if days >= 7 else "1d"),
         }
     )
+
+
+def one_of(key: Mapping[str, str]) -> str | None:
+    """What a key stands for, such as "customer" for CustomerID. `key` has its names in both tables."""
+    parts = [_without_code_words(ours) or _without_code_words(theirs) for ours, theirs in key.items()]
+    return " and ".join(parts) + " pair" * (len(parts) == 2) if all(parts) and len(parts) < 3 else None
+
+
+def _without_code_words(name: str) -> str:
+    return name_key(CODE_NAME.sub("", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
 
 
 def as_of_dates(first: pd.Timestamp, last: pd.Timestamp, every: str) -> pd.Series:
