@@ -42,10 +42,10 @@ class Table:
         theirs, key = self._related(table, columns)
         selected, agreed = {"k": key}, []
         for at, name in enumerate(columns):
-            cell, is_number = theirs.cell(name), theirs.cell(name).kind == "number"
-            selected[f"v{at}"] = cell.number() if is_number else cell.date() if cell.kind == "date" else cell.text()
+            cell = theirs.cell(name)
+            selected[f"v{at}"] = cell.value()
             branches = [(f"MIN(v{at}) = MAX(v{at})", f"MIN(v{at})")]
-            if is_number and cell.column.missing_codes:
+            if cell.kind == "number" and cell.column.missing_codes:
                 selected[f"coded{at}"] = cell.number(keep_codes=True)
                 branches.append(("COUNT(*) = 1", f"MIN(coded{at})"))
             agreed.append(f"{case(branches)} AS v{at}")
@@ -115,7 +115,7 @@ class Table:
 
     def _key_part(self, cell: Cell) -> str:
         if cell.kind != "number":
-            return cell.date() if cell.kind == "date" else cell.text()
+            return cell.value()
         number = cell.number()  # a database writes a long one with an exponent sooner than the engine does
         is_whole = f"{number} = TRUNC({number}) AND ABS({number}) < 1e16"
         return case([(is_whole, f"CAST(CAST({number} AS BIGINT) AS TEXT)")], f"CAST({number} AS TEXT)")

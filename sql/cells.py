@@ -61,6 +61,9 @@ class Cell:
                 tests.append(f"{time} <> {dialect.timestamp(dialect.text(str(datetime.fromisoformat(word))))}")
         return self._rows.let(case([(" AND ".join(tests), time)]), "date")
 
+    def value(self) -> str:
+        return {"number": self.number, "date": self.date}.get(self.kind, self.text)()
+
     def boolean(self) -> str:
         return self.level(("FALSE", "TRUE"), "NULL", "NULL")
 
@@ -69,6 +72,9 @@ class Cell:
         text, dialect = self._trimmed(), self._dialect
         if self.kind in ("category", "boolean"):
             return self.level([dialect.text(level) for level in self.column.levels], "NULL", text)
+        if isinstance(dialect, FullDialect):  # 5001.0 in a column of numbers is read as 5001
+            is_whole = f"{dialect.is_float(self.raw)} AND {text} LIKE '%.0'"
+            text = self._rows.let(case([(is_whole, f"SUBSTR({text}, 1, LENGTH({text}) - 2)")], text), "text")
         if self.kind == "text" and (words := self.column.missing_words):
             spellings = [*words, *(f"{word}." for word in words if word[-1:].isalpha())]
             text = case([(dialect.among(dialect.lower(text), map(dialect.text, spellings)), "NULL")], text)
@@ -108,17 +114,10 @@ class Cell:
             spellings[answer].append(dialect.text(spelling))
         if len(spellings) <= MOST_LEVELS + 2:  # as any input of a model has, with its blank and its other levels
             return [(dialect.among(text, listed), answer) for answer, listed in spellings.items()]
-        # A row would take too long to try them in turn. Only a built table gets here, so each answer is text.
-        name = self._rows.query.new_name("crispflow_spellings")
-        pairs = (
-            f"({spelling}, {answer})"
-            for answer, listed in spellings.items()
-            for spelling in listed
-            if "\x01" not in answer
-        )
-        self._rows.query.steps[f"{name}(spelling, answer)"] = "VALUES " + ", ".join(pairs)
-        join = f" LEFT JOIN {name} ON {name}.spelling = {text}"
-        found, answer = (self._rows.let(f"{name}.{part}", part, join) for part in ("spelling", "answer"))
+        # A row would take too long to try them in turn.
+        pairs = [(dialect.value(spelling), answer) for spelling, answer in answers.items() if "\x01" not in answer]
+        listing, join = self._rows.listed("spellings", [text], ["answer"], pairs)
+        found, answer = (self._rows.let(f"{listing}.{part}", "spelling", join) for part in ("k0", "answer"))
         return [(f"{found} IS NOT NULL", answer)]
 
     def _trimmed(self) -> str:

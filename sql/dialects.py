@@ -14,6 +14,7 @@ from ..tables.building.engine import shared_engine
 from ..tables.building.syntax import Sign, Syntax
 
 UNPRINTABLE = "\x00-\x1f\x7f-\xa0\u200b\u2028-\u202e\u2066-\u2069\ufeff"
+NO_DATES = "This model reads a date, which can be exported for postgres, duckdb, mysql and sqlite only."
 ALIASES = {"mariadb": "mysql", "postgresql": "postgres", "mssql": "tsql", "sqlserver": "tsql", "sqlite3": "sqlite"}
 TERMS_IN_A_GROUP = 40  # SQLite refuses an expression that is over 1,000 deep
 LETTERS = "crispflow_letters"  # a step that lists each letter in both cases, for databases that know only A to Z
@@ -43,6 +44,13 @@ class Dialect(Syntax):
         parts = re.split(f"([{self.escaped}])", value)
         written = [self._character(part) if at % 2 else self._quoted(part) for at, part in enumerate(parts) if part]
         return self._joined(written) if len(written) > 1 else "".join(written) or "''"
+
+    def value(self, value: str | float) -> str:
+        """A constant that a typed cell can be compared with."""
+        return self.as_text(self.text(value)) if isinstance(value, str) else literal(value)
+
+    def listing(self, rows: Iterable[Sequence[str]]) -> str:
+        return "\n  UNION ALL ".join(f"SELECT {', '.join(row)}" for row in rows)
 
     def _quoted(self, value: str) -> str:
         return exp.Literal.string(value).sql(self._glot)
@@ -84,9 +92,11 @@ class Dialect(Syntax):
 
     def date_part(self, part: str, time: str) -> str:
         """`part` is PostgreSQL's name for it."""
-        raise BadInput(
-            "This model uses parts of dates, which can be exported for postgres, duckdb, mysql, sqlite only."
-        )
+        raise BadInput(NO_DATES)
+
+    def whole_seconds(self, time: str) -> str:
+        """Since 1970."""
+        raise BadInput(NO_DATES)
 
 
 class SqlServer(Dialect):
@@ -127,9 +137,14 @@ class MySql(Dialect):
     def date_part(self, part: str, time: str) -> str:
         return f"(WEEKDAY({time}) + 1)" if part == "ISODOW" else f"EXTRACT({part} FROM {time})"
 
+    def whole_seconds(self, time: str) -> str:
+        return f"FLOOR(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {time}) / 1e6)"
+
 
 class FullDialect(Dialect):
     """A database that can also build columns, and that has times with a zone."""
+
+    TYPE_OF = "TYPEOF"
 
     def step(self, select: str) -> str:
         return f"MATERIALIZED {super().step(select)}"
@@ -137,14 +152,26 @@ class FullDialect(Dialect):
     def trim(self, text: str, characters: str) -> str:
         return f"TRIM({text}, {self.text(characters)})"
 
+    def value(self, value: str | float) -> str:
+        return self.text(value) if isinstance(value, str) else self.cast(literal(value), "double")
+
+    def listing(self, rows: Iterable[Sequence[str]]) -> str:
+        return "VALUES " + ",\n    ".join(f"({', '.join(row)})" for row in rows)
+
     def upper(self, text: str) -> str:
         return f"UPPER({text})"
+
+    def whole_seconds(self, time: str) -> str:
+        return self.floor(self.seconds(time))
+
+    def is_float(self, cell: str) -> str:
+        return self.has_type(cell, "double", "float", "real")
 
     def timestamp(self, sql: str) -> str:
         return f"CAST({sql} AS TIMESTAMP)"
 
     def has_type(self, cell: str, *names: str) -> str:
-        return f"LOWER(CAST(PG_TYPEOF({cell}) AS TEXT)) IN ({', '.join(map(self.text, names))})"
+        return f"LOWER(CAST({self.TYPE_OF}({cell}) AS TEXT)) IN ({', '.join(map(self.text, names))})"
 
     def date_part(self, part: str, time: str) -> str:
         return f"CAST(EXTRACT({part} FROM {time}) AS INTEGER)"
@@ -154,9 +181,6 @@ class DuckDb(FullDialect):
     def as_number(self, cell: str, shortest: bool) -> str:
         plain, shown = f"TRY_CAST({cell} AS DOUBLE)", f"TRY_CAST(CAST({cell} AS TEXT) AS DOUBLE)"
         return case([(self.has_type(cell, "float"), shown)] * shortest, plain)
-
-    def has_type(self, cell: str, *names: str) -> str:
-        return super().has_type(cell, *names).replace("PG_TYPEOF", "TYPEOF")
 
     def among(self, sql: str, values: Iterable[str]) -> str:
         """DuckDB makes a join of each long IN, and would plan for minutes over hundreds of them."""
@@ -168,6 +192,8 @@ class DuckDb(FullDialect):
 
 
 class Postgres(FullDialect):
+    TYPE_OF = "PG_TYPEOF"
+
     def as_number(self, cell: str, shortest: bool) -> str:
         """Its driver gives `score` the shortest digits in any case."""
         shown = f"CAST(CAST({cell} AS TEXT) AS DOUBLE PRECISION)"

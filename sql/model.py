@@ -12,10 +12,10 @@ from ..learners.preparation import Preparation
 from ..schemas.contract import Contract, Target
 from .building import Table
 from .dialects import Postgres, case, dialect_named, literal, shown, total
+from .features import feature_sql
 from .query import Query, Rows
 from .terms import Terms
 
-DATE_PARTS = {"month": ("MONTH", 1), "weekday": ("ISODOW", 1), "hour": ("HOUR", 0)}  # SQL's name, and its first value
 LONGEST_COMPILED = 20_000  # characters of a model that PostgreSQL may be left to compile
 WHY_SEEMINGLY_FEW = "The test of `one` keeps every row. It stops PostgreSQL from spending minutes compiling the model."
 
@@ -36,6 +36,9 @@ def model_query(predictor: Predictor, contract: Contract, target: Target, table_
         ]
         outputs = [[rows.let(total(parts), "blend") for parts in zip(*shares, strict=True)]]
     scores = _calibrated(rows, outputs[0], predictor.calibration)
+    if preparation.shifts:
+        shift = feature_sql(table, preparation.features[-1])
+        scores = [f"({score} {'*' if preparation.multiplies else '+'} {shift})" for score in scores]
 
     result = {title: table.cell(name).raw for name, title in carried.items()}
     result["prediction"] = _decision(table, preparation, predictor.rule, target, scores)
@@ -56,32 +59,14 @@ def model_query(predictor: Predictor, contract: Contract, target: Target, table_
 
 def _features(table: Table, preparation: Preparation) -> list[str]:
     """The columns of the matrix that the model reads."""
-    features, direct = [_feature(table, feature) for feature in preparation.features], preparation.direct
+    features, direct = [feature_sql(table, feature) for feature in preparation.features], preparation.direct
     if not len(preparation.offsets):
-        return features
+        return features[:direct]
     components = (
         total([literal(offset), *(f"{literal(weight)} * {features[direct + at]}" for at, weight in enumerate(weights))])
         for offset, weights in zip(preparation.offsets, preparation.weights.T, strict=True)
     )
     return [*features[:direct], *(table.rows.let(component, "component") for component in components)]
-
-
-def _feature(table: Table, feature: Feature) -> str:
-    cell, levels, fill = table.cell(feature["column"]), feature["levels"], feature["fill"]
-    if "codes" in feature:
-        number = cell.number(keep_codes=True)
-        tests = ((f"{number} = {literal(code)}", str(place)) for place, code in enumerate(feature["codes"]))
-        return table.rows.let(case(tests, str(len(feature["codes"]))), "feature")
-    if feature["part"] is not None:
-        name, first = DATE_PARTS[feature["part"]]
-        value = f"{table.rows.dialect.date_part(name, cell.date())} - {first}"
-    elif levels is None:
-        value = cell.number()
-    else:
-        places = {level: at for at, level in enumerate(levels)}
-        codes = [str(places.get(level, len(levels))) for level in cell.column.levels]
-        return cell.level(codes, "NULL" if fill is None else str(int(fill)), str(len(levels)))
-    return table.rows.let(value if fill is None else f"COALESCE({value}, {literal(fill)})", "feature")
 
 
 def _linked(rows: Rows, formula: Formula, sums: Sequence[str]) -> list[str]:
@@ -122,7 +107,7 @@ def _calibrated(rows: Rows, outputs: list[str], calibration: list[float]) -> lis
 
 def _decision(table: Table, preparation: Preparation, rule: Rule, target: Target, scores: list[str]) -> str:
     def at_least_zero(feature: Feature) -> str:
-        value = _feature(table, feature)
+        value = feature_sql(table, feature)
         return case([(f"{value} > 0", value)], "0")
 
     if not target.labels:

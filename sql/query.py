@@ -1,7 +1,7 @@
 """A query as a chain of steps. Values are named as they are made, and each lands in the first step that can have it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -68,6 +68,15 @@ class Rows:
             name = self._names[sql] = self.query.new_name(stem)
             self._values[name] = _Value(sql, join, 1 + self._last_step(sql + join))
         return f"\x01{self._names[sql]}\x02"
+
+    def listed(
+        self, stem: str, keys: Sequence[str], values: Sequence[str], rows: Iterable[Sequence[str]]
+    ) -> tuple[str, str]:
+        """A table of constants, and the join that finds a row's keys in it. Its rows have the keys, then the values."""
+        name, theirs = self.query.new_name(f"crispflow_{stem}"), [f"k{at}" for at in range(len(keys))]
+        self.query.steps[f"{name}({', '.join([*theirs, *values])})"] = self.dialect.listing(rows)
+        tests = " AND ".join(f"{name}.{their} = {key}" for their, key in zip(theirs, keys, strict=True))
+        return name, f" LEFT JOIN {name} ON {tests or '1 = 1'}"
 
     def select(self, columns: Mapping[str, str], where: str = "", seemingly_few: bool = False) -> str:
         """A SELECT of these columns. The steps that it needs are added to the query.

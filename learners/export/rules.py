@@ -8,10 +8,11 @@ import numpy as np
 from ...schemas.card import PointsCard
 from ...schemas.contract import Contract, Target
 from ..calibration import FLOOR
-from ..features import OTHER, Feature, feature_name, level_names, value_name
+from ..features import OTHER, Feature, feature_name, is_of_time, level_names, value_name
 from ..formula import Curve, Formula, Test
 from ..points.card import card_of
 from ..predictor import Predictor, Rule
+from ..time.years import YEAR_SECONDS, date_of
 from .wording import condition, merged, number, outcome
 
 LINKS = {
@@ -54,6 +55,9 @@ def _preparation(predictor: Predictor, contract: Contract) -> Iterator[str]:
         if "codes" in feature:
             yield f"{name}: {' or '.join(feature['levels'] or ())} where the cell holds that code, else none."
             continue
+        if is_of_time(feature):
+            yield from _of_time(feature)
+            continue
         if codes := columns[feature["column"]].missing_codes:
             notes.append(f"{' or '.join(map(number, codes))} means blank")
         if feature["levels"] is not None and not feature["part"]:
@@ -62,12 +66,40 @@ def _preparation(predictor: Predictor, contract: Contract) -> Iterator[str]:
             notes.append(f"a blank counts as {value_name(feature, feature['fill'])}")
         if notes:
             yield f"{name}: {'; '.join(notes)}."
-    feeding = [feature_name(feature) for feature in preparation.features[preparation.direct :]]
+    feeding = [feature_name(feature) for feature in preparation.features[preparation.feeding]]
     for index, component in enumerate(preparation.outputs[preparation.direct :]):
         terms = (
             f"{number(weight)} * {name}" for weight, name in zip(preparation.weights[:, index], feeding, strict=True)
         )
         yield f"{feature_name(component)} = {' + '.join([number(preparation.offsets[index]), *terms])}"
+
+
+def _of_time(feature: Feature) -> Iterator[str]:
+    name, column, blank = feature_name(feature), feature["column"], number(feature["fill"] or 0)
+    if "past" in feature:
+        past, dates = feature["past"], [date_of(edge + 1 / YEAR_SECONDS) for edge in feature["past"]["edges"]]
+        yield f"{name}: the figure from the latest date that {column} has reached, or {blank} where there is none."
+        yield (
+            f"  A date from {date_of(past['end'] + 1 / YEAR_SECONDS)} on is first taken back by "
+            f"{past['year'] * YEAR_SECONDS / 86_400:.6g} days, as often as needed. A blank date has the last figure."
+        )
+        keys = [
+            " and ".join(each if isinstance(each, str) else number(each) for each in key) for key in past["members"]
+        ]
+        for key, figures in (
+            zip([*keys, OTHER], past["usual"], strict=True) if past["keys"] else [("all", past["usual"][0])]
+        ):
+            known = zip(["the start", *dates], figures, strict=True)
+            yield f"  {key}: {', '.join(f'{figure:.6g} from {date}' for date, figure in known if not np.isnan(figure))}"
+    elif "curve" in feature and feature["part"] == "trend":
+        points = ", ".join(f"{height:.6g} on {date_of(knot)}" for knot, height in zip(*feature["curve"], strict=True))
+        yield f"{name}: {points}, with straight lines between them and no change beyond; a blank counts as {blank}."
+    elif "curve" in feature:
+        first, last = map(date_of, feature["curve"][0])
+        yield (
+            f"{name}: in years, so that 2024.5 is the middle of 2024. A date before {first} counts as that day, and "
+            f"one after {last}, or a blank, as that one."
+        )
 
 
 def _if(path: Sequence[Test], features: list[Feature]) -> str:
@@ -135,7 +167,10 @@ def _calibration(predictor: Predictor, target: Target) -> Iterator[str]:
 
 
 def _decision(predictor: Predictor, target: Target) -> Iterator[str]:
-    rule = predictor.rule
+    rule, preparation = predictor.rule, predictor.preparation
+    if preparation.shifts:
+        name = feature_name(preparation.features[-1])
+        yield f"Multiply that by {name}." if preparation.multiplies else f"Add {name} to that."
     if exposure := predictor.preparation.exposure:
         name, blank = exposure["column"], value_name(exposure, exposure["fill"] or 0)
         yield f"That is for one unit of {name}: multiply it by {name}, in which a blank counts as {blank}."

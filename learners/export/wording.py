@@ -11,6 +11,7 @@ from ..calibration import calibrated
 from ..features import Feature, feature_name, level_names
 from ..formula import Node, Test
 from ..predictor import Predictor
+from ..time.years import date_of
 
 
 def number(value: float) -> str:
@@ -31,7 +32,8 @@ def condition(test: Test, feature: Feature, most_levels: int | None = None) -> s
         names += ["blank"] * blank
         return f"{name} is {', '.join(names[:-1])}{' or ' * (len(names) > 1)}{names[-1]}"
     above, below = (">", "<=") if test.includes_high else (">=", "<")
-    bounds = [f"{sign} {number(cut)}" for sign, cut in ((above, test.low), (below, test.high)) if np.isfinite(cut)]
+    written = date_of if feature["part"] == "year" and most_levels is not None else number
+    bounds = [f"{sign} {written(cut)}" for sign, cut in ((above, test.low), (below, test.high)) if np.isfinite(cut)]
     return f"{name} {' and '.join(bounds) or 'is known'}" + " or is blank" * blank
 
 

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,24 +30,40 @@ from .sources import Sources, stand_ins
 class Builder:
     """Reads raw rows, and builds the wanted columns. Each related table is read once, when it is first needed.
 
-    `tables` stand in for the brief's related tables. `as_of` stands in for the rows' time.
+    `tables` stand in for the brief's related tables. `as_of` stands in for the rows' time, and `today` does so only
+    for rows that come without one.
     """
 
     def __init__(
-        self, contract: Contract, brief: Brief, tables: Sources | None = None, as_of: date | str | None = None
+        self,
+        contract: Contract,
+        brief: Brief,
+        tables: Sources | None = None,
+        as_of: date | str | None = None,
+        today: date | None = None,
     ) -> None:
         self._contract, self._columns, self._raw = contract, contract.by_name(), as_read(contract)
-        self._builds_nothing = len(self._raw.columns) == len(self._columns) and not contract.building
         self._trained = brief.data
         self._keys_table = next(iter(brief.keys_table), None)
-        self._sources = stand_ins(brief.keys_table | brief.tables, tables)
-        self._time = contract.building.time if contract.building else None
+        self.sources = stand_ins(brief.keys_table | brief.tables, tables)
+        dates = (name for name in contract.named("time") if self._columns[name].type == "date")
+        self._time = (contract.building and contract.building.time) or next(dates, None)
         self._outcome = next((column.built for column in contract.columns if isinstance(column.built, Measured)), None)
-        if as_of is not None and self._time is None:
-            raise BadInput("This model reads no events, so it cannot be scored as of a date. Leave out --as-of.")
-        self._as_of = None if as_of is None else _as_time(as_of, self._columns[self._time or AS_OF])
+        self._set_date(as_of, today)
         self._lookups: dict[str, Lookup] = {}
         self._events: dict[str, Events] = {}
+
+    def at(self, as_of: date | str | None, today: date | None = None) -> Self:
+        """For another date. It shares the related tables, whichever of the two reads them."""
+        other = copy(self)
+        other._set_date(as_of, today)
+        return other
+
+    @property
+    def outside_where(self) -> str | None:
+        """The key in `Batch.cautions` of the rows that data.where would not have kept."""
+        where = self._contract.building and self._contract.building.where
+        return f"outside data.where ({where.text})" if where else None
 
     def conform(self, frame: pd.DataFrame, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
         """As `tables.conform`, where the columns may be built. An optional one is built if the frame allows it."""
@@ -69,30 +86,42 @@ class Builder:
         """The rows that [outcome] makes for the as-of date."""
         if self._outcome is None:
             raise BadInput("Name the rows to score. Only a model with [outcome] can find its own.")
-        if self._as_of is None:
+        if self.as_of is None:
             raise BadInput("Name the rows to score, or give --as-of DATE to score every active key.")
         name, events = self._outcome.table, self._events_of(self._outcome.table)
-        history, dates = events.related.link.history, pd.Series([self._as_of])
+        history, dates = events.related.link.history, pd.Series([self.as_of])
         assert history
         rows, _ = active_rows(events, dates, self._outcome.active, history.delay)
         if len(rows):
             return rows
-        if self._as_of > events.feed.last:
+        if self.as_of > events.feed.last:
             raise RejectedBatch(stopped_arriving(events))
-        raise NoRows(f"No key is active as of {self._as_of:%Y-%m-%d}: {name} begin on {events.feed.first:%Y-%m-%d}.")
+        raise NoRows(f"No key is active as of {self.as_of:%Y-%m-%d}: {name} begin on {events.feed.first:%Y-%m-%d}.")
 
     def digest(self) -> str:
         """Changes when the content of a related table does. Empty if there is none."""
         digests = [self._table(name).related.digest for name in self._contract.related]
         return hashlib.sha256(" ".join(digests).encode()).hexdigest() if digests else ""
 
+    @property
+    def _builds_nothing(self) -> bool:
+        return len(self._raw.columns) == len(self._columns) and not self._contract.building and self.as_of is None
+
+    def _set_date(self, as_of: date | str | None, today: date | None) -> None:
+        if as_of is not None and self._time is None:
+            raise BadInput("This model's rows have no date, so it cannot be scored as of one. Leave out --as-of.")
+        written, self._overrides_time = today if as_of is None else as_of, as_of is not None
+        self.as_of = None if written is None or self._time is None else _on_clock(written, self._columns[self._time])
+
     def _to_read(self, needed: Sequence[str], optional: Sequence[str]) -> tuple[Contract, list[str], list[str]]:
         if self._builds_nothing:
             return self._contract, list(needed), list(optional)
-        stated = [self._time] if self._time and self._as_of is not None else []
+        stated = [self._time] if self._time and self.as_of is not None else []
         sure, maybe = (
             made_from(self._contract, names, stated) for names in (needed, [*optional, *self._filtered_on()])
         )
+        if stated and not self._overrides_time:
+            maybe = list(dict.fromkeys([*maybe, *made_from(self._contract, stated)]))
         # A batch may describe its own keys, as data.source did.
         described = [
             column.model_copy(update={"built": None})
@@ -111,17 +140,21 @@ class Builder:
         if self._builds_nothing:
             return batch
         frame = batch.frame
-        if self._as_of is not None and self._time:
-            frame = frame.assign(**{self._time: np.full(len(frame), self._as_of.to_datetime64())})
+        if self.as_of is not None and self._time and (self._overrides_time or not self._has_time(frame)):
+            frame = frame.assign(**{self._time: np.full(len(frame), self.as_of.to_datetime64())})
         joins.start_chunk(len(frame))
         built = build_columns(
             self._contract, replace(batch, frame=frame), [*needed, *optional, *self._filtered_on()], joins
         )
         cautions, where = batch.cautions | joins.cautions, self._contract.building and self._contract.building.where
         if where and set(where.reads) <= set(built.frame):
-            cautions[f"outside data.where ({where.text})"] = ~holds(where, built.frame)
+            cautions[self.outside_where or ""] = ~holds(where, built.frame)
         cautions = {words: marked for words, marked in cautions.items() if marked.any()}
         return replace(built, findings=(*batch.findings, *joins.findings()), cautions=cautions)
+
+    def _has_time(self, frame: pd.DataFrame) -> bool:
+        sources = made_from(self._contract, [self._time or AS_OF], list(frame))
+        return all(self._columns[name].built for name in sources)
 
     def _joins(self) -> BatchJoins:
         return BatchJoins(self._table, self._time or AS_OF)
@@ -148,10 +181,10 @@ class Builder:
 
     def _open(self, name: str) -> Related:
         wanted = related_columns(self._contract.columns, name)
-        return open_table(name, self._contract.related[name], self._sources[name], wanted)
+        return open_table(name, self._contract.related[name], self.sources[name], wanted)
 
 
-def _as_time(written: date | str, time: Column) -> pd.Timestamp:
+def _on_clock(written: date | str, time: Column) -> pd.Timestamp:
     """On the clock of the rows' time."""
     try:
         moment: Any = pd.Timestamp(datetime.fromisoformat(written) if isinstance(written, str) else written)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...schemas.findings import Code, Question
+from ...schemas.findings import Code, Question, answer
 from .. import counted, name_key
 from ..typing.zones import UTC, on_clock
 from .draft import Draft
@@ -66,8 +66,8 @@ def _ask(draft: Draft, table: str, time: str, rows_are_zoned: bool, rows: int) -
         'Give its IANA name, such as data.timezone = "Europe/London".'
     )
     zones = dict.fromkeys(zone for zone in (draft.brief.schedule.timezone, UTC) if zone)
-    answers = tuple(f'data.timezone = "{zone}"' for zone in zones)
+    choices = tuple(answer(f"They are in {zone}", f'data.timezone = "{zone}"') for zone in zones)
     if not draft.questions:
-        draft.questions.append(Question(code=Code.TIME_ZONE, column=time, message=message, answers=answers))
+        draft.questions.append(Question(code=Code.TIME_ZONE, column=time, message=message, choices=choices))
     note = f"{table} may be on another clock than {time}, and later events then count as history. Set data.timezone."
     draft.note(Code.TIME_ZONE, "warning", note, time)
