@@ -30,8 +30,6 @@ from ..tables import Batch
 from ..tables.batches import CHUNK_ROWS
 from ..tables.building import Builder
 from ..tables.building.sources import Sources
-from ..tables.typing.levels import LevelMatcher
-from ..tables.words import MISSING_IN_TEXT, NO, YES
 from .estimator import Estimator
 
 CHUNK_CELLS = 3_000_000
@@ -188,15 +186,9 @@ class StoredModel(Estimator):
         --------
         >>> connection.execute(model.to_sql("applications", "sqlite"))
         """
-        from ..learners.export.sql import Spellings, to_sql
-        from ..tables.building.export import over_raw_tables
+        from ..sql import model_query
 
-        predictor, spellings = self._exportable(), Spellings(YES, NO, MISSING_IN_TEXT, LevelMatcher)
-
-        def query(built: str) -> str:
-            return to_sql(predictor, self.contract, self.target, spellings, built, dialect)
-
-        return over_raw_tables(query, self.contract, self.inputs, table or self.result.name, dialect)
+        return model_query(self._exportable(), self.contract, self.target, table or self.result.name, dialect)
 
     def card(self) -> PointsCard:
         """The bins and points of a scorecard."""
