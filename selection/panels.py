@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..learners.time.panel import PERIODS, Grid
+from ..learners.time.panel import PERIODS, Periods
 from ..learners.time.years import DAY, as_years
 from .splits import Split
 from .timeline import Timeline, moved
@@ -16,7 +16,7 @@ MOST_KEYS = 3
 MOST_CELLS_A_ROW = 4
 
 
-def find_panel(split: Split, timeline: Timeline, candidates: Sequence[str]) -> Grid | None:
+def find_panel(split: Split, timeline: Timeline, candidates: Sequence[str]) -> Periods | None:
     """By the fewest columns that tell the rows of one date apart, or else by the key that rows are grouped by."""
     rows = split.development
     assert rows.time is not None
@@ -36,7 +36,9 @@ def find_panel(split: Split, timeline: Timeline, candidates: Sequence[str]) -> G
     edge = as_years(timeline.start // 86_400 * 86_400) - DAY * (length / DAY // 2)
     starts = timeline.steps_since(rows.time.min())
     ripe = [moved(start, split.horizon, -1) if split.horizon else start - 1 for start in starts]
-    return Grid(keys, edge, length, tuple(zip(map(as_years, starts), map(as_years, ripe), strict=True)), timeline.reach)
+    return Periods(
+        keys, edge, length, tuple(zip(map(as_years, starts), map(as_years, ripe), strict=True)), timeline.reach
+    )
 
 
 def _telling_apart(frame: pd.DataFrame, visits: np.ndarray) -> tuple[str, ...] | None:

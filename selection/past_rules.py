@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..learners.time.panel import Grid, Panel, places_of
+from ..learners.time.panel import Panel, Periods, places_of
 from ..learners.time.smoothing import mean_of_known
 from ..learners.time.years import as_years
 from .dataset import Dataset
@@ -17,7 +17,7 @@ Forecast = Callable[[Panel, np.ndarray, np.ndarray], np.ndarray]  # for each row
 @dataclass(frozen=True, repr=False, eq=False)
 class PastRule:
     name: str
-    grid: Grid
+    grid: Periods
     forecast: Forecast
 
     def outputs(self, known: Dataset, rows: Dataset) -> np.ndarray:
@@ -33,7 +33,7 @@ class PastRule:
         return np.where(members < 0, overall, found)[:, None]
 
 
-def past_rules(grid: Grid, years_seen: float) -> Iterator[PastRule]:
+def past_rules(grid: Periods, years_seen: float) -> Iterator[PastRule]:
     whose = f"each {' and '.join(grid.keys)}'s" if grid.keys else "the"
     if grid.keys:
         yield PastRule(f"{whose} mean", grid, _mean)

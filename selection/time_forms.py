@@ -6,10 +6,10 @@ import numpy as np
 
 from ..learners.features import Feature, encode, learn_feature, time_feature
 from ..learners.preparation import Preparation
-from ..learners.time.panel import Grid, Panel
+from ..learners.time.panel import Panel, Periods
 from ..learners.time.past import learn_past, past_of
-from ..learners.time.trend import learn_slope, trend_curve
 from ..learners.time.years import years_of
+from ..learners.trend import learn_slope, trend_curve
 from .dataset import Dataset
 
 HALF_LIVES = 3  # in the span of the training rows
@@ -25,7 +25,7 @@ class TimeForm:
     held: bool = False  # the time is an input, held at its last value
     recency: bool = False  # recent rows weigh more
     trend: bool = False
-    past: Grid | None = None
+    past: Periods | None = None
 
     @property
     def in_words(self) -> str:

@@ -15,7 +15,7 @@ TAIL_DEVIATIONS = 2.0
 SAMPLE_ROWS = BLOCK_ROWS = 50_000
 
 
-class Kind(IntEnum):
+class TermKind(IntEnum):
     """Terms of one kind share what is learned about their usual size."""
 
     TREND = 0
@@ -36,16 +36,16 @@ class Basis:
 
 def build_basis(X: np.ndarray, levels: Sequence[int], curves: bool, directions: Sequence[int]) -> Basis:
     knots: list[list[float]] = []
-    terms_by_input: list[list[tuple[Kind, np.ndarray]]] = []
+    terms_by_input: list[list[tuple[TermKind, np.ndarray]]] = []
     for column, count in zip(X.T, levels, strict=True):
         if count:
             seen = np.bincount(codes_with_blank(column, count), minlength=count + 1) > 0
-            input_knots, terms = [], [(Kind.LEVELS, np.eye(count + 1)[:, seen])]
+            input_knots, terms = [], [(TermKind.LEVELS, np.eye(count + 1)[:, seen])]
         else:
             input_knots, terms = _number_terms(column, curves)
         knots.append(input_knots)
         terms_by_input.append(terms)
-    terms_by_input.append([(Kind.INTERCEPT, np.ones((1, 1)))])
+    terms_by_input.append([(TermKind.INTERCEPT, np.ones((1, 1)))])
     blocks = [sparse.coo_array(np.hstack([shape for _, shape in terms])) for terms in terms_by_input]
     kinds, widths = zip(*((kind, shape.shape[1]) for terms in terms_by_input for kind, shape in terms), strict=True)
     shapes = sparse.csr_array(sparse.block_diag(blocks))
@@ -54,7 +54,7 @@ def build_basis(X: np.ndarray, levels: Sequence[int], curves: bool, directions: 
     return Basis(knots, shapes, np.repeat(np.arange(len(kinds)), widths), np.array(kinds), rising)
 
 
-def _number_terms(column: np.ndarray, curves: bool) -> tuple[list[float], list[tuple[Kind, np.ndarray]]]:
+def _number_terms(column: np.ndarray, curves: bool) -> tuple[list[float], list[tuple[TermKind, np.ndarray]]]:
     blank = np.isnan(column)
     known = column[~blank] if not blank.all() else np.zeros(1)
     values = np.sort(known[:: 1 + len(known) // SAMPLE_ROWS])
@@ -63,19 +63,19 @@ def _number_terms(column: np.ndarray, curves: bool) -> tuple[list[float], list[t
     if len(knots) == 1:
         knots = np.append(knots, knots[0] + max(1.0, abs(knots[0])))
     deviations = ((knots - values.mean()) / (known.std() or np.inf))[:, None]
-    shapes = [(Kind.TREND, deviations)]
+    shapes = [(TermKind.TREND, deviations)]
     if len(knots) > 2:
         # The trend levels off in a long tail, where few rows could correct it.
-        shapes = [(Kind.TREND, TAIL_DEVIATIONS * np.tanh(deviations / TAIL_DEVIATIONS))]
+        shapes = [(TermKind.TREND, TAIL_DEVIATIONS * np.tanh(deviations / TAIL_DEVIATIONS))]
         # Waves over the ranks, so that a curve bends where the rows are, however skewed the values.
         ranks = (np.searchsorted(values, knots, "left") + np.searchsorted(values, knots, "right")) / (2 * len(values))
         ranks = (ranks + np.linspace(0, 1, len(knots))) / 2  # the thin tails between the outer knots need room to bend
         speeds = np.arange(1, len(knots))  # a wave twice as fast is expected to be half as tall
-        shapes.append((Kind.CURVE, np.sqrt(2) * np.cos(np.pi * np.outer(ranks, speeds)) / speeds))
+        shapes.append((TermKind.CURVE, np.sqrt(2) * np.cos(np.pi * np.outer(ranks, speeds)) / speeds))
     middle = values[len(values) // 2]
     terms = [(kind, np.vstack([shape, [np.interp(middle, knots, wave) for wave in shape.T]])) for kind, shape in shapes]
     if blank.any():
-        terms.append((Kind.BLANK, np.eye(len(knots) + 1)[:, -1:]))
+        terms.append((TermKind.BLANK, np.eye(len(knots) + 1)[:, -1:]))
     return knots.tolist(), terms
 
 

@@ -12,9 +12,15 @@ from scipy.special import expit
 
 from ..formula import Link
 from ..learner import MANY_CLASSES
-from .basis import Basis, Kind
+from .basis import Basis, TermKind
 
-FIRST_PENALTY = {Kind.TREND: 10.0, Kind.CURVE: 30.0, Kind.LEVELS: 10.0, Kind.BLANK: 3.0, Kind.INTERCEPT: 1e-4}
+FIRST_PENALTY = {
+    TermKind.TREND: 10.0,
+    TermKind.CURVE: 30.0,
+    TermKind.LEVELS: 10.0,
+    TermKind.BLANK: 3.0,
+    TermKind.INTERCEPT: 1e-4,
+}
 PENALTY_RANGE = (0.03, 1e6)
 EVIDENCE_ROUNDS = 5
 MOST_STEPS = 25
@@ -47,7 +53,7 @@ class Solver:
         self.design = (cells[self.sample] @ basis.shapes).toarray()
         self.coefficients = np.zeros((self.outputs, len(basis.term)))
         self.sums = np.zeros((self.outputs, len(y)))
-        self.penalties = np.array([FIRST_PENALTY[Kind(kind)] for kind in basis.kind])
+        self.penalties = np.array([FIRST_PENALTY[TermKind(kind)] for kind in basis.kind])
         self.dispersion = 1.0
         self.curvatures: list[np.ndarray | None] = [None] * self.outputs
         self.factored = len(basis.term) <= MOST_FACTORED and len(basis.term) ** 2 * self.outputs < 5e7
@@ -63,7 +69,7 @@ class Solver:
             size = np.bincount(term, (self.coefficients**2).sum(axis=0))
             usual = (np.bincount(kind, size) + 1e-3) / (np.bincount(kind, freedom) + 1e-2)
             learned = (freedom + pooling) / (size + pooling * usual[kind])
-            self.penalties = np.where(kind == Kind.INTERCEPT, self.penalties, learned.clip(*PENALTY_RANGE))
+            self.penalties = np.where(kind == TermKind.INTERCEPT, self.penalties, learned.clip(*PENALTY_RANGE))
             if self.link in ("identity", "log"):
                 slopes, curvatures = self._derivatives(self.sums[0], self._target(0))
                 spare_rows = max(len(self.y) - freedom.sum(), len(self.y) / 10)

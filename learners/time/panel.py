@@ -15,7 +15,7 @@ SECOND = 1 / YEAR_SECONDS
 
 
 @dataclass(frozen=True)
-class Grid:
+class Periods:
     """The periods and steps of a table. Every fit shares them, so that a row's past does not depend on the fit."""
 
     keys: tuple[str, ...]  # none, where the table is a single series
@@ -40,7 +40,7 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Panel:
-    grid: Grid
+    grid: Periods
     members: list[list[float | str]]  # the values of the keys, for each row of `means`
     start: int  # the grid's number of the first period
     means: np.ndarray  # keys by periods; NaN where a key has no row
@@ -48,7 +48,7 @@ class Panel:
     latest: np.ndarray  # the last time in each period or an earlier one
 
     @classmethod
-    def of(cls, grid: Grid, keys: pd.DataFrame, years: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Self | None:
+    def of(cls, grid: Periods, keys: pd.DataFrame, years: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Self | None:
         """None where no row has both a time and a key."""
         kept = ~np.isnan(years) & keys.notna().to_numpy().all(axis=1)
         if not kept.any():

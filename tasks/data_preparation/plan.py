@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...learners.features import DatePart, part_codes
 from ...learners.preparation import Recipe
-from ...learners.time.panel import Grid
+from ...learners.time.panel import Periods
 from ...schemas.brief import Brief, Missing, PreparationSettings, Reducer
 from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
@@ -40,7 +40,7 @@ class Plan(TrainingPlan):
     deletion: Deletion | None
     required: tuple[str, ...]  # the inputs in which a blank is a gap; in a summary it only says that nothing happened
     timeline: Timeline | None = None
-    panel: Grid | None = None  # where the table follows the same keys from date to date
+    panel: Periods | None = None  # where the table follows the same keys from date to date
     open_form: TimeForm | None = None  # the plainest, while the folds have yet to choose one
 
     def training_rows(self, rows: Dataset) -> Dataset:

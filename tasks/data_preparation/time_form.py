@@ -9,7 +9,7 @@ from scipy.stats import f_oneway
 
 from ...learners.features import part_codes
 from ...learners.learner import Settings
-from ...learners.time.panel import Grid
+from ...learners.time.panel import Periods
 from ...learners.time.years import years_of
 from ...schemas.brief import Brief
 from ...schemas.contract import Contract
@@ -27,7 +27,7 @@ LEAST_ERRORS = 1.5  # standard errors, by which a form must gain
 FALSE_SEASONS = 0.01
 
 
-def panel_of(brief: Brief, contract: Contract, split: Split, timeline: Timeline | None) -> Grid | None:
+def panel_of(brief: Brief, contract: Contract, split: Split, timeline: Timeline | None) -> Periods | None:
     """Only a number has a level and a season of its own for each key."""
     if timeline is None or split.development.kind.has_classes:
         return None
@@ -51,7 +51,7 @@ def plainest_form(brief: Brief, contract: Contract, split: Split, timeline: Time
 
 
 def choose_form(
-    plain: TimeForm, panel: Grid | None, folds: Sequence[PreparedFold], source: Dataset, workers: int
+    plain: TimeForm, panel: Periods | None, folds: Sequence[PreparedFold], source: Dataset, workers: int
 ) -> TimeForm:
     """`source` has the cells of the folds' rows."""
     folds = folds[-PROBED_FOLDS:]
@@ -77,7 +77,7 @@ def choose_form(
     return max(clear, key=lambda form: clear[form], default=plain)
 
 
-def _forms(plain: TimeForm, panel: Grid | None, source: Dataset) -> Iterator[TimeForm]:
+def _forms(plain: TimeForm, panel: Periods | None, source: Dataset) -> Iterator[TimeForm]:
     yield from (replace(plain, held=True), replace(plain, held=True, recency=True))
     if not source.kind.has_classes:
         yield from (replace(plain, trend=True), replace(plain, trend=True, held=True, recency=True))

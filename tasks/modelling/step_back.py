@@ -22,7 +22,7 @@ Pass = tuple[Prepared, Leaderboard]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Change:
+class Remedy:
     plan: Plan
     cause: str
     sentence: str
@@ -30,7 +30,7 @@ class Change:
 
 def aim_step_back(
     leader: Trial | None, prepared: Prepared, settings: PreparationSettings, split: Split, objective: Objective
-) -> Change | None:
+) -> Remedy | None:
     """None when the leader is sound, or nothing is left to change. What the brief fixes is never changed."""
     plan = prepared.plan
     if leader is None:
@@ -48,23 +48,23 @@ def aim_step_back(
     helped = any(METRICS[name].helped_by_balance for name in missed - {GAP})
     if helped and settings.balance == "auto" and plan.balance == "none":
         why = "The first pass missed too many cases of a class."
-        return Change(replace(plan, balance="weights", balance_reason=why), cause, "The classes were weighted equally.")
+        return Remedy(replace(plan, balance="weights", balance_reason=why), cause, "The classes were weighted equally.")
     if leader.objections and settings.missing == "auto" and plan.deletion is not None:
         return _other_missing_plan(plan, split, objective.target, cause)
     return None
 
 
-def _narrower(plan: Plan, width: int, cause: str) -> Change | None:
+def _narrower(plan: Plan, width: int, cause: str) -> Remedy | None:
     if width <= 1:
         return None
     reduced = "forest" in plan.recipe.reduce
     limit = max(1, width // 2) if reduced or width <= LEAST_INPUTS else min(width - 1, plan.recipe.max_inputs or width)
     recipe = replace(plan.recipe, reduce=plan.recipe.reduce if reduced else ("forest",), max_inputs=limit)
     changed = replace(plan, recipe=recipe, reduce_reason="The first pass over-fitted with more inputs.")
-    return Change(changed, cause, "The inputs were reduced to those that matter most to a forest.")
+    return Remedy(changed, cause, "The inputs were reduced to those that matter most to a forest.")
 
 
-def _other_missing_plan(plan: Plan, split: Split, target: Target, cause: str) -> Change | None:
+def _other_missing_plan(plan: Plan, split: Split, target: Target, cause: str) -> Remedy | None:
     other = "impute" if plan.missing == "listwise" else "listwise"
     why = "The first pass found no eligible candidate the other way."
     if other == "listwise" and plan.deletion is not None and plan.deletion.biased:
@@ -73,10 +73,10 @@ def _other_missing_plan(plan: Plan, split: Split, target: Target, cause: str) ->
         plan, missing=other, missing_reason=missing_sentence(other, split.all_rows.complete(plan.columns), why)
     )
     sentence = f"Rows with gaps were {'kept in' if other == 'impute' else 'left out of'} training."
-    return Change(changed, cause, sentence) if leaves_enough(changed, split) else None
+    return Remedy(changed, cause, sentence) if leaves_enough(changed, split) else None
 
 
-def better_pass(first: Pass, second: Pass, change: Change, objective: Objective) -> Pass:
+def better_pass(first: Pass, second: Pass, change: Remedy, objective: Objective) -> Pass:
     """Each pass may give up only so much against the other's settings too: they were validated on the same rows."""
     first_pass = first[1].candidates
     first, second = (

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..additive.basis import cell_starts, summed_effects
-from ..families.linear import MOST_CURVES, Linear
-from .smoothing import damped
+from .additive.basis import cell_starts, summed_effects
+from .families.linear import MOST_CURVES, Linear
+from .time.smoothing import damped
 
 FITTED_ROWS = 20_000
 STRETCHES = 24
