@@ -24,6 +24,7 @@ from .monitor import monitor
 from .output import print_json, show_error
 from .segment import segment
 from .serve import serve
+from .status import status
 from .training import check, run
 from .versions import models, promote, rollback
 
@@ -50,6 +51,7 @@ COMMANDS = (
     monitor,
     segment,
     export,
+    status,
     models,
     compare,
     promote,
@@ -71,9 +73,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # So that temporary files are removed, as after Ctrl-C.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        status = app(words, exit_on_error=False, print_error=False) or 0
+        exit_status = app(words, exit_on_error=False, print_error=False) or 0
         sys.stdout.flush()
-        return status
+        return exit_status
     except KeyboardInterrupt:
         return _fail("Interrupted. Nothing stored earlier has changed.", INTERRUPTED, words)
     except BrokenPipeError:  # as in `crispflow export | head`
@@ -95,7 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, on_terminate)
 
 
-def _fail(message: str, status: int, words: list[str], findings: Sequence[object] = ()) -> int:
+def _fail(message: str, exit_status: int, words: list[str], findings: Sequence[object] = ()) -> int:
     with suppress(OSError):
         show_error(message, findings)
     try:
@@ -104,7 +106,7 @@ def _fail(message: str, status: int, words: list[str], findings: Sequence[object
         sys.stdout.flush()
     except OSError:
         _drop_output()
-    return status
+    return exit_status
 
 
 def _drop_output() -> None:

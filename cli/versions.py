@@ -24,6 +24,7 @@ def models(*, common: Common = Common()) -> None:
             *(figure(summary.get(key)) for key in ("decision", "chosen", "metric")),
             _cross_validated(summary),
             figure(summary.get("holdout")),
+            summary["retrain_by"] or "",
             "champion" * (summary["version"] == registry.champion),
             summary["note"] or "",
         ]
@@ -36,6 +37,7 @@ def models(*, common: Common = Common()) -> None:
         "metric",
         "cross-validated",
         "holdout",
+        "retrain by" * any(summary["retrain_by"] for summary in versions),
         "",
         "note" * bool(registry.notes),
     )
@@ -61,7 +63,7 @@ def _summary(project: "Project", version: int) -> dict[str, Any]:
     try:
         result = project.result(version)
     except BadInput as error:
-        return {"version": version, "decision": "damaged", "chosen": None, "error": str(error)}
+        return {"version": version, "decision": "damaged", "chosen": None, "retrain_by": None, "error": str(error)}
     chosen = next(candidate for candidate in result.candidates if candidate.model == result.chosen)
     figures = {"metric": result.metric, "validation": chosen.validation, "holdout": result.holdout[result.metric].value}
     return {
@@ -69,6 +71,7 @@ def _summary(project: "Project", version: int) -> dict[str, Any]:
         "decision": result.decision,
         "chosen": result.chosen,
         **figures,
+        "retrain_by": result.life and result.life.retrain_by.isoformat(),
         "report": str(project.report_of(version)),
     }
 
