@@ -31,6 +31,14 @@ KIND_NAME = re.compile(rf"(.* )?({KINDS})( ?(id|key|code|name|no|number))?|id ({
 POSITION_NAME = re.compile(r"row( ?(id|no|num|number|names?))?|index|unnamed 0")
 POSTCODE_NAME = re.compile(r"(.* )?(zip|zip ?code|post ?code|postal|postal ?code|pin ?code|plz)( 5)?")
 RANK_NAME = re.compile(r".*(\b(rank|ranking|percentile)\b.*|rank)")
+PHONE_NAME = re.compile(r".*(phone|\b(tel|mobile|cell|fax|msisdn)\b).*")
+
+# Columns that call for a fairness audit. Age is not among them: most tables have one, and many may use it.
+PROTECTED_NAME = re.compile(
+    r".*\b(sex|gender|(fe)?male|race|racial|ethnic\w*|hispanic|caste|religio\w+|faith|nationality|citizenship"
+    r"|(native|birth) country|country of (birth|origin)|national origin|marital\w*|married|disabled|disability"
+    r"|pregnant|sexual\w*|geschlecht|sexe|sexo|g[eé]nero|raza|etnia)\b.*"
+)
 
 # Time
 Unit = Literal["year", "half", "quarter", "month", "week", "day"]
@@ -46,7 +54,9 @@ PERIOD_NAME = re.compile(
     r".*(period|month|week|quarter|yy|\b(date|time ?stamp|epoch|snapshot|cohort|ym|wk|kw|qtr|yq|yw)\b).*"
 )
 EPOCH_NAME = re.compile(r".*\b(date|time ?stamp|epoch)\b.*")
-BIRTH_NAME = re.compile(r".*(birth|\b(dob|yob|born|geburt\w*|naissance|nacimiento)\b).*")
+BIRTH_NAME = re.compile(r".*(birth|\b(dob|yob|born|bday)\b|geb(urt|oorte)|naissance|nacim|nasci).*")
+DATE_NAME = re.compile(r".*\b(date|datum|fecha|dob|dt|timestamp)\b.*|.+ (on|at)")
+MOMENT_NAME = re.compile(r".*(time|created|updated|modified).*|(.* )?ts")
 # Of a year that describes a thing, as a car's does, and does not date the row.
 ATTRIBUTE_NAME = re.compile(r".*(buil|model|manufact|found|regist|remod|releas|graduat|expir|since|vehicle|\bcar\b).*")
 ROW_EVENTS = (

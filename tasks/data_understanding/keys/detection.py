@@ -92,7 +92,7 @@ def is_open_list(sizes: np.ndarray) -> bool:
     """
     fellows = max(float(sizes @ (sizes - 1) / sizes.sum()), SLIP_SHARE)  # the mean of Poisson's distribution
     alone_if_even = fellows * np.exp(-fellows) / -np.expm1(-fellows)
-    return chance_of_hits(np.count_nonzero(sizes == 1), len(sizes), max(alone_if_even, FEW)) < CHOICE_ERROR
+    return chance_of_hits(int((sizes == 1).sum()), len(sizes), max(alone_if_even, FEW)) < CHOICE_ERROR
 
 
 def is_fixed_by(table: TypedTable, name: str, key: str, rows: np.ndarray) -> bool:

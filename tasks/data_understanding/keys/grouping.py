@@ -92,7 +92,7 @@ def _best_key(table: TypedTable, keys: list[str], rows: Dataset, held: np.ndarra
     if held is None:
         # The holdout depends on the key. Rows that no key would hold out are development rows whichever wins.
         grouped = ((name, replace(rows, groups=_by_key(table, name, rows.groups).groups)) for name in keys)
-        held = np.any([grouped_holdout(table, each, name) for name, each in grouped], axis=0)
-    if (sample := draw_sample(rows.take(np.logical_not(held)), table.brief.modelling.seed)) is None:
+        held = np.asarray(np.any([grouped_holdout(table, each, name) for name, each in grouped], axis=0))
+    if (sample := draw_sample(rows.take(~held), table.brief.modelling.seed)) is None:
         return keys[0]
     return max(keys, key=lambda name: skill_of(table.facts[name].codes()[sample.rows], sample))

@@ -47,7 +47,7 @@ def find_weighted_sum(inputs: np.ndarray, y: np.ndarray) -> WeightedSum | None:
         for subset in _likely_subsets(searched, y):
             if (exact := _adds_up(verified[:, subset], y, step)) is not None:
                 # A refund is the order's total or else 0, and the total is no leak.
-                exact = exact and (telling.all() or bool(_adds_up(all_inputs[:, subset], all_totals, step)))
+                exact = exact and (bool(telling.all()) or bool(_adds_up(all_inputs[:, subset], all_totals, step)))
                 complete = ~np.isnan(verified[:, subset]).any(axis=1)
                 weights = _robust_fit(verified[complete][:, subset], y[complete], SOUND_SHARE)[0]
                 found = WeightedSum(tuple(subset.tolist()), exact, bool((weights > 0).all()))

@@ -124,7 +124,7 @@ def _as_classes(table: TypedTable, name: str, lone: np.ndarray) -> TypedTable:
         labels, y = labels[::-1], 1 - y
     if is_guess:
         message = (
-            f"Nothing tells which class of {name} you are looking for, so '{labels[1]}' is taken as positive. "
+            f"Nothing tells which class of {name} you are looking for, so '{labels[-1]}' is taken as positive. "
             "Name the right one in data.positive."
         )
         table = apply(table, [note(Code.POSITIVE_CLASS, "info", name, message)])
