@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..schemas.kinds import Kind
+
 PARTS = 5
 
 
@@ -29,10 +31,36 @@ class Parts:
     def forward(cls, time: np.ndarray, horizon: float) -> Self:
         """Each part learns from the rows whose outcome was known when it began. A row with no time counts as first."""
         time = np.nan_to_num(time, nan=np.nanmin(time))
-        starts = np.quantile(time, np.arange(PARTS) / PARTS, method="lower")
+        starts = np.quantile(time, (np.arange(PARTS) / PARTS) ** 1.5, method="lower")  # the first learns from no row
         known = time[:, None] + horizon < np.append(starts, np.inf)
         return cls(np.searchsorted(starts, time, "right") - 1, known.astype(np.float32))
+
+    @property
+    def both_ways(self) -> Self:
+        return self.apart(self.of_row)
 
     def own(self, by_fit: np.ndarray) -> np.ndarray:
         """Of rows by fits by anything, what each row's own fit says."""
         return by_fit[np.arange(len(by_fit)), self.of_row]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Outcomes:
+    """What a preparation may know of its training rows, beside their cells."""
+
+    y: np.ndarray
+    kind: Kind
+    weight: np.ndarray
+    seed: int
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None  # only where a model is tested on later rows
+    horizon: float = 0  # how long after a row's time its outcome is known
+
+    @property
+    def is_dated(self) -> bool:
+        return self.time is not None and bool(np.fmin.reduce(self.time) < np.fmax.reduce(self.time))
+
+    def parts(self) -> Parts:
+        if self.time is not None and self.is_dated:
+            return Parts.forward(self.time, self.horizon)
+        return Parts.shuffled(len(self.y), self.groups, self.seed)

@@ -2,34 +2,48 @@
 
 import calendar
 from collections.abc import Sequence
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 import numpy as np
 import pandas as pd
 
 from ..schemas.contract import holds_code
 from .encoding import median
+from .levels import LEAST_ROWS, Levels, distinct_values, keys_of, places_in, value_places
 from .time.past import Past, past_of
 from .time.years import date_of, years_of
+from .words.vocabulary import Vocabulary, term_matrix, unknown_words
 
 DatePart = Literal["month", "weekday", "hour"]
 TimePart = Literal["year", "trend", "past"]  # numbers that a fit makes of the time column
+# Numbers that a fit makes of a text, or of a column of many levels. An adjusted rate allows for the other inputs.
+LearnedPart = Literal["count", "rate", "adjusted rate", "words", "length"]
+LEARNED_PARTS = frozenset(("count", "rate", "adjusted rate", "words", "length"))
 PART_LEVELS: dict[DatePart, list[str]] = {
     "month": [calendar.month_name[month] for month in range(1, 13)],
     "weekday": list(calendar.day_name),
     "hour": [f"{hour:02}:00" for hour in range(24)],
 }
-MOST_LEVELS = 250
 FEW_LEVELS = 12  # up to here every level is kept, however rare
-LEAST_ROWS_IN_A_LEVEL = 5
+MANY_LEVELS = 32  # past this, the rarer levels reach a model by their counts, rates and words
 OTHER = "any other"
+
+
+class Lookup(TypedDict):
+    levels: Levels
+    figures: np.ndarray  # for each key, and last for a new value
+
+
+class Words(TypedDict):
+    vocabulary: Vocabulary
+    weights: np.ndarray  # of each term
 
 
 class Feature(TypedDict):
     """A column of the matrix. Stored as it is, so it holds only plain values."""
 
     column: str
-    part: DatePart | TimePart | None
+    part: DatePart | TimePart | LearnedPart | None
     levels: list[str] | None  # None for a number; the code after the last level pools all others
     pooled: bool  # whether training rows had that last code
     fill: float | None  # what a gap becomes, where training had none to learn from
@@ -37,6 +51,9 @@ class Feature(TypedDict):
     codes: NotRequired[list[float]]  # the levels are these codes for missing of a number, and the pooled one is no code
     curve: NotRequired[list[list[float]]]  # years, and its value at each; before and after them it is held
     past: NotRequired[Past]
+    lookup: NotRequired[Lookup]
+    words: NotRequired[Words]
+    signal: NotRequired[int]  # with many classes: the class, or past twenty the mix of classes, that it speaks of
 
 
 def number_feature(column: str, fill: float | None) -> Feature:
@@ -47,6 +64,14 @@ def time_feature(column: str, part: TimePart, fill: float) -> Feature:
     return Feature(column=column, part=part, levels=None, pooled=False, fill=fill)
 
 
+def learned_feature(column: str, part: LearnedPart) -> Feature:
+    return Feature(column=column, part=part, levels=None, pooled=False, fill=0.0)
+
+
+def is_learned(feature: Feature) -> bool:
+    return feature["part"] in LEARNED_PARTS
+
+
 def is_of_time(feature: Feature) -> bool:
     """Whether it is the time itself, its trend or a key's past, which are always known beforehand."""
     return "curve" in feature or "past" in feature
@@ -54,10 +79,12 @@ def is_of_time(feature: Feature) -> bool:
 
 def columns_of(feature: Feature) -> list[str]:
     """The source columns that it reads."""
+    if "lookup" in feature:
+        return feature["lookup"]["levels"]["columns"]
     return [feature["column"], *(feature["past"]["keys"] if "past" in feature else ())]
 
 
-def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None) -> Feature:
+def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None, most: int | None = MANY_LEVELS) -> Feature:
     values = frame.loc[:, column]
     gaps = bool(values.isna().any())
     if part is not None:
@@ -65,7 +92,7 @@ def learn_feature(frame: pd.DataFrame, column: str, part: DatePart | None) -> Fe
     elif pd.api.types.is_numeric_dtype(values):
         return number_feature(column, None if gaps else median(values.to_numpy()))
     else:
-        levels = _common_levels(values.astype("category"))
+        levels = _common_levels(values, most)
     pooled = part is None and values.nunique() > len(levels)
     return Feature(
         column=column, part=part, levels=levels, pooled=bool(pooled), fill=None if gaps else float(len(levels))
@@ -83,25 +110,26 @@ def learn_codes(frame: pd.DataFrame, column: str, missing_codes: Sequence[float]
     return Feature(column=column, part=None, levels=levels, pooled=True, fill=float(len(codes)), codes=codes)
 
 
-def _common_levels(values: pd.Series) -> list[str]:
-    rows = np.bincount(values.cat.codes.to_numpy(np.intp) + 1, minlength=len(values.cat.categories) + 1)[1:]
-    least = 1 if np.count_nonzero(rows) <= FEW_LEVELS else LEAST_ROWS_IN_A_LEVEL
-    commonest = np.argsort(-rows, kind="stable")[: min(MOST_LEVELS, np.count_nonzero(rows >= least))]
-    return [str(level) for level in values.cat.categories[np.sort(commonest)]]
+def _common_levels(values: pd.Series, most: int | None) -> list[str]:
+    codes, levels = pd.factorize(values, sort=True)
+    rows = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+    least = 1 if len(levels) <= FEW_LEVELS else LEAST_ROWS
+    commonest = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows >= least)][:most]
+    return [str(level) for level in levels[np.sort(commonest)]]
 
 
 def encode(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
-    matrix = np.empty((len(frame), len(features)), order="F")
+    matrix, shared = np.empty((len(frame), len(features)), order="F"), {}
     for index, feature in enumerate(features):
-        column = _encoded(frame, feature)
+        column = _learned(frame, feature, shared) if is_learned(feature) else _encoded(frame, feature)
         matrix[:, index] = column if feature["fill"] is None else np.where(np.isnan(column), feature["fill"], column)
     return matrix
 
 
 def _encoded(frame: pd.DataFrame, feature: Feature) -> np.ndarray:
-    values, part, levels = frame.loc[:, feature["column"]], feature["part"], feature["levels"]
+    values, part, levels = _cells(frame, feature["column"]), feature["part"], feature["levels"]
     if "curve" in feature:
-        return np.interp(years_of(values), *feature["curve"])
+        return np.interp(years_of(values), feature["curve"][0], feature["curve"][1])
     if "past" in feature:
         return past_of(feature["past"], frame.loc[:, feature["past"]["keys"]], years_of(values))
     if part in PART_LEVELS:
@@ -111,9 +139,53 @@ def _encoded(frame: pd.DataFrame, feature: Feature) -> np.ndarray:
     if "codes" in feature:
         held = [holds_code(values.to_numpy(), code) for code in feature["codes"]]
         return np.select(held, list(range(len(held))), len(held))
-    values = values.astype("category")
-    places = pd.Index(levels, dtype="str").get_indexer(values.cat.categories)
-    return np.append(np.where(places < 0, len(levels), places), np.nan)[values.cat.codes.to_numpy()]
+    codes, distinct = distinct_values(values)
+    known = {level: place for place, level in enumerate(levels)}
+    return np.array([*(known.get(level, len(levels)) for level in distinct.tolist()), np.nan])[codes]
+
+
+def _learned(frame: pd.DataFrame, feature: Feature, shared: dict[object, Any]) -> np.ndarray:
+    """The features of one column have the same values and words, which are looked up once and kept in `shared`."""
+    column = feature["column"]
+    if "words" in feature:
+        if (column, "terms") not in shared:
+            shared[column, "terms"] = term_matrix(feature["words"]["vocabulary"], _cells(frame, column))
+        return shared[column, "terms"] @ feature["words"]["weights"]
+    if "lookup" not in feature:
+        return _cells(frame, column).astype("str").str.len().to_numpy(float, na_value=0)
+    levels = feature["lookup"]["levels"]
+    if (key := (*levels["columns"], None)) not in shared:
+        for name, values in zip(levels["columns"], levels["values"], strict=True):
+            if name not in shared:
+                shared[name] = value_places(values, _cells(frame, name))
+        shared[key] = places_in(levels["keys"], keys_of(levels["values"], [shared[name] for name in key[:-1]]))
+    return feature["lookup"]["figures"][shared[key]]
+
+
+def _cells(frame: pd.DataFrame, column: str) -> pd.Series:
+    return cast(pd.Series, frame[column])
+
+
+def unknown_share(frame: pd.DataFrame, features: Sequence[Feature], column: str) -> np.ndarray | None:
+    """For each row: the share of its words that the model does not know, or else 1 if its value is new to it.
+
+    NaN for a blank. None where nothing was learned from the column's words or values.
+    """
+    own, cells = [feature for feature in features if columns_of(feature) == [column]], _cells(frame, column)
+    for feature in own:
+        if "words" in feature:
+            unknown, words = unknown_words(feature["words"]["vocabulary"], cells)
+            return unknown / np.where(words > 0, words, np.nan)
+    is_new = new_values(frame, own, column)
+    return None if is_new is None else np.where(cells.isna(), np.nan, is_new)
+
+
+def new_values(frame: pd.DataFrame, features: Sequence[Feature], column: str) -> np.ndarray | None:
+    """Which rows have a value that has no rate. None where the column has no rates."""
+    for feature in features:
+        if "lookup" in feature and columns_of(feature) == [column]:
+            return value_places(feature["lookup"]["levels"]["values"][0], _cells(frame, column)) < 0
+    return None
 
 
 def part_codes(dates: pd.Series, part: DatePart) -> np.ndarray:
@@ -131,7 +203,15 @@ def feature_name(feature: Feature) -> str:
         return f"the past of {' and '.join(feature['past']['keys']) or 'the series'}"
     if "curve" in feature:
         return f"the trend over {feature['column']}" if feature["part"] == "trend" else feature["column"]
+    if is_learned(feature):
+        signal = f" ({feature['signal'] + 1})" if "signal" in feature else ""
+        return f"{feature['part']} of {input_of(feature)}{signal}"
     return f"code in {feature['column']}" if "codes" in feature else input_name(feature["column"], feature["part"])
+
+
+def input_of(feature: Feature) -> str:
+    """What the user would call it. All that is learned from one column, or one pair of them, has one name."""
+    return " with ".join(columns_of(feature)) if is_learned(feature) else feature_name(feature)
 
 
 def input_name(column: str, part: str | None) -> str:

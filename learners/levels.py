@@ -41,9 +41,16 @@ def storable_values(cells: pd.Series) -> np.ndarray:
     return np.array(sorted(kept), dtype=str)
 
 
+def distinct_values(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Each row's place among them, or -1 for a blank. They may include levels that no row has."""
+    if isinstance(cells.array, pd.Categorical):
+        return cells.array.codes, cells.array.categories
+    return pd.factorize(cells)
+
+
 def value_places(values: np.ndarray, cells: pd.Series) -> np.ndarray:
     """-1 for a value that is not among them."""
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = distinct_values(cells)
     found = places_in(values, np.asarray(distinct, float if values.dtype == float else object))
     return np.append(found, len(values))[codes]
 

@@ -1,14 +1,15 @@
 """The fitted preparation: which features a model reads, and the components made from them."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from ..schemas.brief import Reducer
 from ..schemas.results import Component
+from .cross_fitting import Outcomes
 from .encoding import median
 from .features import (
     DatePart,
@@ -17,10 +18,12 @@ from .features import (
     columns_of,
     encode,
     feature_name,
+    is_learned,
     learn_codes,
     learn_feature,
     number_feature,
 )
+from .many_valued import learn_many_valued
 from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, TrainingSample
 
 LOADINGS_SHOWN = 6
@@ -91,7 +94,7 @@ class Preparation:
 
     def with_time(self, inputs: Sequence[Feature], shifts: Sequence[Feature] = (), multiplies: bool = False) -> Self:
         features = [*self.features[: self.direct], *inputs, *self.features[self.feeding], *shifts]
-        changed = {"direct": self.direct + len(inputs), "shifts": len(shifts), "multiplies": multiplies}
+        changed: dict[str, Any] = {"direct": self.direct + len(inputs), "shifts": len(shifts), "multiplies": multiplies}
         return type(self)(**vars(self) | changed | {"features": features})
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
@@ -124,7 +127,7 @@ class Preparation:
 
 
 def _may_be_projected(feature: Feature) -> bool:
-    return feature["levels"] is None and "monotone" not in feature
+    return feature["levels"] is None and "monotone" not in feature and not is_learned(feature)
 
 
 @dataclass
@@ -147,6 +150,8 @@ class Recipe:
     exposure: str | None = None
     missing_codes: tuple[tuple[str, tuple[float, ...]], ...] = ()  # of the numbers among the inputs
     stakes: tuple[str, ...] = ()  # the columns of a row's cost of a false alarm, and of a miss
+    maybe_codes: tuple[str, ...] = ()  # whole numbers that may name things, such as stores
+    words: bool = True
 
     @property
     def columns(self) -> list[str]:
@@ -168,33 +173,44 @@ class Recipe:
 
 
 def fit_preparation(
-    recipe: Recipe, frame: pd.DataFrame, y: np.ndarray, classes: int, seed: int, threads: int = 1
-) -> tuple[Preparation, ReductionNotes]:
+    recipe: Recipe, frame: pd.DataFrame, outcomes: Outcomes, threads: int = 1
+) -> tuple[Preparation, np.ndarray, ReductionNotes]:
+    """With the rows' own matrix. Unlike `transform`, it gives no row an input that has seen its outcome."""
     features = [recipe.directed(learn_feature(frame, column, part)) for column, part in recipe.inputs]
     features += filter(None, (learn_codes(frame, column, codes) for column, codes in recipe.missing_codes))
+    features, encoded = learn_many_valued(frame, features, outcomes, recipe.maybe_codes, recipe.words)
     preparation, notes = Preparation(features, len(features), np.empty((0, 0)), np.empty(0)), ReductionNotes()
     if recipe.reduce:
-        preparation = _reduced(preparation, recipe, frame, y, classes, seed, threads, notes)
+        learned = {id(feature): column for feature, column in zip(features, encoded.T, strict=True)}
+
+        def encoded_for(reduced: Preparation, rows: np.ndarray | slice) -> np.ndarray:
+            cells = frame.iloc[rows]
+            columns = (
+                learned[id(each)][rows] if id(each) in learned else encode(cells, [each])[:, 0]
+                for each in reduced.features
+            )
+            return np.array(list(columns)).T
+
+        preparation = _reduced(preparation, recipe, encoded_for, outcomes, threads, notes)
+        encoded = encoded_for(preparation, slice(None))
     if recipe.exposure:
         preparation.exposure = number_feature(recipe.exposure, median(frame[recipe.exposure].to_numpy(float)))
     preparation.stakes = [number_feature(name, median(frame[name].to_numpy(float))) for name in recipe.stakes]
-    return preparation, notes
+    return preparation, preparation.project(encoded), notes
 
 
 def _reduced(
     preparation: Preparation,
     recipe: Recipe,
-    frame: pd.DataFrame,
-    y: np.ndarray,
-    classes: int,
-    seed: int,
+    encoded_for: Callable[[Preparation, np.ndarray], np.ndarray],
+    outcomes: Outcomes,
     threads: int,
     notes: ReductionNotes,
 ) -> Preparation:
-    most = max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // preparation.direct)
+    most, y, seed = max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // preparation.direct), outcomes.y, outcomes.seed
     sample = np.random.default_rng(seed).permutation(len(y))[:most]
-    frame = frame.iloc[sample]
-    rows = TrainingSample(preparation.transform(frame), y[sample], [], [], classes, recipe.max_inputs, seed, threads)
+    X, classes = encoded_for(preparation, sample), outcomes.kind.classes
+    rows = TrainingSample(X, y[sample], [], [], classes, recipe.max_inputs, seed, threads)
     for reducer in recipe.reduce:
         rows = replace(rows, levels=preparation.levels, names=list(map(feature_name, preparation.outputs)))
         if reducer in SELECTORS:
@@ -208,9 +224,9 @@ def _reduced(
         rows = replace(rows, levels=[int(not _may_be_projected(feature)) for feature in preparation.outputs])
         if any(np.fmin.reduce(column) < np.fmax.reduce(column) for column in rows.X.T[rows.numbers]):
             preparation = preparation.projected(PROJECTORS[reducer](rows))
-            rows = replace(rows, X=preparation.transform(frame))
+            rows = replace(rows, X=preparation.project(encoded_for(preparation, sample)))
     if len(preparation.offsets):
-        notes.components = _components(preparation, encode(frame, preparation.features))
+        notes.components = _components(preparation, encoded_for(preparation, sample))
     return preparation
 
 

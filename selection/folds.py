@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from ..learners.balance import rebalance
+from ..learners.cross_fitting import Outcomes
 from ..learners.families import families
 from ..learners.features import encode
 from ..learners.learner import Learner, Settings
@@ -33,6 +34,8 @@ class TrainingPlan:
     balance: Balance
     summaries: Mapping[str, Summary]  # those that are used only where the training rows show that they help
     form: TimeForm | None = field(default=None, kw_only=True)
+    # Under a time split, the seconds until a row's outcome is known. Rates are then learned from earlier rows only.
+    horizon: float | None = field(default=None, kw_only=True)
 
     @property
     def columns(self) -> list[str]:
@@ -119,10 +122,12 @@ def prepare_training(plan: TrainingPlan, rows: Dataset, seed: int, threads: int 
     idle = _idle_summaries(plan, rows, seed)
     recipe = plan.recipe.without(idle)
     frame = rows.columns(recipe.columns)
-    preparation, notes = fit_preparation(recipe, frame, rows.rates, rows.classes, seed, threads)
+    time = None if plan.horizon is None else rows.time
+    outcomes = Outcomes(rows.rates, rows.kind, rows.fitting_weight, seed, rows.groups, time, plan.horizon or 0)
+    preparation, X, notes = fit_preparation(recipe, frame, outcomes, threads)
     notes.dropped |= dict.fromkeys(idle, "this summary did no better than shuffled values")
     real = replace(rows.without_cells(), stakes=preparation.stakes_of(frame))
-    training = Training(preparation, notes, preparation.transform(frame), real, seed)
+    training = Training(preparation, notes, X, real, seed)
     return (training.timed(plan.form, rows) if plan.form else training).balanced(plan.balance)
 
 

@@ -34,7 +34,7 @@ def best_one_input_rule(recipe: Recipe, split: Split, seed: int) -> OneInputRule
     """The input whose bands have the least squared error in the folds."""
     rows = split.development.sample(max(SCREENED_CELLS // len(recipe.inputs), 1000), seed)
     frame = rows.columns(recipe.columns)
-    features = [recipe.directed(learn_feature(frame, column, part)) for column, part in recipe.inputs]
+    features = [recipe.directed(learn_feature(frame, column, part, None)) for column, part in recipe.inputs]
     matrix, errors = encode(frame, features), np.zeros(len(features))
     for fold in split.folds:
         trains, tests = (np.isin(rows.rows, side.rows) for side in fold)

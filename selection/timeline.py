@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import count, takewhile
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,7 @@ class Timeline:
         if not split.dated or held is None or development is None or not np.nanmin(held) >= np.nanmax(development):
             return None
         dates = np.unique(held[~np.isnan(held)])
-        gap = float(np.median(np.diff(np.unique([*np.unique(development[~np.isnan(development)]), *dates]))))
+        gap = float(np.median(np.diff(np.union1d(development[~np.isnan(development)], dates).astype(float))))
         span = Span.parse(life) if life else _round_span(max((np.ptp(dates) + gap) / 3, gap))
         start, reach = float(dates[0]), float(dates[-1] - np.nanmax(development)) / YEAR_SECONDS
         if len(dates) < BLOCKS:
@@ -77,7 +77,8 @@ class Timeline:
 
 
 def moved(time: float, span: Span, times: int = 1) -> float:
-    return (pd.Timestamp(round(time), unit="s") + Span(span.count * times, span.unit).offset).timestamp()
+    later: Any = pd.Timestamp(round(time), unit="s") + Span(span.count * times, span.unit).offset
+    return later.timestamp()
 
 
 def _lives(start: float, life: Span, until: float) -> list[float]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 
-from ..learners.features import MOST_LEVELS
+from ..learners.features import MANY_LEVELS
 from ..schemas.contract import Column
 from ..tables import MISSING_IN_TEXT, NO, YES, LevelMatcher
 from ..tables.typing.cells import PADDING
@@ -112,7 +112,7 @@ class Cell:
         dialect, spellings = self._dialect, defaultdict[str, list[str]](list)
         for spelling, answer in answers.items():
             spellings[answer].append(dialect.text(spelling))
-        if len(spellings) <= MOST_LEVELS + 2:  # as any input of a model has, with its blank and its other levels
+        if len(spellings) <= MANY_LEVELS + 2:  # as any input of a model has, with its blank and its other levels
             return [(dialect.among(text, listed), answer) for answer, listed in spellings.items()]
         # A row would take too long to try them in turn.
         pairs = [(dialect.value(spelling), answer) for spelling, answer in answers.items() if "\x01" not in answer]

@@ -60,7 +60,7 @@ class Panel:
         cells = places_of(members, keys) * count + periods - start
         totals, cases = (np.bincount(cells, part, len(members) * count) for part in (y * weight, weight))
         means = (totals / np.where(cases > 0, cases, np.nan)).reshape(-1, count)
-        times = pd.Series(years).groupby(periods - start).agg(["min", "max"]).reindex(range(count))
+        times = pd.DataFrame(pd.Series(years).groupby(periods - start).agg(["min", "max"])).reindex(range(count))
         return cls(grid, members, start, means, times["min"].bfill().to_numpy(), times["max"].ffill().to_numpy())
 
     @property

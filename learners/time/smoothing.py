@@ -65,7 +65,7 @@ def _penalties(methods: Methods, series: np.ndarray) -> np.ndarray:
     floor = 1e-6 * np.nanmax(np.abs(series)) + 1e-300
     logs = (np.log(np.nan_to_num(each) + floor) for each in (errors, mean_of_known(errors[..., 0])[..., None, None]))
     # A single period says less than a stretch of them.
-    return min(1, len(periods) / 4) * sum(map(np.multiply, SHARPNESS, logs))
+    return min(1, len(periods) / 4) * np.add(*map(np.multiply, SHARPNESS, logs))
 
 
 def _fit(series: np.ndarray, cycle: int) -> Methods:

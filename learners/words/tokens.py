@@ -1,6 +1,7 @@
 """Texts cut into words, in any script. Where a script has no spaces, each letter counts as a word."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -56,5 +57,9 @@ def presence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> s
 
 def joined(first: str, second: str) -> str:
     """A pair of words as it was written."""
-    is_unspaced = compute.match_substring_regex(pa.array([first + second]), f"^{UNSPACED_LETTER}{{2}}$")[0].as_py()
-    return f"{first}{second}" if is_unspaced else f"{first} {second}"
+    return f"{first}{second}" if _is_unspaced(first) and _is_unspaced(second) else f"{first} {second}"
+
+
+@lru_cache(maxsize=2**14)
+def _is_unspaced(word: str) -> bool:
+    return not word.isascii() and compute.match_substring_regex(word, UNSPACED_LETTER).as_py()

@@ -1,5 +1,6 @@
 """The plan: what is done to the columns and rows. Each `auto` is settled here, on development rows, with its reason."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from ...learners.features import DatePart, part_codes
 from ...learners.preparation import Recipe
 from ...learners.time.panel import Periods
 from ...schemas.brief import Brief, Missing, PreparationSettings, Reducer
-from ...schemas.contract import Contract
+from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
 from ...schemas.results import Deletion
 from ...selection.dataset import Dataset
@@ -67,14 +68,17 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
     numbers = [column for column in contract.columns if (column.role, column.type) == ("input", "number")]
     timeline = Timeline.of(split, brief.evaluation.life)
     has_room = len(inputs) < (settings.max_inputs or np.inf)
+    monotone = tuple(directions(brief, contract, target))
     plan = Plan(
         recipe=Recipe(
             inputs=inputs,
             reduce=reduce,
             max_inputs=settings.max_inputs,
-            monotone=tuple(directions(brief, contract, target)),
+            monotone=monotone,
             exposure=next(iter(contract.named("exposure")), None),
             stakes=_stakes(brief, contract),
+            maybe_codes=_maybe_codes(numbers, monotone, development.sample(1000, 0)),
+            words=brief.deployment.export is None,
             missing_codes=tuple((column.name, column.missing_codes) for column in numbers if column.missing_codes),
         ),
         missing=missing,
@@ -86,6 +90,7 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
         deletion=deletion,
         required=tuple(columns),
         timeline=timeline,
+        horizon=(split.horizon.seconds if split.horizon else 0) if timeline else None,
         panel=panel_of(brief, contract, split, timeline),
         open_form=plainest_form(brief, contract, split, timeline) if has_room else None,
     )
@@ -121,6 +126,18 @@ def _inputs(contract: Contract, development: Dataset) -> tuple[tuple[str, DatePa
             "describe each case, or bring one back with data.keep."
         )
     return tuple(inputs)
+
+
+def _maybe_codes(numbers: Sequence[Column], monotone: Sequence[tuple[str, str]], rows: Dataset) -> tuple[str, ...]:
+    """Whole numbers of which nothing says that they are quantities."""
+    return tuple(
+        column.name
+        for column in numbers
+        if not (column.rules.type or column.currency or column.percent or column.is_summary)
+        and column.unit is None
+        and column.name not in dict(monotone)
+        and not np.any(rows.column(column.name).to_numpy(float) % 1 > 0)
+    )
 
 
 def _stakes(brief: Brief, contract: Contract) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...learners.features import Feature, columns_of, input_name
+from ...learners.features import Feature, columns_of, input_name, is_learned
 from ...schemas.contract import Column, Contract, Target
 from ...schemas.findings import Code, Finding
 from ...schemas.results import PreparationSummary, Treatment
@@ -93,6 +93,8 @@ def _treatments(plan: Plan, training: Training, contract: Contract, findings: Se
 
 
 def _use(column: Column, features: list[Feature]) -> str:
+    if learned := [feature for feature in features if is_learned(feature)]:
+        return _learned_use(column, learned)
     first = features[0]
     if first["column"] != column.name:
         return "Used to look up each row's own past."
@@ -107,3 +109,15 @@ def _use(column: Column, features: list[Feature]) -> str:
         + (f"; {pooled:,} rarer ones are pooled." if pooled > 0 else ".")
         + (" Blank is a level of its own." if first["fill"] is None else "")
     )
+
+
+def _learned_use(column: Column, features: list[Feature]) -> str:
+    partners = dict.fromkeys(name for feature in features for name in columns_of(feature) if name != column.name)
+    ways = {
+        "as a number": column.type == "number",
+        "by its words": any("words" in feature for feature in features),
+        "by how often each value occurs and how its rows turned out": any("lookup" in each for each in features),
+        f"in pairs with {', '.join(partners)}": partners,
+    }
+    *others, last = [words for words, used in ways.items() if used] or ["by its length"]
+    return f"Used {', and '.join(filter(None, [', '.join(others), last]))}."

@@ -17,6 +17,7 @@ from ..data_preparation.prepare import Prepared
 VOTERS = ("linear", "boosting")
 FURTHER_VOTERS = ("forest", "svm", "neural")  # where `auto` would run them
 LONG_TAIL = 0.75  # skewness
+NOT_SQL = "It cannot be exported as SQL, which deployment.export asks for."
 EFFORTS = get_args(Effort)
 
 
@@ -39,6 +40,8 @@ def line_up(brief: Brief, objective: Objective, shape: Shape) -> Lineup:
         }
     else:
         reasons = {name: _unsuited(candidates[name], shape) for name in settings.models}
+    if brief.deployment.export:
+        reasons |= {name: NOT_SQL for name in reasons if name != "vote" and not candidates[name].exportable}
     shown = tuple(name for name, reason in reasons.items() if reason is None)
     if not shown:
         causes = " ".join(f"{name}: {reason}" for name, reason in reasons.items())
@@ -46,6 +49,7 @@ def line_up(brief: Brief, objective: Objective, shape: Shape) -> Lineup:
             f"None of modelling.models can predict {objective.target.name}. {causes} Add cart or linear to them."
         )
     voters = _voters(brief, shape) if "vote" in shown else ()
+    voters = tuple(name for name in voters if candidates[name].exportable or not brief.deployment.export)
     names = sorted({*shown, *voters} - {"vote"}, key=lambda name: (-candidates[name].work, name))
     # Threads within a fit pay only on a large table, and only for cores that no other candidate needs.
     at_once = workers_for(brief)
