@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..schemas.contract import holds_code
+from ..schemas.frames import array_of
 from .encoding import median
 from .levels import LEAST_ROWS, Levels, distinct_values, keys_of, places_in, value_places
 from .time.past import Past, past_of
@@ -127,21 +128,22 @@ def encode(frame: pd.DataFrame, features: Sequence[Feature]) -> np.ndarray:
 
 
 def _encoded(frame: pd.DataFrame, feature: Feature) -> np.ndarray:
-    values, part, levels = _cells(frame, feature["column"]), feature["part"], feature["levels"]
+    name, part, levels = feature["column"], feature["part"], feature["levels"]
     if "curve" in feature:
-        return np.interp(years_of(values), feature["curve"][0], feature["curve"][1])
+        return np.interp(years_of(_cells(frame, name)), feature["curve"][0], feature["curve"][1])
     if "past" in feature:
-        return past_of(feature["past"], frame.loc[:, feature["past"]["keys"]], years_of(values))
+        return past_of(feature["past"], frame.loc[:, feature["past"]["keys"]], years_of(_cells(frame, name)))
     if part in PART_LEVELS:
-        return part_codes(values, part)
+        return part_codes(_cells(frame, name), part)
+    values = array_of(frame, name)  # a Series of each column would be most of the time that one row takes
     if levels is None:
-        return values.to_numpy(float)
+        return np.asarray(values, float)
     if "codes" in feature:
-        held = [holds_code(values.to_numpy(), code) for code in feature["codes"]]
+        held = [holds_code(values, code) for code in feature["codes"]]
         return np.select(held, list(range(len(held))), len(held))
     codes, distinct = distinct_values(values)
     known = {level: place for place, level in enumerate(levels)}
-    return np.array([*(known.get(level, len(levels)) for level in distinct.tolist()), np.nan])[codes]
+    return np.array([*(known.get(level, len(levels)) for level in distinct), np.nan])[codes]
 
 
 def _learned(frame: pd.DataFrame, feature: Feature, shared: dict[object, Any]) -> np.ndarray:
@@ -157,7 +159,7 @@ def _learned(frame: pd.DataFrame, feature: Feature, shared: dict[object, Any]) -
     if (key := (*levels["columns"], None)) not in shared:
         for name, values in zip(levels["columns"], levels["values"], strict=True):
             if name not in shared:
-                shared[name] = value_places(values, _cells(frame, name))
+                shared[name] = value_places(values, array_of(frame, name))
         shared[key] = places_in(levels["keys"], keys_of(levels["values"], [shared[name] for name in key[:-1]]))
     return feature["lookup"]["figures"][shared[key]]
 
@@ -184,7 +186,7 @@ def new_values(frame: pd.DataFrame, features: Sequence[Feature], column: str) ->
     """Which rows have a value that has no rate. None where the column has no rates."""
     for feature in features:
         if "lookup" in feature and columns_of(feature) == [column]:
-            return value_places(feature["lookup"]["levels"]["values"][0], _cells(frame, column)) < 0
+            return value_places(feature["lookup"]["levels"]["values"][0], array_of(frame, column)) < 0
     return None
 
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
+
+from ..schemas.frames import Array
 
 LEAST_ROWS = 5  # a word or a name that fewer rows have could point to a person, and is never stored
 CODE = re.compile(r"[^\s@]*\d[^\s@]*")
@@ -41,17 +43,18 @@ def storable_values(cells: pd.Series) -> np.ndarray:
     return np.array(sorted(kept), dtype=str)
 
 
-def distinct_values(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
+def distinct_values(cells: Array) -> tuple[np.ndarray, list[Any]]:
     """Each row's place among them, or -1 for a blank. They may include levels that no row has."""
-    if isinstance(cells.array, pd.Categorical):
-        return cells.array.codes, cells.array.categories
-    return pd.factorize(cells)
+    if isinstance(cells, pd.Categorical):
+        return cells.codes, cells.categories.array.tolist()
+    codes, distinct = pd.factorize(cells)
+    return codes, distinct.tolist()
 
 
-def value_places(values: np.ndarray, cells: pd.Series) -> np.ndarray:
+def value_places(values: np.ndarray, cells: Array) -> np.ndarray:
     """-1 for a value that is not among them."""
     codes, distinct = distinct_values(cells)
-    found = places_in(values, np.asarray(distinct, float if values.dtype == float else object))
+    found = places_in(values, np.array(distinct, float if values.dtype == float else _text_like(values)))
     return np.append(found, len(values))[codes]
 
 
@@ -62,11 +65,9 @@ def keys_of(values: Sequence[np.ndarray], places: Sequence[np.ndarray]) -> np.nd
     return keys
 
 
-def level_places(levels: Levels, frame: pd.DataFrame) -> np.ndarray:
-    """Each row's place among the keys, or -1 where its value is new."""
-    columns = zip(levels["values"], levels["columns"], strict=True)
-    places = [value_places(values, frame.loc[:, name]) for values, name in columns]
-    return places_in(levels["keys"], keys_of(levels["values"], places))
+def _text_like(values: np.ndarray) -> str:
+    """One letter longer than any of them, so that a long text is cut, and yet equals none."""
+    return f"U{values.itemsize // 4 + 1}"
 
 
 def level_values(levels: Levels) -> list[tuple[str | float | None, ...]]:

@@ -35,7 +35,7 @@ class Coded:
 
     @classmethod
     def of_column(cls, cells: pd.Series, values: np.ndarray) -> Self:
-        return cls.of([str(cells.name)], [values], [value_places(values, cells)])
+        return cls.of([str(cells.name)], [values], [value_places(values, cells.array)])
 
     @property
     def size(self) -> int:

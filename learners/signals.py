@@ -24,7 +24,7 @@ class Signals:
 
 
 def signals_of(outcomes: Outcomes, X: sparse.csr_array | None = None) -> Signals:
-    """One for a number, and one for each watched class. Many classes are mixed in the ways that `X` tells apart best."""
+    """One for a number, or for each watched class. Many classes are mixed in the ways that `X` tells apart best."""
     y, kind = outcomes.y, outcomes.kind
     if not kind.has_classes:
         # A long tail would give a few rows all of the say.
