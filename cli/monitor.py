@@ -33,7 +33,8 @@ def monitor(
     model
         Another version: a number, or latest.
     as_of
-        The date before which events count. With [outcome] and no file, every key that was active then is checked.
+        A date in place of each row's own; only events before it count.
+        With [outcome] and no file, every key that was active then is checked.
     set
         How to read an unusual batch, such as data.sheet=June, or a related table: tables.orders.source=FILE.
     """
@@ -58,7 +59,7 @@ def _show(result: "MonitorResult") -> None:
 
     word, style = STATUSES[result.status]
     say(f"Status: {word} ({count(result.rows, 'row')}, version {result.version})", style)
-    for alert in result.alerts[:MOST_NAMED]:
+    for alert in (*result.alerts[:MOST_NAMED], *result.cautions):
         say(f"  - {alert}")
     say(result.advice)
     if moved := [drift for drift in result.drift if drift.state != "steady"]:

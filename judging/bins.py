@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..learners.features import PART_LEVELS, DatePart, part_codes
 from ..measures.drift import decile_edges
+from ..schemas.contract import LEAST_STORED_ROWS
 from ..schemas.monitoring import Bins
 
 MOST_LEVELS = 20
@@ -12,7 +13,8 @@ LEAST_LEVEL_SHARE = 0.01
 OTHER, UNSEEN, BLANK = -3, -2, -1  # the last bins of a category; a number has only the last
 
 
-def fit_bins(values: pd.Series, part: DatePart | None = None) -> Bins:
+def fit_bins(values: pd.Series, part: DatePart | None = None, known: tuple[str, ...] = ()) -> Bins:
+    """`known` are the levels that a batch will be read by. The others count as unseen, as they will there."""
     name, once = str(values.name), 0
     if part is not None:
         bins = Bins(column=name, part=part, levels=tuple(PART_LEVELS[part]), rows=())
@@ -20,10 +22,11 @@ def fit_bins(values: pd.Series, part: DatePart | None = None) -> Bins:
         bins = Bins(column=name, edges=decile_edges(values.dropna().to_numpy()), rows=())
     else:
         seen = values.value_counts()
-        common = seen.index[seen >= LEAST_LEVEL_SHARE * seen.sum()][:MOST_LEVELS]
+        least, seen = max(LEAST_STORED_ROWS, LEAST_LEVEL_SHARE * seen.sum()), seen[seen.index.isin(known) | (not known)]
+        common = seen.index[seen >= least][:MOST_LEVELS]
         bins = Bins(column=name, levels=tuple(map(str, common)), rows=())
-        once = int(((seen == 1) & ~seen.index.isin(common)).sum())
-    rows = count_rows(bins, values)
+        once = int((seen == 1).sum()) if known else 0
+    rows = count_rows(bins, values, known)
     if once:  # a level seen once stands for those that new rows will bring (Good and Turing)
         rows[[OTHER, UNSEEN]] += (-once, once)
     return bins.model_copy(update={"rows": tuple(rows.tolist())})

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ..learners.predictor import Predictor
 from ..schemas.contract import Target
 from ..schemas.monitoring import Bins, Effect
 from .restoring import restore
+from .tally import Tally
 from .usual import UsualInput
 
 ROWS = (50, 2000)
@@ -29,67 +29,68 @@ class Expectations:
 
 
 class Restored:
-    """The first rows of a shuffled batch, with the `changed` inputs put back."""
+    """The first rows of a batch's sample, with the `changed` inputs put back."""
 
-    def __init__(self, expected: Expectations, frame: pd.DataFrame, changed: Sequence[str]) -> None:
-        self._expected, usual = expected, expected.inputs
+    def __init__(self, expected: Expectations, tally: Tally, changed: Sequence[str]) -> None:
+        self._expected, self._tally, self._changed = expected, tally, changed
+        usual, frame = expected.inputs, tally.sample
         rows = int(min(len(frame), np.clip(CELLS // (len(usual) * (min(len(changed), MOST_MEASURED) + 1)), *ROWS)))
-        self._batch = frame.filter(list(usual)).head(rows)
+        self._batch = frame.filter(expected.predictor.preparation.columns).head(rows)
         self._frame = self._batch.copy()
         for name in changed:
             self._frame[name] = restore(usual[name], frame.loc[:, name]).head(rows)
-        self._outputs: dict[tuple[str, ...], np.ndarray] = {}
-        self.outputs = expected.predictor.outputs(self._frame)
+        self._predicted: dict[frozenset[str], tuple[np.ndarray, np.ndarray]] = {}
+        self.outputs = self.outputs_with([])
 
-    def _with(self, names: Sequence[str]) -> pd.DataFrame:
-        frame = self._frame.copy(deep=False)
-        frame[list(names)] = self._batch[list(names)]
-        return frame
+    def _predict(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        if (key := frozenset(names)) not in self._predicted:
+            frame, predictor = self._frame.copy(deep=False), self._expected.predictor
+            frame[list(names)] = self._batch[list(names)]
+            self._predicted[key] = (outputs := predictor.outputs(frame)), predictor.decide(frame, outputs)
+        return self._predicted[key]
 
     def outputs_with(self, names: Sequence[str]) -> np.ndarray:
         """With these inputs alone as the batch has them, so that no change hides behind another."""
-        if tuple(names) not in self._outputs:
-            self._outputs[tuple(names)] = self._expected.predictor.outputs(self._with(names))
-        return self._outputs[tuple(names)]
+        return self._predict(names)[0]
 
     def effect(self, names: Sequence[str]) -> Effect:
-        """Of these inputs being as the batch has them."""
-        changed = self.outputs_with(names)
-        target, score = self._expected.target, self._expected.score
-        usual, watched = self.outputs, target.kind.watched
-        spread = np.abs(usual - usual.mean(axis=0)).mean()
-        if len(watched) == 1 and score.edges:  # a batch of like rows has little spread of its own
-            spread = max(spread, np.abs(np.array(score.edges) - np.mean(score.edges)).mean())
-        before, after = usual.mean(axis=0), changed.mean(axis=0)
-        place = max(watched, key=lambda output: abs(after[output] - before[output]))
-        size, flagged = np.abs(changed - usual).mean() / max(spread, 1e-9 * np.abs(before).max(), 1e-300), None
-        if target.positive is not None:  # a column of the costs moves decisions, and no probability
-            decide = self._expected.predictor.decide
-            was, now = decide(self._frame, usual), decide(self._with(names), changed)
-            size, flagged = max(size, np.mean(was != now)), (was.mean(), now.mean())
+        """Its size is that of these inputs alone. Its means are the batch's real ones, and those with them put back."""
+        target, tally = self._expected.target, self._tally
+        whole, put_back = self._predict(self._changed), self._predict([n for n in self._changed if n not in names])
+        moved = (whole[0] - put_back[0]).mean(axis=0)
+        place, flagged = target.kind.largest(moved), None
+        before = tally.mean_outputs[place] - moved[place]
+        if target.kind.has_positive:
+            flagged = (np.clip(tally.share_flagged - np.mean(whole[1] - put_back[1]), 0, 1), tally.share_flagged)
         return Effect(
-            size=size,
-            before=before[place],
-            after=after[place],
-            label=target.labels[place] if target.labels else None,
+            size=self._size(names),
+            before=np.clip(before, 0, 1) if target.kind.has_classes else before,
+            after=tally.mean_outputs[place],
+            label=target.kind.label(target.labels, place),
             flagged=flagged,
         )
 
+    def _size(self, names: Sequence[str]) -> float:
+        kind, edges = self._expected.target.kind, self._expected.score.edges
+        (usual, was), (changed, now) = self._predict([]), self._predict(names)
+        spread = max(np.abs(usual - usual.mean(axis=0)).mean(), 1e-9 * np.abs(usual.mean(axis=0)).max(), 1e-300)
+        if kind.is_ranked and edges:  # a batch of like rows has little spread of its own
+            spread = max(spread, np.abs(np.array(edges) - np.mean(edges)).mean())
+        size = np.abs(changed - usual).mean() / spread
+        # A column of the costs moves decisions, and no probability.
+        return max(size, np.mean(was != now)) if kind.has_positive else size
+
 
 def describe_effect(effect: Effect, target: Target) -> str:
-    show = amount if effect.label is None else percent
-    subject = (
-        f"the mean predicted {target.name}"
-        if effect.label is None
-        else f"the mean chance of '{target.name} = {effect.label}'"
-    )
+    show, subject = target.kind.choose(percent, amount), target.kind.subject(target.name, effect.label)
     before, after = show(effect.before), show(effect.after)
-    if before == after and effect.flagged and len(set(map(percent, effect.flagged))) > 1:
-        return f"That moves the share flagged from {' to '.join(map(percent, effect.flagged))}."
+    was, now = map(percent, effect.flagged or (0, 0))
+    if before == after and was != now:
+        return f"The share flagged is {now}, and without that would be {was}."
     if before == after:
-        return f"That changes single predictions, though {subject} stays at {after}."
-    flagged = f", and the share flagged from {' to '.join(map(percent, effect.flagged))}" if effect.flagged else ""
-    return f"That moves {subject} from {before} to {after}{flagged}."
+        return f"That changes single predictions, though the mean {subject} stays at {after}."
+    flagged = f" The share flagged is {now}, against {was}." * (was != now)
+    return f"The mean {subject} is {after}, and without that would be {before}.{flagged}"
 
 
 def percent(share: float) -> str:

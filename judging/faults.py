@@ -59,10 +59,10 @@ def _other_scale(usual: UsualInput, values: pd.Series, months: set[int]) -> Oddi
         return None
     factor, name = rescaling.factor, usual.column.name
     size = f"{float(f'{max(factor, 1 / factor):.2g}'):,.12g} times {'larger' if factor > 1 else 'smaller'}"
-    typical = amount(np.median(numbers[with_unit(numbers)]))
-    sentence = f"{name} is about {size} than usual (typically {typical}), as if in another unit."
+    median = f"its median in this batch is {amount(np.median(numbers[with_unit(numbers)]))}"
+    sentence = f"{name} is about {size} than usual, as if in another unit: {median}."
     if not rescaling.other_unit:
-        sentence = f"{name} has drifted: it is about {size} than usual (typically {typical})."
+        sentence = f"{name} has drifted: it is about {size} than usual, and {median}."
     return Oddity(name, sentence, share=float(with_unit(numbers).mean()) ** 0.5, grave=rescaling.other_unit)
 
 
@@ -78,6 +78,8 @@ def _odd_cells(
     odd = {problem: share for problem, share in shares.items() if share > expected.get(problem, 0.0)}
     share, allowed = sum(odd.values()), sum(expected.get(problem, 0.0) for problem in odd)
 
+    excess = share - allowed
+
     def exceeds(margin: float) -> bool:
         return share - allowed > margin and bdtrc(round(share * rows) - 1, rows, allowed + margin / 3) < chance
 
@@ -85,7 +87,11 @@ def _odd_cells(
         return None
     name, kinds = usual.column.name, " or ".join(WORDS[problem] for problem in sorted(odd, key=odd.__getitem__)[:-3:-1])
     sentence = f"{name} is {kinds} in {share:.0%} of the rows, against {allowed:.0%} in training."
-    return Oddity(name, sentence, share - allowed, grave=exceeds(WRONG_SHARE))
+    if usual.takes_new_values:  # more of them than usual is worth an alert, and rejects nothing
+        share, allowed = (
+            sum(found.get(kind, 0.0) for kind in odd if kind != Problem.UNSEEN) for found in (odd, expected)
+        )
+    return Oddity(name, sentence, excess, grave=exceeds(WRONG_SHARE))
 
 
 def find_faults(expected: Expectations, oddities: Iterable[Oddity], tally: Tally) -> list[tuple[Oddity, Effect]]:
@@ -93,7 +99,7 @@ def find_faults(expected: Expectations, oddities: Iterable[Oddity], tally: Tally
     if not (grave := [oddity for oddity in oddities if oddity.grave]):
         return []
     names = [oddity.column for oddity in grave]
-    restored = Restored(expected, tally.sample, names)
+    restored = Restored(expected, tally, names)
     effects = [(oddity, restored.effect([oddity.column])) for oddity in grave[:MOST_MEASURED]]
     effects.sort(key=lambda pair: -pair[1].size)
     if (faults := [(oddity, effect) for oddity, effect in effects if oddity.matters(effect)]) or len(grave) == 1:

@@ -50,6 +50,9 @@ class TrainingPeriods:
 
 
 def learn_profile(values: pd.Series, bins: Bins, periods: TrainingPeriods) -> InputProfile:
+    if values.dtype.kind == "M":
+        known = values.dropna().sort_values()
+        return InputProfile(dates=tuple(known.iloc[:: 1 + len(known) // VALUES_KEPT]))
     period_shift = periods.period_shift(bins, values)
     blank = float(values.iloc[periods.rows[-1]].isna().mean()) if period_shift else 0.0
     if bins.edges is None:

@@ -10,7 +10,9 @@ from .usual import UsualInput
 def restore(usual: UsualInput, values: pd.Series) -> pd.Series:
     """These rows' values spread as they were in training, each changed no more than that needs."""
     random = np.random.default_rng(0)
-    if usual.column.type == "date":
+    if dates := usual.profile.dates:
+        return pd.Series(random.choice(np.array(dates, "M8[us]"), len(values)), values.index)
+    if usual.column.type == "date":  # the version stored none of them
         days = pd.to_timedelta(random.integers(365, size=len(values)), "D")
         return values.fillna(pd.Timestamp("2020-01-01")) + days
     restored = _restore_levels if usual.bins.edges is None else _restore_numbers

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from ..schemas.frames import array_of
 from ..tables import Problem
-from .usual import UsualInput
+from .usual import USUAL_SHARE, UsualInput
 
-USUAL_BLANKS = 0.01
 WORDS = {
     Problem.BLANK: "blank",
     Problem.UNREADABLE: "unreadable",
@@ -21,14 +21,16 @@ WORDS = {
 def unusual_problems(
     inputs: Mapping[str, UsualInput], frame: pd.DataFrame, problems: Mapping[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
-    """Without blanks that training was used to, and without values that only time has put out of range."""
+    """Without blanks and new levels that training was used to, or values that only time has put out of range."""
     unusual = {}
     for name, found in problems.items():
-        if found.any():
+        if np.count_nonzero(found):
             usual = inputs[name]
-            expected = (found == Problem.BLANK) & (usual.blank_share >= USUAL_BLANKS)
+            expected = (found == Problem.BLANK) & (usual.blank_share >= USUAL_SHARE)
+            expected |= (found == Problem.UNSEEN) & (usual.unseen_share >= USUAL_SHARE)
             if usual.column.type == "number":
-                expected |= (found == Problem.OUT_OF_RANGE) & frame.loc[:, name].between(*usual.reach).to_numpy()
+                values, (low, high) = array_of(frame, name), usual.reach
+                expected |= (found == Problem.OUT_OF_RANGE) & (values >= low) & (values <= high)
             unusual[name] = np.where(expected, Problem.NONE, found).astype(np.int8)
     return unusual
 
@@ -42,7 +44,7 @@ def row_warnings(problems: Mapping[str, np.ndarray], cautions: Mapping[str, np.n
     combination, texts = np.zeros(rows, dtype=np.int64), [""]
     for found, words in worded:
         if found.any():
-            combination, pairs = pd.factorize(combination * len(Problem) + found)
+            pairs, combination = np.unique(combination * len(Problem) + found, return_inverse=True)
             texts = [
                 "; ".join(filter(None, (texts[earlier], words.get(problem))))
                 for earlier, problem in (divmod(pair, len(Problem)) for pair in pairs.tolist())

@@ -1,7 +1,6 @@
 """What is usual for an input: where its values lie, and how the calendar moves it."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,29 +8,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..learners.features import Feature
+from ..learners.features import Feature, columns_of
 from ..measures.periods import displaced, seasons_of, size_of
 from ..schemas.building import Distance, Summary
 from ..schemas.contract import Column, Contract
 from ..schemas.monitoring import Bins, InputProfile, Reference
+from ..schemas.names import CLOCK_NAME, GROWING_NAME, IN_YEARS_NAME, is_named
 from .bins import BLANK, UNSEEN, count_rows
 
-# Only dated rows can show that an input follows the calendar. Without them its name is all there is to go by.
-WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-CLOCK_NAME = re.compile(
-    r"((?!last |prev|prior |per )\w+ )?(year|yr|quarter|qtr|month|mnth|week|weekday|day|season|period|cohort|vintage)"
-    r"( (of|in) \w+| (no|nr|num|number|name|index))?"
-)
-GROWING_NAME = re.compile(
-    r"\b(age|tenure|seniority|since|cum|cumulative|running|counter|lifetime|ltd|ytd|to date|mob|account length)\b"
-    r"|\b(days|weeks|months|mths|years|yrs|time) (on|at|as|with|employed|active|open)\b"
-)
-IN_YEARS = re.compile(r"^(?!.*\b(days?|weeks?|months?|mths|hours?)\b).*\b(age|years|yrs)\b")
 YEARS = (1900, 2100)
 DAYS_A_YEAR = 366
 YEARS_IN_USE = 5  # how far ages may grow
 SPANS_IN_USE = 5  # how many times over anything else may repeat the growth that training saw
 SHIFT_ALLOWANCE = 2.5  # a batch may be this much more unusual than any period of training
+USUAL_SHARE = 0.01  # of blanks or new levels in training, from which more of them are no surprise
 RANGE_MARGIN = 0.1
 SEASONAL_SHIFT = 0.2
 FEWEST_BINS = 5  # to judge a size by
@@ -43,6 +33,7 @@ class UsualInput:
     bins: Bins  # of a date, those of one of its parts
     profile: InputProfile
     odd_share: float  # of the holdout's rows
+    is_code: bool  # the model looks its values up, and has an answer for one that it has not met
 
     @property
     def blank_share(self) -> float:
@@ -51,6 +42,11 @@ class UsualInput:
     @property
     def unseen_share(self) -> float:
         return max(self.bins.rows[UNSEEN] / sum(self.bins.rows), self.odd_share - self.blank_share)
+
+    @property
+    def takes_new_values(self) -> bool:
+        """Whether it is an open list, such as of products."""
+        return self.is_code or self.unseen_share >= USUAL_SHARE
 
     @cached_property
     def is_clock(self) -> bool:
@@ -63,11 +59,11 @@ class UsualInput:
     @cached_property
     def growth_by_kind(self) -> float:
         """As `growth`, from what the input is, and not from what its periods showed."""
-        built, words = self.column.built, _words(self.column.name)
+        built, name = self.column.built, self.column.name
         if isinstance(built, Summary):
             return built.follows_calendar * SPANS_IN_USE * self._span * (-1 if built.statistic == "min" else 1)
-        if GROWING_NAME.search(words):
-            return YEARS_IN_USE if IN_YEARS.match(words) else SPANS_IN_USE * self._span
+        if is_named(name, GROWING_NAME):  # undated rows cannot show it, so the name is all there is to go by
+            return YEARS_IN_USE if is_named(name, IN_YEARS_NAME) else SPANS_IN_USE * self._span
         return 0.0
 
     @cached_property
@@ -137,26 +133,24 @@ def looks_like_clock(name: str, low: float, high: float) -> bool:
     """Years, or small numbers or levels under the name of a part of the calendar."""
     years = YEARS[0] <= low <= high <= YEARS[1]
     counted = all(float(end).is_integer() and 0 <= end <= DAYS_A_YEAR for end in (low, high))
-    return years or (counted and CLOCK_NAME.fullmatch(_words(name)) is not None)
-
-
-def _words(name: str) -> str:
-    return " ".join(WORD.findall(name)).lower()
+    return years or (counted and is_named(name, CLOCK_NAME))
 
 
 def usual_inputs(reference: Reference, contract: Contract, features: Sequence[Feature]) -> dict[str, UsualInput]:
     """By column, the strongest first."""
-    columns, bins = contract.by_name(), {bins.column: bins for bins in reference.inputs}
+    columns, bins = contract.by_name(), {bins.column: bins for bins in (*reference.inputs, *reference.context)}
     typical = {features[typical.feature]["column"]: typical.values for typical in reference.typical}
+    codes = {name for feature in features for name in columns_of(feature)[1:]}
     return {
         name: UsualInput(
             columns[name],
             bins[name],
             reference.profiles.get(name) or _profile_from_bins(columns[name], bins[name], typical.get(name, ())),
             reference.odd_shares[name],
+            name in codes,
         )
         for name in {**typical, **bins}
-        if name in bins  # the time itself always moves on
+        if name in bins
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..measures.metrics import METRICS
+from ..schemas.findings import Code
 from ..schemas.monitoring import LEAST_ROWS, MOST_NAMED, Drift, Effect, MonitorResult, State
 from ..schemas.secrets import hide_password
 from .blocks import (
@@ -72,20 +73,29 @@ def _opening(result: MonitorResult) -> Iterator[Block]:
     if result.status == "too_few":
         yield Verdict("Too few", f"{count(result.rows, 'row is', 'rows are')} too few to judge", result.advice, "warn")
         return
+    alerts = [Text(short(alert, LONGEST_ALERT), tone="bad") for alert in result.alerts[:MOST_NAMED]]
+    if more := len(result.alerts) - len(alerts):
+        alerts.append(Text(f"And {count(more, 'more alert')}."))
     if result.status == "healthy":
         blind = "Without outcomes, it could still be wrong in new ways. " * (result.performance.level is None)
-        yield Verdict("Healthy", "Nothing has moved that matters", f"{blind}{result.advice}", "good")
+        tone = "warn" if result.cautions else "good"
+        yield Verdict("Healthy", "Nothing has moved that matters", f"{blind}{result.advice}", tone)
     else:
         yield Verdict("Alert", "These predictions may not be reliable", result.advice, "bad")
-        alerts = [Text(short(alert, LONGEST_ALERT), tone="bad") for alert in result.alerts[:MOST_NAMED]]
-        more = len(result.alerts) - len(alerts)
-        yield Bullets([*alerts, *([Text(f"And {count(more, 'more alert')}.")] if more else [])])
+    if said := [*alerts, *(Text(caution, tone="warn") for caution in result.cautions)]:
+        yield Bullets(said)
     yield Tiles(list(_tiles(result)))
 
 
 def _tiles(result: MonitorResult) -> Iterator[Tile]:
     performance, name = result.performance, result.performance.metric
-    if result.drift:
+    if missing := [found.column for found in result.findings if found.code == Code.LAYOUT and found.column]:
+        yield Tile(
+            "Columns missing",
+            f"{len(missing):,}",
+            f"No row can be scored without {listed([short(name, 30) for name in missing], 3)}.",
+        )
+    elif result.drift:
         moved = [drift for drift in result.drift if drift.state != "steady"]
         yield Tile("Inputs that moved", f"{len(moved):,} of {len(result.drift):,}", _who_moved(moved))
     if level := performance.level:
@@ -100,7 +110,9 @@ def _tiles(result: MonitorResult) -> Iterator[Tile]:
         text = f"{_meaning(result, name, performance.estimated)} That is an estimate, until outcomes are known."
         yield Tile(f"{metric_title(name)}, expected", format_figure(name, performance.estimated), text, tested)
     else:
-        yield Tile(metric_title(name), "Unknown", "It is measured once enough outcomes are known.", tested)
+        unusable = any(drift.state == "wrong" for drift in result.drift) or performance.mean_prediction is None
+        when = "the batch is mended and its" if unusable and result.alerts else "enough"
+        yield Tile(metric_title(name), "Unknown", f"It is measured once {when} outcomes are known.", tested)
 
 
 def _who_moved(moved: list[Drift]) -> str:
@@ -123,7 +135,7 @@ def level_figure(label: str | None, value: float) -> str:
 
 
 def _meaning(result: MonitorResult, name: str, value: float) -> str:
-    metric, two = METRICS[name], len(result.target.labels) == 2
+    metric, two = METRICS[name], result.target.kind.has_positive
     no, yes = (class_name(result.target.name, label) for label in (result.target.labels if two else ("", "")))
     sentence = metric.meaning if two else metric.meaning_of_many or metric.meaning
     share = percent(max(0.0, value))
@@ -131,7 +143,7 @@ def _meaning(result: MonitorResult, name: str, value: float) -> str:
 
 
 def effect_text(effect: Effect | None) -> str:
-    """The mean prediction, with the input as in training and as it is."""
+    """The batch's mean prediction with only this input put back, and as it is."""
     if effect is None:
         return ""
     return f"{level_figure(effect.label, effect.before)} → {level_figure(effect.label, effect.after)}"
@@ -143,7 +155,7 @@ def _inputs(result: MonitorResult) -> Iterator[Block]:
         return
     yield Text(
         "Each input is compared with the rows that the model learned from. Where one has moved, the batch is scored "
-        "again with that input put back, which shows what the move did to the mean prediction."
+        "again with that input put back. The arrow runs from that mean prediction to the real one."
     )
     rows = [
         [
@@ -171,9 +183,10 @@ def _subject(effect: Effect | None, target: str) -> str:
 
 
 def _score_title(result: MonitorResult) -> str:
-    if len(result.target.labels) == 2:
-        return f"The predicted chance of {class_name(result.target.name, result.target.labels[1])}"
-    return "The chance of the likeliest class" if result.target.labels else f"The predicted {short(result.target.name)}"
+    target = result.target
+    if not target.kind.is_ranked:
+        return "The chance of the likeliest class"
+    return f"The {short(target.kind.subject(target.name, target.positive), 100)}"
 
 
 def _comparison(title: str, drift: Drift) -> Card:
@@ -197,7 +210,7 @@ def _performance(result: MonitorResult) -> Iterator[Block]:
         yield Text(performance.note)
     tested = TableCell("When tested", "on rows that it had not seen")
     rows = [[tested, format_figure(name, performance.holdout.value), interval(name, performance.holdout)]]
-    if performance.estimated is not None and result.status != "too_few":
+    if performance.estimated is not None:
         expected = TableCell("Expected", "estimated from its probabilities")
         rows.append([expected, format_figure(name, performance.estimated), ""])
     if realised := performance.figures.get(name):

@@ -1,6 +1,7 @@
 """Outcomes and performance over the latest checks."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 from ..measures.metrics import METRICS
@@ -35,11 +36,15 @@ def describe_trend(history: Sequence[MonitorResult]) -> Iterator[Block]:
         "A line breaks where a check had too few outcomes, or the version changed."
     )
     cards = [Card("Performance", [_performance(recent)])]
+    if any(_mean_prediction(check, recent[-1]) is not None for check in recent):
+        cards.insert(
+            0, Card("Mean prediction", [_predictions(recent)], "It needs no outcomes, so drift shows here first.")
+        )
     if levelled := [check for check in recent if check.performance.level]:
         cards.append(Card("Predicted and actual", [_levels(recent, levelled[-1])]))
     yield Grid(cards)
-    header = ["Check", "Batch", "Version", "Rows", "Measured", "Result"]
-    table = TableBlock(header, [_row(check) for check in reversed(recent)], "llrrrp", marked=0, style="stack")
+    header = ["Check", "Batch", "Version", "Rows", "Inputs moved", "Measured", "Result"]
+    table = TableBlock(header, [_row(check) for check in reversed(recent)], "llrrrrp", marked=0, style="stack")
     yield from folded(table, "checks", history[-1].number)
 
 
@@ -56,6 +61,7 @@ def _row(check: MonitorResult) -> list[str | TableCell]:
         short(hide_password(check.batch), 40),
         str(check.version),
         f"{check.rows:,}",
+        f"{sum(drift.state in ('wrong', 'moved', 'confirmed') for drift in check.drift):,}" if check.drift else "",
         "" if measured is None else TableCell(format_figure(metric, measured), metric_title(metric)),
         verdict,
     ]
@@ -63,6 +69,19 @@ def _row(check: MonitorResult) -> list[str | TableCell]:
 
 def _measured(check: MonitorResult) -> float | None:
     return check.performance.realised if check.performance.labelled_rows >= LEAST_ROWS else None
+
+
+def _mean_prediction(check: MonitorResult, latest: MonitorResult) -> float | None:
+    return check.performance.mean_prediction if check.target == latest.target else None
+
+
+def _predictions(checks: Sequence[MonitorResult]) -> Chart:
+    target, read = checks[-1].target, partial(_mean_prediction, latest=checks[-1])
+    alerts = [(place, y) for place, check in enumerate(checks) if check.alerts and (y := read(check)) is not None]
+    marks = [*_series(checks, read, BLUE, "Predicted"), Dots(alerts, ORANGE, "Alert" * bool(alerts), "ring", radius=7)]
+    title = f"Mean {short(target.kind.subject(target.name, target.positive), 50)}"
+    up = Axis.over(title, [0, *_heights(marks)], shares=target.kind.has_classes)
+    return plot("The mean prediction over the checks", _checks(checks), up, marks)
 
 
 def _performance(checks: Sequence[MonitorResult]) -> Chart:

@@ -1,5 +1,6 @@
 """What a batch is compared with, and the result of the comparison."""
 
+from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
@@ -52,6 +53,7 @@ class Typical(Record):
     feature: int
     values: tuple[float | None, ...]
     shares: tuple[float, ...]
+    grid: tuple[float, ...] = ()  # values across the input's range, at which reasons sketch the model
 
 
 class Size(Record):
@@ -69,6 +71,7 @@ class InputProfile(Record):
 
     values: tuple[float, ...] = ()  # of a number, in order
     shares: tuple[float, ...] = ()
+    dates: tuple[datetime, ...] = ()  # of a date: some of its values, evenly spread over the rows
     sizes: tuple[Size, ...] = ()  # of a number: in each period, oldest first, or in all rows
     # The total variation distance of the most unusual period from the whole, beyond chance.
     period_shift: float = _stored_as("swing", 0.0)
@@ -94,6 +97,7 @@ class Reference(Record):
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     inputs: tuple[Bins, ...]
+    context: tuple[Bins, ...] = ()  # the time, and the keys of a past, where they are no input of their own: no drift
     score: Bins
     odd_shares: dict[str, float]  # of holdout rows that were blank, unseen or out of range, by column
     typical: tuple[Typical, ...]  # the strongest features first
@@ -113,8 +117,8 @@ class Effect(Record):
     """What a change did to the predictions, against the same rows with the input put back as it was in training."""
 
     size: float  # the mean change in a prediction, as a share of how far predictions usually lie from their mean
-    before: float  # the mean probability of `label`, or the mean predicted number
-    after: float
+    before: float  # the mean probability of `label`, or the mean predicted number, with only this input put back
+    after: float  # the batch's real mean
     label: str | None = None
     flagged: tuple[float, float] | None = None  # with two classes: the share of rows, before and after
 
@@ -145,6 +149,7 @@ class Performance(Record):
     metric: str
     estimated: float | None  # from the calibrated probabilities alone
     realised: float | None
+    mean_prediction: float | None = None  # the chance of the positive class, or the number
     low: float | None = None  # the realised figure's 99% interval
     high: float | None = None
     labelled_rows: int = 0
@@ -163,6 +168,8 @@ class MonitorResult(Record):
     status: Status
     rows: int
     alerts: tuple[str, ...]
+    cautions: tuple[str, ...] = ()  # no alerts: the model is past its shelf life, or has never seen this season
+    retrain_by: date | None = None
     advice: str = ""  # what to do
     target: Target = Target(name="", task="regression")
     findings: tuple[Finding, ...]  # cells that break the contract

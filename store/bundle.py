@@ -21,6 +21,7 @@ from .fingerprints import brief_digest
 from .manifest import FORMAT, MANIFEST, Manifest, checksum, damaged, read_manifest, read_verified
 from .model import StoredModel
 from .plain_state import pack, unpack
+from .privacy import without_rare_levels
 from .probe import Probe, make_probe
 
 LIBRARIES = ("crispflow", "numpy", "scipy", "pandas", "scikit-learn", "lightgbm", "prefect")
@@ -45,13 +46,14 @@ def library_versions() -> dict[str, str]:
 def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, markdown: str) -> None:
     """Write the version under its unfinished name, and prove that it loads."""
     state, arrays = pack(bundle.predictor.state())
+    contract = without_rare_levels(bundle.contract, bundle.predictor)
     texts = {
         "model.json": state,
         "brief.toml": to_toml(bundle.brief),
-        "contract.json": bundle.contract.model_dump_json(indent=1),
+        "contract.json": contract.model_dump_json(indent=1),
         "result.json": result.model_dump_json(indent=1),
         "reference.json": bundle.reference.model_dump_json(),
-        "probe.json": make_probe(bundle.predictor, bundle.contract).model_dump_json(),
+        "probe.json": make_probe(bundle.predictor, contract).model_dump_json(),
         "report.html": html,
         "report.md": markdown,
     }
@@ -76,7 +78,7 @@ def stage_bundle(folder: Path, bundle: Bundle, result: RunResult, html: str, mar
 
 def as_loaded(predictor: Predictor, contract: Contract) -> tuple[Predictor, Contract]:
     """What `read_bundle` would give back, with no file written."""
-    state, arrays = pack(predictor.state())
+    (state, arrays), contract = pack(predictor.state()), without_rare_levels(contract, predictor)
     return Predictor.restore(unpack(state.encode(), arrays)), Contract.model_validate_json(contract.model_dump_json())
 
 

@@ -60,7 +60,7 @@ class Estimator:
         """What `score(X, y)` means to scikit-learn: accuracy, or R² for a number."""
         from sklearn.metrics import accuracy_score, r2_score
 
-        measure = accuracy_score if self.target.labels else r2_score
+        measure = self.target.kind.choose(accuracy_score, r2_score)
         return float(measure(actual, self.predict(frame), sample_weight=sample_weight))
 
     def fit(self, *_: Any, **__: Any) -> NoReturn:
@@ -79,9 +79,9 @@ class Estimator:
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
 
-        classes = bool(self.target.labels)
+        classes = self.target.kind.has_classes
         return Tags(
-            estimator_type="classifier" if classes else "regressor",
+            estimator_type=self.target.kind.estimator_type,
             target_tags=TargetTags(required=True),
             classifier_tags=ClassifierTags() if classes else None,
             regressor_tags=None if classes else RegressorTags(),

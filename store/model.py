@@ -1,9 +1,9 @@
 """A stored version, loaded: it scores new rows and writes itself out."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, overload
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..judging.bounds import low_and_high
 from ..judging.effects import Expectations
 from ..judging.faults import refuse_if_wrong, warning_if_wrong
 from ..judging.row_warnings import row_warnings, unusual_problems
+from ..judging.shelf_life import late_rows
 from ..judging.tally import Tally
 from ..judging.usual import UsualInput, usual_inputs
 from ..learners.families import families
@@ -24,16 +25,29 @@ from ..schemas.brief import Brief, Reading
 from ..schemas.card import PointsCard
 from ..schemas.contract import Contract, Target
 from ..schemas.errors import BadInput
+from ..schemas.frames import Array, frame_of, text_array, values_of
 from ..schemas.monitoring import Reference
 from ..schemas.results import RunResult
 from ..tables import Batch
-from ..tables.batches import CHUNK_ROWS
+from ..tables.batches import CHUNK_ROWS, Rows
 from ..tables.building import Builder
 from ..tables.building.sources import Sources
 from .estimator import Estimator
+from .kept_builder import KeptBuilder
 
 CHUNK_CELLS = 3_000_000
 MOST_REASONS = 20
+
+
+def _as_rows(given: Any) -> Rows:
+    if isinstance(given, Mapping):
+        of_columns = all(isinstance(cells, list | tuple | np.ndarray | pd.Series) for cells in given.values())
+        return pd.DataFrame(given) if of_columns else [dict(given)]
+    if isinstance(given, list | tuple) and all(isinstance(row, Mapping) for row in given):
+        return list(map(dict, given))
+    if not isinstance(given, pd.DataFrame):
+        raise BadInput(f"The rows must be a pandas DataFrame, a dict or a list of dicts, not {type(given).__name__}.")
+    return given
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,6 +59,11 @@ class StoredModel(Estimator):
     reference: Reference
     tables: Sources | None = None
     as_of: date | str | None = None
+    today: date | None = None  # a schedule's own date, for rows that come without one
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the related tables that it has in memory."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def version(self) -> int:
@@ -55,7 +74,7 @@ class StoredModel(Estimator):
         assert self.contract.target is not None
         return self.contract.target
 
-    @property
+    @cached_property
     def inputs(self) -> list[str]:
         return self.predictor.preparation.columns
 
@@ -63,12 +82,15 @@ class StoredModel(Estimator):
     def usual(self) -> dict[str, UsualInput]:
         return usual_inputs(self.reference, self.contract, self.predictor.preparation.features)
 
-    @property
-    def expectations(self) -> Expectations:
-        time_column = next(iter(self.contract.named("time")), None)
-        return Expectations(self.predictor, self.target, self.usual, self.reference.score, time_column)
+    @cached_property
+    def time_column(self) -> str | None:
+        return next(iter(self.contract.named("time")), None)
 
-    @property
+    @cached_property
+    def expectations(self) -> Expectations:
+        return Expectations(self.predictor, self.target, self.usual, self.reference.score, self.time_column)
+
+    @cached_property
     def watched(self) -> list[str]:
         """The inputs, and what helps to judge a batch where it is there: its time tells its season."""
         bounded = [bins.column for bins in self.reference.bounds.inputs] if self.reference.bounds else []
@@ -84,16 +106,26 @@ class StoredModel(Estimator):
     @cached_property
     def builder(self) -> Builder:
         """What reads raw rows and builds the model's columns. It reads each related table once."""
-        return Builder(self.contract, self.brief, self.tables, self.as_of)
+        return Builder(self.contract, self.brief, self.tables, self.as_of, self.today)
 
-    def using(self, tables: Sources | None = None, as_of: date | str | None = None) -> Self:
+    def current_builder(self, as_of: date | str | None = None, database_seconds: float = 0) -> Builder:
+        """As `builder`, for a model in long use: a file is read again when it changes, a database after this time."""
+        builder, as_of = self._kept_builder.get(database_seconds), as_of or self.as_of
+        return builder.at(as_of, self.today) if as_of or self.today else builder
+
+    @cached_property
+    def _kept_builder(self) -> KeptBuilder:
+        return KeptBuilder(partial(Builder, self.contract, self.brief, self.tables), bool(self.contract.related))
+
+    def using(self, tables: Sources | None = None, as_of: date | str | None = None, today: date | None = None) -> Self:
         """This model, with the `tables` and `as_of` of `score` as its defaults."""
-        return replace(self, tables={**(self.tables or {}), **(tables or {})}, as_of=as_of or self.as_of)
+        tables = {**(self.tables or {}), **(tables or {})}
+        return replace(self, tables=tables, as_of=as_of or self.as_of, today=today or self.today)
 
     @overload
     def score(
         self,
-        frame: pd.DataFrame | None = None,
+        frame: pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
         reasons: int = 0,
         force: bool = False,
         tables: Sources | None = None,
@@ -117,8 +149,8 @@ class StoredModel(Estimator):
         Parameters
         ----------
         frame
-            The raw columns, as the training source had them. With [outcome] and `as_of`, leave it out to score every
-            key that is active at that date.
+            The raw columns, as the training source had them: a DataFrame, a dict for one row, or a list of dicts.
+            With [outcome] and `as_of`, leave it out to score every key that is active at that date.
         reasons
             How many reasons to give for each row.
         force
@@ -126,26 +158,30 @@ class StoredModel(Estimator):
         tables
             A DataFrame or a path for any table of the brief's [tables]. The others are read from their stored sources.
         as_of
-            The date before which events count, in place of each row's own time.
+            A date in place of each row's own time. Only events before it count.
 
         Examples
         --------
         >>> model.score(applications, reasons=3)
+        >>> model.score({"Income": 120, "Home": "rent", ...})
         >>> model.score(tables={"orders": orders}, as_of="2024-07-01")
         """
         if isinstance(reasons, Iterable):  # scikit-learn calls score(X, y)
             return self.default_score(frame, reasons, sample_weight)
-        model = self.using(tables, as_of)  # with a new builder: the related tables may have grown since last time
-        frame = model.builder.active_keys() if frame is None else frame
-        return pd.concat(self.score_batches([model._conform(frame)], reasons, force)).set_axis(frame.index)
+        model = self.using(tables) if tables else self
+        builder = model.current_builder(as_of)
+        rows = builder.active_keys() if frame is None else _as_rows(frame)
+        columns = self.score_columns(batch := self.conform(rows, builder), reasons, force)
+        return frame_of(columns, rows.index if isinstance(rows, pd.DataFrame) else batch.frame.index, copy=True)
 
     def _scores_and_warning(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-        batch, tally = self.using()._conform(frame), Tally()
-        scores = self._score_chunk(batch, 0, tally)
+        batch, tally = self.conform(frame, self.current_builder()), Tally(self.watched)
+        scores = frame_of(self._score_chunk(batch, 0, tally), batch.frame.index, copy=True)
         return scores, warning_if_wrong(self.expectations, tally, batch.findings)
 
-    def _conform(self, frame: pd.DataFrame) -> Batch:
-        return self.builder.conform(frame, self.inputs, [*self.watched, *self.contract.carried()])
+    def conform(self, rows: Rows, builder: Builder) -> Batch:
+        """Raw rows, typed and built."""
+        return builder.conform(rows, self.inputs, [*self.watched, *self._carried])
 
     def read(self, reading: Reading | None, needed: list[str], optional: list[str]) -> Iterator[Batch]:
         """With no `reading`, the rows are the keys that are active as of the date given to `using`."""
@@ -155,7 +191,7 @@ class StoredModel(Estimator):
     def actual(self, frame: pd.DataFrame) -> np.ndarray:
         """The target of a conformed frame as class codes or numbers; NaN where it is blank or no known class."""
         values = frame[self.target.name]
-        if not self.target.labels:
+        if not self.target.kind.has_classes:
             return values.to_numpy(float)
         labels = [float(label) for label in self.target.labels] if values.dtype == float else list(self.target.labels)
         codes = pd.Index(labels).get_indexer(pd.Index(values))
@@ -210,42 +246,60 @@ class StoredModel(Estimator):
 
     def score_batches(self, batches: Iterable[Batch], reasons: int, force: bool) -> Iterator[pd.DataFrame]:
         """As `score`, a chunk at a time. A wrong batch is known, and raises, only after the last chunk."""
-        if not 0 <= reasons <= MOST_REASONS:
-            raise BadInput(f"The number of reasons must be from 0 to {MOST_REASONS}.")
-        tally, findings = Tally(), ()
+        tally, findings = Tally(self.watched), ()
         for batch in batches:
             findings = batch.findings
-            yield self._score_chunk(batch, reasons, tally)
+            yield frame_of(self._score_chunk(batch, reasons, tally), batch.frame.index, copy=True)
         if not force:
             refuse_if_wrong(self.expectations, tally, findings)
 
-    def _score_chunk(self, batch: Batch, reasons: int, tally: Tally) -> pd.DataFrame:
+    def score_columns(self, batch: Batch, reasons: int, force: bool) -> dict[str, Array]:
+        """As `score`, for one whole batch from `conform`, and with no frame around the columns."""
+        tally = Tally(self.watched)
+        columns = self._score_chunk(batch, reasons, tally)
+        if not force:
+            refuse_if_wrong(self.expectations, tally, batch.findings)
+        return columns
+
+    def reasons(self, frame: pd.DataFrame, count: int) -> dict[str, Array]:
+        """The columns of reasons, for conformed rows."""
+        if not 0 <= count <= MOST_REASONS:
+            raise BadInput(f"The number of reasons must be from 0 to {MOST_REASONS}.")
+        sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, count).T if count else ()
+        return {f"reason_{place}": text_array(reason) for place, reason in enumerate(sentences, start=1)}
+
+    def _score_chunk(self, batch: Batch, reasons: int, tally: Tally) -> dict[str, Array]:
         """Its rows are added to the tally."""
         frame, rows = batch.frame, len(batch.frame)
         if not rows:
             raise BadInput("There are no rows to score.")
         problems = {name: batch.problems[name] for name in self.inputs if name in batch.problems}
-        columns: dict[str, Any] = {"row": np.arange(rows) + tally.rows + 1}
-        carried = {name: title for name, title in self.contract.carried().items() if name in frame}
-        columns |= {title: batch.written.column(name, frame) for name, title in carried.items()}
-        columns |= self._predictions(frame)
-        if reasons:
-            sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, reasons)
-            columns |= {f"reason_{place}": reason for place, reason in enumerate(sentences.T, start=1)}
-        tally.add(frame.filter(self.watched), problems, self.weights(frame))
-        warnings = row_warnings(unusual_problems(self.usual, frame, problems), batch.cautions, rows)
-        return pd.DataFrame({**columns, "warnings": warnings, "model_version": self.version})
-
-    def _predictions(self, frame: pd.DataFrame) -> dict[str, Any]:
+        columns: dict[str, Array] = {"row": np.arange(rows) + tally.rows + 1}
+        carried = {name: title for name, title in self._carried.items() if name in frame}
+        columns |= {title: values_of(batch.written.column(name, frame)) for name, title in carried.items()}
         outputs = self.predictor.outputs(frame)
         decided = self.predictor.decide(frame, outputs)
-        if not self.target.labels:
-            bounds = low_and_high(self.reference.bounds, frame, decided) if self.reference.bounds else ()
-            return {"prediction": decided, **dict(zip(("low", "high"), bounds, strict=False))}
-        columns: dict[str, Any] = {"prediction": pd.Series(self.target.typed_labels()).array.take(decided)}
-        columns |= {f"probability_{label}": chance for label, chance in zip(self.target.labels, outputs.T, strict=True)}
+        columns |= self._predictions(frame, outputs, decided) | self.reasons(frame, reasons)
+        tally.add(frame, problems, self.weights(frame), (outputs, decided))
+        cautions = batch.cautions | late_rows(self.result.life, self.time_column, frame)
+        warnings = row_warnings(unusual_problems(self.usual, frame, problems), cautions, rows)
+        return columns | {"warnings": text_array(warnings), "model_version": np.full(rows, self.version)}
+
+    def _predictions(self, frame: pd.DataFrame, outputs: np.ndarray, decided: np.ndarray) -> dict[str, Array]:
+        columns: dict[str, Array] = {"prediction": self._labels[decided]} if self.target.kind.has_classes else {}
+        columns |= dict(zip(self.target.kind.score_columns(self.target.labels), outputs.T, strict=True))
+        if bounds := self.reference.bounds:
+            columns["low"], columns["high"] = low_and_high(bounds, frame, decided)
         if (points := self.predictor.points(frame)) is not None:
             columns["points"] = points
         if grades := self.reference.grades:
-            columns["grade"] = np.array(list(grades), dtype=object)[grade_of(outputs[:, 1], grades)]
+            columns["grade"] = text_array(list(grades))[grade_of(outputs[:, 1], grades)]
         return columns
+
+    @cached_property
+    def _labels(self) -> Any:
+        return values_of(pd.Series(self.target.typed_labels()))
+
+    @cached_property
+    def _carried(self) -> dict[str, str]:
+        return self.contract.carried()

@@ -1,20 +1,24 @@
 """Read new rows by a stored contract, all at once or a chunk at a time."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from itertools import chain
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from ..schemas.brief import Reading
 from ..schemas.contract import Contract
 from ..schemas.errors import BadInput, NoRows, did_you_mean
-from .blocks import Block, Request, in_chunks
+from ..schemas.frames import frame_of
+from .blocks import Block, Request, column_of, in_chunks
 from .formats.frames import FRAME_LABEL, frame_names, read_frame
+from .formats.nested import Fields
 from .formats.sources import label_of, open_parts
-from .names import match_columns, name_key, position_name, quoted
+from .names import distinct_names, match_columns, name_key, position_name, quoted
 from .records import Batch
 from .typing.batch_notation import BatchNotation
 from .typing.reader import ColumnReader
@@ -23,18 +27,49 @@ from .words import fold
 from .written import Written
 
 CHUNK_ROWS = 100_000
+Rows = pd.DataFrame | list[dict[str, Any]]
 
 
-def conform(frame: pd.DataFrame, contract: Contract, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
-    """The needed columns of a caller's frame, and the optional ones it has, typed as the contract says."""
-    names = frame_names(frame)
-    by_position = next((known for known in _positions(contract) if len(known) == len(names)), None)
-    if by_position and list(frame.columns) == list(range(len(names))):
-        frame, names = frame.set_axis(by_position, axis="columns"), by_position
-    sources = _sources(names, contract, needed, optional, FRAME_LABEL)
-    block = read_frame(frame, only=set(sources.values()))
-    readers = _readers(contract, sources)
+class MissingColumns(BadInput):
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = tuple(names)
+
+
+def conform(rows: Rows, contract: Contract, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
+    """The needed columns of a caller's frame or dicts, and the optional ones that it has, as the contract says."""
+    wanted = _Wanted(id(contract), tuple(needed), tuple(optional), contract)
+    if isinstance(rows, list):
+        fields = Fields(rows, FRAME_LABEL)
+        names, sources, readers = _layout(wanted, tuple(fields.names))
+        cells = dict(zip(names, zip(*map(fields.row, rows), strict=True), strict=True))
+        block = Block({source: column_of(cells[source]) for source in sources.values()}, np.arange(len(rows)) + 1)
+    else:
+        names = frame_names(rows)
+        by_position = next((known for known in _positions(contract) if len(known) == len(names)), None)
+        if by_position and list(rows.columns) == list(range(len(names))):
+            rows, names = rows.set_axis(by_position, axis="columns"), by_position
+        _, sources, readers = _layout(wanted, tuple(names))
+        block = read_frame(rows, only=set(sources.values()))
     return _batch(block, readers, sources, BatchNotation(readers, sources, lambda: [block], None, FRAME_LABEL))
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    """A key of the cache. It holds its contract, so no other can be given the same id."""
+
+    contract_id: int
+    needed: tuple[str, ...]
+    optional: tuple[str, ...]
+    contract: Contract = field(compare=False)
+
+
+@lru_cache(maxsize=16)
+def _layout(wanted: _Wanted, header: tuple[str, ...]) -> tuple[list[str], dict[str, str], dict[str, ColumnReader]]:
+    """The distinct names, the source of each column, and its reader. They take longer to make than a row to read."""
+    names = distinct_names(header)
+    sources = _sources(names, wanted.contract, wanted.needed, wanted.optional, FRAME_LABEL)
+    return names, sources, _readers(wanted.contract, sources)
 
 
 def read_batches(
@@ -102,10 +137,14 @@ def _sources(
     """The batch's name for each wanted column that it has."""
     matched = match_columns(present, contract)
     columns = contract.by_name()
-    if absent := [columns[name].source_name for name in needed if name not in matched]:
-        hint = did_you_mean(absent[0], set(present) - set(matched.values())) if len(absent) == 1 else ""
+    if absent := [columns[name] for name in needed if name not in matched]:
+        names = [column.source_name for column in absent]
+        hint = did_you_mean(names[0], set(present) - set(matched.values())) if len(absent) == 1 else ""
+        if not hint and any((column.role, column.type) == ("time", "date") for column in absent):
+            hint = " Add the date, or score all rows as of one date with --as-of."
         noun = "column" if len(absent) == 1 else "columns"
-        raise BadInput(f"No {noun} {quoted(absent, limit=len(absent))} in {label}, which the model needs.{hint}")
+        message = f"No {noun} {quoted(names, limit=len(names))} in {label}, which the model needs.{hint}"
+        raise MissingColumns(message, names)
     return {name: matched[name] for name in (*needed, *optional) if name in matched}
 
 
@@ -126,5 +165,5 @@ def _batch(
         )
         if found is not None:
             problems[name] = found
-    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(block)), copy=False)
+    frame = frame_of(columns, pd.RangeIndex(len(block)))
     return Batch(frame, problems, written=Written(block, sources))

@@ -8,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from ...schemas.contract import Column, blank_for
-from ...schemas.validation import rules_of
-from ..blocks import is_number
+from ...schemas.frames import Array
+from ...schemas.validation import Rule, rules_of
+from ..blocks import is_number, is_text
 from ..records import Problem
 from ..words import NO, YES
 from .calendar_fit import OPEN_END, OPEN_START
 from .cells import Cells, text_series
-from .levels import LevelMatcher, categorical
+from .levels import LevelMatcher
 from .parsing import Parsed, ParsedRows, ParsedText, parse_plain, parse_text, parse_typed
 from .value_labels import labelled
 from .zones import converted
@@ -24,24 +25,25 @@ class ColumnReader:
     def __init__(self, column: Column) -> None:
         self.column = column
         self.kind = "id" if column.role in ("id", "group") else column.type
+        self._lone_levels: dict[str | None, tuple[pd.Categorical, np.ndarray]] = {}
 
     def read(
         self, raw: pa.ChunkedArray, second: Callable[[], bool], labels: Mapping[str, str]
-    ) -> tuple[pd.Series, np.ndarray | None]:
+    ) -> tuple[Array, np.ndarray | None]:
         """A batch's typed values and each row's problem.
 
         `second` says if it has decimal commas, or the day first. `labels` are those that its file gives the codes.
         """
         if self.kind in ("id", "text"):
-            return self.text(Cells.of(raw)), None
+            return self.text(Cells.of(raw)).array, None
         if pa.types.is_dictionary(raw.type) and is_number(raw.type.value_type):
             raw = raw.cast(raw.type.value_type)
         values, problems = (
             self._read_measures(raw, second) if self.kind in ("number", "date") else self._read_levels(raw, labels)
         )
-        for rule in rules_of(self.column):
-            if rule.setting != "unique":  # a row's result never depends on the rows beside it
-                problems[rule.broken_by(values).to_numpy() & (problems != Problem.UNREADABLE)] = Problem.RULE_BROKEN
+        for rule in self._rules:
+            broken = rule.broken_by(pd.Series(values, copy=False)).to_numpy()
+            problems[broken & (problems != Problem.UNREADABLE)] = Problem.RULE_BROKEN
         return values, problems
 
     def text(self, cells: Cells) -> pd.Series:
@@ -83,6 +85,15 @@ class ColumnReader:
         return codes, list(unseen)
 
     @cached_property
+    def _rules(self) -> list[Rule]:
+        """Without `unique`: a row's result never depends on the rows beside it."""
+        return [rule for rule in rules_of(self.column) if rule.setting != "unique"]
+
+    @cached_property
+    def _dtype(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(pd.Index(self.column.levels, dtype="str"))
+
+    @cached_property
     def _matcher(self) -> LevelMatcher:
         return LevelMatcher(self.column)
 
@@ -103,7 +114,7 @@ class ColumnReader:
                 values[cells.spelled_as(answers, np.isnan(values))[0]] = number
         return cells.by_row(values), cells.by_row(np.isnan(values) & ~missing)
 
-    def _read_measures(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> tuple[pd.Series, np.ndarray]:
+    def _read_measures(self, raw: pa.ChunkedArray, second: Callable[[], bool]) -> tuple[Array, np.ndarray]:
         parsed = parse_typed(raw, self.kind, self.column.edition)
         parsed = parsed or (parse_plain(raw) if self.kind == "number" else None)
         if parsed is None or (parsed.commas is not None and parsed.commas != second()):
@@ -114,14 +125,25 @@ class ColumnReader:
             problems[(values < self.column.low) | (values > self.column.high)] = Problem.OUT_OF_RANGE
         problems[np.isnan(values)] = Problem.BLANK
         problems[unreadable] = Problem.UNREADABLE
-        return pd.Series(values, copy=False), problems
+        return pd.array(values) if self.kind == "date" else values, problems
 
-    def _read_levels(self, raw: pa.ChunkedArray, labels: Mapping[str, str]) -> tuple[pd.Series, np.ndarray]:
+    def _read_levels(self, raw: pa.ChunkedArray, labels: Mapping[str, str]) -> tuple[Array, np.ndarray]:
+        """Rows that come one at a time repeat the same few cells, so a level is matched only once."""
+        if len(raw) != 1 or labels or not is_text(raw.type):
+            return self._match_levels(raw, labels)
+        cell = raw[0].as_py()
+        values, problems = self._lone_levels.get(cell) or self._match_levels(raw, labels)
+        if cell not in self._lone_levels and (cell is None or cell in self._dtype.categories):
+            self._lone_levels[cell] = values, problems
+        return values.copy(), problems.copy()
+
+    def _match_levels(self, raw: pa.ChunkedArray, labels: Mapping[str, str]) -> tuple[pd.Categorical, np.ndarray]:
         cells, levels = Cells.of(raw, encode=True), self.column.levels
-        if not set(labels.values()).isdisjoint(levels):
+        if labels and not set(labels.values()).isdisjoint(levels):
             cells = labelled(cells, labels)
         codes, unseen = self.level_codes(cells)
         problems = np.where(codes < 0, Problem.BLANK, Problem.NONE).astype(np.int8)
         if levels:
             problems[codes >= len(levels)] = Problem.UNSEEN
-        return categorical(cells.by_row(codes), [*levels, *unseen]), cells.by_row(problems)
+        dtype = pd.CategoricalDtype(pd.Index([*levels, *unseen], dtype="str")) if unseen else self._dtype
+        return pd.Categorical.from_codes(cells.by_row(codes), dtype=dtype, validate=False), cells.by_row(problems)

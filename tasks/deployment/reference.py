@@ -4,12 +4,14 @@ import pandas as pd
 
 from ...judging.bins import count_rows, fit_bins
 from ...judging.profiles import TrainingPeriods, learn_profile
-from ...learners.features import PART_LEVELS, DatePart
+from ...learners.features import PART_LEVELS, DatePart, is_of_time
 from ...learners.predictor import Predictor
 from ...measures.drift import compare, drawn_by_weight, score_of
+from ...schemas.contract import LEAST_STORED_ROWS
 from ...schemas.monitoring import Bins, Reference, Typical
 from ...selection.dataset import Dataset
 from ...selection.splits import Split
+from ...store.privacy import texts_in
 from ..evaluation.holdout import Holdout
 
 SAMPLE_ROWS = 100_000
@@ -29,19 +31,34 @@ def build_reference(
     parts: dict[tuple[str, DatePart | None], None] = dict.fromkeys(
         (feature["column"], feature["part"]) for feature in features if feature["part"] in (None, *PART_LEVELS)
     )
-    inputs = tuple(fit_bins(rows.loc[:, column], part) for column, part in parts)
+    named = texts_in(predictor.state())
+
+    def bins_of(column: str, part: DatePart | None) -> Bins:
+        return fit_bins(rows.loc[:, column], part, _stored_levels(split.all_rows.column(column), named))
+
+    inputs, compared = tuple(bins_of(column, part) for column, part in parts), {column for column, _ in parts}
+    context = tuple(
+        bins_of(name, "month" if rows[name].dtype.kind == "M" else None) for name in columns if name not in compared
+    )
     scores = score_of(predictor.outputs(rows))
     return Reference(
         inputs=inputs,
+        context=context,
         score=_unseen_scores(predictor, holdout, split, seed) or fit_bins(scores),
         odd_shares={name: _odd_share(split.development.column(name), split.holdout.column(name)) for name in columns},
         typical=typical,
-        profiles={
-            bins.column: learn_profile(rows.loc[:, bins.column], bins, periods) for bins in inputs if not bins.part
-        },
+        profiles={bins.column: learn_profile(rows.loc[:, bins.column], bins, periods) for bins in (*inputs, *context)},
         score_period_shift=periods.period_shift(fit_bins(scores), scores),
         bounds=holdout.bounds,
         grades={grade.grade: grade.up_to for grade in holdout.grades},
+    )
+
+
+def _stored_levels(values: pd.Series, named: set[str]) -> tuple[str, ...]:
+    if values.dtype != "category":
+        return ()
+    return tuple(
+        str(level) for level, rows in values.value_counts().items() if rows >= LEAST_STORED_ROWS or level in named
     )
 
 
@@ -53,8 +70,8 @@ def _like_new_rows(rows: Dataset, seed: int) -> Dataset:
 
 def _unseen_scores(predictor: Predictor, holdout: Holdout, split: Split, seed: int) -> Bins | None:
     """A model that memorises scores its own rows unlike new ones; then the holdout's scores are the fair reference."""
-    if predictor.learner.is_tree:
-        return None
+    if predictor.learner.is_tree or any(map(is_of_time, predictor.preparation.features)):
+        return None  # a model that reads the time is meant to score later rows unlike earlier ones
     outputs, weight = holdout.outcome.outputs, holdout.rows.weight
     unseen = fit_bins(score_of(outputs if weight is None else outputs[drawn_by_weight(weight)]))
     fitted_on = _like_new_rows(split.development.sample(COMPARED_ROWS, seed), seed).columns(

@@ -11,6 +11,7 @@ from ...judging.effects import MOST_MEASURED, Restored, amount
 from ...judging.faults import find_faults, find_oddities
 from ...judging.tally import Tally
 from ...judging.usual import SHIFT_ALLOWANCE, UsualInput
+from ...learners.features import columns_of, is_of_time
 from ...measures.drift import compare, score_of
 from ...measures.periods import displaced
 from ...schemas.kinds import Kind
@@ -37,6 +38,8 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
         rows = count_rows(bins, sample.loc[:, bins.column], model.usual[bins.column].column.levels)
         compared.append((bins, compare(bins, rows, columns)))
     oddities = {oddity.column: oddity for oddity in find_oddities(model.expectations, tally)}
+    for bins in (bins for bins in model.reference.context if bins.column in oddities):  # shown only when it is odd
+        compared.append((bins, compare(bins, model.usual[bins.column].count(sample.loc[:, bins.column]), columns)))
     drifted = {bins.column for bins, drift in compared if drift.drifted}
     changed = [name for name in model.usual if name in drifted or name in oddities]
     calendar = _following_calendar(model, sample, changed, set(oddities))
@@ -45,7 +48,12 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
     score = None
     if scored is not None:
         known = scored.actual[tally.places] if outcomes_held else None
-        restored = Restored(model.expectations, sample, changed)
+        # The time, its trend and a key's past are meant to move the predictions.
+        of_time = [
+            name for each in model.predictor.preparation.features if is_of_time(each) for name in columns_of(each)
+        ]
+        context = [name for name in dict.fromkeys(of_time) if name in model.usual and name not in changed]
+        restored = Restored(model.expectations, tally, [*changed, *context])
         for name in changed[:MOST_MEASURED]:
             effect = effects[name] = restored.effect([name])
             odd = name in oddities and oddities[name].matters(effect)
@@ -57,7 +65,9 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
                 )
         for fault, effect in find_faults(model.expectations, oddities.values(), tally):
             states[fault.column], effects[fault.column], oddities[fault.column] = "wrong", effect, fault
-        score = _score_drift(model, scored.outputs[tally.places], restored, states, known)
+        score = _score_drift(
+            model, scored.outputs[tally.places], restored, states | dict.fromkeys(context, "calendar"), known
+        )
     inputs = []
     for bins, drift in compared:
         name, judged = bins.column, {"state": "steady"}

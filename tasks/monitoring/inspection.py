@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from ...judging.effects import describe_effect
 from ...judging.row_warnings import WORDS, unusual_problems
+from ...judging.shelf_life import age_cautions, days_of
 from ...judging.tally import Tally
 from ...schemas.bounds import BoundsCheck
 from ...schemas.brief import Reading
@@ -31,6 +34,7 @@ CHECK_UNITS = (
 )
 RETRAIN = "Check that the outcomes are complete and defined as before. If they are, retrain on recent rows."
 CHECK_THE_CAUSE = "Find out whether the change is real. If it is, retrain once recent rows have their outcomes."
+RETRAIN_SOON = "Retrain on recent rows as soon as their outcomes are known."
 KEEP_GOING = "Keep using the model."
 ADD_OUTCOMES = "Keep using the model, and check this batch again once its outcomes are known."
 GATHER_ROWS = f"Check a batch of {LEAST_ROWS} rows or more, such as several of these together."
@@ -41,6 +45,8 @@ CELL_CODES = {Problem.UNREADABLE: Code.UNPARSED, Problem.RULE_BROKEN: Code.RULE_
 class Inspection:
     rows: int
     alerts: tuple[str, ...]
+    cautions: tuple[str, ...]
+    retrain_by: date | None
     advice: str
     target: Target
     findings: tuple[Finding, ...]
@@ -78,7 +84,8 @@ def _audited(model: StoredModel) -> tuple[str, ...]:
 
 
 def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
-    tally, warned, chunks, groups, absent = Tally(), Tally(), [], [], []
+    tally, warned, chunks, groups, absent = Tally(model.watched), Tally(), [], [], []
+    days = [np.empty(0, "M8[D]")]
     layout: tuple[Finding, ...] = ()
     built = {column.name: column.built for column in model.contract.columns}
     for batch in batches:
@@ -90,10 +97,14 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
                 f"The batch has none of the model's inputs, such as '{absent[0]}'. Check that it is the right file."
             )
         problems = {name: batch.problems[name] for name in model.inputs if name in frame}
-        tally.add(frame.filter(model.watched), problems, model.weights(frame))
-        warned.add(frame.iloc[:, :0], unusual_problems(model.usual, frame, problems))
-        if not absent:
-            chunks.append(ScoredRows.of(model, frame))
+        warned.add(frame, unusual_problems(model.usual, frame, problems))
+        days.append(days_of(model.time_column, frame))
+        if absent:
+            tally.add(frame, problems, model.weights(frame))
+        else:
+            chunks.append(chunk := ScoredRows.of(model, frame))
+            decided = model.predictor.rule.decide(chunk.outputs, chunk.stakes)
+            tally.add(frame, problems, chunk.weight, (chunk.outputs, decided))
             groups.append(frame.filter(_audited(model)))
     scored = ScoredRows.joined(chunks) if chunks else None
     performance, slipping = judge_performance(model, scored)
@@ -110,6 +121,7 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
         performance,
         [*slipping, *promises.broken(model.brief.evaluation.criteria)],
         promises,
+        tuple(age_cautions(model.result.life, np.concatenate(days), model.today or date.today())),
     )
 
 
@@ -121,6 +133,7 @@ def _conclude(
     performance: Performance,
     slipping: list[str],
     promises: Promises,
+    cautions: tuple[str, ...] = (),
 ) -> Inspection:
     broken = [finding.message for finding in findings if finding.severity == "error"]
     wrong, moved = (
@@ -133,6 +146,8 @@ def _conclude(
     )
     if changes.score is not None and changes.score.state == "moved" and not moved:
         moved = [f"{changes.score.change} No single input explains that."]
+    if broken or wrong:  # the probabilities that it rests on mean nothing
+        performance = performance.model_copy(update={"estimated": None})
     alerts = (*broken, *wrong, *moved, *slipping)
     advice = next(
         advice
@@ -142,6 +157,7 @@ def _conclude(
             (moved, CHECK_THE_CAUSE),
             (slipping, RETRAIN),
             (rows < LEAST_ROWS, GATHER_ROWS),
+            (cautions, RETRAIN_SOON),
             (performance.level is None, ADD_OUTCOMES),
             (True, KEEP_GOING),
         )
@@ -150,6 +166,8 @@ def _conclude(
     return Inspection(
         rows,
         alerts,
+        cautions,
+        model.result.life.retrain_by if model.result.life else None,
         advice,
         model.target,
         findings,

@@ -35,20 +35,22 @@ def judge_performance(model: StoredModel, scored: ScoredRows | None) -> tuple[Pe
         scored.known(),
         {},
     )
-    y = known.actual.astype(np.intp if objective.classes else float)
-    if len(known):
+    y = known.actual.astype(model.target.kind.dtype)
+    kind, enough = model.target.kind, len(scored) >= LEAST_ROWS
+    if len(known) >= LEAST_ROWS:
         outcome = objective.outcome(
             y, known.outputs, model.predictor.rule.decide, known.weight, known.exposure, known.stakes
         )
         figures = estimates(objective.metrics, outcome, None, 0, 1 - FALSE_ALARMS)
     realised, level = figures.get(metric, Estimate(value=None)), None
-    if scored.can_be_judged and objective.classes:
+    if scored.can_be_judged and kind.has_classes:
         level = class_level(y, known.outputs, model.target.labels, known.weight)
     elif scored.can_be_judged:
         level = number_level(y, known.outputs[:, 0], tested.holdout["rmse"].value or 0.0, known.weight)
     performance = Performance(
         metric=metric,
-        estimated=_estimate(model, objective, scored) if objective.classes else None,
+        estimated=_estimate(model, objective, scored) if kind.has_classes and enough else None,
+        mean_prediction=np.average(scored.outputs[:, -1], weights=scored.weight) if kind.is_ranked and enough else None,
         realised=realised.value,
         low=realised.low,
         high=realised.high,
@@ -78,11 +80,11 @@ def _notes(objective: Objective, labelled: int, rows: int, realised: Estimate) -
         yield "The batch has no outcomes, so the model's real performance on it is unknown."
     elif labelled < rows:
         yield f"{labelled:,} of the {rows:,} rows have an outcome, and the measured figures cover only those."
-    if labelled and realised.value is None:
+    if labelled >= LEAST_ROWS and realised.value is None:
         yield f"{METRICS[objective.metric].title} is undefined here, as when the outcomes are a single class."
     if 0 < labelled < LEAST_ROWS:
         yield f"Fewer than {LEAST_ROWS} outcomes are too few to judge."
-    if objective.classes and labelled < LEAST_ROWS:
+    if objective.kind.has_classes and rows >= LEAST_ROWS > labelled:
         yield BLIND_SPOT
 
 
@@ -117,7 +119,7 @@ def _has_fallen(performance: Performance, tested: RunResult) -> bool:
     def much_skill_lost(name: str) -> bool:
         return lost(name) > SKILL_LOST * abs((tested.holdout[name].value or 0) - (tested.baseline[name] or 0))
 
-    if tested.labels:
+    if tested.kind.has_classes:
         return much_skill_lost(tested.metric)
     # R² alone falls in a month whose outcomes vary little, and the error alone rises in one whose outcomes are large.
     error_grown = lost("rmse") > (ERROR_GROWN - 1) * (tested.holdout["rmse"].value or 0)

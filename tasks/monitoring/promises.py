@@ -54,7 +54,7 @@ def check_promises(model: StoredModel, scored: ScoredRows, audited: pd.DataFrame
         grades = grade_table(scored.outputs[:, 1], actual, reference.grades, scored.weight)
     if model.result.audit is None or audited.columns.empty:
         return Promises(interval, grades)
-    actual = np.nan_to_num(scored.actual).astype(np.intp if model.target.labels else float)
+    actual = np.nan_to_num(scored.actual).astype(model.target.kind.dtype)
     outcome = Outcome(
         actual, scored.outputs, model.predictor.rule.decide(scored.outputs, scored.stakes), weight=scored.weight
     )

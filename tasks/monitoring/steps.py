@@ -39,6 +39,8 @@ def announce_check(project: Project, batch: Pending, result: MonitorResult) -> N
     """An alert's event starts `train`, and an automation can pass it on to e-mail or chat."""
     markdown = monitor_markdown(result, Checks(project).up_to(result))
     publish(project.name, "monitoring", markdown, f"{result.batch}: {result.status.replace('_', ' ')}")
-    payload = result.model_dump(mode="json", include={"version", "batch", "status", "rows", "advice", "report"})
+    payload = result.model_dump(
+        mode="json", include={"version", "batch", "status", "rows", "cautions", "advice", "report"}
+    )
     payload["alerts"] = list(result.alerts[:MOST_NAMED])
     emit(project.name, ALERT_EVENT if result.alerts else CHECKED_EVENT, payload, batch.arrival.event)

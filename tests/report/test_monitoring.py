@@ -27,7 +27,7 @@ def test_no_line_crosses_a_check_without_outcomes(history):
     checks = [history[place].model_copy(update={"number": number}) for number, place in enumerate((0, 1, 0), 1)]
     joined = [check.model_copy(update={"performance": history[0].performance}) for check in checks]
     lines = [monitor_html(run[-1], run).count(f'stroke="{BLUE}" stroke-width="2.2"') for run in (checks, joined)]
-    assert lines == [0, 2]
+    assert lines == [1, 3]  # the mean prediction needs no outcomes
 
 
 def test_a_first_check_of_an_unreadable_batch_claims_nothing_about_drift(history):
@@ -35,6 +35,15 @@ def test_a_first_check_of_an_unreadable_batch_claims_nothing_about_drift(history
     html = monitor_html(check, [check])
     assert "No input of this batch could be compared" in html
     assert "look like those" not in html
+
+
+def test_a_batch_in_another_unit_gets_no_expected_figure_and_shows_in_the_trend(history):
+    assert [check.performance.estimated is None for check in history] == [False, False, True]
+    assert "Expected" not in monitor_markdown(history[2], history[2:])
+    assert [">Alert<" in monitor_html(run[-1], run).split("Mean prediction")[-1] for run in (history[:2], history)] == [
+        False,
+        True,
+    ]
 
 
 def test_years_of_daily_checks_give_a_bounded_report(history):

@@ -46,6 +46,29 @@ def test_scores_line_up_with_a_filtered_frame(model, batch):
     )
 
 
+def test_dicts_score_as_the_same_rows_of_a_frame_do(model, batch):
+    random = np.random.default_rng(0)
+    odd = {"income": [None, "1,200.50", -3], "debt": ["lots", np.nan, "30"], "housing": [None, " RENT", "Boat", 1]}
+    rows = batch.to_dict("records")[:40]
+    for row in rows:
+        row |= {name: cells[random.integers(len(cells))] for name, cells in odd.items() if random.random() < 0.3}
+    expected = model.score(pd.DataFrame(rows), reasons=2, force=True)
+    pd.testing.assert_frame_equal(model.score(rows, reasons=2, force=True), expected)
+    alone = pd.concat([model.score(row, reasons=2) for row in rows], ignore_index=True)
+    pd.testing.assert_frame_equal(alone.drop(columns="row"), expected.drop(columns="row"))
+    pd.testing.assert_frame_equal(model.score(batch.to_dict("list")), model.score(batch))
+
+
+def test_changing_a_score_changes_neither_the_rows_nor_the_next_score(model, batch):
+    row, before = batch.iloc[0].to_dict(), batch.copy()
+    first = model.score(row)
+    for scores in (model.score(row), model.score(batch)):
+        scores.iloc[0] = scores.iloc[0].map(lambda cell: "x" if isinstance(cell, str) else 0)
+        scores.columns.name = "mine"
+    pd.testing.assert_frame_equal(model.score(row), first)
+    pd.testing.assert_frame_equal(batch, before)
+
+
 def test_a_missing_input_is_named(model, batch):
     with pytest.raises(BadInput, match="'debt'"):
         model.score(batch.drop(columns="debt"))
@@ -78,7 +101,7 @@ def test_a_column_of_the_costs_in_another_unit_rejects_the_batch(model_of, loans
     frame = loans().assign(amount=np.random.default_rng(1).lognormal(6, 0.3, 900).round())
     costs = 'evaluation.costs={false_positive=200, false_negative="amount"}'
     model = model_of(frame, "status", "modelling.models=linear", costs)
-    with pytest.raises(RejectedBatch, match=r"amount is about .* share flagged"):
+    with pytest.raises(RejectedBatch, match=r"cost of a miss is about .* share flagged is 100%.*\n  amount is about"):
         model.score(frame.assign(amount=frame.amount * 100))
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from crispflow.data import examples
 from crispflow.measures.drift import compare
+from crispflow.report import monitor_markdown
 from crispflow.schemas import RejectedBatch
-from crispflow.schemas.monitoring import Bins
+from crispflow.schemas.monitoring import Bins, MonitorResult
 from crispflow.store import load_model
 from crispflow.tables import conform
 from crispflow.tasks.monitoring.inspection import inspect_batches, monitored_columns
@@ -20,6 +21,12 @@ def inspect(model, frame):
 
 def states(found):
     return {drift.column: drift.state for drift in found.drift if drift.state != "steady"}
+
+
+def page(found):
+    about = {"name": "loans", "batch": "new.csv", "report": "", "number": 1, "version": 1, "time": "2025-01-01T07:00"}
+    result = MonitorResult(status=found.status, **about, **vars(found))
+    return monitor_markdown(result, [result])
 
 
 def without_profiles(model):
@@ -98,6 +105,7 @@ def test_a_changed_input_is_an_alert_that_names_it(model, loans, column, change)
 def test_a_missing_input_is_an_alert(model, loans):
     found = inspect(model, loans(300, 1).drop(columns="debt"))
     assert found.alerts == ("The batch has no column 'debt', which the model needs.",)
+    assert ("Columns missing: 1" in page(found), "look like" in page(found)) == (True, False)
 
 
 def test_it_is_the_raw_column_of_a_derived_input_that_is_missed(model_of, loans):
@@ -218,6 +226,16 @@ def test_the_effect_is_what_the_change_did_to_the_same_rows(model, loans):
     assert [effect.before, effect.after] == pytest.approx(chances, abs=0.01)
 
 
+def test_with_several_drifted_inputs_each_effect_ends_at_the_real_mean(model, loans):
+    batch = loans(6000, 1).drop(columns="status")
+    moved = batch.assign(debt=batch.debt + 8, income=batch.income * 0.7)
+    found, real = inspect(model, moved), model.score(moved).probability_bad.mean()
+    for drift in found.drift[:2]:
+        put_back = model.score(moved.assign(**{drift.column: batch[drift.column]})).probability_bad.mean()
+        assert (drift.effect.after, drift.effect.before) == (pytest.approx(real), pytest.approx(put_back, abs=0.01))
+    assert f"is {real:.0%}, and without that would be" in found.alerts[0]
+
+
 @pytest.mark.parametrize("change", [np.nan, lambda frame: frame.noise + 1])
 def test_an_input_with_next_to_no_effect_is_shown_and_stops_nothing(model, loans, change):
     batch = loans(1000, 1).drop(columns="status").assign(noise=change)
@@ -277,13 +295,18 @@ def test_a_number_that_leaves_its_predicted_level_is_an_alert(shop):
 def test_four_rows_are_too_few_to_judge_unless_a_column_is_missing(model, loans):
     found = inspect(model, loans(4, 1))
     assert (found.status, found.drift, found.performance.level) == ("too_few", (), None)
+    assert (found.performance.realised, found.performance.estimated, "Measured" in page(found)) == (None, None, False)
     assert inspect(model, loans(4, 1).drop(columns="debt")).status == "alert"
 
 
 def test_chunks_change_nothing(model, loans):
     rows = loans(30_000, 1).drop(columns="status").assign(debt=lambda frame: frame.debt + frame.index / 2000)
     chunks = [conform(rows[start : start + 7000], model.contract, model.inputs) for start in range(0, 30_000, 7000)]
-    assert inspect_batches(model, chunks).drift == inspect(model, rows).drift
+    chunked, whole = inspect_batches(model, chunks), inspect(model, rows)
+    for one, other in zip(chunked.drift, whole.drift, strict=True):
+        assert one.model_dump(exclude={"effect"}) == other.model_dump(exclude={"effect"})
+    effects = [[*found.drift[0].effect.model_dump(exclude={"flagged"}).values()] for found in (chunked, whole)]
+    assert (chunked.alerts, effects[0]) == (whole.alerts, pytest.approx(effects[1]))
 
 
 def test_a_cell_that_breaks_no_rule_is_not_called_a_broken_rule(model, loans):
