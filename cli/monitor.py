@@ -29,7 +29,8 @@ def monitor(
     Parameters
     ----------
     data
-        A file, a glob or a database URL. With the target column, its performance is measured too.
+        A file, a glob or a database URL. With the target column, its performance is measured too. Default: the
+        latest day of what `crispflow api` has scored.
     model
         Another version: a number, or latest.
     as_of
@@ -40,6 +41,11 @@ def monitor(
     """
     project = common.project()
     common.start_prefect()
+    if data is None and as_of is None:
+        from ..store.served import served_days
+
+        if served := served_days(project):
+            data, model = str(served[-1].path), model or str(served[-1].version)
     stored, reading = batch_request(project, model, data, set or [], as_of)
     from ..flows.monitoring import monitor_batch
 

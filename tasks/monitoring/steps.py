@@ -38,7 +38,12 @@ def record_check(project: Project, batch: Pending, found: inspection.Inspection)
 def announce_check(project: Project, batch: Pending, result: MonitorResult) -> None:
     """An alert's event starts `train`, and an automation can pass it on to e-mail or chat."""
     markdown = monitor_markdown(result, Checks(project).up_to(result))
-    publish(project.name, "monitoring", markdown, f"{result.batch}: {result.status.replace('_', ' ')}")
+    publish(
+        project.name,
+        "monitoring",
+        markdown,
+        f"{result.batch}: {result.status.replace('_', ' ')}, version {result.version}",
+    )
     payload = result.model_dump(
         mode="json", include={"version", "batch", "status", "rows", "cautions", "advice", "report"}
     )
