@@ -31,6 +31,7 @@ class Basis:
     shapes: sparse.csr_array  # cells by coefficients
     term: np.ndarray  # of each coefficient; a term's coefficients share one penalty
     kind: np.ndarray  # of each term
+    column: np.ndarray  # of each term; the intercept's is one past the last
     rising: list[np.ndarray]  # for each monotone input, its knots' cells in the order in which effects may not fall
 
 
@@ -51,7 +52,8 @@ def build_basis(X: np.ndarray, levels: Sequence[int], curves: bool, directions: 
     shapes = sparse.csr_array(sparse.block_diag(blocks))
     inputs = zip(cell_starts(levels, knots), knots, directions, strict=False)
     rising = [start + np.arange(len(points))[::direction] for start, points, direction in inputs if direction]
-    return Basis(knots, shapes, np.repeat(np.arange(len(kinds)), widths), np.array(kinds), rising)
+    columns = np.repeat(np.arange(len(terms_by_input)), list(map(len, terms_by_input)))
+    return Basis(knots, shapes, np.repeat(np.arange(len(kinds)), widths), np.array(kinds), columns, rising)
 
 
 def _number_terms(column: np.ndarray, curves: bool) -> tuple[list[float], list[tuple[TermKind, np.ndarray]]]:

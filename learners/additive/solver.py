@@ -4,6 +4,8 @@ An input that shows no effect is thereby shrunk to almost nothing, and a straigh
 keeps the training figure close to the validation figure.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import linalg, sparse
 from scipy.optimize import isotonic_regression, nnls
@@ -75,9 +77,12 @@ class Solver:
                 spare_rows = max(len(self.y) - freedom.sum(), len(self.y) / 10)
                 self.dispersion = max(1e-8, np.sum(self.weight * slopes**2 / curvatures) / spare_rows)
 
-    def effects(self, shrinkage: float) -> np.ndarray:
-        """Cells by outputs, in the target's own units, with the learned penalties times `shrinkage`."""
-        penalties = shrinkage * self.penalties[self.basis.term]
+    def effects(self, shrinkage: float, spared: Sequence[int] = ()) -> np.ndarray:
+        """Cells by outputs, in the target's own units, with the learned penalties times `shrinkage`.
+
+        The `spared` columns keep their penalties as they were learned.
+        """
+        penalties = (np.where(np.isin(self.basis.column, spared), 1, shrinkage) * self.penalties)[self.basis.term]
         for step in range(MOST_STEPS if self.outputs <= MANY_CLASSES else MOST_STEPS_WITH_MANY_CLASSES):
             if self._sweep(penalties, refresh=step % 4 == 3) < SETTLED_GAIN:
                 break

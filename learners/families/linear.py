@@ -43,8 +43,10 @@ class Linear(Learner):
         solver = Solver(cells, basis, y, weight, self._link(), self.classes, VARIANCE_POWERS[self._loss()] or 1)
         solver.learn_penalties(self.settings["pooling"])
         self.knots_ = basis.knots
+        # A forward fold spans too few months to show what shrinking the season costs.
+        seasons = [place for place, feature in enumerate(self.features) if feature["part"] == "month"]
         # For each stage, a row for each knot, level and blank, then the intercept.
-        self.effects_ = np.array([solver.effects(shrinkage) for shrinkage in self._stages()])
+        self.effects_ = np.array([solver.effects(shrinkage, seasons) for shrinkage in self._stages()])
 
     def predict_stages(self, X: np.ndarray) -> Iterator[np.ndarray]:
         every_stage = summed_effects(X, self.levels, self.knots_, np.hstack(list(self.effects_)))

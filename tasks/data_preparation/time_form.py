@@ -92,8 +92,10 @@ def _varies_by_month(fold: PreparedFold, column: str, source: Dataset) -> bool:
     if not may_add_season(training.preparation, column, years_of(dates)):
         return False
     rows = slice(None, None, 1 + training.X.size // PROBED_CELLS)
-    training, months = training.take(rows), part_codes(dates, "month")[rows]
-    left = training.real.kind.as_outputs(training.real.rates) - training.fit("boosting", PROBE).predict(training.X)
+    training, later = training.take(rows), source.same_as(fold.validation)
+    months = np.append(part_codes(dates, "month")[rows], part_codes(later.column(column), "month"))
+    actual = later.kind.as_outputs(np.append(training.real.rates, later.rates))
+    left = actual - training.fit("boosting", PROBE).predict(np.vstack([training.X, fold.X]))
     by_month = [left[months == month] for month in np.unique(months[~np.isnan(months)])]
     return len(by_month) > 1 and bool(np.any(f_oneway(*by_month).pvalue < FALSE_SEASONS))
 

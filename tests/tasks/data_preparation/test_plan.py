@@ -51,10 +51,10 @@ def test_only_the_parts_of_a_date_that_recur_twice_are_inputs(evaluated, loans, 
     assert [part for column, part in inputs if column == "day"] == parts
 
 
-def test_a_category_of_50_000_levels_stays_one_bounded_column(evaluated, loans):
+def test_a_category_of_50_000_levels_gives_a_few_bounded_columns(evaluated, loans):
     words = np.array([f"shop {chr(97 + number % 26)} {number}" for number in range(50_000)])
     frame = loans(60_000).assign(shop=words[np.minimum(np.arange(60_000), 49_999) % 50_000])
     settings = (LINEAR, "data.keep=shop", "data.group=false", "modelling.folds=2")
     training = evaluated(frame, "status", *settings).prepared.development
-    assert training.X.shape[1] == 5
-    assert max(training.preparation.levels) <= 251
+    assert training.X.shape[1] == 8, "its commonest levels, count, rate and adjusted rate"
+    assert max(training.preparation.levels) <= 33
