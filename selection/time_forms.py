@@ -1,6 +1,6 @@
 """The ways in which a model may use the date, each laid over training rows that are already prepared."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -88,8 +88,3 @@ def lay_over(form: TimeForm, preparation: Preparation, X: np.ndarray, rows: Data
 def may_add_season(preparation: Preparation, column: str, years: np.ndarray) -> bool:
     has_month = any((feature["column"], feature["part"]) == (column, "month") for feature in preparation.features)
     return not has_month and bool(np.fmax.reduce(years) - np.fmin.reduce(years) >= CYCLE)
-
-
-def without_past(form: TimeForm | None) -> TimeForm | None:
-    """For shuffled folds, in which a row's past would hold its neighbours in time."""
-    return form and replace(form, past=None)

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import pandas as pd
 from fit import Job, autogluon, predictor, read_table
@@ -32,10 +31,8 @@ def skrub(job: Job, _: Task) -> Trained:
     return predictor(model, job), {}
 
 
-def autogluon_by_cpu_time(job: Job, _: Task) -> Trained:
-    # AutoGluon's limit is on the wall clock, so a busy machine would leave it with a worse model.
-    with patch("time.time", time.process_time):
-        fitted = autogluon(job, AUTOGLUON_CPU_SECONDS, num_cpus=1)
+def autogluon_on_one_core(job: Job, _: Task) -> Trained:
+    fitted = autogluon(job, AUTOGLUON_CPU_SECONDS, num_cpus=1)
     return fitted.predict, {"model": fitted.model}
 
 
@@ -98,7 +95,7 @@ TOOLS: dict[str, tuple[Callable[[Job, Task], Trained], str]] = {  # with the mod
     "crispflow": (crispflow, "crispflow.flows.lifecycle lightgbm"),
     "released": (crispflow, "crispflow.flows.lifecycle lightgbm"),
     "skrub": (skrub, "skrub"),
-    "autogluon": (autogluon_by_cpu_time, "autogluon.tabular lightgbm catboost xgboost"),
+    "autogluon": (autogluon_on_one_core, "autogluon.tabular lightgbm catboost xgboost"),
     "catboost": (catboost, "catboost"),
     "auto_ets": (auto_ets, "statsforecast.models"),
 }

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 STARTED = time.perf_counter()
 
@@ -76,14 +77,16 @@ def flaml(job: Job) -> Fitted:
     return Fitted(predictor(model, job), time.perf_counter() - start, model=model.best_estimator)
 
 
-def autogluon(job: Job, time_limit: float = 30, **options: Any) -> Fitted:
+def autogluon(job: Job, cpu_seconds: float = 60, **options: Any) -> Fitted:
     from autogluon.tabular import TabularPredictor
 
     start = time.perf_counter()
     kind = {"r2": "regression", "roc_auc": "binary"}.get(job.metric, "multiclass")
     model = TabularPredictor(job.target, problem_type=kind, eval_metric=job.metric, verbosity=0)
     networks = ["NN_TORCH", "FASTAI"]
-    model.fit(job.train, presets="medium_quality", time_limit=time_limit, excluded_model_types=networks, **options)
+    # Its limit is on the wall clock, so a busy machine would leave it with a worse model.
+    with patch("time.time", time.process_time):
+        model.fit(job.train, presets="medium_quality", time_limit=cpu_seconds, excluded_model_types=networks, **options)
     predict = (lambda rows: model.predict_proba(rows)[job.positive]) if job.positive else model.predict
     return Fitted(predict, time.perf_counter() - start, model=model.model_best)
 

@@ -1,17 +1,15 @@
 """The benchmark tables. `python tables.py FOLDER` writes FOLDER/SET/NAME/{train.csv, test.csv, task.json}.
 
-A third of the 42 are unseen: they were drawn by lot before any tool had run on them, and no setting was chosen on them.
+The unseen tables were listed before any tool had run on them, and no setting was chosen on them.
 Targets, and the keys and leaks to drop, are model-labelled from the columns' names.
 """
 
 import json
-import random
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
 MOST_ROWS = 10_000
-UNSEEN = {"roc_auc": 7, "accuracy": 2, "r2": 5}
 
 
 class Source(NamedTuple):
@@ -69,13 +67,25 @@ OTHERS = (
     Source("modeldata", "Sacramento", "price", "r2"),
     Source("mosaicData", "SaratogaHouses", "price", "r2"),
 )
-
-
-def sets() -> dict[str, list[Source]]:
-    lot, unseen = random.Random(0), []
-    for metric, count in UNSEEN.items():
-        unseen += lot.sample([source for source in OTHERS if source.metric == metric], count)
-    return {"unseen": unseen, "suite": list(SUITE), "development": [each for each in OTHERS if each not in unseen]}
+UNSEEN = (
+    Source("AER", "CreditCard", "card", "roc_auc", "no", "share expenditure"),
+    Source("AER", "SmokeBan", "smoker", "roc_auc", "yes"),
+    Source("AER", "SwissLabor", "participation", "roc_auc", "yes"),
+    Source("AER", "NMES1988", "insurance", "roc_auc", "no"),
+    Source("carData", "Wells", "switch", "roc_auc", "yes"),
+    Source("carData", "TitanicSurvival", "survived", "roc_auc", "yes"),
+    Source("COUNT", "medpar", "died", "roc_auc", "yes", "provnum"),
+    Source("wooldridge", "alcohol", "abuse", "roc_auc", "yes"),
+    Source("carData", "WVS", "poverty", "accuracy"),
+    Source("Ecdat", "Heating", "depvar", "accuracy", drop="idcase"),
+    Source("AER", "CollegeDistance", "education", "r2"),
+    Source("AER", "HousePrices", "price", "r2"),
+    Source("carData", "SLID", "wages", "r2"),
+    Source("Ecdat", "Schooling", "wage76", "r2", drop="lwage76"),
+    Source("ISLR", "Wage", "wage", "r2", drop="logwage"),
+    Source("openintro", "births14", "weight", "r2", drop="lowbirthweight"),
+)
+SETS = {"unseen": UNSEEN, "suite": SUITE, "development": OTHERS}
 
 
 def write(source: Source, root: Path) -> None:
@@ -98,6 +108,6 @@ def write(source: Source, root: Path) -> None:
 
 
 if __name__ == "__main__":
-    for set_name, sources in sets().items():
+    for set_name, sources in SETS.items():
         for entry in sources:
             write(entry, Path(sys.argv[1]) / set_name)

@@ -1,7 +1,7 @@
 """From the holdout's figures to the decision, with the comparisons that the business asked for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from ...schemas.rivals import Rival
 from ...selection.folds import TrainingPlan, prepare_folds
 from ...selection.splits import Split
 from ...selection.threads import workers_for
-from ...selection.time_forms import without_past
 from ...selection.trial import Judge, Trial
 from .checks import (
     LEAST_ROWS,
@@ -66,7 +65,8 @@ def compare_with_in_time(
     brief: Brief, chosen: Trial, plan: TrainingPlan, split: Split, objective: Objective, holdout: float | None
 ) -> TimeComparison:
     """What a shuffled split would have claimed for the chosen setting."""
-    plan = replace(plan, form=without_past(plan.form))
+    if plan.form and plan.form.past:  # in shuffled folds, a row's past would hold its neighbours in time
+        return TimeComparison(in_time=None, out_of_time=chosen.validation, holdout=holdout)
     folds = prepare_folds(plan, split.in_time_folds, brief.modelling.seed, workers_for(brief))
     in_time = Judge(folds, objective).cross_validate(chosen.model, chosen.settings, workers_for(brief))
     return TimeComparison(in_time=in_time.validation, out_of_time=chosen.validation, holdout=holdout)
