@@ -8,7 +8,7 @@ from ..findings import list_questions
 from ..report_data import ReportData
 from ..sections.building import outcome_in_words
 from ..sections.choice import check_list, describe_questions
-from ..sections.shelf_life import retraining
+from ..sections.shelf_life import period_tested, retraining
 from .risks import NOTABLE, cautions, given_up, no_gain, risks
 from .worth import worth
 
@@ -20,11 +20,13 @@ TERMS = (
 
 def first_screen(report: ReportData) -> Iterator[Block]:
     result, model, tiles = report.result, _model(report), Tiles(worth(report))
+    period = f", {period_tested(result.life)}," if result.life else ""
     tested = f"on {count(result.rows.holdout, 'case')} that it had never seen"
+    shelf_life = [Text(retraining(result.life), "Shelf life.")] if result.life and result.decision != "no-go" else []
     urgent, dangers = list(cautions(report)), list(risks(report))
     if result.decision == "go":
-        yield from (_go(report, tested, bool(urgent)), Bullets(urgent), model, Heading("What it is worth"))
-        yield from (*_weighting(report), tiles)
+        yield from (_go(report, tested + period, bool(urgent)), Bullets(urgent), model, *shelf_life)
+        yield from (Heading("What it is worth"), *_weighting(report), tiles)
         checks = Card("Why it is a go", [check_list(result.checks)], TERMS)
         yield Grid([Card("What could go wrong", [Bullets(dangers)]), checks])
         return
@@ -38,7 +40,7 @@ def first_screen(report: ReportData) -> Iterator[Block]:
         yield Verdict("No-go", "Do not use this model", outcome, "bad")
         yield from (Heading("Why not, and what to try next"), check_list(failed), Text(TERMS, tone="quiet"))
         yield from describe_questions(result.questions)
-    yield from (Heading(f"How it did {tested}"), model, *_weighting(report), tiles)
+    yield from (Heading(f"How it did {tested}{period.rstrip(',')}"), model, *shelf_life, *_weighting(report), tiles)
     if urgent or dangers:
         yield from (Heading("What else to know"), Bullets([*urgent, *dangers]))
 
@@ -54,10 +56,10 @@ def _model(report: ReportData) -> Text:
         inputs = listed(strongest) if len(strongest) >= len(result.inputs) else f"{inputs}, chiefly {listed(strongest)}"
     description = short(result.description.rstrip("."), LONGEST_TEXT)
     text = f"predicts {aim}, from {inputs}. It is {description[:1].lower()}{description[1:]}."
+    if result.life and result.life.form:
+        text += f" {result.life.form}"
     if round(result.choice.given_up, 3) > 0 and result.choice.given_up <= NOTABLE:  # more than that is a caution
         text += f" {given_up(result)}"
-    if result.life and result.decision != "no-go":
-        text += f" {retraining(result.life)}"
     return Text(text, "The model")
 
 

@@ -4,20 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from ...schemas.findings import Question
 from ...schemas.results import Candidate, Check, Choice
+from ...schemas.rivals import Rival
 from ..blocks import Block, Bullets, Heading, TableBlock, TableCell, Text
 from ..figures import count, decimal, listed, model_title, percent
 from ..findings import list_questions
 from ..report_data import ReportData
 from . import Phase, section
 from .leaderboard import name_cell
+from .rivals import rival_title
 
 
 @section(Phase.EVALUATION, 10)
 def choice(report: ReportData) -> Iterator[Block]:
-    return describe_choice(report.result.candidates, report.result.choice)
+    return describe_choice(report.result.candidates, report.result.choice, report.result.rivals)
 
 
-def describe_choice(candidates: Sequence[Candidate], choice: Choice) -> Iterator[Block]:
+def describe_choice(candidates: Sequence[Candidate], choice: Choice, rivals: Sequence[Rival] = ()) -> Iterator[Block]:
     weights = choice.weights
     yield Heading(f"The choice: {model_title(candidates[0].model)}")
     yield Text(choice.summary)
@@ -30,6 +32,15 @@ def describe_choice(candidates: Sequence[Candidate], choice: Choice) -> Iterator
             _standing(candidate, place),
         ]
         for place, candidate in enumerate(candidates)
+    ]
+    rows += [
+        [
+            TableCell(rival_title(rule)),
+            *(decimal(rule.validation) if name == "validation" else "" for name, _ in weights),
+            "",
+            TableCell("a plain rule", tone="quiet"),
+        ]
+        for rule in rivals
     ]
     note = "Stability is 1 less the fall from training to validation. The best eligible business score wins."
     yield TableBlock(

@@ -20,6 +20,7 @@ from ..figures import (
 from ..report_data import ReportData
 from . import Phase, section
 from .leaderboard import scale_of
+from .shelf_life import period_tested
 
 
 @section(Phase.EVALUATION, 30)
@@ -31,6 +32,11 @@ def holdout(report: ReportData) -> Iterator[Block]:
         f"All come from the holdout: {count(result.rows.holdout, 'case')} that played no part in building or choosing "
         f"the model. The true figure is likely to lie within the 95% interval. {_baseline_meaning(report)}{weighted}"
     )
+    if life := result.life:
+        text = f"The figures and their intervals describe the cases {period_tested(life)}, and other times may differ."
+        if life.fits > 1:
+            text += f" The model was tested as it will be used: fitted {life.fits} times, each on all earlier rows."
+        yield Text(text)
     meanings = {name: meaning(name, result) for name in result.holdout}
     yield metric_table(result.metric, result.holdout, result.baseline, meanings)
     if result.time:
@@ -61,8 +67,9 @@ def _over_time(time: TimeComparison, result: RunResult, validation: str | None) 
     yield Text(
         f"A model built in one period may fail in the next, which a shuffled test hides. {scale_of(result.metric)}"
     )
+    undated = ", with no trend or past" if result.life and result.life.form else ""
     tests = [
-        ("In time", "shuffled rows of the period that it learned from", time.in_time),
+        ("In time", f"shuffled rows of the period that it learned from{undated}", time.in_time),
         ("Out of time", "each stretch predicted from the ones before it", time.out_of_time),
         ("Holdout", validation or f"the latest rows by {short(result.split.time_column or '')}", time.holdout),
     ]

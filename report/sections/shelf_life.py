@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ...schemas.life import Life
-from ...schemas.spans import Span
+from ...schemas.spans import UNITS, Span
 from ..blocks import Block, Card, Chart, Grid, Heading, TableBlock, TableCell, Text
-from ..charts import Axis, Dots, Line, plot
+from ..charts import ORANGE, Axis, Dots, Line, Mark, plot
 from ..figures import format_figure, listed, metric_title, percent
 from ..report_data import ReportData
 from . import Phase, section
@@ -16,15 +16,12 @@ def shelf_life(report: ReportData) -> Iterator[Block]:
     life, metric = report.result.life, report.result.metric
     if life is None:
         return
-    first, last = life.tested
-    tested = f"The holdout runs from {first} to {last}, and the figures and their intervals describe that time."
-    if life.fits > 1:
-        tested += f" It was tested as the model will be used: fitted {life.fits} times, each time on all earlier rows."
     yield Heading("Shelf life")
-    yield Text(f"{tested} {life.form or 'It uses no trend, and gives old rows as much weight as recent ones.'}")
     yield Text(
-        f"{retraining(life)} That is its last training date, plus the oldest age at which the checks still held."
+        f"{retraining(life)} The date is its last training date, plus the oldest age at which the checks of a go still "
+        f"held, and at least the {Span.parse(life.span).in_words} for which it was tested."
     )
+    yield Text(life.form or "It uses no trend, and gives old rows as much weight as recent ones.", "Trend and season.")
     rows = [
         [
             f"Up to {Span.parse(age.age).in_words}",
@@ -34,7 +31,11 @@ def shelf_life(report: ReportData) -> Iterator[Block]:
         ]
         for age in life.by_age
     ]
-    table = TableBlock(["Age", metric_title(metric), "Predicted over actual", "Checks"], rows)
+    header = ["Age", metric_title(metric), "Predicted over actual", "Checks"]
+    if all(age.level is None for age in life.by_age):
+        for line in (header, *rows):
+            del line[2]
+    table = TableBlock(header, rows)
     cards = [Card("The first fit, never retrained", [table])]
     if chart := _ageing(life, metric):
         cards.insert(0, Card("How it ages", [chart]))
@@ -42,7 +43,20 @@ def shelf_life(report: ReportData) -> Iterator[Block]:
 
 
 def retraining(life: Life) -> str:
-    return f"Retrain it by {life.retrain_by}."
+    """The shelf life in one sentence."""
+    failed = next((age for age in life.by_age if not age.holds), None)
+    if not life.by_age:
+        return f"Retrain it by {life.retrain_by}."
+    if failed is None:
+        tested = f"still passed its checks at {Span.parse(life.by_age[-1].age).in_words} old, the most that was tested"
+    else:
+        tested = f"failed a check within {Span.parse(failed.age).in_words}"
+    return f"Retrain it by {life.retrain_by}: left as it was, it {tested}."
+
+
+def period_tested(life: Life) -> str:
+    first, last = life.tested
+    return f"of {first}" if first == last else f"from {first} to {last}"
 
 
 def unseen_months(life: Life) -> Iterator[Text]:
@@ -52,10 +66,13 @@ def unseen_months(life: Life) -> Iterator[Text]:
 
 
 def _ageing(life: Life, metric: str) -> Chart | None:
-    ages = [(Span.parse(age.age), age.value) for age in life.by_age if age.value is not None]
+    ages = [age for age in life.by_age if age.value is not None]
     if len(ages) < 2:
         return None
-    points = [(float(span.count), value) for span, value in ages]
-    across = Axis.over(f"Age in {ages[-1][0].in_words.split()[-1]}", [0, *(age for age, _ in points)])
+    points = [(float(Span.parse(age.age).count), age.value or 0) for age in ages]
+    marks: list[Mark] = [Line(points), Dots(points)]
+    if failed := [point for point, age in zip(points, ages, strict=True) if not age.holds]:
+        marks.append(Dots(failed, ORANGE, "A check fails", "ring", 7))
+    across = Axis.over(f"Age in {UNITS[Span.parse(life.span).unit]}", [0, *(age for age, _ in points)])
     up = Axis.over(metric_title(metric), [0, *(value for _, value in points)])
-    return plot(f"{metric_title(metric)} by the model's age", across, up, [Line(points), Dots(points)])
+    return plot(f"{metric_title(metric)} by the model's age", across, up, marks)

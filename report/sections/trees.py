@@ -17,7 +17,7 @@ MOST_DEPTH = 8
 def trees(report: ReportData) -> Iterator[Block]:
     result, tree, rule = report.result, report.explanation.tree, report.explanation.rule
     blocks: list[Block] = []
-    if tree:
+    if tree and (tree.chosen or tree.root.children):
         blocks.append(Heading("The model, as a tree" if tree.chosen else "The best small tree, for comparison"))
         reading = f"It has {count(tree.leaves, 'leaf', 'leaves')}. From “All cases”, follow what is true of a case."
         blocks += _drawn(tree, result, reading)

@@ -1,13 +1,14 @@
 """The statistics of the report, all from the holdout. They describe the choice and never steer it."""
 
+import math
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ....learners.features import encode, feature_name, value_name
+from ....learners.features import Feature, encode, feature_name
 from ....measures.objective import Objective
 from ....measures.outcome import Outcome
 from ....measures.slices import break_down, loss_of, weights_of
@@ -15,10 +16,9 @@ from ....schemas.evidence import Breakdown, Evidence
 from ....schemas.explanation import Explanation
 from ....selection.splits import Split
 from ...data_understanding import PRIVATE
-from ...data_understanding.bands import describe_bands
 from ...data_understanding.records import Understanding
 from ...evaluation.holdout import Holdout
-from .cases import MOST_LEVELS, map_cases
+from .cases import MOST_LEVELS, bands_of, map_cases
 from .errors import agreement, class_figures, expected, level_of_chances, level_of_numbers, residuals
 from .ranking import cost_curve, cut_offs, deciles, roc
 
@@ -34,7 +34,7 @@ def gather_evidence(
     most = min(max(len(holdout.rows) // ROWS_A_SLICE, 3), MOST_LEVELS)
 
     def sliced(by: list[pd.Series]) -> tuple[Breakdown, ...]:
-        banded = [(str(values.name), *describe_bands(values, most)) for values in by]
+        banded = [(str(values.name), *bands_of(values, most)) for values in by]
         return break_down(banded, outcome, holdout.rows.groups, objective.metric)
 
     periods = sliced(_times(split))
@@ -77,12 +77,19 @@ def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanatio
     ranked = [driver.column for driver in explanation.drivers] + [name for name, _ in understanding.profile.skills]
     for name in dict.fromkeys(ranked):
         if part := parts.get(name):
-            values = pd.Series(encode(rows.columns([part["column"]]), [part])[:, 0], name=name)
-            yield (
-                values.astype("category").cat.rename_categories(partial(value_name, part)) if part["levels"] else values
-            )
+            yield _in_calendar_order(encode(rows.columns([part["column"]]), [part])[:, 0], part).rename(name)
         elif name in rows.table and name not in (time, understanding.split.group_column) and name not in private:
             yield rows.column(name)
+
+
+def _in_calendar_order(codes: np.ndarray, part: Feature) -> pd.Series:
+    """Weekdays, and runs of hours or months: the few commonest hours and a pool of the others would say nothing."""
+    levels = part["levels"] or []
+    length = math.ceil(len(levels) / (MOST_LEVELS + 1))
+    runs = [levels[start : start + length] for start in range(0, len(levels), length)]
+    names = [run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
+    places = np.where(codes < len(levels), codes // length, -1).astype(int)
+    return pd.Series(pd.Categorical.from_codes(places, pd.Index(names), ordered=True))
 
 
 def _of_two_classes(holdout: Holdout, objective: Objective) -> dict[str, Any]:

@@ -16,6 +16,15 @@ BULK = (0.02, 0.98)  # a few numbers far outside these quantiles would squeeze t
 FAR_OFF = 0.9  # a predicted number counts as a mistake when its error is past this quantile
 
 
+def bands_of(values: pd.Series, most: int) -> tuple[np.ndarray, tuple[str, ...]]:
+    """As `describe_bands`, but parts of the calendar keep their order, and none is pooled."""
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered and not values.hasnans:
+        used = values.cat.remove_unused_categories().cat
+        if len(used.categories) <= MOST_LEVELS + 1:
+            return used.codes.to_numpy(np.intp), tuple(map(str, used.categories))
+    return describe_bands(values, most)
+
+
 def sample_of(rows: np.ndarray, outcome: Outcome) -> np.ndarray:
     """A row that stands for more cases is likelier to be drawn, so that a picture shows the population's mix."""
     random = np.random.default_rng(0)
@@ -58,7 +67,7 @@ def _axis(values: pd.Series, random: np.random.Generator) -> tuple[CaseAxis, np.
         room = (high - low) / 2 or np.inf
         drawn = numbers.clip(low - room, high + room)
         return CaseAxis(column=str(values.name), clipped=not np.array_equal(drawn, numbers, equal_nan=True)), drawn
-    codes, levels = describe_bands(values, MOST_LEVELS)
+    codes, levels = bands_of(values, MOST_LEVELS)
     return CaseAxis(column=str(values.name), levels=levels), codes + random.uniform(-SPREAD, SPREAD, len(codes))
 
 
