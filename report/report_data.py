@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from ..schemas.brief import Brief
-from ..schemas.building import Measured
+from ..schemas.building import Derived, Distance, Measured
 from ..schemas.contract import Contract, Target
 from ..schemas.criteria import Criterion
 from ..schemas.evidence import CutOff, Evidence
@@ -106,8 +106,29 @@ class ReportData:
 
     @property
     def unproven(self) -> list[str]:
-        """The strongest inputs that may not be known before the outcome. A summary of earlier events always is."""
-        return [short(each.column) for each in self.strongest if each.column not in self.summaries and not each.of_time]
+        """The strongest inputs that may not be known before the outcome.
+
+        The time and a summary of earlier events always are, and the brief has answered for those in data.known.
+        """
+        known = {name.casefold() for name in (*self.summaries, *self.brief.data.known)}
+        return [
+            short(each.column) for each in self.strongest if each.column.casefold() not in known and not each.of_time
+        ]
+
+    @property
+    def unread(self) -> set[str]:
+        """The columns that were offered or dropped, and that play no part in the model or in building its rows."""
+        if self.contract is None:
+            return set()
+        columns, building = self.contract.by_name(), self.contract.building
+        read = {*self.result.inputs, self.result.target, *(building.where.reads if building and building.where else ())}
+        for column in reversed(self.contract.columns):  # a built column follows those that it is made from
+            if column.name in read and isinstance(column.built, Derived):
+                read.update(column.built.expression.reads)
+            elif column.name in read and isinstance(column.built, Distance):
+                read.add(column.built.date)
+        read.update(key for table in self.contract.related.values() if table.link for key in table.link.key)
+        return {name for name, column in columns.items() if column.role in ("input", "dropped")} - read
 
     @property
     def strongest(self) -> list[Driver]:

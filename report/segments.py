@@ -101,11 +101,12 @@ def _charts(result: Segmentation) -> Iterator[Block]:
 
 
 def _histograms(column: str, histograms: Sequence[Histogram]) -> Card:
-    edges, heights, marks = histograms[0].edges, [0] * len(histograms[0].counts), []
+    across, edges = Axis.of_bars(column, histograms[0].edges)
+    heights, marks = [0] * len(histograms[0].counts), []
     for place, histogram in reversed(list(enumerate(histograms))):  # stacked, so the tallest is drawn first
         heights = [below + rows for below, rows in zip(heights, histogram.counts, strict=True)]
         marks.insert(0, Bars(edges, heights, PALETTE[place % len(PALETTE)], f"Segment {place + 1}"))
-    chart = plot(f"{short(column)} by segment", Axis.over(column, edges), Axis.over("Rows", [0, 5, *heights]), marks)
+    chart = plot(f"{short(column)} by segment", across, Axis.over("Rows", [0, 5, *heights]), marks)
     return Card("The rows, by segment", [chart], "From a sample without the outliers.")
 
 

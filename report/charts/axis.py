@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 from ..figures import cell_value, number
@@ -45,6 +46,16 @@ class Axis:
     def of_levels(cls, title: str, labels: Sequence[str]) -> Self:
         """The first label lies at 0, the next at 1, and so on."""
         return cls(title, -0.5, len(labels) - 0.5, tuple(enumerate(labels)), ruled=False)
+
+    @classmethod
+    def of_bars(cls, title: str, edges: Sequence[float]) -> tuple[Self, Sequence[float]]:
+        """The axis of a histogram, and where its edges lie on it. Bars of unequal spans are drawn equally wide."""
+        spans = [high - low for low, high in pairwise(edges)]
+        if math.isclose(min(spans), max(spans), rel_tol=0.01):
+            return cls.over(title, edges), edges
+        every = math.ceil(len(spans) / (MOST_STEPS - 1))
+        ticks = tuple((place, _labels([edges[place]], abs(edges[place]))[0]) for place in range(0, len(edges), every))
+        return cls(title, -0.5, len(spans), ticks), range(len(edges))
 
     def share(self, value: float) -> float:
         return min(1.0, max(0.0, (value - self.low) / (self.high - self.low)))

@@ -1,7 +1,7 @@
 """What could go wrong, the gravest first."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from ...measures.metrics import METRICS
 from ...measures.slices import LEAST_ROWS
@@ -109,7 +109,7 @@ def risks(report: ReportData) -> Iterator[Text]:
     if result.decision == "go":
         yield from _mistakes(report)
     yield from _suspicious(result, answered=True)
-    yield from _warnings(result)
+    yield from _warnings(result, report.unread)
     strongest = report.unproven[:FIRST_FEW]
     if strongest and not result.questions:
         question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
@@ -198,12 +198,16 @@ def _about(cases: float) -> str:
     return f"about {number(cases, 1)}" if cases else "none"
 
 
-def _warnings(result: RunResult) -> Iterator[Text]:
-    """The first of each of a few kinds. The rest are counted here, and told with the data."""
+def _warnings(result: RunResult, unread: Set[str]) -> Iterator[Text]:
+    """The first of each of a few kinds. The rest are counted here, and told with the data.
+
+    A flaw in a column that the model does not read cannot harm it. That a leak was stopped is worth knowing.
+    """
     grave = [
         finding
         for finding in gravest_first(_unasked(result))
         if finding.severity != "info" and finding.code != Code.SUSPICIOUS
+        if finding.column not in unread or finding.code == Code.LEAK
     ]
     told, rest = set(), Counter[Code]()
     for finding in grave:

@@ -1,17 +1,19 @@
 """The fairness audit: how the answers and the mistakes fall on each group, and which inputs stand in for one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import replace
 from functools import partial
 
 from ...schemas.contract import Target
 from ...schemas.fairness import LEAST_GROUP_ROWS, Audit, GroupFigures
 from ...schemas.record import Estimate
-from ..blocks import MOST_ROWS, Block, Card, Heading, TableBlock, TableCell, Text, folded
+from ..blocks import MOST_ROWS, Block, Bullets, Card, Details, Heading, TableBlock, TableCell, Text, folded
 from ..figures import class_name, decimal, listed, number, percent, short
 from ..report_data import ReportData
 from . import Phase, section
 
 LOW_RATIO = 0.8  # the usual rule of thumb, which only decides what is marked
+MISJUDGED = 0.1  # of a group's mean prediction
 
 
 @section(Phase.EVALUATION, 70)
@@ -43,15 +45,41 @@ def describe_groups(audit: Audit, groups: Sequence[GroupFigures], target: Target
         )
     elif target.kind.has_classes:
         yield Text("For impact ratios, name the favourable class in data.favourable.")
+    titles: set[str] = set()
     for column in audit.columns[:MOST_ROWS]:
         if ours := [group for group in groups if group.column == column]:
             use = "never an input" if column in audit.protected else "audited for its name"
-            yield Card(f"By {short(column)} ({use})", [_table(ours, target)])
+            table = _table(ours, target)
+            titles.update(table.header)
+            yield Card(f"By {short(column)} ({use})", [table])
+    yield _definitions(titles, target)
     yield Text(
         f"Small print gives the 95% interval. A group of under {LEAST_GROUP_ROWS} rows is too few to judge. These "
         "figures show differences, not their causes, and do not say whether the model complies with any law.",
         tone="quiet",
     )
+
+
+def _definitions(titles: Set[str], target: Target) -> Details:
+    no, yes = (class_name(target.name, label) for label in (target.labels if target.positive else ("", "")))
+    about = f"chance of {yes}" if target.positive else "prediction"
+    meanings = {
+        "Flagged": f"the share of the group that the model calls {yes}.",
+        "Favoured": "the share of the group that gets the favourable answer.",
+        "Impact ratio": "how often the group gets the favourable answer, over how often the best-placed group does.",
+        "Pooled ratio": "the same, against all the groups that chance cannot tell from the best-placed one.",
+        "Wrong": "the share of the group that is given the wrong class.",
+        "Mean error": "how far a prediction is from the outcome, on average.",
+        "False alarm rate": f"the share of the group's {no} cases that are flagged.",
+        "Miss rate": f"the share of the group's {yes} cases that are not flagged.",
+        "Predicted": f"the group's mean {about}.",
+        "Actual less predicted": (
+            "above 0, the model puts the group too low. It is marked as misjudged when the whole interval is off by "
+            f"over {percent(MISJUDGED)} of the prediction."
+        ),
+    }
+    items = [Text(meaning, f"{title}:") for title, meaning in meanings.items() if title in titles]
+    return Details("What the columns mean", [Bullets(items)])
 
 
 def fairness_risks(report: ReportData) -> Iterator[Text]:
@@ -73,9 +101,21 @@ def fairness_risks(report: ReportData) -> Iterator[Text]:
         lead = f"Groups {'fare' if (group.impact_ratio_at_best or 1) < 1 else 'may fare'} differently."
         where = f"Where {short(group.column, 40)} is {short(group.group, 40)}"
         yield Text(f"{where}, the impact ratio is {ratio.text} (likely {ratio.note}).", lead, "warn")
+    for group in [
+        group for group in report.result.fairness if group.column in audit.protected and _is_misjudged(group)
+    ][:1]:
+        unit = _share if report.kind.has_classes else number
+        where = f"Where {short(group.column, 40)} is {short(group.group, 40)}"
+        text = f"{where}, it predicts {unit(group.predicted)} on average, and the outcome is {unit(group.actual)}."
+        yield Text(text, "It misjudges a group.", "warn")
     if found := [found for found in audit.stand_ins if found.column in audit.protected]:
         pairs = [f"{short(stand_in.input, 40)} for {short(stand_in.column, 40)}" for stand_in in found]
         yield Text(f"{listed(pairs, 3)}.", "Inputs that stand in:", "warn")
+
+
+def _is_misjudged(group: GroupFigures) -> bool:
+    low, high = group.calibration.low or 0, group.calibration.high or 0
+    return group.judged and max(low, -high) > MISJUDGED * abs(group.predicted or 0)
 
 
 def _is_low(group: GroupFigures) -> bool:
@@ -103,7 +143,10 @@ def _table(groups: Sequence[GroupFigures], target: Target) -> TableBlock:
         name = TableCell(
             short(group.group, 40), "" if group.judged else "too few to judge", "warn" if _is_low(group) else ""
         )
-        rows.append([name, f"{group.rows:,}", *(_cell(figures[place], text) for _, figures, text in columns)])
+        cells = [_cell(figures[place], text) for _, figures, text in columns]
+        if _is_misjudged(group):
+            name, cells[-1] = replace(name, note="misjudged", tone="warn"), replace(cells[-1], tone="warn")
+        rows.append([name, f"{group.rows:,}", *cells])
     return TableBlock(["Group", "Rows", *(title for title, *_ in columns)], rows, style="stack")
 
 

@@ -10,7 +10,6 @@ from ..blocks import (
     FIRST_FEW,
     Block,
     Card,
-    Chart,
     Details,
     Grid,
     Heading,
@@ -44,11 +43,7 @@ def describe_relations(profile: Profile, target: Target) -> Iterator[Block]:
         yield Grid(cards[:FIRST_CARDS], across)
         if more := cards[FIRST_CARDS:]:
             yield Details(f"The next {len(more)} of the {count(len(profile.skills), 'input')}", [Grid(more, across)])
-        if drawn := [
-            Card(short(other.name), [_histogram(other.name, other.histogram)])
-            for other in profile.views
-            if other.histogram
-        ]:
+        if drawn := [_histogram(other.name, other.histogram) for other in profile.views if other.histogram]:
             yield Local([Heading("How the strongest numbers are distributed"), Grid(drawn[:FIRST_CARDS], 3)])
     if profile.pivot:
         yield from _pivot(profile.pivot, target)
@@ -100,9 +95,11 @@ def _commonest(band: Band, target: Target) -> list[str | TableCell]:
     return [short(target.labels[band.class_rows.index(most)], LONGEST_CLASS), percent(most / band.rows)]
 
 
-def _histogram(name: str, histogram: Histogram) -> Chart:
-    across, up = Axis.over("", histogram.edges), Axis.over("Rows", [0, 5, *histogram.counts])
-    return plot(f"Histogram of {short(name)}", across, up, [Bars(histogram.edges, histogram.counts, GREY)], SMALL)
+def _histogram(name: str, histogram: Histogram) -> Card:
+    across, places = Axis.of_bars("", histogram.edges)
+    up = Axis.over("Rows", [0, 5, *histogram.counts])
+    chart = plot(f"Histogram of {short(name)}", across, up, [Bars(places, histogram.counts, GREY)], SMALL)
+    return Card(short(name), [chart], "" if places == histogram.edges else "Outer bars span more values.")
 
 
 def _pivot(pivot: Pivot, target: Target) -> Iterator[Block]:

@@ -5,11 +5,11 @@ import pandas as pd
 
 from ...learners.segments import Segmenter
 from ...learners.segments.axes import NumberAxis
+from ...measures.histogram import histogram
 from ...schemas.profile import Histogram
 from ...schemas.segments import SegmentMap
 
 MOST_POINTS = 1500
-BARS = 30
 JITTER = 0.015  # of a projection's extent, so that rows with the same levels do not hide each other
 
 
@@ -35,9 +35,10 @@ def draw_map(segmenter: Segmenter, inputs: pd.DataFrame) -> SegmentMap | tuple[H
 
 
 def _histograms(values: np.ndarray, labels: np.ndarray, k: int) -> tuple[Histogram, ...]:
-    edges = np.histogram_bin_edges(values, min(BARS, len(np.unique(values))))
+    whole = histogram(values)
+    edges = whole.edges if whole else (values[0], values[0] + 1)
     counts = (np.histogram(values[labels == segment], edges)[0] for segment in range(k))
-    return tuple(Histogram(edges=edges.tolist(), counts=rows.tolist()) for rows in counts)
+    return tuple(Histogram(edges=edges, counts=rows.tolist()) for rows in counts)
 
 
 def _project(points: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -62,23 +62,57 @@ def _sentence(remarks: list[Contrast]) -> str:
     return f"{'; '.join(phrases)}." if phrases else "No single column sets it apart from the other rows."
 
 
+class Standing(NamedTuple):
+    """Where a segment's numbers lie among the other rows'."""
+
+    median: float
+    span: str  # of 8 rows in 10
+    word: str
+    strength: float
+
+
 def _of_number(name: str, column: pd.Series, groups: list[np.ndarray]) -> list[Contrast]:
     values = column.to_numpy()
     known = ~np.isnan(values)
-    digits = _digits(values[known])
-    return [_number_remark(name, values[group & known], values[~group & known], digits) for group in groups]
+    ranked, digits = np.sort(values[known]), _digits(values[known])
+    standings = [_standing(values[group & known], ranked, digits) for group in groups]
+    segments = [standing for standing in standings[:-1] if standing]
+
+    def contrast(standing: Standing | None) -> Contrast:
+        if standing is None or (overall := standings[-1]) is None:
+            return Contrast(Trait(typical=BLANK, detail=""), f"{name} is {BLANK}", 1)
+        median, span, word, strength = _in_order(standing, segments)
+        typical, lean = cell_value(median, digits), 2 * (_place(median, ranked) - _place(overall.median, ranked))
+        trait = Trait(typical=typical, detail="" if span == typical else span, lean=min(1, max(-1, lean)))
+        return Contrast(trait, f"{name} is {word} (mostly {span})", strength)
+
+    return list(map(contrast, standings))
 
 
-def _number_remark(name: str, values: np.ndarray, others: np.ndarray, digits: int) -> Contrast:
+def _standing(values: np.ndarray, ranked: np.ndarray, digits: int) -> Standing | None:
+    """`ranked` are the values of all rows, in order."""
     if not len(values):
-        return Contrast(Trait(typical=BLANK, detail=""), f"{name} is {BLANK}", 1)
+        return None
     low, median, high = np.quantile(values, MOSTLY, method="nearest").tolist()
     span = cell_value(low, digits) if low == high else f"{cell_value(low, digits)} to {cell_value(high, digits)}"
-    below, above = (float(side.sum()) / max(len(others), 1) for side in (others < low, others > high))
-    fits = float(((values >= low) & (values <= high)).mean())
+    lower, higher, others = (values < low).sum(), (values > high).sum(), max(len(ranked) - len(values), 1)
+    below = float(np.searchsorted(ranked, low) - lower) / others
+    above = float(len(ranked) - np.searchsorted(ranked, high, "right") - higher) / others
     word = "high" if below > ONE_SIDED * above else "low" if above > ONE_SIDED * below else "middling"
-    trait = Trait(typical=cell_value(median, digits), detail=span if low < high else "", lean=below - above)
-    return Contrast(trait, f"{name} is {word} (mostly {span})", 1 - (1 - below - above) / fits)
+    return Standing(median, span, word, 1 - (1 - below - above) / (1 - float(lower + higher) / len(values)))
+
+
+def _in_order(ours: Standing, segments: list[Standing]) -> Standing:
+    """A segment that lies beyond a high one is high too, though its wider range overlaps more of the other rows."""
+    for word, sign in (("high", 1), ("low", -1)):
+        if passed := [other for other in segments if other.word == word and sign * (ours.median - other.median) > 0]:
+            return ours._replace(word=word, strength=max(other.strength for other in (ours, *passed)))
+    return ours
+
+
+def _place(value: float, ranked: np.ndarray) -> float:
+    """The share of `ranked` that lies below it. Ties count half."""
+    return float(np.searchsorted(ranked, value) + np.searchsorted(ranked, value, "right")) / (2 * len(ranked))
 
 
 def _digits(values: np.ndarray) -> int:
