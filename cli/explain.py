@@ -38,7 +38,7 @@ def explain(
     model
         Another version than the champion: a number, or latest.
     as_of
-        For a model that reads events: the date to answer as of.
+        The date to answer as of, in place of the row's own.
     set
         How to read an unusual batch or a related table, as for score.
     """
@@ -65,6 +65,8 @@ def explain(
 
 
 def _show(title: str, answer: "CaseScores") -> None:
+    from ..report.figures import short
+
     prediction = figure(answer.prediction) if isinstance(answer.prediction, float) else answer.prediction
     details = [f"{label} {chance:.1%}" for label, chance in answer.probabilities.items()]
     extras = answer.model_dump(include={"points", "grade", "low", "high"}, exclude_none=True)
@@ -72,4 +74,5 @@ def _show(title: str, answer: "CaseScores") -> None:
     say(f"{title}: {prediction}" + f" ({', '.join(details)})" * bool(details), "bold")
     if answer.warnings:
         say(f"Warning: {answer.warnings}", "yellow")
-    show_table(("input", "value", "effect"), ((effect.input, effect.value, effect.words) for effect in answer.effects))
+    rows = ((effect.input, short(effect.value), effect.words) for effect in answer.effects)
+    show_table(("input", "value", "effect"), rows)

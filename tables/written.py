@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 import pyarrow as pa
 
-from .blocks import Block, as_text
+from .blocks import Block, as_text, pc
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -20,5 +20,6 @@ class Written:
             return typed.loc[:, name]
         source = self.sources[name]
         cells: pa.ChunkedArray = as_text(self.block.columns[source])
-        text = pd.Series(pd.array(cells, dtype="str"), index=typed.index)
-        return text.mask(text == "").replace(self.block.value_labels.get(source, {}))
+        filled = pc.if_else(pc.equal(cells, pa.scalar("", cells.type)), pa.scalar(None, cells.type), cells)
+        text, labels = pd.Series(pd.array(filled, dtype="str"), typed.index), self.block.value_labels.get(source)
+        return text.replace(labels) if labels else text

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...learners.features import Feature, encode, feature_name, is_of_time, value_name
+from ...learners.features import Feature, columns_of, encode, input_of, is_learned, is_of_time, value_name
 from ...learners.reasons import MOST_FEATURES, effect_words, row_effects
 from ...schemas.brief import Reading
 from ...schemas.errors import BadInput
@@ -108,12 +108,16 @@ def _answer(model: StoredModel, case: Batch) -> CaseScores:
     measured = {usual.feature: float(size) for usual, size in zip(typical, sizes, strict=True)}
     # Only the strongest inputs have their usual values stored. If there was room for more, the rest do nothing.
     rest = 0.0 if len(typical) < MOST_FEATURES else None
-    effects = []
-    for place, (feature, code) in enumerate(zip(features, encode(case.frame, features)[0], strict=True)):
-        size = measured.get(place, rest)
+    inputs: dict[str, list[int]] = {}
+    for place, feature in enumerate(features):
+        inputs.setdefault(input_of(feature), []).append(place)
+    effects, codes = [], encode(case.frame, features)[0]
+    for name, places in inputs.items():
+        found = [measured[place] for place in places if place in measured]
+        size = sum(found) if found else rest
         words = effect_words(size, target, about) if size else "too weak to measure" if size is None else "no effect"
-        value = _as_given(feature, case.frame.loc[0, feature["column"]], code)
-        effects.append(InputEffect(input=feature_name(feature), value=value, effect=size, words=words))
+        value = _as_given(features[places[0]], case.frame, codes[places[0]])
+        effects.append(InputEffect(input=name, value=value, effect=size, words=words))
     return CaseScores(
         **{
             title: cells[title]
@@ -126,8 +130,14 @@ def _answer(model: StoredModel, case: Batch) -> CaseScores:
     )
 
 
-def _as_given(feature: Feature, cell: Any, code: float) -> str:
-    """The case's own value, even where the model fills it in or pools it with others."""
+def _as_given(feature: Feature, case: pd.DataFrame, code: float) -> str:
+    """The case's own value, even where the model fills it in, pools it with others or reads its rate."""
+    if is_learned(feature):
+        cells: list[Any] = [case.loc[0, name] for name in columns_of(feature)]
+        return " with ".join(
+            "blank" if pd.isna(cell) else f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in cells
+        )
+    cell: Any = case.loc[0, feature["column"]]
     if pd.isna(cell):
         return "blank"
     if is_of_time(feature):
