@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from typing import NamedTuple
 
 from ..schemas.brief import Brief
-from ..schemas.building import Derived, Distance, Measured
+from ..schemas.building import Aim, Derived, Distance, Measured
 from ..schemas.contract import Contract, Target
 from ..schemas.criteria import Criterion
 from ..schemas.evidence import CutOff, Evidence
@@ -17,6 +18,17 @@ from ..schemas.secrets import hide_password
 from .figures import class_name, short
 
 SLIGHT = 0.05  # of the strongest driver's effect
+
+
+class Wording(NamedTuple):
+    """How the first screen speaks of the cases and of their outcomes."""
+
+    cases: str
+    yes: str
+    no: str
+    that_are_yes: str
+    that_are_no: str
+    turned_out_yes: str
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -81,6 +93,7 @@ class ReportData:
         private = {
             finding.column for finding in self.result.findings if finding.code in (Code.IDENTIFIER, Code.FREE_TEXT)
         }
+        private |= {column.name for column in self.profile.columns if column.type == "text"}
         return not {*private, self.result.split.group_column}.isdisjoint(self.result.inputs)
 
     @property
@@ -94,6 +107,18 @@ class ReportData:
         """How [outcome] made the target."""
         recipe = self.contract.by_name()[self.result.target].built if self.contract else None
         return recipe if isinstance(recipe, Measured) else None
+
+    @property
+    def aim(self) -> Aim | None:
+        """Who does what by when, where that is what a high score means."""
+        return self.outcome.aim if self.outcome and self.result.positive != "0" else None
+
+    @property
+    def wording(self) -> Wording:
+        if self.aim:
+            return Wording(self.aim.whos, "'yes'", "'no'", "who do so", "who do not", "did so")
+        yes, no = (self.yes, self.no) if self.kind.has_positive else ("", "")
+        return Wording("cases", yes, no, f"that are {yes}", f"that are {no}", f"turned out {yes}")
 
     @property
     def summaries(self) -> set[str]:

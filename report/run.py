@@ -42,9 +42,10 @@ def render_markdown(report: ReportData) -> str:
 
 def _document(report: ReportData) -> Document:
     result = report.result
+    positive = f"the {aim.who} {aim.does} within {aim.within}" if (aim := report.aim) else report.yes
     facts = [
         short(report.brief.objective, 200).rstrip("."),
-        f"Positive class: {report.yes}" if result.positive else "",
+        f"Positive class: {positive}" if result.positive else "",
         f"Version {result.version}",
         count(result.rows.read, "row"),
         report.written.isoformat(),

@@ -1,7 +1,9 @@
 """What the report shows of the holdout, beyond the run's result. Single cases are for report.html only."""
 
+from pydantic import Field
+
 from .profile import Histogram
-from .record import Record
+from .record import Estimate, Record
 
 Point = tuple[float, float]
 
@@ -93,12 +95,47 @@ class Breakdown(Record):
     slices: tuple[Slice, ...]
 
 
+class TopOfList(Record):
+    """The rows with the highest scores on each list, such as each as-of date's."""
+
+    size: int | None  # None: a tenth of each list
+    lists: int
+    rows: int  # on a list, on average
+    mean: float  # of the outcome: with two classes, the positive one's share
+    at_random: float
+
+
+class SeenAndNew(Record):
+    """The skill on rows whose value in a column the model learned from, and on rows with a new one."""
+
+    column: str
+    is_key: bool  # the one that rows are grouped by
+    metric: str
+    rows: tuple[int, int]  # seen, new
+    seen: Estimate
+    new: Estimate
+
+
+class Strongest(Record):
+    """The words of a text, or the values of a column of many levels, that move the answer most."""
+
+    input: str
+    label: str | None  # the class whose chance they move
+    are_words: bool
+    up: tuple[str, ...]
+    down: tuple[str, ...]
+    rates: dict[str, float] = {}  # of each value: that class's share, or the typical number
+
+
 class Evidence(Record):
     loss: str  # the metric by which slices are compared: cost, misclassification or mae
     weighted: bool = False  # rows count by their weights
     segments: tuple[Breakdown, ...] = ()
     periods: Breakdown | None = None
     by_key: Breakdown | None = None  # keys that the model learned from, and new ones
+    novelty: tuple[SeenAndNew, ...] = ()
+    strongest: tuple[Strongest, ...] = Field(default=(), repr=False)  # for report.html only
+    top: TopOfList | None = None  # where the scores are used as a ranked list
     level: MeanLevel | None = None  # not with many classes
     cases: CaseMap | None = None
     calibration: tuple[Agreement, ...] = ()  # with many classes: of the likeliest class, against being right

@@ -22,6 +22,8 @@ def first_screen(report: ReportData) -> Iterator[Block]:
     result, model, tiles = report.result, _model(report), Tiles(worth(report))
     period = f", {period_tested(result.life)}," if result.life else ""
     tested = f"on {count(result.rows.holdout, 'case')} that it had never seen"
+    if (aim := report.aim) and (top := report.evidence.top):
+        tested = f"on {'about ' * (top.lists > 1)}{top.rows:,} {aim.whos} as of {count(top.lists, 'later date')}"
     shelf_life = [Text(retraining(result.life), "Shelf life.")] if result.life and result.decision != "no-go" else []
     urgent, dangers = list(cautions(report)), list(risks(report))
     if result.decision == "go":

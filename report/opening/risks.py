@@ -12,6 +12,7 @@ from ..figures import class_name, count, decimal, listed, metric_in_text, model_
 from ..findings import finding_text, gravest_first, title_of
 from ..report_data import ReportData
 from ..sections.fairness import fairness_risks
+from ..sections.novelty import novelty_risks
 from ..sections.shelf_life import unseen_months
 from ..sections.weak_spots import weak_slices, weakness
 from .worth import way_of, worth
@@ -86,7 +87,8 @@ def _bias(report: ReportData) -> Iterator[Text]:
     if (level := report.evidence.level) is None or not level.biased:
         return
     if report.kind.has_positive:
-        said, happened = f"{percent(level.predicted, 1)} of cases to be {report.yes}", percent(level.actual, 1)
+        what = f"{report.aim.whos} to do so" if report.aim else f"cases to be {report.yes}"
+        said, happened = f"{percent(level.predicted, 1)} of {what}", percent(level.actual, 1)
     else:
         said, happened = (
             f"a mean {short(report.result.target, 40)} of {number(level.predicted, 4)}",
@@ -105,6 +107,7 @@ def risks(report: ReportData) -> Iterator[Text]:
     result = report.result
     yield from fairness_risks(report)
     yield from _limits(report)
+    yield from novelty_risks(report)
     yield from unseen_months(result.life) if result.life else ()
     if result.decision == "go":
         yield from _mistakes(report)
@@ -115,7 +118,7 @@ def risks(report: ReportData) -> Iterator[Text]:
         question = f"Are {listed(strongest)}" if len(strongest) > 1 else f"Is {strongest[0]}"
         yield Text(f"{question} known before the outcome? If not, these figures will not hold.", "Check the inputs.")
     if result.decision == "go":
-        yield Text("New cases may differ, so monitor them.", "Things change.")
+        yield Text(f"Later {report.wording.cases} may differ, so monitor them.", "Things change.")
 
 
 def _unasked(result: RunResult) -> list[Finding]:
@@ -172,13 +175,15 @@ def _at_best(result: RunResult) -> float:
 
 
 def _mistakes(report: ReportData) -> Iterator[Text]:
-    result, evidence = report.result, report.evidence
+    result, evidence, words = report.result, report.evidence, report.wording
     if cut := report.chosen_cut:
         alarms = 1000 * cut.flagged * (1 - (cut.precision or 0))
         missed = 1000 * (1 - cut.flagged) * (cut.rate_in_rest or 0)
-        no, yes = report.no, report.yes
         if alarms or missed:
-            text = f"In 1,000 cases it misses {_about(missed)} that are {yes} and flags {_about(alarms)} that are {no}."
+            text = (
+                f"In 1,000 {words.cases} it misses {_about(missed)} {words.that_are_yes} "
+                f"and flags {_about(alarms)} {words.that_are_no}."
+            )
             yield Text(text, "It makes mistakes.")
     elif evidence.residuals:
         yield Text(

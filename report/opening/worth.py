@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...measures.metrics import METRICS
-from ...schemas.evidence import Residuals
+from ...schemas.evidence import Residuals, TopOfList
 from ...schemas.results import Incumbent, Money, Policy, RunResult
 from ..blocks import TableCell, Tile
 from ..figures import count, format_figure, interval, metric_in_text, number, percent, short
@@ -24,6 +24,8 @@ def _tiles(report: ReportData) -> Iterator[Tile]:
         yield from (_saving(money, rival, report) for rival in report.rivals)
     elif result.incumbent:
         yield _against_today(result.incumbent, result)
+    if top := report.evidence.top:
+        yield _top(top, report)
     yield from _catch(report, room_for_precision=not result.incumbent)
     # With costs or a moved threshold a model rightly gives up accuracy, which is then no measure of its worth.
     # Nor is a count's error in one case, which is mostly chance.
@@ -93,25 +95,42 @@ def _against_today(today: Incumbent, result: RunResult) -> Tile:
     )
 
 
+def _top(top: TopOfList, report: ReportData) -> Tile:
+    words, size = report.wording, f"{top.size:,}" if top.size else "tenth"
+    among = f"on each of {top.lists} dates" if top.lists > 1 else f"of the {top.rows:,} {words.cases}"
+    if not report.kind.has_positive:
+        what = short(report.aim.does if report.aim else report.result.target)
+        text = f"The mean {what} in the top {size} {among}."
+        return Tile(f"The top {size}", number(top.mean), text, _beside("mae", top.mean, "At random", top.at_random))
+    text = f"Of the top tenth {among}, this share {words.turned_out_yes}."
+    if top.size and not report.evidence.weighted:
+        found, by_chance = (f"{top.size * share:,.0f}" for share in (top.mean, top.at_random))
+        text = f"Of the top {size} {among}, {found} {words.turned_out_yes}, against {by_chance} picked at random."
+    elif top.size:
+        text = text.replace("tenth", size, 1)
+    return Tile(f"The top {size}", percent(top.mean), text, _beside("precision", top.mean, "At random", top.at_random))
+
+
 def _catch(report: ReportData, room_for_precision: bool) -> Iterator[Tile]:
-    chosen, confusion, yes = report.chosen_cut, report.result.confusion, report.yes
+    chosen, confusion, words = report.chosen_cut, report.result.confusion, report.wording
     if chosen is None or chosen.caught is None or confusion is None:
         return
     (_, alarms), (missed, caught) = confusion
     found = f"{caught:,} of the {caught + missed:,}"
     right = f"Of the {count(caught + alarms, 'case')} that it flagged, {caught:,}"
-    if report.evidence.weighted:  # its counts are of no real cases
-        found, right = f"{percent(chosen.caught)} of them", f"Of the cases that it flagged, {percent(chosen.precision)}"
+    if report.evidence.weighted or report.aim:  # its counts are of no real cases, or count a key on every date
+        found = f"{percent(chosen.caught)} of {f'those {words.that_are_yes}' if report.aim else 'them'}"
+        right = f"Of the {words.cases} that it flagged, {percent(chosen.precision)}"
     yield Tile(
-        f"{yes} cases caught",
+        f"{words.cases.capitalize()} caught" if report.aim else f"{words.yes} cases caught",
         percent(chosen.caught),
-        f"It caught {found} by flagging {percent(chosen.flagged)} of all cases.",
+        f"It caught {found} by flagging {percent(chosen.flagged)} of all {words.cases}.",
         _beside("recall", chosen.caught, "At random", chosen.flagged),
     )
     if chosen.precision is not None and room_for_precision:
         rate = chosen.flagged * chosen.precision + (1 - chosen.flagged) * (chosen.rate_in_rest or 0)
         beside = _beside("precision", chosen.precision, "At random", rate)
-        yield Tile("Flags that are right", percent(chosen.precision), f"{right} turned out {yes}.", beside)
+        yield Tile("Flags that are right", percent(chosen.precision), f"{right} {words.turned_out_yes}.", beside)
 
 
 def _metric(name: str, report: ReportData) -> Tile:
@@ -122,4 +141,4 @@ def _metric(name: str, report: ReportData) -> Tile:
     differs = value is not None and baseline is not None and beside[0].text != beside[1].text
     # A model cannot be blamed for a figure that nobody asked it to aim at.
     worse = differs and name in report.asked_metrics and ((value or 0) > (baseline or 0)) == metric.is_loss
-    return Tile(metric.title, figure, meaning(name, result), beside, "warn" if worse else "")
+    return Tile(metric.title, figure, meaning(name, result, report.wording), beside, "warn" if worse else "")

@@ -17,7 +17,7 @@ from ..figures import (
     percent,
     short,
 )
-from ..report_data import ReportData
+from ..report_data import ReportData, Wording
 from . import Phase, section
 from .leaderboard import scale_of
 from .shelf_life import period_tested
@@ -99,7 +99,7 @@ def _against_today(today: Incumbent, result: RunResult) -> Iterator[Block]:
     yield TableBlock(["", metric_title(name), "95% interval"], rows, marked=2)
 
 
-def meaning(name: str, result: RunResult) -> str:
+def meaning(name: str, result: RunResult, wording: Wording | None = None) -> str:
     value = result.holdout[name].value
     if value is None:
         return "It cannot be measured on these cases."
@@ -107,6 +107,8 @@ def meaning(name: str, result: RunResult) -> str:
         return f"The model accounts for none of the variation in {short(result.target)}."
     sentence = (not result.kind.is_ranked and METRICS[name].meaning_of_many) or METRICS[name].meaning
     no, yes = (class_name(result.target, label) for label in (result.labels if result.positive else ("", "")))
+    if wording:
+        sentence, no, yes = sentence.replace("cases", wording.cases), wording.no, wording.yes
     words = {"share": percent(value), "amount": number(value), "target": short(result.target), "yes": yes, "no": no}
     return sentence.format(**words)
 

@@ -23,6 +23,8 @@ def objectives(report: ReportData) -> Iterator[Block]:
     kind = f"one of {len(result.labels):,} classes" if report.kind.has_classes else "a number"
     if result.positive:
         kind = f"whether it is {quoted(result.positive)}. A case that the model calls so is “flagged”"
+    if aim := report.aim:
+        kind = f"{aim}" + (f". Yes is written {report.yes}, and the model “flags” it" if result.positive else "")
     return describe_objectives(report.brief, f"{short(result.target)}: {kind}.", metric_title(result.metric))
 
 

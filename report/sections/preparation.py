@@ -23,6 +23,7 @@ from ..figures import LONGEST_TEXT, count, decimal, listed, number, percent, quo
 from ..findings import title_of
 from ..report_data import ReportData
 from . import Phase, section
+from .table import describe_blank_summaries
 
 BALANCES = {
     "none": "left as they are",
@@ -37,13 +38,17 @@ BALANCES = {
 def preparation(report: ReportData) -> Iterator[Block]:
     summary, unlisted = report.result.preparation, report.unused_summaries
     treatments = tuple(treatment for treatment in summary.treatments if treatment.column not in unlisted)
-    return describe_preparation(summary.model_copy(update={"treatments": treatments}), report.kind.has_classes)
+    summary = summary.model_copy(update={"treatments": treatments})
+    return describe_preparation(summary, report.kind.has_classes, describe_blank_summaries(report.profile))
 
 
-def describe_preparation(summary: PreparationSummary, has_classes: bool = True) -> Iterator[Block]:
+def describe_preparation(summary: PreparationSummary, has_classes: bool = True, blanks: str = "") -> Iterator[Block]:
+    """`blanks` tells of those that are no gaps to be filled."""
     gaps = "none" if summary.deletion is None else "rows deleted" if summary.missing == "listwise" else "rows kept"
     reduction = ", then ".join(step.replace("_", " ").replace("pca", "PCA") for step in summary.reduce) or "none"
     steps = [Text(summary.missing_reason, f"Gaps: {gaps}."), Text(summary.reduce_reason, f"Reduction: {reduction}.")]
+    if blanks and summary.deletion is None:
+        steps[0] = Text(f"{blanks}No other input has a gap.", "Gaps: rows kept.")
     if has_classes:
         steps.insert(1, Text(summary.balance_reason, f"Classes: {BALANCES[summary.balance]}."))
     yield Text("Each step was fitted on training rows only, so that no test is flattered by it.")

@@ -29,10 +29,12 @@ def describe_table(
 ) -> Iterator[Block]:
     types = Counter(column.type for column in profile.columns).most_common()
     gaps = f"{profile.incomplete_rows:,} ({percent(profile.incomplete_rows / profile.rows)})"
+    blank_summaries = describe_blank_summaries(profile)
     yield Text(
         f"The table has {count(profile.rows, 'row')} and {count(len(profile.columns), 'column')} "
         f"({listed([f'{times:,} {kind}' for kind, times in types], len(types))}). "
-        f"Rows with a gap in an input: {gaps if profile.incomplete_rows else 'none'}."
+        f"{blank_summaries}Rows with a gap in {'another' if blank_summaries else 'an'} input: "
+        f"{gaps if profile.incomplete_rows else 'none'}."
     )
     yield Grid([_target(profile, target), *cards, *_over_time(profile.periods, target)])
     yield Heading("Findings")
@@ -41,6 +43,13 @@ def describe_table(
     yield from _columns(profile, unlisted)
     if unlisted:
         yield Text(f"Not listed: {len(unlisted):,} summaries of events that the model does not use.", tone="quiet")
+
+
+def describe_blank_summaries(profile: Profile) -> str:
+    """Their blanks are not counted as gaps, so they are the inputs with more blanks than there are rows with a gap."""
+    blank = sum(column.role == "input" and column.missing > profile.incomplete_rows for column in profile.columns)
+    subject = count(blank, "summary is", "summaries are")
+    return f"{subject} blank where there are too few events, which tells the model something too. " if blank else ""
 
 
 def _target(profile: Profile, target: Target) -> Card:

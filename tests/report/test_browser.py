@@ -31,6 +31,14 @@ CUT_OFF = """[...document.querySelectorAll('th, td, svg, pre, .node')].filter(pa
     const frame = (part.closest('.card') ?? document.body).getBoundingClientRect();
     return part.getBoundingClientRect().right > Math.min(frame.right, innerWidth) + 1;
 }).map(part => part.textContent)"""
+BROKEN_WORDS = """[...document.querySelectorAll('td.l')].flatMap(cell => [...cell.childNodes])
+    .filter(node => node.nodeType == Node.TEXT_NODE)
+    .flatMap(node => [...node.data.matchAll(/[A-Za-z]+/g)].filter(word => {
+        const range = new Range();
+        range.setStart(node, word.index);
+        range.setEnd(node, word.index + word[0].length);
+        return range.getClientRects().length > 1;
+    }).map(word => word[0]))"""
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +126,9 @@ def test_paper_shows_what_the_screen_folds(opened):
     assert not page.evaluate(shown)
     page.emulate_media(media="print")
     assert page.evaluate(shown)
+
+
+def test_no_name_breaks_inside_a_word_on_paper(opened):
+    page = opened("built", A4)
+    page.emulate_media(media="print")
+    assert page.evaluate(BROKEN_WORDS) == []

@@ -4,18 +4,21 @@ import sys
 from base64 import b64decode
 from dataclasses import replace
 from html import unescape
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from crispflow import report
+from crispflow import load_model, report
 from crispflow.report import render_html, render_markdown
 from crispflow.schemas.bounds import BoundsCheck, Cover
 from crispflow.schemas.evidence import MeanLevel
 from crispflow.schemas.explanation import Tree, TreeNode
 from crispflow.schemas.findings import Code, Finding, Question
 from crispflow.schemas.grades import Grade
+from crispflow.schemas.life import Age
 from crispflow.schemas.results import Candidate, Component, Contest, Estimate, Promotion, StepBack, TimeComparison
 
 
@@ -158,7 +161,9 @@ def test_weighted_figures_say_so_and_no_weighted_count_passes_for_a_real_one(rep
     assert "weighted" not in first_screen(reports("costs"))
 
 
-@pytest.mark.parametrize(("kind", "name"), [("costs", "'bad'"), ("no_go", "'bad'"), ("built", "'outcome = 1'")])
+@pytest.mark.parametrize(
+    ("kind", "name"), [("costs", "'bad'"), ("no_go", "'bad'"), ("built", "the customer has no orders within 30 days")]
+)
 def test_the_first_screen_names_the_positive_class(reports, kind, name):
     assert f"Positive class: {name}" in first_screen(reports(kind))
 
@@ -347,7 +352,7 @@ def test_a_built_table_is_drawn_with_its_timeline_and_a_table_with_no_time_is_un
     drawn = ["orders 2,500 events", "firms 150 rows, undated", "orders: 30 days", "outcome: 30 days", "as-of date"]
     said = ["only 2 days after it happened", "orders: pounds pence / 100", "o.csv", "crispflow run brief.toml"]
     assert [part for part in drawn + said if part not in text] == []
-    assert "predicts whether orders has no event in the next 30 days" in first_screen(data)
+    assert "predicts whether each customer has no orders in the next 30 days" in first_screen(data)
     columns = render_markdown(data).split("### Columns")[1].split("###")[0]
     assert {name for name in data.summaries if f"| {name} |" in columns} == data.summaries & set(data.result.inputs)
     assert "summaries of events that the model does not use" in columns
@@ -429,3 +434,97 @@ def test_charts_in_markdown_are_well_formed_whatever_the_names(reports):
 def test_importing_the_report_loads_no_heavy_library():
     code = "import sys, crispflow.report; print({'matplotlib', 'pandas', 'prefect'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_dated_run_opens_with_its_period_and_shelf_life_and_draws_the_ageing_lower_down(reports):
+    data = reports("regression")
+    ages = [Age(age=f"{3 * step}mo", value=0.9 / step, level=1, holds=step < 3) for step in (1, 2, 3)]
+    told_of = {"by_age": ages, "form": "It knows the month.", "unseen_months": ("May",), "span": "3mo"}
+    life = data.result.life.model_copy(update=told_of)
+    data = replace(data, result=data.result.model_copy(update={"life": life}))
+    expected = [
+        f"Shelf life. Retrain it by {life.retrain_by}: left as it was, it failed a check within 9 months.",
+        f"from {life.tested[0]} to {life.tested[1]}",
+        "It knows the month.",
+        "It has never seen May",
+    ]
+    assert [part for part in expected if part not in first_screen(data)] == []
+    assert ("A check fails" in told(data), "A check fails" in first_screen(data)) == (True, False)
+    assert told(data).count("a plain rule") > len(data.result.rivals) > 0
+
+
+def test_a_list_of_customers_opens_in_the_business_s_words_with_the_worth_of_its_top(reports):
+    data = reports("built")
+    text, top = first_screen(data), data.evidence.top
+    assert f"The top tenth {top.mean:.0%}" in text
+    assert all(part in text for part in ("customers as of", "Customers caught", "who do so"))
+    assert not re.search(r"outcome = |\d cases|all cases", text)
+    fifty = top.model_copy(update={"size": 50, "mean": 0.9, "at_random": 0.5})
+    text = first_screen(replace(data, evidence=data.evidence.model_copy(update={"top": fifty})))
+    assert "45 did so, against 25 picked at random" in text
+    assert "The top" not in first_screen(reports("costs"))
+
+
+def test_no_part_denies_the_blanks_of_summaries(reports):
+    text = told(reports("built"))
+    assert text.count("blank where there are too few events") == 2
+    assert not re.search("gap in an input: none|No development row has a gap", text)
+
+
+def test_the_cards_cut_off_and_grades_in_points_decide_as_the_model_does(reports, loans):
+    data = reports("reviewed")
+    scores = load_model(Path(data.result.report).parent).score(loans(3000, seed=1))
+    most = int(re.search(r"at (\d+) points or fewer", told(data))[1])
+    least = int(re.search(r"A (\d+) or more 10% B \d+ or fewer", told(data))[1])
+    assert ((scores.points <= most) == (scores.prediction == "bad")).all()
+    assert ((scores.points >= least) == (scores.grade == "A")).all()
+
+
+@pytest.mark.parametrize(("low", "is_marked"), [(0.01, False), (0.06, True)])
+def test_the_audit_defines_its_columns_and_marks_a_group_that_is_clearly_misjudged(reports, low, is_marked):
+    data = reports("reviewed")
+    figures = {"predicted": 0.3, "actual": 0.4, "calibration": Estimate(value=0.1, low=low, high=0.2 - low)}
+    groups = (data.result.fairness[0].model_copy(update=figures), *data.result.fairness[1:])
+    data = replace(data, result=data.result.model_copy(update={"fairness": groups}))
+    assert "Miss rate: the share of the group's 'bad' cases that are not flagged" in told(data)
+    assert ("(misjudged)" in render_markdown(data), "It misjudges a group" in first_screen(data)) == (is_marked,) * 2
+
+
+def test_an_input_that_the_brief_has_answered_for_is_not_asked_about_again(reports, brief_of):
+    def asked(data):
+        return " ".join(re.findall(r"Check the inputs\. (.*?)\?|The strongest: (.*?)\.", told(data))[0])
+
+    data = reports("costs")
+    assert "income" in asked(data)
+    answered = replace(data, brief=brief_of("status", "data.known=income"))
+    assert ("income" in asked(answered), "The strongest: income" in told(answered)) == (False, False)
+
+
+@pytest.mark.parametrize(("inputs", "is_told"), [(("income", "debt"), True), (("income",), False)])
+def test_a_warning_reaches_the_first_screen_only_if_the_model_reads_its_column(altered, inputs, is_told):
+    data = altered(
+        inputs=inputs, findings=(Finding(code=Code.UNPARSED, severity="warning", column="debt", message="Odd."),)
+    )
+    assert ("Odd." in first_screen(data), "Odd." in told(data)) == (is_told, True)
+
+
+def test_a_cost_matrix_is_a_table(brief_of):
+    brief = brief_of("kind", "evaluation.costs={a={b=1, c=20}, b={a=3}, c={a=5, b=2}}")
+    assert "| a | · | 1 | 20 |" in report.objectives_markdown(brief)
+
+
+def test_the_strongest_words_and_values_each_way_are_in_the_local_report_only(reported):
+    random = np.random.default_rng(0)
+    angry, seller = random.random(1200) < 0.4, random.integers(60, size=1200)
+    filler = [" ".join(words) for words in random.choice([f"word{letter * 2}" for letter in "abcdefghijk"], (1200, 7))]
+    notes = [f"{words} {'furious' if mood else 'delighted'} today" for words, mood in zip(filler, angry, strict=True)]
+    leaves = random.random(1200) < 0.1 + 0.4 * angry + 0.5 * (seller < 8)
+    frame = pd.DataFrame({"note": notes, "seller": [f"shop {code}" for code in seller], "leaves": leaves})
+    data = reported(frame, "leaves", "modelling.models=linear", "data.keep=note", "data.group=false")
+    found = {(each.input, each.are_words): each for each in data.evidence.strongest}
+    in_notes, sellers = found["note", True], found["seller", False]
+    assert ("furious" in in_notes.up[0], "delighted" in in_notes.down[0]) == (True, True)
+    assert len({f"shop {code}" for code in range(8)} & set(sellers.up)) >= 7
+    assert min(sellers.rates[name] for name in sellers.up) > max(sellers.rates[name] for name in sellers.down)
+    assert all(part in told(data) for part in ("Words in note", "furious", "Values of seller"))
+    assert not re.search("furious|delighted|wordaa|Values of seller", " ".join(artifacts(data)))

@@ -12,7 +12,9 @@ from ....learners.features import Feature, encode, feature_name
 from ....measures.objective import Objective
 from ....measures.outcome import Outcome
 from ....measures.slices import break_down, loss_of, weights_of
-from ....schemas.evidence import Breakdown, Evidence
+from ....schemas.building import Measured
+from ....schemas.contract import Contract
+from ....schemas.evidence import Breakdown, Evidence, TopOfList
 from ....schemas.explanation import Explanation
 from ....selection.splits import Split
 from ...data_understanding import PRIVATE
@@ -20,15 +22,23 @@ from ...data_understanding.records import Understanding
 from ...evaluation.holdout import Holdout
 from .cases import MOST_LEVELS, bands_of, map_cases
 from .errors import agreement, class_figures, expected, level_of_chances, level_of_numbers, residuals
+from .lists import top_of_list
+from .novelty import seen_and_new
 from .ranking import cost_curve, cut_offs, deciles, roc
+from .strongest import strongest_values
 
 SEGMENTED_INPUTS = 6
 ROWS_A_SLICE = 40  # a small holdout gets fewer slices
 
 
 def gather_evidence(
-    understanding: Understanding, holdout: Holdout, objective: Objective, explanation: Explanation
+    understanding: Understanding,
+    holdout: Holdout,
+    objective: Objective,
+    explanation: Explanation,
+    top: int | None = None,
 ) -> Evidence:
+    """`top` is how many of a batch's rows are acted on, where the brief says so."""
     outcome, split = holdout.outcome, understanding.split
     columns = list(islice(_strongest_inputs(understanding, holdout, explanation), SEGMENTED_INPUTS))
     most = min(max(len(holdout.rows) // ROWS_A_SLICE, 3), MOST_LEVELS)
@@ -44,9 +54,36 @@ def gather_evidence(
         segments=sliced(columns),
         periods=periods[0] if periods else None,
         by_key=_by_key(split, outcome, objective.metric),
+        novelty=seen_and_new(split, holdout, objective, _with_levels(understanding.contract, holdout, explanation)),
+        strongest=tuple(strongest_values(holdout.last_fit.preparation.features, split.all_rows, objective.target)),
+        top=_top(understanding.contract, holdout, top),
         cases=map_cases(columns[:2], outcome),
         **BY_KIND[outcome.kind.task](holdout, objective),
     )
+
+
+def _top(contract: Contract, holdout: Holdout, size: int | None) -> TopOfList | None:
+    """With [outcome], the keys of each as-of date are a list."""
+    by_date, times = any(isinstance(column.built, Measured) for column in contract.columns), holdout.rows.time
+    if not holdout.outcome.kind.is_ranked or not (by_date or size):
+        return None
+    return top_of_list(holdout.outcome, times if by_date and times is not None else np.zeros(len(holdout.rows)), size)
+
+
+def _with_levels(contract: Contract, holdout: Holdout, explanation: Explanation) -> list[str]:
+    """The model's inputs that have levels, the strongest first."""
+    places = {driver.column: place for place, driver in enumerate(explanation.drivers)}
+    names = (
+        feature["column"]
+        for feature in holdout.predictor.preparation.features
+        if "lookup" in feature or (feature["levels"] and not feature["part"] and "codes" not in feature)
+    )
+    return sorted(set(names) - _texts(contract), key=lambda name: (places.get(name, len(places)), name))
+
+
+def _texts(contract: Contract) -> set[str]:
+    """Nearly every text is new, and none may be published."""
+    return {column.name for column in contract.columns if column.type == "text"}
 
 
 def _times(split: Split) -> list[pd.Series]:
@@ -74,6 +111,7 @@ def _strongest_inputs(understanding: Understanding, holdout: Holdout, explanatio
         if feature["part"] and feature["levels"]
     }
     private = {finding.column for finding in understanding.findings if finding.code in PRIVATE}
+    private |= _texts(understanding.contract)
     ranked = [driver.column for driver in explanation.drivers] + [name for name, _ in understanding.profile.skills]
     for name in dict.fromkeys(ranked):
         if part := parts.get(name):

@@ -1,3 +1,4 @@
+import calendar
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,11 +8,13 @@ from sklearn.metrics import roc_auc_score
 
 from crispflow.learners.predictor import Rule
 from crispflow.measures.outcome import Outcome
-from crispflow.schemas.contract import Target
+from crispflow.report import render_markdown
+from crispflow.schemas.contract import Contract, Target
 from crispflow.schemas.explanation import Explanation
 from crispflow.selection.dataset import Dataset
 from crispflow.selection.splits import Split
 from crispflow.tasks.deployment.evidence import gather_evidence
+from crispflow.tasks.deployment.evidence.lists import top_of_list
 
 # Ten cases, likeliest first. Four are positive.
 PROBABILITIES = [0.95, 0.85, 0.75, 0.65, 0.55, 0.45, 0.35, 0.25, 0.15, 0.05]
@@ -34,15 +37,18 @@ def evidence_of(
     rows = Dataset(frame, np.arange(len(frame)), actual, len(labels), groups=groups)
     understanding = SimpleNamespace(
         findings=(),
+        contract=Contract(columns=()),
         split=Split("random", rows, rows, rows, (), time_column=time),
         profile=SimpleNamespace(skills=[(name, 0.5) for name in frame]),
     )
+    predictor = SimpleNamespace(rule=rule, preparation=SimpleNamespace(features=[]))
     holdout = SimpleNamespace(
         outcome=Outcome(actual, outputs, rule.decide(outputs), costs, **by_row),
         rows=rows,
-        predictor=SimpleNamespace(rule=rule, preparation=SimpleNamespace(features=[])),
+        predictor=predictor,
+        last_fit=predictor,
     )
-    objective = SimpleNamespace(target=Target(name="y", task=task, labels=labels), metric=metric)
+    objective = SimpleNamespace(target=Target(name="y", task=task, labels=labels), metric=metric, skill_metric=metric)
     return gather_evidence(understanding, holdout, objective, Explanation(drivers=(), tree=None, rule=None))
 
 
@@ -266,3 +272,31 @@ def test_part_of_a_date_that_drives_the_model_is_a_segment(reported):
     evidence = reported(frame, "sales", "modelling.models=linear").evidence
     assert (evidence.segments[0].column, evidence.periods.column) == ("weekday of day", "day")
     assert {part.label for part in evidence.segments[0].slices} & {"Monday", "Tuesday", "Friday", "Saturday", "Sunday"}
+    assert [part.label for part in evidence.segments[0].slices] == list(calendar.day_name)
+
+
+@pytest.mark.parametrize(("size", "mean"), [(2, 1), (3, 2 / 3), (None, 1), (10, 1)])
+def test_the_top_of_a_list_is_worth_the_rate_of_its_rows_or_of_a_tenth(size, mean):
+    chances = np.array(PROBABILITIES)
+    top = top_of_list(Outcome(np.array(ACTUAL), np.column_stack([1 - chances, chances]), chances), np.zeros(10), size)
+    assert (top.size, top.mean, top.at_random) == (None if size == 10 else size, pytest.approx(mean), 0.4)
+
+
+def test_each_date_has_its_own_top_and_ties_share_it():
+    # The second date scores higher throughout, and cannot tell its rows apart.
+    amounts, said = np.array([9.0, 1, 1, 1, 8, 0, 0, 0]), np.array([4.0, 3, 2, 1, 7, 7, 7, 7])
+    top = top_of_list(Outcome(amounts, said[:, None], said), np.repeat([0, 1], 4), 1)
+    assert (top.lists, top.rows, top.mean, top.at_random) == (2, 4, (9 + 2) / 2, 2.5)
+
+
+def test_new_values_are_measured_apart_and_near_chance_reaches_the_first_screen(reported):
+    random = np.random.default_rng(0)
+    day = np.arange(2000)
+    product = np.where((day >= 1400) & (day % 2 == 0), 20 + day // 4, random.integers(20, size=2000))
+    frame = pd.DataFrame({"product": [f"item {code}" for code in product], "x": random.normal(size=2000)})
+    frame["back"] = np.where(random.random(2000) < np.where(random.random(600)[product] < 0.5, 0.8, 0.2), "yes", "no")
+    frame["day"] = pd.Timestamp("2024") + pd.to_timedelta(day // 500, "D")
+    data = reported(frame, "back", "modelling.models=linear", "data.group=false", "data.time=day", "data.keep=product")
+    [found] = data.evidence.novelty
+    assert (found.column, found.seen.value > 0.7, found.new.value < 0.6) == ("product", True, True)
+    assert "For new values of product it is near chance" in render_markdown(data).split("## 1")[0]

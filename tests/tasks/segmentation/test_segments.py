@@ -13,6 +13,7 @@ from crispflow.store import Project
 from crispflow.tables import read_table
 from crispflow.tables.building import build_table
 from crispflow.tasks.segmentation import check_request, choose_columns, describe_segments, find_segments, store_segments
+from crispflow.tasks.segmentation.portraits import portray
 
 TRUTH = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [150, 100, 50]))
 
@@ -154,3 +155,14 @@ def test_tables_and_requests_that_cannot_be_segmented_name_the_cause(segmented):
         check_request(1, None)
     with pytest.raises(BadInput, match="no distance 'manhattan'"):
         check_request(None, "manhattan")
+
+
+def test_the_segment_with_the_most_is_high_though_it_is_spread_wider():
+    random = np.random.default_rng(0)
+    most = np.append(np.zeros(30), random.uniform(5000, 25_000, 170))
+    assets = np.concatenate([np.zeros(900), random.uniform(3000, 6000, 300), most])
+    descriptions, [portrait] = portray(
+        pd.DataFrame({"assets": assets}), ["assets"], np.repeat([0, 1, 2], [900, 300, 200])
+    )
+    assert [description.split()[2] for description in descriptions] == ["low", "high", "high"]
+    assert portrait.traits[0].lean < portrait.traits[1].lean < portrait.traits[2].lean
