@@ -8,11 +8,11 @@ WORD = re.compile(r"\d+|[^\W\d_]+")
 
 # Keys. Each pattern in this module is matched against all the words of a name, by `is_named`.
 PEOPLE = "customer|cust|client|patient|user|subject|member|employee|student|participant|respondent|household|person"
-THINGS = (
+CASES = (
     "account|acct|order|invoice|policy|loan|claim|case|contract|ticket|transaction|txn|application|session|visit|"
-    "product|item|store|shop|device|machine|serial|record|row|card|phone|emp|company|vendor|supplier|passenger|"
-    "booking|reference|sample|movie|player"
+    "device|machine|serial|record|row|card|phone|emp|company|passenger|booking|reference|sample|player"
 )
+THINGS = f"{CASES}|product|item|store|shop|vendor|supplier|movie"
 KEY_NAME = re.compile(
     rf"(.* )?(id|uuid|guid|key|identifier)|id .*|(.* )?({PEOPLE}|{THINGS}) ?(id|no|nr|nbr|num|number|code|ref)"
     rf"|({PEOPLE})( ?name)?|sku|e ?mail( address)?|row|rownames?|unnamed 0"
@@ -27,6 +27,13 @@ PLAIN_KEY_NAME = re.compile(rf"(.* )?(id|uuid|guid|identifier)|id .*|(.* )?({PEO
 ENTITY_NAME = re.compile(
     rf"(.* )?({PEOPLE}|{PLACES}|store|shop|machine|device)( ?(name|no|nr|nbr|num|number|code|ref))?"
 )
+# What a model is asked about afresh, where products and sellers come back.
+SUBJECT_NAME = re.compile(rf".*\b({PEOPLE}|{CASES}|{PLACES}|e ?mail) ?(id|no|nr|nbr|num|number|code|ref|key)?\b.*")
+PERSONAL_NAME = re.compile(
+    rf"(.* )?(({PEOPLE}|first|last|full|given|family|sur|fore|middle|contact) ?name|e ?mail|address)( \d+)?"
+)
+WORDING_NAME = re.compile(r".*(product|item|article|title|descr|subject|comment|note|text|message|remark|summary).*")
+HONORIFICS = frozenset({"mr", "mrs", "ms", "miss", "dr", "herr", "frau", "mme", "sr", "sra"})
 KIND_NAME = re.compile(rf"(.* )?({KINDS})( ?(id|key|code|name|no|number))?|id ({KINDS})")
 POSITION_NAME = re.compile(r"row( ?(id|no|num|number|names?))?|index|unnamed 0")
 POSTCODE_NAME = re.compile(r"(.* )?(zip|zip ?code|post ?code|postal|postal ?code|pin ?code|plz)( 5)?")

@@ -23,6 +23,7 @@ from .split.validation_file import refuse_if_incomplete, with_validation
 from .table import TypedTable, open_table
 from .time.choice import settle_time
 from .time.distances import with_distances
+from .time.period_dates import with_period_date
 from .verdicts import apply, note, run_guards
 
 MOST_CAUSES_NAMED = 5
@@ -53,7 +54,7 @@ def examine(source: Table, brief: Brief, tables: Sources | None = None) -> Exami
         table = apply(table, [] if table.time_axis else repeated_entities(development))
         _refuse_without_inputs(table)
     refuse_if_incomplete(table, absent)
-    table = run_guards(table, keys_as_text)
+    table = with_period_date(run_guards(table, keys_as_text))
     parts = replace(parts, split=parts.split and _with_final_columns(parts.split, table))
     return Examination(source, table, parts, development and replace(development, table=table))
 

@@ -14,7 +14,7 @@ from ...schemas.contract import Column, Contract, Role, Target
 from ...schemas.findings import Cell, Code, Finding, Question
 from ...tables import Table, cell, number_text
 from .brief_columns import Named, find_named
-from .facts import Facts, as_moment, facts_by_column, iso_text
+from .facts import Facts, as_moment, facts_by_column, facts_of, iso_text
 
 CELLS_LISTED = 20
 
@@ -27,6 +27,7 @@ class TimeAxis:
     times: np.ndarray  # NaN where a row has none
     written_as: Literal["date", "period", "parts", "year", "number"]
     parts: tuple[str, ...] = ()
+    formula: str | None = None  # an expression of the brief that makes a date of a period or of the parts
 
     @property
     def dated(self) -> bool:
@@ -99,6 +100,12 @@ class TypedTable:
         listed = list(dict.fromkeys([*getattr(self.brief.data, key), *map(self.name_in_brief, names)]))
         return f"data.{key} = {json.dumps(listed, ensure_ascii=False)}"
 
+    def with_column(self, column: Column, values: pd.Series) -> Self:
+        frame = self.frame.copy(deep=False)
+        frame[column.name] = values
+        columns, facts = {**self.columns, column.name: column}, {**self.facts, column.name: facts_of(values)}
+        return replace(self, frame=frame, columns=columns, facts=facts)
+
     def without_rows(self, unwanted: np.ndarray) -> Self:
         """A class that only those rows had is no longer a class."""
         frame, target = self.frame.loc[~unwanted].reset_index(drop=True), self.target
@@ -127,6 +134,11 @@ def open_table(source: Table, brief: Brief, first_validating: int | None = None)
         questions=source.questions,
         first_validating=first_validating,
     )
+
+
+def in_expression(name: str) -> str:
+    """A column's name as an expression of the brief writes it."""
+    return '"' + name.replace('"', '""') + '"'
 
 
 def where_in_file(cells: tuple[Cell, ...], most: int = 3) -> str:

@@ -7,8 +7,19 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from ....schemas.building import Summary
 from ....schemas.contract import Column
-from ....schemas.names import ENTITY_NAME, KEY_NAME, KIND_NAME, PLAIN_KEY_NAME, POSTCODE_NAME, RANK_NAME, is_named
+from ....schemas.names import (
+    ENTITY_NAME,
+    KEY_NAME,
+    KIND_NAME,
+    PERSONAL_NAME,
+    PHONE_NAME,
+    PLAIN_KEY_NAME,
+    POSTCODE_NAME,
+    RANK_NAME,
+    is_named,
+)
 from ..facts import Facts
 from ..statistics import CHOICE_ERROR, FEW, FEWEST_ROWS, MOST, SLIP_SHARE, chance_of_hits
 from ..table import TypedTable
@@ -18,6 +29,7 @@ LARGEST_GROUP_SHARE = 0.20
 UNIQUE_SHARE = 0.98  # of the rows, so that a slip or two does not make a key repeat
 FEWEST_SERIAL_DIGITS = 9
 
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 HEX_KEY = re.compile(r"\{?[0-9a-f-]{16,}\}?", re.IGNORECASE)
 YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 
@@ -38,7 +50,7 @@ def is_key(column: Column, facts: Facts) -> bool:
         return (
             is_plain and not is_named(name, KIND_NAME) and can_be_code(column, facts) and not is_lopsided(facts.codes())
         )
-    if is_stated or is_named(name, KEY_NAME):
+    if is_stated or is_named(name, KEY_NAME) or (is_named(name, PHONE_NAME) and _are_phone_numbers(facts)):
         return can_be_code(column, facts)
     return _are_serial_codes(facts.some_levels())
 
@@ -65,6 +77,13 @@ def repeating_keys(table: TypedTable) -> list[str]:
             or (name in table.named.ids and not (facts.mostly_distinct or is_lopsided(facts.codes())))
         )
     ]
+
+
+def summarised_keys(table: TypedTable) -> set[str]:
+    """The keys by which events are joined. They speak through their summaries."""
+    summarised = {column.built.table for column in table.columns.values() if isinstance(column.built, Summary)}
+    links = (table.source.contract.related[name].link for name in summarised)
+    return {name for link in links if link for name in link.key}
 
 
 def key_groups(table: TypedTable, key: str) -> np.ndarray:
@@ -102,7 +121,26 @@ def is_fixed_by(table: TypedTable, name: str, key: str, rows: np.ndarray) -> boo
     changes = (values[1:] != values[:-1]) & ~np.isnan(values[1:] + values[:-1])
     if same_key.all() or not same_key.any():
         return False
-    return bool(changes[same_key].mean() < 1 - UNIQUE_SHARE and changes[~same_key].mean() > 0.3)
+    return bool(changes[same_key].mean() < FEW * changes[~same_key].mean() and changes[~same_key].mean() > FEW)
+
+
+def count_traits(table: TypedTable, key: str, rows: np.ndarray) -> tuple[int, bool]:
+    """How many inputs the key fixes, and whether that is most of them, so that its rows are near copies."""
+    varied = [name for name in table.having("input") if name != key and table.facts[name].distinct > 2]
+    rows = rows[np.argsort(table.facts[key].values[rows], kind="stable")]
+    traits = sum(is_fixed_by(table, name, key, rows) for name in varied)
+    return traits, 2 * traits > len(varied)
+
+
+def is_personal(column: Column, facts: Facts) -> bool:
+    """Whether its name or its spelling shows people's names, addresses or phone numbers."""
+    if facts.distinct < MANY_VALUES:
+        return False
+    if is_named(column.name, PHONE_NAME) and _are_phone_numbers(facts):
+        return True
+    levels = facts.some_levels()
+    is_named_so = is_named(column.name, PERSONAL_NAME)
+    return bool(levels) and (is_named_so or sum(bool(EMAIL.fullmatch(level)) for level in levels) >= MOST * len(levels))
 
 
 def has_digits(facts: Facts) -> bool:
@@ -122,11 +160,20 @@ def _is_long_serial(facts: Facts) -> bool:
     return facts.low > 0 and len(str(int(facts.low))) == len(str(int(facts.high))) >= FEWEST_SERIAL_DIGITS
 
 
+def _are_phone_numbers(facts: Facts) -> bool:
+    if facts.ordered:
+        return _is_long_serial(facts)
+    levels = facts.some_levels()
+    return sum(2 * sum(map(str.isdigit, level)) > len(level) >= len("555-0199") for level in levels) >= MOST * len(
+        levels
+    )
+
+
 def _are_serial_codes(levels: list[str]) -> bool:
     enough = MOST * len(levels)
     if not levels or sum(bool(YEAR.search(level)) and len(level) <= len("FY2024-W01") for level in levels) >= enough:
         return False  # periods, such as 2024-Q1
-    if sum(bool(HEX_KEY.fullmatch(level)) for level in levels) >= enough:
+    if sum(bool(HEX_KEY.fullmatch(level) or EMAIL.fullmatch(level)) for level in levels) >= enough:
         return True
     patterns = [re.sub(r"\d", "9", level) for level in levels]
     pattern, count = Counter(patterns).most_common(1)[0]

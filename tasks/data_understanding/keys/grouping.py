@@ -6,13 +6,23 @@ import numpy as np
 import scipy
 
 from ....schemas.findings import Code
+from ....schemas.names import KEY_NAME, SUBJECT_NAME, is_named
 from ....selection.dataset import Dataset
 from ....selection.identity import by_cells
 from ....selection.splits import shuffled_holdout
 from ..skill import draw_sample, skill_of
 from ..table import TypedTable
 from ..verdicts import Verdicts, note
-from .detection import LARGEST_GROUP_SHARE, is_lopsided, is_stand_in, key_groups, repeating_keys
+from .detection import (
+    LARGEST_GROUP_SHARE,
+    count_traits,
+    is_fixed_by,
+    is_lopsided,
+    is_open_list,
+    is_stand_in,
+    key_groups,
+    repeating_keys,
+)
 
 MOST_KEYS_TRIED = 5
 
@@ -28,6 +38,7 @@ class Grouping:
 def choose_grouping(table: TypedTable, rows: Dataset, held: np.ndarray | None) -> Grouping:
     """The groups of `rows` are the copies. `held` marks the holdout, where it does not depend on the key."""
     keys = [] if table.brief.data.group is False else repeating_keys(table)
+    keys = [name for name in keys if not _is_a_catalogue(table, name)]
     if (key := table.named.group or _best_key(table, keys, rows, held)) is None:
         return Grouping(None, rows.groups)
     return replace(_by_key(table, key, rows.groups), other_keys=tuple(name for name in keys if name != key))
@@ -75,6 +86,19 @@ def joined(by_key: np.ndarray, copies: np.ndarray | None) -> np.ndarray:
     nodes = keys + int(copies.max()) + 1
     links = scipy.sparse.coo_array((np.ones(len(by_key), dtype=bool), (by_key, keys + copies)), shape=(nodes, nodes))
     return scipy.sparse.csgraph.connected_components(links, directed=False)[1][by_key].astype(np.intp)
+
+
+def _is_a_catalogue(table: TypedTable, key: str) -> bool:
+    """Whether the key is an open list of products, sellers or the like, whose rows are cases in their own right.
+
+    A random holdout has its new values at their natural rate, so it is an input like any category.
+    """
+    facts, target, rows = table.facts[key], table.named.target, np.arange(table.rows)
+    if key in table.named.ids or table.time_axis or not is_named(key, KEY_NAME) or is_named(key, SUBJECT_NAME):
+        return False
+    if not is_open_list(np.unique(facts.values[~facts.blank], return_counts=True)[1]):
+        return False
+    return not (target and is_fixed_by(table, target, key, rows)) and not count_traits(table, key, rows)[1]
 
 
 def _by_key(table: TypedTable, key: str, copies: np.ndarray | None) -> Grouping:

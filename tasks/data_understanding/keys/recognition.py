@@ -16,7 +16,7 @@ from ..skill import FOLDS, Sample
 from ..statistics import MOST, QUESTION_ERROR, critical_z, rank_correlation
 from ..table import TypedTable
 from ..verdicts import Verdicts, ask, note
-from .detection import LARGEST_GROUP_SHARE, MANY_VALUES, has_digits, is_fixed_by, is_open_list
+from .detection import LARGEST_GROUP_SHARE, MANY_VALUES, count_traits, has_digits, is_fixed_by, is_open_list
 from .level_means import outcome_columns, variance_explained
 
 LEAST_GAIN = 0.05  # in the share of the target's variance that is explained
@@ -35,9 +35,8 @@ def repeated_entities(development: Development) -> Verdicts:
             break
         if any(is_fixed_by(table, name, earlier, sample.rows) for earlier in tried):
             continue
-        varied = [other for other in table.having("input") if other != name and table.facts[other].distinct > 2]
-        traits = sum(is_fixed_by(table, other, name, sample.rows) for other in varied)
-        if not _may_name_subjects(table, name, sample.rows, traits, len(varied)):
+        traits, are_copies = count_traits(table, name, sample.rows)
+        if not _may_name_subjects(table, name, sample.rows, traits, are_copies):
             continue
         tried.append(name)
         if name in table.named.known or is_named(name, KIND_NAME, POSTCODE_NAME):
@@ -86,15 +85,14 @@ def _candidates(table: TypedTable, sample: Sample, outcomes: np.ndarray) -> list
     return sorted(gains, key=lambda name: (name in table.named.known, gains[name]), reverse=True)
 
 
-def _may_name_subjects(table: TypedTable, name: str, rows: np.ndarray, traits: int, others: int) -> bool:
-    """`traits` of the `others` inputs have one value for each of the column's."""
+def _may_name_subjects(table: TypedTable, name: str, rows: np.ndarray, traits: int, are_copies: bool) -> bool:
     facts = table.facts[name]
     distinct, sizes = np.unique(facts.values[rows][~facts.blank[rows]], return_counts=True)
     is_piled = sizes.max(initial=0) > max(LARGEST_GROUP_SHARE * len(rows), 3 * sizes.sum() / max(1, len(sizes)))
     if not len(sizes) or is_piled or (table.columns[name].role != "input" and not traits):
         return False
     # A random holdout holds an open list's new values at their natural rate, unless their rows are near copies.
-    if is_open_list(sizes) and 2 * traits <= others:
+    if is_open_list(sizes) and not are_copies:
         return False
     if is_named(name, ENTITY_NAME):
         return True

@@ -3,4 +3,4 @@
 from . import identifiers, unread, useless, weights
 
 STATED_GUARDS = (identifiers.postcodes, weights.unusable_amounts)  # these come before the target is settled
-GUARDS = (useless.constant_columns, unread.mostly_blank_columns, unread.free_text_columns, useless.duplicate_columns)
+GUARDS = (useless.constant_columns, useless.empty_columns, unread.free_text_columns, useless.duplicate_columns)

@@ -9,7 +9,7 @@ from ....schemas.findings import Code
 from ....schemas.names import KEY_NAME, POSTCODE_NAME, is_named
 from ..development import Development
 from ..facts import Facts
-from ..keys.detection import can_be_code, is_key, names_each_row
+from ..keys.detection import MANY_VALUES, can_be_code, is_key, is_personal, names_each_row, summarised_keys
 from ..statistics import MOST, SLIP_SHARE, are_related, rank_correlation
 from ..table import TypedTable
 from ..verdicts import Assign, Exclude, Verdicts, note
@@ -25,7 +25,12 @@ def postcodes(table: TypedTable) -> Verdicts:
 def is_identifier(column: Column, facts: Facts) -> bool:
     if column.is_summary:
         return False
-    return column.type in ("id", "text") or is_key(column, facts) or names_each_row(column, facts)
+    return (
+        column.type in ("id", "text")
+        or is_key(column, facts)
+        or is_personal(column, facts)
+        or names_each_row(column, facts)
+    )
 
 
 def describing_inputs(table: TypedTable) -> list[tuple[Column, Facts]]:
@@ -36,17 +41,23 @@ def describing_inputs(table: TypedTable) -> list[tuple[Column, Facts]]:
 def identifier_roles(
     table: TypedTable, development: Development | None, group: str | None, recurring: Collection[str]
 ) -> Verdicts:
-    """`group` keeps rows together, and later rows share the `recurring` keys."""
+    """`group` keeps rows together, and the `recurring` keys are to be inputs."""
     for name in recurring:
         yield Assign(name, "input", "category", key=True)
-        message = f"{name} is a key, and an input too, since later rows share its values. To leave it out, use data.id."
+        message = f"{name} is a key, and an input too, since its values recur. To leave it out, use data.id."
         yield note(Code.IDENTIFIER, "info", name, message)
+    joining = summarised_keys(table)
     for column, facts in table.inputs():
         name = column.name
-        if name in recurring or not is_identifier(column, facts) or (development and _is_rank(development, name)):
+        is_joining = name in joining and facts.distinct >= MANY_VALUES and can_be_code(column, facts)
+        if (
+            name in recurring
+            or not (is_joining or is_identifier(column, facts))
+            or (development and _is_rank(development, name))
+        ):
             continue
         evidence = f"names or numbers the rows, with {facts.distinct:,} different values"
-        if is_key(column, facts):
+        if is_joining or is_key(column, facts):
             evidence = f"is a key with {facts.distinct:,} values"
         yield Exclude(name, Code.IDENTIFIER, evidence, "group" if name == group else "id")
 

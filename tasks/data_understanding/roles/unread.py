@@ -3,17 +3,10 @@
 from statistics import fmean
 
 from ....schemas.findings import Code
-from ..statistics import FEW
 from ..table import TypedTable
 from ..verdicts import Exclude, Verdicts
 
 FEWEST_WORDS = 5
-
-
-def mostly_blank_columns(table: TypedTable) -> Verdicts:
-    for column, facts in table.inputs():
-        if facts.filled < FEW * table.rows:
-            yield Exclude(column.name, Code.MOSTLY_MISSING, f"is blank in {facts.missing:,} of {table.rows:,} rows")
 
 
 def free_text_columns(table: TypedTable) -> Verdicts:

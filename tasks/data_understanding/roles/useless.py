@@ -1,4 +1,4 @@
-"""Columns that tell a model nothing: those with one value, and copies."""
+"""Columns that tell a model nothing: those with one value or hardly any, and copies."""
 
 from zlib import crc32
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ....schemas.findings import Code
 from ..facts import Facts
-from ..statistics import FIRST_LOOK_ROWS
+from ..statistics import FEW, FEWEST_ROWS, FIRST_LOOK_ROWS
 from ..table import TypedTable
 from ..verdicts import Exclude, Verdicts
 from .identifiers import describing_inputs
@@ -17,6 +17,12 @@ def constant_columns(table: TypedTable) -> Verdicts:
         # One value among blanks is a tick box, and tells rows apart.
         if facts.distinct == 1 and not facts.missing:
             yield Exclude(column.name, Code.CONSTANT, "has one value")
+
+
+def empty_columns(table: TypedTable) -> Verdicts:
+    for column, facts in table.inputs():
+        if facts.filled < min(FEWEST_ROWS, FEW * table.rows):
+            yield Exclude(column.name, Code.MOSTLY_MISSING, f"is filled in only {facts.filled} of {table.rows:,} rows")
 
 
 def duplicate_columns(table: TypedTable) -> Verdicts:

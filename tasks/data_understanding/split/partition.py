@@ -21,6 +21,7 @@ from ..keys.recurring import recurring_keys
 from ..roles.weights import exposure_of, weight_of
 from ..table import TypedTable
 from ..time.horizon import horizon_of, immature_outcomes, latest_time, too_long, unripe_rows, without_unripe
+from ..time.overlap import overlapping_windows
 from ..verdicts import apply, run_guards
 from .validation_file import keys_in_both, rows_in_both
 
@@ -30,7 +31,7 @@ class Partition:
     group_column: str | None
     split: Split | None = None  # None without a target, or when the rows cannot be split
     identity: Identity | None = None
-    recurring_keys: tuple[str, ...] = ()  # those that later rows share, and that are to be inputs
+    recurring_keys: tuple[str, ...] = ()  # those that the holdout shares, and that are to be inputs
     periods: tuple[Period, ...] = ()
     unripe_rows: int = 0
 
@@ -98,7 +99,7 @@ def _split(table: TypedTable, horizon: Span | None, latest: float | None) -> tup
     key, rows = grouping.key, replace(ungrouped, groups=grouping.groups)
     held = grouped_holdout(table, rows, key) if fixed is None else fixed
     earlier = _before_the_gap(table, held, horizon)
-    recurring = recurring_keys(table, ungrouped.take(earlier), held) if axis else ()
+    recurring = recurring_keys(table, ungrouped.take(earlier), held, key)
     # Folds of whole keys would hide from the model the very input that it will have in use.
     shuffled = shuffled_folds(ungrouped if key in recurring else rows, ~earlier, settings) if held.any() else ()
     forward = forward_folds(rows.take(earlier), settings, horizon) if axis else ()
@@ -107,10 +108,11 @@ def _split(table: TypedTable, horizon: Span | None, latest: float | None) -> tup
         codes = key_groups(table, key)
         seen = np.isin(codes[held], codes[earlier if table.first_validating is None else ~held])
     # Rows that are alike only without a key that is an input are no copies.
-    findings = [] if recurring else list(copy_findings(table, copies, grouping))
+    findings = [] if key in recurring else list(copy_findings(table, copies, grouping))
     findings += (
         grouping_findings(table, grouping, seen) if table.first_validating is None else keys_in_both(table, key, seen)
     )
+    findings += overlapping_windows(table, key, seen)
     if len(forward or shuffled) < FEWEST_FOLDS:
         return apply(table, findings), Partition(key)
     shuffled = needed_folds(shuffled, settings)

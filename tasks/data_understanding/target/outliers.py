@@ -8,7 +8,7 @@ from ....schemas.findings import Code, answer
 from ....tables import counted, number_text
 from ..bands import round_between
 from ..statistics import CHOICE_ERROR, FEWEST_ROWS, SLIP_SHARE
-from ..table import TypedTable, where_in_file
+from ..table import TypedTable, in_expression, where_in_file
 from ..verdicts import Verdicts, ask, note
 
 MOST_WILD = 3  # or a share of the rows, if that is more
@@ -37,7 +37,7 @@ def wild_values(table: TypedTable) -> Verdicts:
 
 def _without(table: TypedTable, name: str, wild: np.ndarray) -> str:
     """The data.where that leaves the rows out. Its limits are round numbers, since no message may quote a cell."""
-    y, column = table.y, '"' + name.replace('"', '""') + '"'
+    y, column = table.y, in_expression(name)
     low, high = y[~wild].min(), y[~wild].max()
     conditions = [f"({table.brief.data.where})"] if table.brief.data.where else []
     if (y < low).any():

@@ -16,6 +16,7 @@ from ..verdicts import LeaveOut, Verdicts, ask, note
 from .late_change import late_change
 from .reading import DAY, YEAR, stray_times
 
+NO_HORIZON = 'data.horizon = "0d"'
 MOST_CLASSES = 8
 UNITS, FEWEST_UNITS = {"mo": YEAR / 12, "d": DAY}, 18
 LONGEST_SHARE = 0.42  # of the span; a longer horizon and its gap would leave no rows
@@ -44,7 +45,7 @@ def latest_time(table: TypedTable, axis: TimeAxis) -> float:
 
 def unripe_rows(table: TypedTable, axis: TimeAxis, horizon: Span | None, latest: float) -> np.ndarray:
     """The rows whose outcome could not be known yet at the table's latest time."""
-    if horizon is None or _are_all_ripe(table):
+    if horizon is None or are_all_ripe(table):
         return np.zeros(table.rows, dtype=bool)
     unripe = ~(known_at(axis.times, horizon) <= latest)
     if unripe.all() or not np.ptp(table.y[~unripe]):
@@ -76,7 +77,7 @@ def immature_outcomes(table: TypedTable) -> Verdicts:
     """Ask when the target holds steady and then changes in the latest rows, beyond any trend or season."""
     target, axis, horizon = table.target, table.time_axis, table.brief.data.horizon
     assert target is not None and axis is not None
-    if _are_all_ripe(table) or (horizon is not None and not Span.parse(horizon).count):
+    if are_all_ripe(table) or (horizon is not None and not Span.parse(horizon).count):
         return
     dated = ~np.isnan(axis.times)
     times, y = axis.times[dated], table.y[dated]
@@ -99,23 +100,29 @@ def immature_outcomes(table: TypedTable) -> Verdicts:
         message = f"{evidence} That is without the unripe rows, so data.horizon may be too short."
         yield note(Code.IMMATURE, "warning", axis.column, message)
         return
-    spans = [_span_of(times.max() - change.start, float(np.ptp(times)))] if axis.dated else []
+    spans = [_usable_span(times.max() - change.start, float(np.ptp(times)))] if axis.dated else []
     yield ask(
         Code.IMMATURE,
         axis.column,
         f"{evidence} Their outcomes may not have shown yet. How long do outcomes take to show?",
         *(answer(f"About {span.in_words}, or the span that you know", f'data.horizon = "{span}"') for span in spans),
-        answer("They are known at once: the change is real", 'data.horizon = "0d"'),
+        answer("They are known at once: the change is real", NO_HORIZON),
     )
 
 
-def _are_all_ripe(table: TypedTable) -> bool:
+def are_all_ripe(table: TypedTable) -> bool:
     """Rows that [outcome] made end where the events still show their outcome."""
     building = table.source.contract.building
     return bool(building and building.dates)
 
 
-def _span_of(seconds: float, history: float) -> Span:
-    """Rounded up to a unit that suits the history, and short enough to leave rows to learn from."""
+def span_of(seconds: float, history: float) -> Span:
+    """Rounded up to a unit that suits the history."""
     unit, size = next(((unit, size) for unit, size in UNITS.items() if history > FEWEST_UNITS * size), ("h", 3600))
-    return Span(max(1, min(math.ceil(seconds / size), int(LONGEST_SHARE * history / size))), unit)
+    return Span(max(1, math.ceil(seconds / size)), unit)
+
+
+def _usable_span(seconds: float, history: float) -> Span:
+    """Short enough to leave rows to learn from."""
+    span, longest = span_of(seconds, history), span_of(LONGEST_SHARE * history, history)
+    return Span(max(1, min(span.count, longest.count - 1)), span.unit)

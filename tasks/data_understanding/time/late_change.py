@@ -77,6 +77,9 @@ def late_change(times: np.ndarray, values: np.ndarray, dated: bool) -> LateChang
     is_no_trend = beyond_trend >= BEYOND_TREND or (periods.is_share and is_late and has_vanished)
     if strength < CHANGE or not (is_large and is_no_trend and (is_late or has_vanished)):
         return None
+    # Unripe cases pile up ever higher towards the newest rows. A rise that levels off part of the way is growth.
+    if latest > before and ends[best] < count - 2 and (1 - latest) * VANISHED > 1 - before:
+        return None
     excess = (periods.roots(periods.means) - periods.roots(fits[best])) ** 2 - 1 / periods.weights
     if (math.sqrt(latest) - math.sqrt(before)) ** 2 < WANDERS**2 * excess[: start + 1].mean():
         return None

@@ -3,6 +3,7 @@
 import calendar
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from ....schemas.errors import BadInput
 from ....schemas.names import ATTRIBUTE_NAME, EPOCH_NAME, KEY_NAME, PERIOD_NAME, Unit, is_named, unit_named, words_of
 from ..facts import Facts, facts_of
 from ..statistics import MOST, SLIP_SHARE
-from ..table import TimeAxis, TypedTable
+from ..table import TimeAxis, TypedTable, in_expression
 
 DAY = 86_400.0
 YEAR = 365.25 * DAY
@@ -36,9 +37,7 @@ def time_axes(table: TypedTable, names: list[str]) -> list[TimeAxis]:
         for name in names
         if table.columns[name].type != "date" and (is_named(name, PERIOD_NAME) or not is_named(name, KEY_NAME))
     ]
-    periods = [
-        TimeAxis(name, times, "period") for name in names if (times := _periods(name, table.facts[name])) is not None
-    ]
+    periods = filter(None, (_periods(name, table.facts[name]) for name in names))
     return [*dates, *periods, *sorted(_years(table, names), key=lambda axis: axis.written_as == "year")]
 
 
@@ -47,7 +46,7 @@ def stated_axis(table: TypedTable, name: str) -> TimeAxis:
     names = [other for other, column in table.columns.items() if other == name or column.role != "target"]
     for axis in time_axes(table, names):
         if name in (axis.column, *axis.parts):
-            return TimeAxis(name, axis.times, axis.written_as, axis.parts)
+            return replace(axis, column=name)
     facts = table.facts[name]
     if facts.levels is None:
         return TimeAxis(name, facts.values, "number")
@@ -96,50 +95,69 @@ def _seconds(years: np.ndarray, unit: Unit, numbers: np.ndarray, days: np.ndarra
     return np.where(np.isnan(months), np.nan, starts + DAY * (7 * passed if unit == "week" else days - 1))
 
 
-def _periods(name: str, facts: Facts) -> np.ndarray | None:
-    if facts.levels is not None:
-        return _written_periods(facts)
-    return next((times for times in _numbered_periods(name, facts) if _is_readable(times, facts)), None)
+def _formula(year: str, unit: Unit, number: str, day: str = "1") -> str | None:
+    """`_seconds` as an expression. Weeks get none: counted from 1 January, their weekday would only label the year."""
+    months = 12 // IN_A_YEAR[unit]
+    return (
+        f"make_date({year}, {number if months == 1 else f'{months} * ({number}) - {months - 1}'}, {day})"
+        if months
+        else None
+    )
 
 
-def _numbered_periods(name: str, facts: Facts) -> Iterator[np.ndarray]:
+def _periods(name: str, facts: Facts) -> TimeAxis | None:
+    readings = (_numbered_periods if facts.ordered else _written_periods)(name, facts)
+    axes = (TimeAxis(name, times, "period", formula=formula) for times, formula in readings)
+    return next((axis for axis in axes if _is_readable(axis.times, facts)), None)
+
+
+def _numbered_periods(name: str, facts: Facts) -> Iterator[tuple[np.ndarray, str | None]]:
     """The readings that numbers of this size allow. Those that other numbers could pass for need a telling name."""
     values, has_name = facts.values, is_named(name, PERIOD_NAME)
+    cell = in_expression(name)
+
+    def digits(low: int, high: int) -> str:
+        return f"floor({cell} / {low}) - {high // low} * floor({cell} / {high})"
 
     def has_year(scale: int) -> bool:
         return FIRST_YEAR <= facts.median // scale <= LAST_YEAR
 
     if has_year(10_000):
-        yield _seconds(values // 10_000, "month", values // 100 % 100, _within(values % 100, 1, 31))
+        formula = _formula(f"floor({cell} / 10000)", "month", digits(100, 10_000), digits(1, 100))
+        yield _seconds(values // 10_000, "month", values // 100 % 100, _within(values % 100, 1, 31)), formula
     if has_year(100) and (has_name or facts.distinct >= FEW_PERIODS or facts.median // 100 >= RECENT_YEAR):
-        yield _seconds(values // 100, "month", values % 100)
+        yield _seconds(values // 100, "month", values % 100), _formula(f"floor({cell} / 100)", "month", digits(1, 100))
         if has_name or facts.high - facts.low > 100:
-            yield _seconds(values // 100, "week", values % 100)
+            yield _seconds(values // 100, "week", values % 100), None
     if not has_name:
         return
     if has_year(10):
-        yield _seconds(values // 10, "quarter", values % 10)
+        yield _seconds(values // 10, "quarter", values % 10), _formula(f"floor({cell} / 10)", "quarter", digits(1, 10))
     if has_year(1):
-        yield _seconds(values // 1, "month", np.round(values % 1 * 100, 6))
+        yield _seconds(values // 1, "month", np.round(values % 1 * 100, 6)), None
     if facts.high < 10_000 and re.search(r"\byy ?mm\b", " ".join(words_of(name))):
-        yield _seconds(2000 + values // 100, "month", values % 100)
+        yield _seconds(2000 + values // 100, "month", values % 100), None
     for per_second in (1, 1000):
         if is_named(name, EPOCH_NAME) and 1e9 <= facts.median / per_second <= (LAST_YEAR - 1970) * YEAR:
-            yield values / per_second
+            yield values / per_second, None
 
 
-def _written_periods(facts: Facts) -> np.ndarray | None:
+def _written_periods(name: str, facts: Facts) -> Iterator[tuple[np.ndarray, str | None]]:
     def match(level: str) -> re.Match[str] | None:
         return YEAR_FIRST.fullmatch(level.casefold()) or YEAR_LAST.fullmatch(level.casefold())
 
     units = [unit_named(found["unit"]) for found in map(match, facts.some_levels(most=20)) if found]
     unit = max(units, key=units.count, default=None)
     if unit is None or unit not in IN_A_YEAR or facts.levels is None:
-        return None
+        return
     pairs = [(found["year"], found["number"]) if found else (0, 0) for found in map(match, facts.levels)]
     years, numbers = np.array([*pairs, (0, 0)], dtype=float).T
-    times = _seconds(years, unit, numbers)[facts.values]
-    return times if _is_readable(times, facts) else None
+    usual = next(filter(None, map(match, facts.some_levels(most=20))))
+    year, number = (
+        f"cast(substr({in_expression(name)}, {usual.start(part) + 1}, {len(usual[part])}) as integer)"
+        for part in ("year", "number")
+    )
+    yield _seconds(years, unit, numbers)[facts.values], _formula(year, unit, number)
 
 
 def _years(table: TypedTable, names: list[str]) -> Iterator[TimeAxis]:
@@ -162,11 +180,14 @@ def _years(table: TypedTable, names: list[str]) -> Iterator[TimeAxis]:
                 day = _part(table, names, "day", stem, [*beside, period[0]]) if finer == "month" else None
                 parts = (name, period[0], *(day[:1] if day else ()))
                 leading = next((part for part in parts if table.facts[part].distinct > 1), name)
-                yield TimeAxis(leading, _seconds(years, finer, period[1], day[1] if day else 1.0), "parts", parts)
+                formula = _formula(in_expression(name), finer, *map(in_expression, parts[1:]))
+                yield TimeAxis(
+                    leading, _seconds(years, finer, period[1], day[1] if day else 1.0), "parts", parts, formula
+                )
                 break
         else:
             if not is_short:
-                yield TimeAxis(name, whole_years, "year")
+                yield TimeAxis(name, whole_years, "year", formula=_formula(in_expression(name), "month", "1"))
 
 
 def _as_numbers(facts: Facts) -> np.ndarray:

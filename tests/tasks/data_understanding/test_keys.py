@@ -73,3 +73,44 @@ def test_under_a_time_split_a_key_that_recurs_is_an_input_and_new_keys_are_marke
     assert list(result.split.holdout.rows[~result.split.seen]) == list(range(1150, 1200))
     assert "shop_id" not in understood(frame, id=["shop_id"]).contract.named("input")
     assert "shop_id" not in understood(frame.assign(y=frame["x"] ** 2)).contract.named("input")
+
+
+def long_tailed(name, spell=int, rows=3000):
+    """A list in which new values keep arriving, each with an effect of its own."""
+    rng = np.random.default_rng(3)
+    value, x = rng.zipf(1.1, rows * 3) % 5000, rng.normal(size=rows)
+    value = value[value > 3][:rows]
+    y = 2 * rng.normal(size=5000)[value] + x + rng.normal(size=rows)
+    return pd.DataFrame({name: [spell(each) for each in value], "x": x, "z": rng.normal(size=rows), "y": y}), value
+
+
+@pytest.mark.parametrize(("name", "spell"), [("publisher", word), ("seller_id", int), ("product_id", "P{:05}".format)])
+def test_an_open_list_is_an_input_unasked(understood, name, spell):
+    result = understood(long_tailed(name, spell)[0])
+    assert (result.split.kind, result.questions) == ("random", ())
+    assert (result.contract.by_name()[name].type, name in result.contract.named("input")) == ("category", True)
+
+
+def test_an_open_list_of_subjects_or_of_near_copies_is_still_kept_together(checked, rng):
+    assert checked(long_tailed("patient_id")[0]).group_column == "patient_id"
+    frame, value = long_tailed("parcel_id")
+    assert checked(frame.assign(y=value % 2)).group_column == "parcel_id"
+    frame, value = long_tailed("speaker", word)
+    copies = frame.assign(**{trait: rng.normal(size=5000)[value] for trait in ("pitch", "pace", "age")})
+    assert [question.column for question in checked(copies).questions] == ["speaker"]
+
+
+@pytest.mark.parametrize("spell", [lambda n: 9.99 + 3 * n, lambda n: 250 * (n + 1)])
+def test_an_amount_is_never_taken_for_a_key(checked, spell):
+    assert not checked(clustered("fee", 60, spell)).questions
+
+
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [("Surname", word), ("contact", lambda n: f"{word(n)}@example.org"), ("mobile", "07700 900{:03}".format)],
+)
+@pytest.mark.parametrize("dated", [False, True])
+def test_names_and_addresses_are_no_inputs_however_they_recur(checked, roles, name, spell, dated):
+    frame = clustered(name, 60, spell, trait=False)
+    frame = frame.assign(day=pd.date_range("2022-01-01", periods=len(frame))) if dated else frame
+    assert roles(checked(frame))[name] in ("id", "group")

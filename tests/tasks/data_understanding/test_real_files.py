@@ -30,7 +30,7 @@ def test_real_files_get_the_roles_of_their_manifest(understood, flagged, name):
     assert not inputs & {*reading["id"], *reading["free_text"], *reading["constant"], *reading["leak"]}
     assert not inputs & {column.name for column in result.contract.columns if column.unnamed}
     assert LEAKS.get(name, set()) <= leaks <= {*reading["leak"], *reading["after_outcome"]}
-    mostly_blank = {column for column, blanks in reading["missing"].items() if blanks > 0.95 * entry["rows"]}
+    mostly_blank = {column for column, blanks in reading["missing"].items() if entry["rows"] - blanks < 10}
     assert set(reading["numeric"]) - leaks - mostly_blank - {entry["target"], TIMES.get(name), "year"} <= inputs
     assert not flagged(result, "not_checked")
     assert ("DEBTINC" in flagged(result, "missing_not_at_random")) == (name == "hmeq.csv")

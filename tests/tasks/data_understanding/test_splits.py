@@ -142,7 +142,7 @@ def test_the_key_that_best_predicts_the_target_groups_the_rows(understood, loans
     frame = loans(1500).assign(store_id=rng.integers(0, 60, 1500), customer_id=customer, y=customer % 2)
     result = understood(frame)
     assert (result.split.kind, result.split.group_column) == ("group", "customer_id")
-    assert (roles(result)["store_id"], roles(result)["customer_id"]) == ("id", "group")
+    assert (roles(result)["store_id"], roles(result)["customer_id"]) == ("input", "group")
 
 
 @pytest.mark.parametrize(("setting", "role"), [("id", "id"), ("drop", "dropped"), ("keep", "input")])
@@ -199,7 +199,7 @@ def test_numbers_and_periods_can_be_the_time(understood, loans, spell):
     period = np.arange(ROWS) % 10
     result = understood(loans().assign(period=[spell(n) for n in period]), time="period")
     assert set(period[result.split.holdout.rows]) == {7, 8, 9}
-    assert result.contract.named("time") == ["period"]
+    assert result.contract.named("time")[0] == "period"
 
 
 def test_rows_without_a_time_only_ever_train(understood, loans, said):

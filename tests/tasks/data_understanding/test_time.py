@@ -1,8 +1,11 @@
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from crispflow.schemas import BadInput
+from crispflow.tables.building import Builder
 
 START = pd.Timestamp("2021-01-01")
 
@@ -210,3 +213,48 @@ def test_a_question_about_a_distance_is_answered_under_the_name_of_its_date(chec
 def test_a_few_snapshots_have_no_weekday(evaluated, rng):
     frame = dated().assign(when=START + pd.to_timedelta(rng.choice([0, 100, 250, 300, 410], 900), "D"))
     assert evaluated(frame, "y", "modelling.models=oner").prepared.plan.columns == ["x"]
+
+
+def test_a_share_that_grows_to_a_new_level_raises_no_question(checked):
+    assert not checked(dated(4000, rate=lambda age: np.interp(age, [150, 200], [0.45, 0.1]))).questions
+
+
+def snapshots(months, window, seed=0):
+    """Loans by month, with whether each falls into arrears within `window` months."""
+    rng = np.random.default_rng(seed)
+    score = rng.normal(size=300)
+    arrears = rng.random((300, months + window)) < 0.3 / window * np.exp(score[:, None] / 2)
+    book = pd.DataFrame({"loan_id": np.arange(300), "score": score})
+    return pd.concat(
+        book.assign(taken=START + pd.DateOffset(months=at), y=arrears[:, at : at + window].any(axis=1))
+        for at in range(months)
+    ).reset_index(drop=True)
+
+
+@pytest.mark.parametrize(("months", "window", "choices"), [(15, 12, 2), (36, 6, 3)])
+def test_outcomes_that_overlap_raise_a_question_that_each_answer_closes(checked, months, window, choices):
+    frame = snapshots(months, window)
+    (question,) = checked(frame).questions
+    assert (question.code, len(question.choices), "data.horizon" in question.message) == ("immature", choices, True)
+    for answer in question.answers:
+        assert not checked(frame, **tomllib.loads(answer)["data"]).questions
+    assert choices == 2 or question.answers[0] in (f'data.horizon = "{span}mo"' for span in (5, 6, 7))
+
+
+def test_a_panel_whose_outcomes_do_not_overlap_raises_no_question(checked):
+    frame = snapshots(15, 1)
+    assert not checked(frame).questions
+    assert not checked(frame.assign(y=frame["score"] + np.random.default_rng(1).normal(size=len(frame)) / 2)).questions
+
+
+@pytest.mark.parametrize(
+    "spelling", ["yyyymm", "quarters", "quarter first", "unnamed parts", "year and quarter", "year"]
+)
+def test_a_period_gets_a_date_that_a_batch_works_out_alike(understood, brief_of, spelling):
+    frame = dated(days=1090)
+    table = frame.assign(**SPELLINGS[spelling](frame["when"])).drop(columns="when")
+    result = understood(table)
+    _, name = result.contract.named("time")
+    dates = Builder(result.contract, brief_of("y")).conform(table, [name]).frame[name]
+    assert dates.astype("datetime64[s]").astype("int64").tolist() == result.split.all_rows.time.tolist()
+    assert len(understood(table, modelling={"time": "none"}).contract.named("time")) == 1

@@ -13,7 +13,7 @@ RANDOM = np.random.default_rng(1)
 WORDS = np.array(["late", "paid", "rang", "about", "the", "loan", "again", "said", "will", "pay"])
 EXCLUDED = {
     "constant": ["same"] * ROWS,
-    "mostly_missing": np.where(np.arange(ROWS) < 20, RANDOM.normal(size=ROWS), np.nan),
+    "mostly_missing": np.where(np.arange(ROWS) < 9, RANDOM.normal(size=ROWS), np.nan),
     "free_text": [" ".join(RANDOM.choice(WORDS, 8)) for _ in range(ROWS)],
     "identifier": np.arange(ROWS),
 }
@@ -86,6 +86,8 @@ def test_a_key_that_repeats_groups_the_rows(understood, loans, roles, name, spel
         ("week_number", RANDOM.integers(1, 53, ROWS)),
         ("store_id", RANDOM.integers(1, 6, ROWS)),
         ("band", [f"{n}-{n + 4}" for n in 5 * RANDOM.integers(100, 170, ROWS)]),
+        ("festival", np.where(np.arange(ROWS) % 40 == 0, 1, np.nan)),
+        ("second reading", np.where(np.arange(ROWS) % 30 == 0, RANDOM.normal(size=ROWS), np.nan)),
         ("ticked", np.where(RANDOM.random(ROWS) < 0.3, "x", None)),
     ],
 )
