@@ -15,7 +15,7 @@ from .skill import Sample, draw_sample, skill_of
 from .table import TypedTable
 from .verdicts import Verdicts
 
-PRIVATE = (Code.IDENTIFIER, Code.FREE_TEXT)  # a column with such a finding names people or the like
+PRIVATE = (Code.IDENTIFIER, Code.FREE_TEXT)  # a column with such a finding may name people or the like
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -31,6 +31,7 @@ class Doubt:
     evidence: str
     together: tuple[str, ...] = ()  # all the columns that one answer should name, if there are several
     left_out: bool = False  # until the brief says that it is known
+    cells: tuple[Cell, ...] = ()  # what the evidence may not quote
 
 
 @dataclass(frozen=True)
@@ -124,14 +125,12 @@ def _exclusion(table: TypedTable, verdict: Exclude) -> Verdicts:
     name, is_leak = verdict.column, verdict.code == Code.LEAK
     if name in table.named.keep:
         action = "It stays an input, because data.keep names it."
-        if table.columns[name].type in ("text", "id"):
+        if table.columns[name].type == "id":
             yield Assign(name, type="category")
     else:
         action = "It is not used as an input." if verdict.code == Code.IDENTIFIER else "It was left out."
         action += " If it is known before the outcome is, name it in data.keep." * is_leak
         yield verdict
-        if verdict.code == Code.FREE_TEXT and table.columns[name].type != "text":
-            yield Assign(name, type="text")
         if is_leak and table.columns[name].type == "date":
             yield from (replace(verdict, column=other) for other in table.columns if table.name_in_brief(other) == name)
     yield note(verdict.code, "warning" if is_leak else "info", name, f"{name} {verdict.evidence}. {action}")
@@ -147,7 +146,9 @@ def _doubt(table: TypedTable, doubt: Doubt) -> Verdicts:
         yield from _exclusion(table, Exclude(name, Code.LEAK, doubt.evidence))
         evidence += " It was left out."
     else:
-        yield note(Code.SUSPICIOUS, "warning", name, f"{evidence} It may have been recorded after the outcome.")
+        yield note(
+            Code.SUSPICIOUS, "warning", name, f"{evidence} It may have been recorded after the outcome.", doubt.cells
+        )
     yield ask_if_known(table, name, evidence, [name] if doubt.left_out else unanswered, unanswered)
 
 

@@ -105,12 +105,13 @@ def _may_name_subjects(table: TypedTable, name: str, rows: np.ndarray, traits: i
 
 
 def _are_codes(facts: Facts, distinct: np.ndarray, sizes: np.ndarray, has_traits: bool) -> bool:
-    """Codes count up or have one length, as amounts do not. And a measurement's neighbours are about as common."""
-    counts_up = np.median(np.diff(distinct)) == 1 if len(distinct) > 1 else False
+    """Codes count up, or are long and end in any digit. A measurement's neighbouring values are about as common."""
+    counts_up = facts.distinct >= MOST * (facts.high - facts.low + 1)
     if has_traits:
-        return bool(counts_up) or (len(str(int(facts.low))) == len(str(int(facts.high))) and bool((distinct % 5).any()))
+        has_one_length = len(str(int(facts.low))) == len(str(int(facts.high))) > 3
+        return counts_up or (has_one_length and len(np.unique(distinct % 10)) == 10)
     smoothness = rank_correlation(sizes[1:].astype(float), sizes[:-1].astype(float))
-    return bool(counts_up) and smoothness * np.sqrt(len(sizes)) < critical_z(QUESTION_ERROR)
+    return counts_up and smoothness * np.sqrt(len(sizes)) < critical_z(QUESTION_ERROR)
 
 
 def _explained(development: Development, sample: Sample, outcomes: np.ndarray, key: str) -> tuple[float, float]:

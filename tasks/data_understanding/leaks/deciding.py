@@ -72,7 +72,7 @@ def conditions_of_one_class(development: Development, sample: Sample) -> Verdict
                 doubted, together = doubted + members, tuple(dict.fromkeys(condition.column for condition in members))
         name = development.target.labels[sample.labels[label]]
         for condition in doubted:
-            there, everywhere = _percent(condition.rule.precision), _percent(condition.rule.share)
+            there, everywhere = percent(condition.rule.precision), percent(condition.rule.share)
             evidence = (
                 f"all but decides {development.target.name}: where it is {condition.words}, {there} "
                 f"of the rows are '{name}', against {everywhere} of all rows"
@@ -139,7 +139,7 @@ def _is_member(condition: Condition, sample: Sample, tests: int) -> bool:
     )
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     return f"{share:.0%}" if 0.02 <= share <= 0.98 or share == 1 else f"{share:.1%}"
 
 

@@ -6,7 +6,7 @@ from ....schemas.findings import Code, answer
 from ..development import Development, LeakGuard
 from ..table import TypedTable
 from ..verdicts import Doubt, Verdict, Verdicts, apply, ask, note
-from . import blanks, dates, deciding, restated, strong
+from . import blanks, dates, deciding, restated, strong, words
 
 FEWEST_ALIKE = 5
 
@@ -21,6 +21,7 @@ STAGES: tuple[tuple[LeakGuard, ...], ...] = (
         deciding.conditions_of_several_classes,
         deciding.comparisons_that_decide,
         deciding.conditions_of_a_range,
+        words.words_that_decide,
         strong.nearly_enough_alone,
         strong.partial_copies,
         strong.dominant_inputs,

@@ -23,14 +23,9 @@ def postcodes(table: TypedTable) -> Verdicts:
 
 
 def is_identifier(column: Column, facts: Facts) -> bool:
-    if column.is_summary:
+    if column.is_summary or column.type == "text":
         return False
-    return (
-        column.type in ("id", "text")
-        or is_key(column, facts)
-        or is_personal(column, facts)
-        or names_each_row(column, facts)
-    )
+    return column.type == "id" or is_key(column, facts) or is_personal(column, facts) or names_each_row(column, facts)
 
 
 def describing_inputs(table: TypedTable) -> list[tuple[Column, Facts]]:

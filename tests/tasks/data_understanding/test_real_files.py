@@ -27,7 +27,7 @@ def test_real_files_get_the_roles_of_their_manifest(understood, flagged, name):
     inputs, leaks = set(result.contract.named("input")), set(flagged(result, "leak"))
     assert (result.target.task, result.target.positive) == (entry["task"], entry["positive"])
     assert result.split.time_column == TIMES.get(name)
-    assert not inputs & {*reading["id"], *reading["free_text"], *reading["constant"], *reading["leak"]}
+    assert not inputs & {*reading["id"], *reading["constant"], *reading["leak"]}
     assert not inputs & {column.name for column in result.contract.columns if column.unnamed}
     assert LEAKS.get(name, set()) <= leaks <= {*reading["leak"], *reading["after_outcome"]}
     mostly_blank = {column for column, blanks in reading["missing"].items() if entry["rows"] - blanks < 10}

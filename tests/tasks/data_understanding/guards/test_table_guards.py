@@ -10,11 +10,9 @@ from crispflow.tasks.preflight import check_brief
 
 ROWS = 600
 RANDOM = np.random.default_rng(1)
-WORDS = np.array(["late", "paid", "rang", "about", "the", "loan", "again", "said", "will", "pay"])
 EXCLUDED = {
     "constant": ["same"] * ROWS,
     "mostly_missing": np.where(np.arange(ROWS) < 9, RANDOM.normal(size=ROWS), np.nan),
-    "free_text": [" ".join(RANDOM.choice(WORDS, 8)) for _ in range(ROWS)],
     "identifier": np.arange(ROWS),
 }
 
