@@ -98,7 +98,10 @@ def _standing(values: np.ndarray, ranked: np.ndarray, digits: int) -> Standing |
     lower, higher, others = (values < low).sum(), (values > high).sum(), max(len(ranked) - len(values), 1)
     below = float(np.searchsorted(ranked, low) - lower) / others
     above = float(len(ranked) - np.searchsorted(ranked, high, "right") - higher) / others
-    word = "high" if below > ONE_SIDED * above else "low" if above > ONE_SIDED * below else "middling"
+    # A range that starts at a pile of zeros has no rows below it, however high the segment lies.
+    side = median - np.quantile(ranked, 0.5, method="nearest")
+    is_high, is_low = below > ONE_SIDED * above and side >= 0, above > ONE_SIDED * below and side <= 0
+    word = "high" if is_high else "low" if is_low else "middling"
     return Standing(median, span, word, 1 - (1 - below - above) / (1 - float(lower + higher) / len(values)))
 
 

@@ -12,6 +12,7 @@ from crispflow.schemas.errors import BadInput
 from crispflow.store import Project
 from crispflow.tables import read_table
 from crispflow.tables.building import build_table
+from crispflow.tasks.request import requested_brief
 from crispflow.tasks.segmentation import check_request, choose_columns, describe_segments, find_segments, store_segments
 from crispflow.tasks.segmentation.portraits import portray
 
@@ -166,3 +167,13 @@ def test_the_segment_with_the_most_is_high_though_it_is_spread_wider():
     )
     assert [description.split()[2] for description in descriptions] == ["low", "high", "high"]
     assert portrait.traits[0].lean < portrait.traits[1].lean < portrait.traits[2].lean
+
+
+def test_the_credit_examples_segments_are_high_and_low_in_the_order_of_their_medians():
+    brief = requested_brief("credit", {}, [], None)
+    columns = choose_columns(read_table(brief.data), brief)
+    result = describe_segments("credit", columns, find_segments(columns, 4))
+    assets = next(portrait for portrait in result.portraits if portrait.column == "Assets")
+    assert [trait.typical for trait in assets.traits] == ["4700", "0", "0", "7000"]
+    words = [re.findall(r"Assets is (\w+)", segment.description) for segment in result.segments]
+    assert words == [["high"], ["low"], [], ["high"]]
