@@ -87,8 +87,9 @@ def _bias(report: ReportData) -> Iterator[Text]:
     if (level := report.evidence.level) is None or not level.biased:
         return
     if report.kind.has_positive:
-        what = f"{report.aim.whos} to do so" if report.aim else f"cases to be {report.yes}"
-        said, happened = f"{percent(level.predicted, 1)} of {what}", percent(level.actual, 1)
+        said, happened = f"{percent(level.predicted, 1)} of cases to be {report.yes}", percent(level.actual, 1)
+        if aim := report.aim:
+            said = f"that the {aim.who} {short(aim.does)} {percent(level.predicted, 1)} of the time"
     else:
         said, happened = (
             f"a mean {short(report.result.target, 40)} of {number(level.predicted, 4)}",
@@ -98,7 +99,7 @@ def _bias(report: ReportData) -> Iterator[Text]:
     share = f"{percent(abs(level.predicted / level.actual - 1))} " if min(level.predicted, level.actual) > 0 else ""
     outlook = "New cases may be off as much."
     if report.result.split.kind == "time":
-        outlook = "The level moves over time, so new cases may be off either way."
+        outlook = "The level moves over time, so later predictions may be off either way."
     text = f"On the holdout it predicted {said}, and it was {happened}. {outlook}"
     yield Text(text, f"It predicts {share}too {way}.", "warn")
 

@@ -102,12 +102,12 @@ def _top(top: TopOfList, report: ReportData) -> Tile:
         what = short(report.aim.does if report.aim else report.result.target)
         text = f"The mean {what} in the top {size} {among}."
         return Tile(f"The top {size}", number(top.mean), text, _beside("mae", top.mean, "At random", top.at_random))
-    text = f"Of the top tenth {among}, this share {words.turned_out_yes}."
+    text = f"Of the top {size} {among}, {percent(top.mean)} {words.turned_out_yes}."
     if top.size and not report.evidence.weighted:
         found, by_chance = (f"{top.size * share:,.0f}" for share in (top.mean, top.at_random))
         text = f"Of the top {size} {among}, {found} {words.turned_out_yes}, against {by_chance} picked at random."
-    elif top.size:
-        text = text.replace("tenth", size, 1)
+    elif aim := report.aim:
+        text = f"In the top {size} {among}, the {aim.who} {short(aim.does)} {percent(top.mean)} of the time."
     return Tile(f"The top {size}", percent(top.mean), text, _beside("precision", top.mean, "At random", top.at_random))
 
 

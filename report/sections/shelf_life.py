@@ -18,8 +18,8 @@ def shelf_life(report: ReportData) -> Iterator[Block]:
         return
     yield Heading("Shelf life")
     yield Text(
-        f"{retraining(life)} The date is its last training date, plus the oldest age at which the checks of a go still "
-        f"held, and at least the {Span.parse(life.span).in_words} for which it was tested."
+        f"{retraining(life)} The date counts from its last training row, and allows at least "
+        f"{Span.parse(life.span).in_words}, which is how long each fit was used in the test."
     )
     yield Text(life.form or "It uses no trend, and gives old rows as much weight as recent ones.", "Trend and season.")
     rows = [

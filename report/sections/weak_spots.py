@@ -100,5 +100,5 @@ def weakness(evidence: Evidence, breakdown: Breakdown, weak: Slice) -> str:
         "cost": f"its decisions cost {loss} per 1,000",
         "mae": f"it is off by {loss} on average",
     }[evidence.loss]
-    where = f"{short(breakdown.column)} is {short(weak.label)} ({count(weak.rows, 'case')})"
+    where = f"{short(breakdown.column)} is {short(weak.label)} ({count(weak.rows, 'row')})"
     return f"Where {where}, {effect}, against {rest} elsewhere."
