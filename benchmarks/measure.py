@@ -17,6 +17,7 @@ WORK = Path(__file__).resolve().parent / "work"
 POLL_SECONDS = 0.1
 
 # Benchmarks pay for a temporary server, as a newcomer does, and stay out of the developer's own history.
+WORK.mkdir(exist_ok=True)
 os.environ.pop("PREFECT_API_URL", None)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a checkout is then compiled once, like an installed package
 os.environ |= {"PREFECT_HOME": str(WORK / "prefect"), "OMP_WAIT_POLICY": "passive"}

@@ -21,7 +21,7 @@ NOT_AN_INPUT = {
     "dropped": "Left out by the brief, as a dropped column or the incumbent.",
     "input": "Left out: its dates cover no cycle twice.",
 }
-DROPPING = {Code.LEAK, Code.CONSTANT, Code.DUPLICATE_COLUMN, Code.MOSTLY_MISSING, Code.FREE_TEXT}
+DROPPING = {Code.LEAK, Code.CONSTANT, Code.DUPLICATE_COLUMN, Code.MOSTLY_MISSING}
 
 
 def summarise_preparation(

@@ -44,10 +44,10 @@ def panel_of(brief: Brief, contract: Contract, split: Split, timeline: Timeline 
 
 def plainest_form(brief: Brief, contract: Contract, split: Split, timeline: Timeline | None) -> TimeForm | None:
     """The form that changes nothing; None where a model may not, or cannot, use the date."""
-    column = contract.by_name().get(split.time_column or "")
+    column = next((each for each in contract.columns if (each.type, each.role) == ("date", "time")), None)
     if brief.modelling.time == "none" or timeline is None or not split.in_time_folds or column is None:
         return None
-    return TimeForm(column.name, timeline.reach) if (column.type, column.role) == ("date", "time") else None
+    return TimeForm(column.name, timeline.reach)
 
 
 def choose_form(
