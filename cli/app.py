@@ -14,6 +14,8 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
+from .answer import answer
+from .api import api
 from .batches import score
 from .build import build
 from .compare import compare
@@ -43,6 +45,7 @@ app = App(
 )
 COMMANDS = (
     run,
+    answer,
     check,
     init,
     build,
@@ -56,6 +59,7 @@ COMMANDS = (
     compare,
     promote,
     rollback,
+    api,
     serve,
 )
 for place, command in enumerate(COMMANDS):

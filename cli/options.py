@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ..store.model import StoredModel
 
 NO_GO = 3
+KEEP_MINUTES = 30
 Set = Annotated[list[str], Parameter(name="--set", consume_multiple=False, json_list=False)]
 Repeated = Annotated[list[str], Parameter(consume_multiple=False, json_list=False)]
 
@@ -37,15 +39,27 @@ class Common:
 
         return Project.find(self.workspace, self.name)
 
-    def start_prefect(self, temporary_server: bool = True) -> None:
+    def start_prefect(self, local_server: bool = True) -> None:
         """Call before importing a flow: the server then starts on one core while the libraries load on another."""
         if not self.verbose:
             os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         from ..flows.server import warm_up
 
-        if temporary_server:
-            warm_up()
+        if local_server:
+            warm_up(_minutes_to_keep_server())
         show_progress()
+
+
+def _minutes_to_keep_server() -> float:
+    """Only a person at a terminal is likely to run again soon. A script or a service leaves nothing behind."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return 0
+    minutes = os.environ.get("CRISPFLOW_KEEP_SERVER", str(KEEP_MINUTES))
+    if not minutes.replace(".", "", 1).isdecimal():
+        from ..schemas.errors import BadInput
+
+        raise BadInput(f"CRISPFLOW_KEEP_SERVER is '{minutes}'. Give a number of minutes, or 0 to keep no server.")
+    return float(minutes)
 
 
 def show_progress() -> None:
@@ -56,8 +70,12 @@ def show_progress() -> None:
 
 
 class _Progress(logging.Handler):
+    said = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), "dim", stderr=True)
+        if (line := record.getMessage()) != self.said:
+            say(line, "dim", stderr=True)
+        self.said = line
 
 
 @Parameter(name="*")

@@ -1,6 +1,6 @@
 """run and check."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from .options import NO_GO, BriefOptions, Common, show_progress
@@ -31,8 +31,11 @@ def run(
     note
         What was tried, kept beside the version and shown by models.
     """
-    brief = options.brief(source, common.name)
     common.start_prefect()
+    brief = options.brief(source, common.name)
+    from ..schemas.progress import FIRST_PHASE, progress
+
+    progress.info(FIRST_PHASE)  # it has begun with the brief, and the libraries take seconds to load
     from ..flows import crisp_dm
     from ..tasks.business_understanding.goals import fix_goals
 
@@ -119,18 +122,25 @@ def _show_result(result: "RunResult") -> None:
         say(f"  - {reason}")
     for caution in result.cautions:
         say(f"  Caution: {caution}", "yellow")
-    show_questions(result.questions)
+    show_questions(result.questions, "with `crispflow answer BRIEF`, in the brief or with --set")
     fate = "is the champion" if result.promoted else "is stored, not promoted"
     say(f"Version {result.version} {fate}. {result.promotion.reason}")
     say(f"Report: {result.report}")
 
 
-def show_questions(questions: "Sequence[Question]") -> None:
+def show_questions(questions: "Sequence[Question]", how: str = "in the brief or with --set") -> None:
     if questions:
-        say("\nQuestions. There is no go until each is answered, in the brief or with --set.", "bold yellow")
+        say(f"\nQuestions. There is no go until each is answered, {how}.", "bold yellow")
     for question in questions:
         say(f"  {question.code}: {question.message}", "yellow")
-        if question.with_it is not None and question.without_it is not None:
-            say(f"    Validation is {question.with_it:.3f}, and {question.without_it:.3f} with no questioned column.")
-        for place, answer in enumerate(question.answers):
-            say(f"    {'or' if place else '  '} {answer}")
+        for line in question_lines(question):
+            say(f"    {line}")
+
+
+def question_lines(question: "Question") -> Iterator[str]:
+    """What follows its message: the figures, and each answer with its number."""
+    if question.with_it is not None and question.without_it is not None:
+        yield f"Validation is {question.with_it:.3f}, and {question.without_it:.3f} with no questioned column."
+    for number, choice in enumerate(question.choices, 1):
+        first, *rest = filter(None, [choice.words, *choice.settings, *(f"and no {key}" for key in choice.removes)])
+        yield from (f"{number}. {first}", *(f"     {line}" for line in rest))

@@ -7,7 +7,6 @@ from .output import figure, print_json, say, show_table
 
 if TYPE_CHECKING:
     from ..store import Project
-    from ..store.registry import Registry
 
 
 def models(*, common: Common = Common()) -> None:
@@ -88,9 +87,7 @@ def promote(version: str, /, *, force: bool = False, reason: str | None = None, 
     reason
         Why, for the record.
     """
-    from ..store import champion
-
-    _show_champion(champion.promote(common.project(), version, force, reason), common)
+    _move(version, force, reason, common)
 
 
 def rollback(*, reason: str | None = None, common: Common = Common()) -> None:
@@ -101,10 +98,31 @@ def rollback(*, reason: str | None = None, common: Common = Common()) -> None:
     reason
         Why, for the record.
     """
-    from ..store import champion
-
-    _show_champion(champion.rollback(common.project(), reason), common)
+    _move(None, False, reason, common)
 
 
-def _show_champion(registry: "Registry", common: Common) -> None:
+def _move(version: str | None, force: bool, reason: str | None, common: Common) -> None:
+    from ..flows.moves import move_champion
+    from ..store.history import History
+
+    project = common.project()
+    if entry := move_champion(project, version, force, reason):
+        History(project).owe_trace(entry)
+    registry = project.registry()
     print_json(registry) if common.json else say(f"Version {registry.champion} is the champion.")
+    _trace_on_a_configured_server(project, common)
+
+
+def _trace_on_a_configured_server(project: "Project", common: Common) -> None:
+    """Otherwise `serve` does so, now or when it next starts."""
+    from ..flows.server import configured_api
+    from ..schemas.errors import BadInput
+
+    common.start_prefect(local_server=False)
+    if configured_api():
+        from ..flows.champion import trace_moves
+
+        try:
+            trace_moves(project)
+        except BadInput as error:
+            say(f"The champion has moved, and Prefect will be told later. {error}", "yellow", stderr=True)

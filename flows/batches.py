@@ -1,27 +1,22 @@
 """What scheduled scoring and monitoring share: each new batch is handled once, and none holds up another."""
 
 import time
-from collections.abc import Callable, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Callable
 from typing import TypeVar
-from zoneinfo import ZoneInfo
 
 from ..schemas.brief import Brief
 from ..schemas.errors import BadInput
 from ..store import Project
 from ..store.inbox import Inbox, Job
 from ..store.model import StoredModel
-from ..tasks.artifacts import name_this_run, this_run
+from ..tasks.artifacts import name_this_run
 from ..tasks.scoring import arrivals
 from ..tasks.scoring.pending import Pending, Scheduled
 from ..tasks.scoring.scores import Refused
 from ..tasks.scoring.steps import find_batches
-from ..tasks.step import is_recorded
+from .endings import date_of_run
 
 R = TypeVar("R")
-
-BATCHES_NAMED = 20
-LONGEST_REASON = 400
 
 
 def each_new_batch(
@@ -33,7 +28,7 @@ def each_new_batch(
     faults: dict[str, Exception] = {}
     deadline = time.monotonic() + arrivals.STALL_SECONDS + arrivals.SETTLE_SECONDS
     with Inbox.opened(project, job) as inbox:
-        scheduled = Scheduled(brief, model, project, inbox, _date_of_run(brief))
+        scheduled = Scheduled(brief, model, project, inbox, date_of_run(brief))
         while True:
             last_look = time.monotonic() > deadline
             batches, unsettled = find_batches(scheduled)
@@ -52,19 +47,3 @@ def each_new_batch(
     for fault in faults.values():
         raise fault
     return tuple(done)
-
-
-def _date_of_run(brief: Brief) -> date:
-    """The date for which it was scheduled, which a run that starts late keeps."""
-    moment = (this_run().expected_start_time if is_recorded() else None) or datetime.now(UTC)
-    return moment.astimezone(ZoneInfo(brief.schedule.timezone or "UTC")).date()
-
-
-def listed(reasons: Sequence[tuple[str, str]]) -> str:
-    """Each batch with its reason, for a run's message."""
-    more = [f"And {len(reasons) - BATCHES_NAMED:,} more."] if len(reasons) > BATCHES_NAMED else []
-    return " ".join([*(f"{batch}: {reason[:LONGEST_REASON]}" for batch, reason in reasons[:BATCHES_NAMED]), *more])
-
-
-def which(batches: Sequence[str]) -> str:
-    return batches[0] if len(batches) == 1 else f"{len(batches):,} batches"

@@ -1,4 +1,4 @@
-"""Three deployments for each brief."""
+"""The deployments of a brief: three jobs that can have a schedule, and two that a person takes part in."""
 
 from datetime import datetime
 from pathlib import Path
@@ -17,45 +17,56 @@ from prefect.utilities.asyncutils import run_coro_as_sync
 from ..schemas.brief import Brief
 from ..schemas.brief_file import QUERY, load_brief
 from ..schemas.errors import BadInput
-from ..tasks.artifacts import resource_of, slug
+from ..tasks.artifacts import deployment_name, resource_of
 from ..tasks.business_understanding.goals import fix_goals
 from ..tasks.monitoring.steps import ALERT_EVENT
+from .champion import champion
 from .lifecycle import train
 from .monitoring import monitor
+from .review import review
 from .scoring import score
 
-FLOWS: dict[str, Any] = {"train": train, "score": score, "monitor": monitor}
+SCHEDULED = ("train", "score", "monitor")
+FLOWS: dict[str, Any] = {"train": train, "score": score, "monitor": monitor, "review": review, "champion": champion}
 # Training waits its turn, since the run under way may have read its data before an alert. Batches wait in their folder.
 IN_TURN = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.ENQUEUE)
 UNLESS_BUSY = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
 
 
 def deployments_for(brief_path: Path, workspace: Path) -> list[RunnerDeployment]:
-    """Those that train, score and monitor. Each run reads the brief again, so only a new schedule needs a restart."""
+    """One for each of FLOWS. Each run reads the brief again, so only a new schedule needs a restart."""
     brief = load_brief(brief_path)
     fix_goals(brief)
     _check_schedule(brief, brief_path.name)
     places = {"brief": str(brief_path.absolute()), "workspace": str(workspace.absolute())}
-    training = {
-        "parameters": {**places, "weights": brief.evaluation.weights.model_dump(), "promote": False},
-        "triggers": [DeploymentEventTrigger(expect={ALERT_EVENT}, match=dict(resource_of(brief.project)))],
-        "concurrency_limit": IN_TURN,
+    options: dict[str, dict[str, Any]] = {
+        "train": {
+            "parameters": {**places, "weights": brief.evaluation.weights.model_dump(), "promote": False},
+            "triggers": [DeploymentEventTrigger(expect={ALERT_EVENT}, match=dict(resource_of(brief.project)))],
+            "concurrency_limit": IN_TURN,
+        },
+        "score": {"concurrency_limit": UNLESS_BUSY},
+        "monitor": {"concurrency_limit": UNLESS_BUSY},
     }
     return [
         flow.to_deployment(
-            f"{slug(brief.project)}-{job}",
-            schedules=[Cron(cron, timezone=brief.schedule.timezone)] if (cron := getattr(brief.schedule, job)) else [],
+            deployment_name(brief.project, job),
+            schedules=[Cron(cron, timezone=brief.schedule.timezone)] if (cron := cron_of(brief, job)) else [],
             tags=[brief.project],
             entrypoint_type=EntrypointType.MODULE_PATH,
-            **(training if job == "train" else {"parameters": places, "concurrency_limit": UNLESS_BUSY}),
+            **{"parameters": places, **options.get(job, {})},
         )
         for job, flow in FLOWS.items()
     ]
 
 
+def cron_of(brief: Brief, job: str) -> str | None:
+    return getattr(brief.schedule, job) if job in SCHEDULED else None
+
+
 def next_time(brief: Brief, job: str, after: datetime | None = None) -> datetime | None:
     """When a job's schedule first falls due after a moment, by default now."""
-    if (cron := getattr(brief.schedule, job)) is None:
+    if (cron := cron_of(brief, job)) is None:
         return None
     zone = brief.schedule.timezone or "UTC"
     [upcoming] = run_coro_as_sync(ServerCron(cron=cron, timezone=zone).get_dates(n=1, start=after)) or [None]
@@ -64,8 +75,8 @@ def next_time(brief: Brief, job: str, after: datetime | None = None) -> datetime
 
 def _check_schedule(brief: Brief, origin: str) -> None:
     schedule = brief.schedule
-    for job in FLOWS:
-        if cron := getattr(schedule, job):
+    for job in SCHEDULED:
+        if cron := cron_of(brief, job):
             try:
                 CronSchedule(cron=cron)
             except ValueError:
@@ -73,7 +84,9 @@ def _check_schedule(brief: Brief, origin: str) -> None:
                     f"{origin}: schedule.{job} is '{cron}', which is not a cron schedule. "
                     "Give minute, hour, day, month and weekday: '0 3 * * 1' is Mondays at 03:00."
                 ) from None
-    if (schedule.score or schedule.monitor) and schedule.batch is None and brief.outcome is None:
+    # Monitoring also takes what the API has recorded.
+    needs_batch = schedule.score or (schedule.monitor and not brief.deployment.record)
+    if needs_batch and schedule.batch is None and brief.outcome is None:
         raise BadInput(
             f"{origin}: scoring and monitoring need schedule.batch. Give the file, glob or query with new rows."
         )

@@ -12,13 +12,18 @@ from ..schemas.results import RunResult
 from ..selection.threads import single_threaded_algebra
 from ..store import DEFAULT_WORKSPACE, Project
 from ..store.fingerprints import brief_digest
+from ..store.history import History, LastRun
 from ..tables.building import Sources
-from ..tasks.artifacts import announce_version, end_as, form_default, is_run_by_hand, name_this_run
+from ..tasks.answers import in_words
+from ..tasks.artifacts import announce_version, end_as, form_default, is_run_by_hand, making_a_version, name_this_run
 from ..tasks.deployment.steps import table_fingerprint
+from ..tasks.withheld import withheld_in
 from .attempts import attempting
-from .phase import table_flow
+from .endings import end_idle
+from .phase import BriefOrPath, table_flow
 from .phases import business_understanding, data_understanding, deployment, up_to_the_decision
 from .recovery import stand_in_for_waiting_runs
+from .review import ask_in_the_ui
 
 
 @table_flow("CRISP-DM")
@@ -40,9 +45,9 @@ def crisp_dm(
     return _six_phases(brief, workspace, table, tables, note)
 
 
-@table_flow("train")
+@table_flow("train", has_form=True)
 def train(
-    brief: Brief | str, workspace: str = DEFAULT_WORKSPACE, weights: Weights | None = None, promote: bool = False
+    brief: BriefOrPath, workspace: str = DEFAULT_WORKSPACE, weights: Weights | None = None, promote: bool = False
 ) -> RunResult | None:
     """The six phases, skipped when neither the data nor the brief has changed.
 
@@ -58,9 +63,11 @@ def train(
     tried = build_brief(served.model_dump(), [(("evaluation", "weights", name), typed[name]) for name in typed])
     if tried.evaluation.weights != served.evaluation.weights or form_default("brief") not in (None, brief):
         return _trial(tried, workspace, promote)
-    with attempting(Project.at(workspace, served.project), "train"):
+    with attempting(project := Project.at(workspace, served.project), "train"):
         stand_in_for_waiting_runs(served.project)
-        return _six_phases(served, workspace, skip_repeat=True)
+        ending = _six_phases(served, workspace, skip_repeat=True)
+        ask_in_the_ui(project)
+    return ending
 
 
 def _trial(brief: Brief, workspace: str, promote: bool) -> Any:
@@ -83,7 +90,7 @@ def _six_phases(
     started, project = time.monotonic(), Project.at(workspace, brief.project)
     name_this_run(brief.project)
     project.check_writable()
-    with single_threaded_algebra():
+    with single_threaded_algebra(), making_a_version():
         goals = business_understanding(brief)
         understanding = data_understanding(brief, table, tables)
         fingerprint = table_fingerprint(
@@ -91,14 +98,26 @@ def _six_phases(
         )
         if skip_repeat and (earlier := project.repeat_of(fingerprint, brief_digest(brief))):
             message = f"The data and the brief are those of version {earlier}."
-            return end_as("Skipped", f"{brief.project}: unchanged since v{earlier}", message)
+            return end_idle(project, f"{brief.project}: unchanged since v{earlier}", message)
         run = up_to_the_decision(brief, goals, understanding)
         result = deployment(brief, run, project, fingerprint, started).result
-    if note:
-        project.keep_note(result.version, note)
-    announce_version(result)
+        _note_version(project, result, note, is_trial)
+        announce_version(result)
     questions = [question.message for question in result.questions]
     message = " ".join([*result.reasons, *questions, result.promotion.reason])
     standing = result.decision + ", trial" * is_trial + ", champion" * result.promoted
     name = f"{brief.project} v{result.version}: {standing}"
     return end_as(result.decision.capitalize(), name, message, result)
+
+
+def _note_version(project: Project, result: RunResult, note: str | None, is_trial: bool) -> None:
+    history = History(project)
+    if is_trial:
+        history.note_trial(result.version)
+    elif history.last_run("train").failure:
+        history.note_outcome("train", LastRun())
+    if result.questions and not is_trial:
+        texts = [text for asked in result.questions for text in (asked.message, *map(in_words, asked.choices))]
+        history.note_review(result.version, withheld=withheld_in(" ".join(texts)))
+    if note:
+        project.keep_note(result.version, note)

@@ -1,5 +1,6 @@
 """Monitoring: batches against what the champion was trained on."""
 
+from datetime import date
 from typing import Any
 
 from ..schemas.brief import Brief, Reading
@@ -15,13 +16,19 @@ from ..tasks.scoring.pending import Pending
 from ..tasks.scoring.steps import as_pending
 from ..tasks.withheld import withhold
 from .attempts import attempting
-from .batches import each_new_batch, listed, which
-from .phase import table_flow
+from .batches import each_new_batch
+from .endings import date_of_run, end_idle, listed, title_of, which
+from .phase import BriefOrPath, table_flow
+
+STATES = {"alert": "Alert", "healthy": "Healthy", "too_few": "Too few to judge"}
 
 
-@table_flow("monitor")
-def monitor(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
-    """Check each new batch of `schedule.batch`. With [outcome] and no batch, check today's keys and ripened dates."""
+@table_flow("monitor", has_form=True)
+def monitor(brief: BriefOrPath, workspace: str = DEFAULT_WORKSPACE) -> Any:
+    """Check each new batch of `schedule.batch`, and each day that the API has served.
+
+    With [outcome] and no batch, check today's keys, and earlier dates whose outcomes are now known.
+    """
     brief = as_brief(brief)
     project = Project.at(workspace, brief.project)
     with attempting(project, "monitor"):
@@ -30,7 +37,7 @@ def monitor(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
 
 def _monitor_new_batches(brief: Brief, project: Project) -> Any:
     if project.registry().champion is None:
-        return end_as("Skipped", f"{project.name}: no champion to monitor", "There is no champion yet.", ())
+        return end_idle(project, f"{project.name}: no champion to monitor", "There is no champion yet.", ())
     model = load_model(project.folder)
 
     def handle(batch: Pending, _: Inbox) -> MonitorResult:
@@ -39,7 +46,11 @@ def _monitor_new_batches(brief: Brief, project: Project) -> Any:
         _announce(project, batch, result)
         return result
 
-    return _ending(f"{project.name} v{model.version}", each_new_batch(brief, model, project, "monitor", handle))
+    title = title_of(project, model.result, today := date_of_run(brief))
+    if results := each_new_batch(brief, model, project, "monitor", handle):
+        return _ending(title, results)
+    message = "There is no new batch." + " schedule.batch is not set." * (brief.schedule.batch is None)
+    return end_idle(project, f"{title}: nothing new to check", message, results, today)
 
 
 @table_flow("monitor a batch")
@@ -49,7 +60,7 @@ def monitor_batch(project: Project, model: StoredModel, reading: Reading | None)
     batch = as_pending(reading, model)
     result = _check(project, batch, unattended=False)
     _announce(project, batch, result)
-    return _ending(f"{project.name} v{model.version}", (result,))
+    return _ending(title_of(project, model.result, date.today()), (result,))
 
 
 def _check(project: Project, batch: Pending, unattended: bool) -> MonitorResult:
@@ -62,10 +73,11 @@ def _announce(project: Project, batch: Pending, result: MonitorResult) -> None:
 
 
 def _ending(title: str, results: tuple[MonitorResult, ...]) -> Any:
+    by_status = {status: [result.batch for result in results if result.status == status] for status in STATES}
+    by_status = {status: batches for status, batches in by_status.items() if batches}
+    counts = "; ".join(f"{STATES[status].lower()}, {which(batches)}" for status, batches in by_status.items())
     if alerts := [(result.batch, " ".join(result.alerts)) for result in results if result.alerts]:
-        return end_as("Alert", f"{title}: alert on {which([batch for batch, _ in alerts])}", listed(alerts), results)
-    if not results:
-        return end_as("Skipped", f"{title}: nothing new to check", "There is no new batch.", results)
-    state = "Healthy" if any(result.status == "healthy" for result in results) else "Too few to judge"
-    name = f"{title}: {state.lower()}, {which([result.batch for result in results])}"
-    return end_as(state, name, f"{sum(result.rows for result in results):,} rows checked.", results)
+        message = f"{listed(alerts)} In all: {counts}."
+        return end_as("Alert", f"{title}: alert on {which(by_status['alert'])}", message, results)
+    message = f"{sum(result.rows for result in results):,} rows checked."
+    return end_as(STATES[next(iter(by_status))], f"{title}: {counts}", message, results)

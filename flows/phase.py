@@ -1,19 +1,19 @@
 """Flows that take tables without sending them to the server."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Annotated, Any, ParamSpec, TypeVar
 
 from prefect import Flow, State
 from prefect.runtime import flow_run
 from prefect.utilities.annotations import quote
-from pydantic import BaseModel
+from pydantic import BaseModel, WithJsonSchema
 
-from ..schemas.brief import Settings
+from ..schemas.brief import Brief, Settings
 from ..schemas.progress import progress
 from ..tasks.withheld import errors_withheld, withholding
 from .liveness import alive
@@ -21,6 +21,9 @@ from .server import connected, one_client_for_subflows
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+# Python may pass a brief itself. A form takes its path, and so is spared a field for every setting.
+BriefOrPath = Annotated[Brief | str, WithJsonSchema({"type": "string"})]
 
 _unrecorded = ContextVar("unrecorded", default=False)
 # Parameters are not validated, since a failed validation would log every one of them.
@@ -79,28 +82,36 @@ class Phase(TableFlow[P, R]):
         return super().__call__(*args, **kwargs)
 
 
-def table_flow(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Declare a flow. If its process is killed, `serve` finds that out and marks its run as crashed."""
+def table_flow(name: str, has_form: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Declare a flow. If its process is killed, `serve` finds that out and marks its run as crashed.
+
+    One that is deployed `has_form`, which Prefect makes from its types.
+    """
 
     def declare(function: Callable[P, R]) -> Callable[P, R]:
         @wraps(function)
         def watched(*args: P.args, **kwargs: P.kwargs) -> R:
-            with nullcontext() if _unrecorded.get() else alive(f"{flow_run.id}.run"), errors_withheld():
-                return function(*args, **kwargs)
+            with _sign_of_life():
+                return errors_withheld(function)(*args, **kwargs)
 
-        return TableFlow(watched, name=name, **UNSTORED)
+        return TableFlow(watched if has_form else _untyped(watched), name=name, **UNSTORED)
 
     return declare
+
+
+def _sign_of_life() -> AbstractContextManager[object]:
+    """Outside the flow's own function, which is pickled for Dask with all that it names."""
+    return nullcontext() if _unrecorded.get() else alive(f"{flow_run.id}.run")
 
 
 def phase(name: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Declare a phase: a flow that takes the `brief`, and whose runs are named for its project."""
     run_name = f"{{brief.name}}: {name.lstrip('0123456789 ').lower()}"
-    return lambda function: Phase(_untyped(errors_withheld()(function)), name=name, flow_run_name=run_name, **UNSTORED)
+    return lambda function: Phase(_untyped(errors_withheld(function)), name=name, flow_run_name=run_name, **UNSTORED)
 
 
 def _untyped(function: Callable[P, R]) -> Callable[P, R]:
-    """Prefect takes a tenth of a second to make a form from a flow's types, and no phase is ever started from one."""
+    """Prefect takes a tenth of a second to make a form from a flow's types."""
     typed = signature(function)
     parameters = [parameter.replace(annotation=Parameter.empty) for parameter in typed.parameters.values()]
     vars(function)["__signature__"] = typed.replace(parameters=parameters)

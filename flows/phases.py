@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ..measures.objective import Objective, aim_at
+from ..measures.objective import Objective
 from ..report import ReportData
 from ..schemas.brief import Brief, EvaluationSettings
+from ..schemas.progress import FIRST_PHASE
 from ..selection.threads import workers_for
 from ..store import Project
 from ..tables.building import Sources
 from ..tasks.building.steps import build_table
-from ..tasks.business_understanding.goals import check_against_table
 from ..tasks.business_understanding.steps import fix_goals, publish_objectives
 from ..tasks.data_preparation.plan import Plan
 from ..tasks.data_preparation.prepare import Prepared
@@ -25,15 +25,15 @@ from ..tasks.deployment.steps import explain_model, gather_evidence, publish_rep
 from ..tasks.evaluation import steps as evaluate
 from ..tasks.evaluation.decision import Evaluation
 from ..tasks.modelling.leaderboard import Leaderboard
-from ..tasks.modelling.loss import choose_loss
 from ..tasks.modelling.step_back import aim_step_back, better_pass
 from ..tasks.modelling.steps import publish_leaderboard, tune_candidates
+from ..tasks.preflight import set_objective
 from ..tasks.step import step
 from ..tasks.withheld import withhold_lone_levels
 from .phase import phase
 
 
-@phase("1 Business understanding")
+@phase(FIRST_PHASE)
 def business_understanding(brief: Brief) -> EvaluationSettings:
     """Fix the weights, costs and criteria before any row is seen."""
     goals = fix_goals(brief)
@@ -119,10 +119,9 @@ def evaluation(
 
 def up_to_the_decision(brief: Brief, goals: EvaluationSettings, understanding: Understanding) -> Run:
     """Phases 3 to 5."""
-    target, split = understanding.target, understanding.split
-    check_against_table(brief, understanding.contract)
-    loss = choose_loss(brief, target, split.development.y, split.all_rows.y.min())
-    objective = aim_at(goals, target, len(split.holdout), loss)
+    objective = set_objective(
+        brief.model_copy(update={"evaluation": goals}), understanding.contract, understanding.split
+    )
     prepared, board = modelling(brief, objective, understanding, data_preparation(brief, objective, understanding))
     verdict = evaluation(brief, objective, understanding, prepared, board)
     return Run(brief, objective, understanding, prepared, board, verdict)
@@ -134,7 +133,7 @@ def deployment(brief: Brief, run: Run, project: Project, fingerprint: str, start
     chosen, holdout = run.evaluation.chosen, run.evaluation.holdout
     refit = refit_and_check(run)
     explanation = explain_model(chosen, refit, run.leaderboard.trials, run.prepared, run.objective)
-    evidence = gather_evidence(run.understanding, holdout, run.objective, explanation)
+    evidence = gather_evidence(run.understanding, holdout, run.objective, explanation, brief.schedule.top)
     release = store_version(run, refit, explanation, evidence, project, fingerprint, started)
     publish_report(brief.project, release.markdown)
     return release.report

@@ -32,9 +32,9 @@ def end_killed_runs(client: SyncPrefectClient) -> None:
 def take_over(client: SyncPrefectClient, deployment: DeploymentResponse, parameters: dict[str, Any]) -> None:
     """Nothing else serves it, so whatever seems under way has died. `parameters` are its new defaults."""
     client.pause_deployment(deployment.id)  # drops the times that went by, which one run then makes up
-    for run in _runs(client, UNDER_WAY, deployment_id={"any_": [deployment.id]}):
+    for run in runs_in(client, UNDER_WAY, deployment_id={"any_": [deployment.id]}):
         _crash(client, run)
-    for run in _runs(client, ("SCHEDULED",), deployment_id={"any_": [deployment.id]}):
+    for run in runs_in(client, ("SCHEDULED",), deployment_id={"any_": [deployment.id]}):
         if run.parameters == deployment.parameters != parameters:  # or the old defaults would pass for a choice
             client.update_flow_run(run.id, parameters=parameters)
     # Prefect counts slots in its database and frees them by leases, which died with the last server.
@@ -46,7 +46,7 @@ def make_up(client: SyncPrefectClient, deployment: DeploymentResponse, since: da
     """Start one run if work is `owed` or the last run crashed, unless one is waiting. A custom run is not repeated."""
     crashed = any(
         run.state and run.state.timestamp > since and run.parameters == deployment.parameters
-        for run in _runs(client, ("CRASHED",), 1, deployment_id={"any_": [deployment.id]})
+        for run in runs_in(client, ("CRASHED",), 1, deployment_id={"any_": [deployment.id]})
     )
     if (owed or crashed) and not any(_waiting(client, deployment.id)):
         client.create_flow_run_from_deployment(deployment.id, idempotency_key=f"made up {uuid4()}")
@@ -66,11 +66,11 @@ def stand_in_for_waiting_runs(project: str) -> None:
 
 def _waiting(client: SyncPrefectClient, deployment_id: UUID) -> Iterator[FlowRun]:
     due = {"before_": datetime.now(UTC)}
-    yield from _runs(client, ("SCHEDULED",), deployment_id={"any_": [deployment_id]}, expected_start_time=due)
+    yield from runs_in(client, ("SCHEDULED",), deployment_id={"any_": [deployment_id]}, expected_start_time=due)
 
 
 def _crash(client: SyncPrefectClient, run: FlowRun) -> None:
-    for phase in _runs(client, UNDER_WAY, parent_flow_run_id={"any_": [run.id]}):
+    for phase in runs_in(client, UNDER_WAY, parent_flow_run_id={"any_": [run.id]}):
         _crash(client, phase)
     crashed = Crashed(message="Its process was killed. Nothing stored earlier has changed.")
     unfinished = {"flow_run_id": {"any_": [run.id]}, "state": {"type": {"any_": UNDER_WAY}}}
@@ -80,7 +80,9 @@ def _crash(client: SyncPrefectClient, run: FlowRun) -> None:
         client.set_flow_run_state(run.id, crashed, force=True)
 
 
-def _runs(client: SyncPrefectClient, states: tuple[str, ...], limit: int | None = None, **where: Any) -> list[FlowRun]:
+def runs_in(
+    client: SyncPrefectClient, states: tuple[str, ...], limit: int | None = None, **where: Any
+) -> list[FlowRun]:
     """The latest first."""
     matching = FlowRunFilter.model_validate({"state": {"type": {"any_": list(states)}}, **where})
     return client.read_flow_runs(flow_run_filter=matching, sort=FlowRunSort.START_TIME_DESC, limit=limit)

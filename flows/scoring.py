@@ -11,12 +11,13 @@ from ..tasks.scoring.pending import Pending
 from ..tasks.scoring.scores import Layout, Refused, Scored
 from ..tasks.scoring.steps import announce_scores, score_batch
 from .attempts import attempting
-from .batches import each_new_batch, listed, which
-from .phase import table_flow
+from .batches import each_new_batch
+from .endings import date_of_run, end_idle, listed, title_of, which
+from .phase import BriefOrPath, table_flow
 
 
-@table_flow("score")
-def score(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
+@table_flow("score", has_form=True)
+def score(brief: BriefOrPath, workspace: str = DEFAULT_WORKSPACE) -> Any:
     """Score each new batch of `schedule.batch` with the champion. With [outcome] and no batch, score today's keys."""
     brief = as_brief(brief)
     project = Project.at(workspace, brief.project)
@@ -26,9 +27,12 @@ def score(brief: Brief | str, workspace: str = DEFAULT_WORKSPACE) -> Any:
 
 def _score_new_batches(brief: Brief, project: Project) -> Any:
     if project.registry().champion is None:
-        return end_as("Skipped", f"{project.name}: no champion to score with", "There is no champion yet.", ())
+        return end_idle(project, f"{project.name}: no champion to score with", "There is no champion yet.", ())
     model = load_model(project.folder)
-    title = f"{project.name} v{model.version}"
+    title = title_of(project, model.result, today := date_of_run(brief))
+    if brief.schedule.batch is None and model.brief.outcome is None:
+        advice = "Set schedule.batch to the file, glob or query that holds new rows."
+        return end_idle(project, f"{title}: no schedule.batch to score", advice, (), today)
     layout = Layout(brief.schedule.reasons, brief.schedule.top, brief.schedule.carry)
 
     def handle(batch: Pending, inbox: Inbox) -> Scored | Refused:
@@ -42,5 +46,5 @@ def _score_new_batches(brief: Brief, project: Project) -> Any:
         verdict = f"rejected {which([batch for batch, _ in refused])}" + (f", scored {which(scored)}" if scored else "")
         return end_as("Rejected", f"{title}: {verdict}", listed(refused), done)
     if not done:
-        return end_as("Skipped", f"{title}: nothing new to score", "There is no new batch.", done)
+        return end_idle(project, f"{title}: nothing new to score", "There is no new batch.", done, today)
     return end_as("Scored", f"{title}: scored {which(scored)}", f"The scores are in {project.folder / 'scores'}.", done)

@@ -1,20 +1,29 @@
 """The Prefect server that flows report to: the configured one, or else one of our own on 127.0.0.1."""
 
 import atexit
+import json
 import os
+import secrets
+import select
+import socket
 import sqlite3
 import subprocess
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
+import psutil
+
 from ..schemas.errors import BadInput
+from ..schemas.progress import progress
 from ..schemas.secrets import hide_password
+from .server_process import ANSWER_SECONDS, RECORD, database_digest
 
 if TYPE_CHECKING:
     from prefect.settings import Settings
@@ -34,7 +43,7 @@ SERVER_SETTINGS = {
 }
 
 # By Prefect's home, or under None until Prefect has been imported to say which that is.
-_temporary_servers: dict[Path | None, "Server"] = {}
+_local_servers: dict[Path | None, "LocalServer"] = {}
 
 
 def _settings() -> "Settings":
@@ -43,17 +52,54 @@ def _settings() -> "Settings":
     return get_current_settings()
 
 
-class Server:
-    """A server process that starts at once and ends with us, however we end. Without a port it is temporary."""
+class LocalServer(ABC):
+    """A server of ours on this machine."""
 
-    def __init__(self, port: int | None = None, unless_configured: bool = False) -> None:
-        self.port = port
+    login: str | None = None  # in place of the one in Prefect's settings
+    keep_minutes: float = 0
+
+    @cached_property
+    @abstractmethod
+    def address(self) -> str: ...
+
+    @abstractmethod
+    def is_usable(self) -> bool: ...
+
+    @abstractmethod
+    def stop(self) -> None:
+        """We are done with it."""
+
+    @cached_property
+    def log(self) -> Path:
+        return prefect_home() / "crispflow-server.log"
+
+    def trouble(self) -> str:
+        """Why it does not work, as far as that can be told."""
+        database = self.log.with_name("prefect.db")
+        if database.exists() and (damage := _damage_to(database)):
+            return (
+                f"Prefect's database {database} cannot be used: {damage}. Move it away, and a new one is made. "
+                "It holds the history of runs; your models and scores are not in it."
+            )
+        return f"The Prefect server has stopped or failed. Its log, {self.log}, may say why."
+
+
+class Server(LocalServer):
+    """A server process that starts at once and ends with us, however we end. With a port it has the UI.
+
+    With `keep_minutes` it has a login of its own, and stays until no command has used it for that long.
+    """
+
+    def __init__(self, port: int | None = None, unless_configured: bool = False, keep_minutes: float = 0) -> None:
+        self.port, self.keep_minutes = port, keep_minutes
         # Until Prefect is imported no setting can have been changed in code, so the server finds the same ones.
         changed = _settings().to_environment_variables(exclude_unset=True) if "prefect" in sys.modules else {}
         _bypass_proxy("127.0.0.1")
         # Blocks take seconds to register, and only a server with a UI needs them, for notifications.
         defaults = {**SERVER_SETTINGS, "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(port is not None)}
-        arguments = [str(port or 0), *["--unless-configured"] * unless_configured]
+        if keep_minutes:
+            self.login = changed["PREFECT_SERVER_API_AUTH_STRING"] = f"crispflow:{secrets.token_urlsafe()}"
+        arguments = [str(port or 0), str(60 * keep_minutes), *["--unless-configured"] * unless_configured]
         self.process = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("server_process.py"), *arguments],
             stdin=subprocess.PIPE,
@@ -67,10 +113,6 @@ class Server:
         )
 
     @cached_property
-    def log(self) -> Path:
-        return prefect_home() / "crispflow-server.log"
-
-    @cached_property
     def address(self) -> str:
         """Waits until the server is ready."""
         assert self.process.stdout is not None
@@ -81,27 +123,61 @@ class Server:
             raise BadInput(self.trouble())
         return f"http://127.0.0.1:{answer}"
 
-    def has_ended(self) -> bool:
-        return self.process.poll() is not None
-
-    def trouble(self) -> str:
-        """Why it does not work, as far as that can be told."""
-        database = self.log.with_name("prefect.db")
-        if database.exists() and (damage := _damage_to(database)):
-            return (
-                f"Prefect's database {database} cannot be used: {damage}. Move it away, and a new one is made. "
-                "It holds the history of runs; your models and scores are not in it."
-            )
-        return f"The Prefect server has failed. Its log, {self.log}, says why."
+    def is_usable(self) -> bool:
+        return self.process.poll() is None
 
     def stop(self) -> None:
-        if "address" in vars(self) and not self.has_ended():
+        was_used = "address" in vars(self) and self.is_usable()
+        if was_used:
             _send_what_is_queued()
+        if was_used and self.keep_minutes:
+            progress.info(
+                f"Prefect's server stays until it has been idle for {self.keep_minutes:g} minutes, so that the next "
+                "run starts sooner. CRISPFLOW_KEEP_SERVER=0 turns that off."
+            )
         try:
-            self.process.communicate(timeout=STOP_SECONDS)
+            self.process.communicate(timeout=0 if self.keep_minutes else STOP_SECONDS)
         except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
+            if not self.keep_minutes:
+                self.process.kill()
+                self.process.wait()
+
+
+class KeptServer(LocalServer):
+    """One that an earlier command has left, or that of `serve`. It stays for as long as `visit` is open."""
+
+    def __init__(self, record: dict[str, Any], visit: socket.socket, keep_minutes: float) -> None:
+        self.record, self.visit, self.login, self.keep_minutes = record, visit, record["login"], keep_minutes
+        _bypass_proxy("127.0.0.1")
+
+    @classmethod
+    def find(cls, keep_minutes: float) -> "KeptServer | None":
+        """The record holds two secrets, by which each side knows the other."""
+        home = _settings().home if "prefect" in sys.modules else Path(os.environ.get("PREFECT_HOME", "~/.prefect"))
+        with suppress(OSError, ValueError, KeyError, TypeError, RuntimeError), ExitStack() as unless_found:
+            record = json.loads((home.expanduser() / RECORD).read_bytes())
+            if record["python"] == sys.prefix and psutil.pid_exists(record["process"]):
+                visit = socket.create_connection(("127.0.0.1", record["visits"]), timeout=ANSWER_SECONDS)
+                unless_found.enter_context(visit).sendall(f"{record['greeting']}\n".encode())
+                with visit.makefile("rb") as replies:
+                    if replies.readline(2 * len(record["reply"])).strip() == record["reply"].encode():
+                        unless_found.pop_all()
+                        return cls(record, visit, keep_minutes)
+        return None
+
+    @cached_property
+    def address(self) -> str:
+        return f"http://127.0.0.1:{self.record['port']}"
+
+    def is_usable(self) -> bool:
+        """Prefect's settings may name another database, which is known only once it has been imported."""
+        has_hung_up = select.select([self.visit], [], [], 0)[0]
+        return not has_hung_up and self.record["database"] == database_digest(_settings())
+
+    def stop(self) -> None:
+        if "address" in vars(self):
+            _send_what_is_queued()
+        self.visit.close()
 
 
 def configured_api() -> str | None:
@@ -120,38 +196,38 @@ def prefect_home() -> Path:
     return home
 
 
-def _temporary_server() -> Server:
+def _local_server() -> LocalServer:
     """One for the life of the process, unless it dies."""
     home = prefect_home()
-    if None in _temporary_servers:
-        _temporary_servers[home] = _temporary_servers.pop(None)
-    if (server := _temporary_servers.get(home)) is None or server.has_ended():
+    if None in _local_servers:
+        _local_servers[home] = _local_servers.pop(None)
+    if (server := _local_servers.get(home)) is None or not server.is_usable():
         if server:
             _send_what_is_queued(seconds=0)  # the senders would keep to the old address
-        server = _temporary_servers[home] = Server()
+        server = _local_servers[home] = Server(keep_minutes=server.keep_minutes if server else 0)
         atexit.register(server.stop)
     return server
 
 
-def warm_up() -> None:
-    """Begin starting the temporary server, if one will be needed."""
-    if "prefect" in sys.modules:
-        if not configured_api():
-            _temporary_server()
-    elif not os.environ.get("PREFECT_API_URL") and None not in _temporary_servers:
-        _temporary_servers[None] = Server(unless_configured=True)  # a profile may name another
-        atexit.register(_temporary_servers[None].stop)
+def warm_up(keep_minutes: float = 0) -> None:
+    """Begin starting a server, if one will be needed. With `keep_minutes`, one that was kept will do."""
+    is_loaded = "prefect" in sys.modules
+    if configured_api() if is_loaded else os.environ.get("PREFECT_API_URL"):
+        return
+    if (home := prefect_home() if is_loaded else None) not in _local_servers and None not in _local_servers:
+        kept = KeptServer.find(keep_minutes) if keep_minutes else None
+        # A profile may name another server.
+        server = _local_servers[home] = kept or Server(unless_configured=True, keep_minutes=keep_minutes)
+        atexit.register(server.stop)
 
 
 @contextmanager
-def using(server: Server) -> Iterator[None]:
+def using(server: LocalServer) -> Iterator[None]:
     from prefect.settings import temporary_settings
 
-    login = _settings().server.api.auth_string
-    settings: Any = {
-        "api.url": f"{server.address}/api",
-        **({"api.auth_string": login.get_secret_value()} if login else {}),
-    }
+    configured = _settings().server.api.auth_string
+    login = server.login or (configured and configured.get_secret_value())
+    settings: Any = {"api.url": f"{server.address}/api", **({"api.auth_string": login} if login else {})}
     with temporary_settings(settings), _explaining(lambda _: server.trouble()):
         yield
 
@@ -171,7 +247,7 @@ def connected() -> Iterator[None]:
                 client.request("POST", "/flows/count")  # the health check needs no login, and so proves too little
             yield
     else:
-        with using(_temporary_server()):
+        with using(_local_server()):
             yield
 
 

@@ -1,29 +1,39 @@
-"""A Prefect server on 127.0.0.1, as a script: `server_process.py PORT [--unless-configured]`. Port 0 is temporary.
+"""A Prefect server on 127.0.0.1, as a script: `server_process.py PORT IDLE_SECONDS [--unless-configured]`.
 
-It prints its port when it is ready, and stops when standard input closes, so a killed parent leaves nothing behind.
+It prints its port when it is ready. With port 0 it takes any, and has no UI. It stops when standard input closes, so
+a killed parent leaves nothing behind, or with IDLE_SECONDS once no later command has used it for that long.
 Prefect's own launcher outlives a killed parent, and costs the parent seconds of imports.
 """
 
 import asyncio
 import gc
+import hashlib
+import json
 import os
+import secrets
 import socket
 import sys
+import tempfile
 import threading
 import time
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+from functools import cache
+from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
-TRIES_FOR_PORT = 30
 PAUSES_WHEN_BUSY = (0.02, 0.05, 0.1, 0.2, 0.4)  # seconds
-UNAVAILABLE = 503
+RECORD = "crispflow-server.json"  # in Prefect's home
+ANSWER_SECONDS = 3  # for another process on this machine
 LAST_SECONDS = 60  # for an orphan to finish a migration and close its database
 
 
 def listen(port: int) -> socket.socket:
     """The server of a `serve` that was just killed may hold the port a moment longer."""
-    for _ in range(TRIES_FOR_PORT):
+    deadline = time.monotonic() + ANSWER_SECONDS
+    while time.monotonic() < deadline:
         try:
             listener = socket.create_server(("127.0.0.1", port))
         except OSError:
@@ -54,7 +64,7 @@ def patient(app: Callable[..., Awaitable[None]]) -> Callable[..., Awaitable[None
 
             async def reply(message: dict[str, Any]) -> None:
                 nonlocal busy
-                busy = busy or (may_be_busy and message.get("status") == UNAVAILABLE)
+                busy = busy or (may_be_busy and message.get("status") == HTTPStatus.SERVICE_UNAVAILABLE)
                 if not busy:
                     await send(message)
 
@@ -90,34 +100,126 @@ def another_is_configured() -> bool:
     return bool(get_current_settings().api.url)
 
 
-async def serve(port: int, orphaned: threading.Event) -> None:
+def database_digest(settings: Any) -> str:
+    return hashlib.sha256(settings.server.database.connection_url.get_secret_value().encode()).hexdigest()
+
+
+class Visitors:
+    """Later commands. They find the server by a record that only its owner can read, and stay connected."""
+
+    def __init__(self, settings: Any) -> None:
+        import prefect
+
+        self.settings, self.record = settings, settings.home.absolute() / RECORD
+        self.greeting, self.reply = secrets.token_hex(), secrets.token_hex()
+        self.present, self.last_seen = 0, time.monotonic()
+        self._watched = [Path(__file__), Path(prefect.__file__), Path(settings.profiles_path).absolute()]
+        self._made_from: object = None
+
+    async def invite(self, port: int) -> None:
+        """The record takes the place of another server's, which then gives way."""
+        self._listener = await asyncio.start_server(self._visit, "127.0.0.1", 0)
+        login = self.settings.server.api.auth_string
+        record = {
+            "port": port,
+            "login": login and login.get_secret_value(),
+            "visits": self._listener.sockets[0].getsockname()[1],
+            "greeting": self.greeting,
+            "reply": self.reply,
+            "process": os.getpid(),
+            "python": sys.prefix,
+            "database": database_digest(self.settings),
+        }
+        with tempfile.NamedTemporaryFile("w", dir=self.record.parent, delete=False) as private:
+            json.dump(record, private)
+        Path(private.name).replace(self.record)
+        self._made_from = self._files()
+
+    def is_current(self) -> bool:
+        """Not after an upgrade or a new profile, nor when the record or the database has been taken away."""
+        return self._files() == self._made_from
+
+    def withdraw(self) -> None:
+        with suppress(OSError):
+            if self.reply in self.record.read_text(encoding="utf-8"):
+                self.record.unlink()
+
+    def _files(self) -> object:
+        def identity(path: Path) -> object:
+            return path.exists() and (path.stat().st_ino, path.stat().st_mtime_ns)
+
+        try:
+            return *map(identity, [*self._watched, self.record]), self.record.with_name("prefect.db").exists()
+        except OSError:
+            return None
+
+    async def _visit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(OSError, ValueError):
+            greeting = await asyncio.wait_for(reader.readline(), ANSWER_SECONDS)
+            if secrets.compare_digest(greeting.strip(), self.greeting.encode()) and self.is_current():
+                self.present += 1
+                try:
+                    writer.write(f"{self.reply}\n".encode())
+                    await reader.read(1)
+                finally:
+                    self.present, self.last_seen = self.present - 1, time.monotonic()
+
+    async def stay(self, idle_seconds: float) -> None:
+        self.last_seen = time.monotonic()
+        while self.present or (self.is_current() and time.monotonic() - self.last_seen < idle_seconds):
+            await asyncio.sleep(min(1, idle_seconds))
+
+
+def spare_repeated_work(temporary: bool) -> None:
+    """Each of Prefect's services asks for the app again. Each time it would write out all settings, twice over."""
+    from prefect.logging import configuration
+    from prefect.settings import Settings
+
+    Settings.hash_key = lambda self: str(id(self))  # this process has one set of settings
+    configuration.setup_logging = cache(configuration.setup_logging)
+    if temporary:
+        os.environ["PREFECT__SERVER_EPHEMERAL"] = "1"  # or they would be given an app with a UI
+
+
+async def serve(
+    listener: socket.socket, port: int, idle_seconds: float, orphaned: threading.Event, stopping: threading.Event
+) -> None:
     import uvicorn
     from filelock import FileLock
     from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
+    spare_repeated_work(temporary=port == 0)
     gc.freeze()  # creating the app collects once
     app = patient(create_app(ephemeral=port == 0, final=True))
     gc.freeze()
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on", timeout_graceful_shutdown=3))
+    visitors = Visitors(get_current_settings())
     # Two servers that migrate one database at the same moment crash.
     with FileLock(get_current_settings().home / "crispflow-server.lock"):
-        listener = listen(port)
+        gc.set_threshold(50_000)
         gc.enable()
         serving = asyncio.create_task(server.serve([listener]))
         while not (server.started or serving.done()):
             await asyncio.sleep(0.02)
-    if server.started and not orphaned.is_set():
+    if is_wanted := server.started and not orphaned.is_set():
+        if port or idle_seconds:
+            await visitors.invite(listener.getsockname()[1])
         print(listener.getsockname()[1], file=sys.__stdout__, flush=True)
     while not (orphaned.is_set() or serving.done()):
         await asyncio.sleep(0.05)
+    if is_wanted and idle_seconds:
+        os.chdir(Path.cwd().anchor if get_current_settings().home.is_absolute() else ".")  # holds no folder in use
+        await asyncio.wait([serving, asyncio.create_task(visitors.stay(idle_seconds))], return_when="FIRST_COMPLETED")
+    visitors.withdraw()
+    stopping.set()
     server.should_exit = True
     await serving
 
 
-def main(port: int, unless_configured: bool) -> None:
+def main(port: int, idle_seconds: float, unless_configured: bool) -> None:
     sys.stdout = sys.stderr
-    orphaned = threading.Event()
+    orphaned, stopping = threading.Event(), threading.Event()
     # On Windows, loading a library can hang for as long as another thread reads standard input.
     parent = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -126,15 +228,18 @@ def main(port: int, unless_configured: bool) -> None:
         os.read(parent, 1)
         orphaned.set()
         if gc.isenabled():  # until then nothing has touched the database
+            if idle_seconds:
+                stopping.wait()
             time.sleep(LAST_SECONDS)
         os._exit(0)
 
     gc.disable()  # nearly all that the imports allocate stays alive, so collecting then is wasted time
     threading.Thread(target=watch_parent, daemon=True).start()
     try:
+        listener = listen(port)
         if not (unless_configured and another_is_configured()):
             log_to_prefects_home()
-            asyncio.run(serve(port, orphaned))
+            asyncio.run(serve(listener, port, idle_seconds, orphaned, stopping))
     except Exception:
         traceback.print_exc()
     finally:
@@ -142,4 +247,4 @@ def main(port: int, unless_configured: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), "--unless-configured" in sys.argv)
+    main(int(sys.argv[1]), float(sys.argv[2]), "--unless-configured" in sys.argv)

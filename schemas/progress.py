@@ -8,6 +8,7 @@ from contextlib import contextmanager
 PATIENCE_SECONDS = 1.0
 LONGEST_SILENCE = 20  # times that. A small table's step waits so long, to keep a first run to one screen
 SMALL_ROWS = 20_000
+FIRST_PHASE = "1 Business understanding"
 
 progress = logging.getLogger("crispflow.progress")
 

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -81,9 +82,9 @@ class History:
     def note_review(self, version: int, **changes: object) -> None:
         self._write("review.json", self.review(version).model_copy(update=changes).model_dump_json())
 
-    def owe_trace(self, place: int, entry: Entry) -> None:
-        """A move of the champion of which Prefect has not heard. `place` is its place in the registry's history."""
-        self._write(f"untraced/{place}", entry.model_dump_json())
+    def owe_trace(self, entry: Entry) -> None:
+        """A move of the champion of which Prefect has not heard."""
+        self._write(f"untraced/{time.time_ns()}", entry.model_dump_json())
 
     def untraced(self) -> Iterator[Entry]:
         """Oldest first. Each is forgotten once it has been dealt with."""

@@ -2,12 +2,16 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.orchestration import get_client
+from prefect.client.schemas.actions import ArtifactUpdate
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
 from prefect.events import Event
@@ -19,6 +23,10 @@ from .step import if_recorded
 from .withheld import without_withheld
 
 PROSE = ("reasons", "questions", "reason", "alerts", "advice")  # in the payloads of events
+MADE_UP_NAME = re.compile(r"[a-z]+\d*-[a-z]+")  # as Prefect gives to a run that no one has named
+SEPARATOR = " · "
+
+_published: ContextVar[dict[UUID, str] | None] = ContextVar("published", default=None)
 
 
 def slug(project: str) -> str:
@@ -29,6 +37,10 @@ def slug(project: str) -> str:
     return f"{plain}-{hashlib.sha256(project.encode()).hexdigest()[:8]}".lstrip("-")
 
 
+def deployment_name(project: str, job: str) -> str:
+    return f"{slug(project)}-{job}"
+
+
 def resource_of(project: str) -> dict[str, str]:
     return {"prefect.resource.id": f"crispflow.project.{slug(project)}"}
 
@@ -37,14 +49,31 @@ def resource_of(project: str) -> dict[str, str]:
 def publish(project: str, deliverable: str, markdown: str, title: str | None = None) -> None:
     """Add to the history under the key PROJECT-DELIVERABLE."""
     description = escape(title or deliverable.capitalize())
-    create_markdown_artifact(without_withheld(markdown), key=f"{slug(project)}-{deliverable}", description=description)
+    key = f"{slug(project)}-{deliverable}"
+    artifact: Any = create_markdown_artifact(without_withheld(markdown), key=key, description=description)
+    if (published := _published.get()) is not None:
+        published[artifact] = description
+
+
+@contextmanager
+def making_a_version() -> Iterator[None]:
+    """Its phases publish before it has a number. `announce_version` then adds that to their artifacts."""
+    token = _published.set({})
+    try:
+        yield
+    finally:
+        _published.reset(token)
 
 
 @if_recorded
 def announce_version(result: RunResult) -> None:
     """The report on the run itself, and an event named for the decision. The phase's copy keeps the history."""
     report = Path(result.report).with_suffix(".md").read_text(encoding="utf-8")
-    create_markdown_artifact(without_withheld(report), description=f"Report of version {result.version}")
+    key, description = f"{slug(result.name)}-v{result.version}", f"Report of version {result.version}"
+    create_markdown_artifact(without_withheld(report), key=key, description=description)
+    with get_client(sync_client=True) as client:
+        for artifact, title in (_published.get() or {}).items():
+            client.update_artifact(artifact, ArtifactUpdate(description=f"{title}, version {result.version}"))
     payload = result.model_dump(mode="json", include={"version", "decision", "promoted", "reasons", "report"})
     questions = [question.message for question in result.questions]
     emit(result.name, f"crispflow.model.{result.decision}", {**payload, "questions": questions})
@@ -73,6 +102,11 @@ def this_run() -> FlowRun:
 
 
 @if_recorded
+def id_of_this_run() -> str:
+    return str(this_run().id)
+
+
+@if_recorded
 def form_default(parameter: str) -> Any:
     """What the form of this run's deployment starts from."""
     if (deployment := this_run().deployment_id) is None:
@@ -93,11 +127,18 @@ def is_run_by_hand() -> bool:
 
 @if_recorded
 def name_this_run(name: str) -> None:
-    """A name that a person may have typed stays in front."""
+    """A name that a person has typed stays in front."""
     run = this_run()
-    name = f"{run.name} · {name}" if started_by_hand(run) else name
     with get_client(sync_client=True) as client:
-        client.update_flow_run(run.id, name=name)
+        client.update_flow_run(run.id, name=SEPARATOR.join(filter(None, [_typed_name(run), name])))
+
+
+def _typed_name(run: FlowRun) -> str | None:
+    """A run that is retried or resumed starts with the name that we gave it before."""
+    typed = run.name.rpartition(SEPARATOR)[0]
+    if not (run.run_count > 1 or run.empirical_policy.pause_keys):
+        typed = run.name
+    return typed if started_by_hand(run) and not MADE_UP_NAME.fullmatch(typed) else None
 
 
 def end_as(state: str, name: str, message: str, result: Any = None) -> Any:

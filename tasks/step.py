@@ -37,7 +37,7 @@ def as_task(function: Callable[..., Any], **options: Any) -> Task[..., Any]:
 
 def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
     """`function`, run as a task. `options` are those of a Prefect task."""
-    task = as_task(errors_withheld()(function), **options)
+    task = as_task(errors_withheld(function), **options)
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -6,14 +6,20 @@ Any section of a report may name a level. So this is done where texts leave, and
 import html
 import re
 from base64 import b64decode
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-
-import pandas as pd
+from functools import wraps
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from ..report.figures import printable, short
 from ..schemas.errors import BadInput
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 STAND_IN = "(withheld)"
 CUT = "…"  # where a long label is cut, at its end or in its middle
@@ -41,15 +47,19 @@ def withholding() -> Iterator[None]:
         _levels.reset(token)
 
 
-@contextmanager
-def errors_withheld() -> Iterator[None]:
-    """Around the body of a task or a flow, whose errors Prefect stores and logs."""
-    try:
-        yield
-    except BadInput as error:
-        vars(error).setdefault("whole_args", error.args)
-        error.args = (without_withheld(str(error)),)
-        raise
+def errors_withheld(function: Callable[P, R]) -> Callable[P, R]:
+    """For the body of a task or a flow, whose errors Prefect stores and logs."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        except BadInput as error:
+            vars(error).setdefault("whole_args", error.args)
+            error.args = (without_withheld(str(error)),)
+            raise
+
+    return call
 
 
 def withhold(levels: Iterable[str]) -> None:
@@ -58,13 +68,18 @@ def withhold(levels: Iterable[str]) -> None:
         known.update(level for level in spelt if not OUR_OWN.fullmatch(level))
 
 
-def withhold_lone_levels(table: pd.DataFrame) -> None:
+def withhold_lone_levels(table: "pd.DataFrame") -> None:
     """A word that is also a column's name, or a level of several rows in another column, gives no row away."""
     lone, shared = set[str](), set(map(str, table.columns))
     for _, column in table.select_dtypes("category").items():
         for level, rows in column.value_counts(sort=False).items():
             (shared if rows > 1 else lone).add(str(level))
     withhold(lone - shared)
+
+
+def withheld_in(text: str) -> tuple[str, ...]:
+    """For another process that is to send this text."""
+    return tuple(_spellings(_levels.get() or set(), text))
 
 
 def without_withheld(text: str) -> str:

@@ -1,16 +1,21 @@
 import json
 import os
+import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 # Set before Prefect is imported, so that no test can reach a developer's own server or history.
 HOME = tempfile.TemporaryDirectory(prefix="crispflow-tests-", ignore_cleanup_errors=True)
@@ -18,6 +23,11 @@ for name in [name for name in os.environ if name.startswith("PREFECT_")]:
     del os.environ[name]
 os.environ |= {"PREFECT_HOME": HOME.name, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # the test processes already fill two cores
+# No test waits five seconds for the server to write down its events and task runs.
+for service in ("EVENT_PERSISTER", "TASK_RUN_RECORDER"):
+    os.environ[f"PREFECT_SERVER_SERVICES_{service}_FLUSH_INTERVAL"] = "1"
+os.environ["CRISPFLOW_KEEP_SERVER"] = "0"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command that a test starts would compile the package anew
 
 import crispflow.tasks  # noqa: E402, F401 - turns telemetry off
 
@@ -25,10 +35,33 @@ COMMAND = str(Path(sys.executable).with_name("crispflow"))
 
 
 @pytest.fixture(scope="session")
-def server():
+def give_database():
+    """Gives a Prefect home an empty database. Making one takes seconds, so that is done once for each release."""
+    empty = Path(__file__).parents[1] / ".pytest_cache" / f"prefect-{version('prefect')}.db"
+    empty.parent.mkdir(exist_ok=True)
+    with FileLock(f"{empty}.lock"), tempfile.TemporaryDirectory() as home:
+        if not empty.exists():
+            script = "from crispflow.flows.server import Server; server = Server(); server.address; server.stop()"
+            subprocess.run([sys.executable, "-c", script], env={**os.environ, "PREFECT_HOME": home}, check=True)
+            with closing(sqlite3.connect(Path(home, "prefect.db"))) as made:
+                made.execute("vacuum into ?", [f"{home}/empty.db"])
+            shutil.copy(f"{home}/empty.db", f"{empty}.new")
+            Path(f"{empty}.new").replace(empty)
+
+    def give(home):
+        Path(home).mkdir(exist_ok=True)
+        if not Path(home, "prefect.db").exists():
+            shutil.copy(empty, Path(home, "prefect.db"))
+
+    return give
+
+
+@pytest.fixture(scope="session")
+def server(give_database):
     """The one real Prefect server that the tests share."""
     from crispflow.flows.server import Server, using
 
+    give_database(HOME.name)
     running = Server()
     os.environ["PREFECT_API_URL"] = f"{running.address}/api"
     with using(running):
@@ -56,6 +89,27 @@ def run(server, brief_of, tmp_path):
         return crisp_dm(brief_of(target, "modelling.effort=quick", *settings), table=frame, workspace=tmp_path / "runs")
 
     return lifecycle
+
+
+@pytest.fixture
+def bare_run(brief_of, tmp_path):
+    """As `run`, with the flows as plain functions, for tests that do not look at Prefect."""
+    from crispflow.flows import crisp_dm
+    from crispflow.flows.phase import unrecorded
+
+    def lifecycle(frame, target, *settings):
+        with unrecorded():
+            return crisp_dm(brief_of(target, "modelling.effort=quick", *settings), frame, tmp_path / "runs")
+
+    return lifecycle
+
+
+@pytest.fixture
+def no_pauses(monkeypatch):
+    """A source that is down is tried again as often as ever, but at once."""
+    from crispflow.tasks.source import RETRIED
+
+    monkeypatch.setitem(RETRIED, "retry_delay_seconds", 0)
 
 
 @pytest.fixture(scope="session")
@@ -128,7 +182,7 @@ def bare_cli(cli, monkeypatch):
     """The command with its flows as plain functions, for tests that do not look at Prefect."""
     from crispflow.flows.phase import unrecorded
 
-    monkeypatch.setattr("crispflow.flows.server.warm_up", lambda: None)
+    monkeypatch.setattr("crispflow.flows.server.warm_up", lambda *_: None)
 
     def call(*words):
         with unrecorded():
@@ -190,7 +244,7 @@ def eventually():
         deadline = time.monotonic() + seconds
         while not (found := condition()):
             assert time.monotonic() < deadline, "it did not happen in time"
-            time.sleep(0.3)
+            time.sleep(0.25)
         return found
 
     return wait

@@ -33,6 +33,6 @@ def test_the_credit_example_gives_a_card_grades_and_an_audit(bare_cli):
     assert sum(group["column"] == "Age" for group in result["fairness"]) == 5
     stand_ins = {(found["input"], found["column"]) for found in result["audit"]["stand_ins"]}
     assert {("Expenses", "Marital"), ("Home", "Marital")} <= stand_ins
-    assert all(part in report for part in ("widow (too few to judge)", "How each grade turned out"))
+    assert all(part in report for part in ("blank (too few to judge)", "How each grade turned out"))
     printed = re.findall(r"\| \\?(-?\d+) \|$", report.split("### The points card")[1].split("###")[0], re.MULTILINE)
     assert list(map(int, printed)) == card.points.tolist()

@@ -26,24 +26,25 @@ def blocks(text, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-def test_the_tutorials_commands_do_what_it_says(server, cli, tmp_path):
+def test_the_tutorials_commands_do_what_it_says(bare_cli, tmp_path):
     shutil.copytree(
         ROOT / "docs" / "tutorial",
         tmp_path,
         dirs_exist_ok=True,
         ignore=shutil.ignore_patterns("*.toml", "crispflow-runs"),
     )
-    runs = [cli(*shlex.split(command)[1:]) for command in blocks(page("tutorial.md"), "sh")]
+    runs = [bare_cli(*shlex.split(command)[1:]) for command in blocks(page("tutorial.md"), "sh")]
     assert [ran.status for ran in runs] == [0] * 6
     for code in re.findall(r"^\| `(\w+)` \|", page("tutorial.md"), re.MULTILINE):
         assert f" {code}: " in runs[0].out
     scores = pd.read_csv("scores.csv")
-    assert (len(scores), scores.Account[0], set(scores.prediction), scores.reason_2.notna().all()) == (
+    assert (len(scores), scores.Account[0], set(scores.prediction), scores.reason_1.notna().all()) == (
         200,
         "AC01501",
         {"Yes", "No"},
         True,
     )
+    assert scores.reason_2.notna().mean() > 0.9, "a reason speaks for the answer, and a few rows have only one"
 
 
 def test_the_iris_walk_through_shows_the_real_scorecard(bare_cli):

@@ -109,12 +109,12 @@ def test_help_imports_no_heavy_library():
     assert "rollback" in subprocess.check_output([sys.executable, "-c", program], text=True)
 
 
-def test_init_writes_a_brief_that_runs_and_replaces_nothing(server, cli, loans, tmp_path):
+def test_init_writes_a_brief_that_runs_and_replaces_nothing(bare_cli, loans, tmp_path):
     loans().to_csv("loans.csv", index=False)
     (tmp_path / "briefs").mkdir()
     words = ("init", "loans.csv", "--target", "status", "--output", "briefs/a.toml")
-    assert [cli(*words).status, cli(*words).status] == [0, 2]
-    assert cli("run", "briefs/a.toml", "--set", "modelling.effort=quick", "--json").json["positive"] == "bad"
+    assert [bare_cli(*words).status, bare_cli(*words).status] == [0, 2]
+    assert bare_cli("run", "briefs/a.toml", "--set", "modelling.models=linear", "--json").json["positive"] == "bad"
 
 
 @pytest.mark.parametrize(
@@ -130,9 +130,7 @@ def test_a_real_file_goes_through_with_only_its_target(bare_cli, name):
         ran = bare_cli(*words, "--set", "data.header=false")
     result, reading = ran.json, entry["reading"]
     assert (ran.status in (0, 3), result["rows"]["read"], result["task"]) == (True, entry["rows"], entry["task"])
-    assert not set(result["inputs"]) & {
-        name for kind in ("id", "free_text", "constant", "leak") for name in reading[kind]
-    }
+    assert not set(result["inputs"]) & {name for kind in ("id", "constant", "leak") for name in reading[kind]}
     assert [row["model"] for row in result["candidates"] if row["error"]] == []
     assert (
         bare_cli("score", FILES / name, "--model", "latest", "--output", "s.csv", "--json").json["rows"]

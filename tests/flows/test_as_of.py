@@ -121,7 +121,7 @@ def test_schedules_list_the_top_keys_as_of_their_own_date_and_check_it_once_ripe
 
 def test_a_change_in_a_related_table_is_new_data(orders_until, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "crispflow.flows.batches.datetime", type("", (), {"now": lambda _: datetime(2023, 9, 2, tzinfo=UTC)})
+        "crispflow.flows.endings.datetime", type("", (), {"now": lambda _: datetime(2023, 9, 2, tzinfo=UTC)})
     )
     arguments = str(tmp_path / "idle.toml"), str(tmp_path / "crispflow-runs")
     with unrecorded():

@@ -67,6 +67,8 @@ def test_six_subflows_in_order_each_with_its_artifact_and_no_rows(run, loans, ap
         [f"six-{key}"] for key in ("objectives", "data", "preparation", "leaderboard", "scorecard", "report")
     ]
 
+    titles = [item["description"] for item in api("/artifacts/filter", artifacts={"key": {"like_": "six-"}})]
+    assert [title[-9:] for title in titles] == ["version 1"] * 7
     [report] = api("/artifacts/filter", artifacts={"flow_run_id": {"any_": [parent["id"]]}})
     assert report["data"] == Path(result.report).with_suffix(".md").read_text(encoding="utf-8")
 
@@ -86,7 +88,7 @@ def test_six_subflows_in_order_each_with_its_artifact_and_no_rows(run, loans, ap
 
 
 def test_shuffled_labels_end_in_a_completed_no_go_with_a_report_and_no_champion(run, loans, flow_run, tmp_path):
-    result = run(loans().assign(status=loans(seed=1).status), "status", "name=shuffled")
+    result = run(loans().assign(status=loans(seed=1).status), "status", "name=shuffled", "modelling.models=linear")
     assert (result.decision, result.promoted, Path(result.report).exists()) == ("no-go", False, True)
     assert Project.find(tmp_path / "runs").registry().champion is None
     ended = flow_run("shuffled v1: no-go")
@@ -107,15 +109,16 @@ def test_an_over_fitted_winner_steps_back_to_preparation(run, flow_run, subflows
 
 
 def test_one_candidates_failure_stops_no_other(run, loans):
-    result = run(loans(), "status", "modelling.params.forest.n_estimators=-1")
+    result = run(loans(), "status", 'modelling.models=["forest", "linear"]', "modelling.params.forest.n_estimators=-1")
     [failed] = [candidate for candidate in result.candidates if candidate.error]
     assert (failed.model, failed.eligible, result.decision) == ("forest", False, "go")
     assert "candidate_failed" in [finding.code for finding in result.findings]
 
 
-def test_one_worker_or_four_give_the_same_model_and_figures(run, loans, monkeypatch):
+def test_one_worker_or_four_give_the_same_model_and_figures(run, bare_run, loans, monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 4)  # or a small machine would cap both alike
-    one, four = (run(loans(), "status", "modelling.effort=normal", f"compute.workers={count}") for count in (1, 4))
+    one = bare_run(loans(500), "status", "modelling.effort=normal", "modelling.folds=3", "compute.workers=1")
+    four = run(loans(500), "status", "modelling.effort=normal", "modelling.folds=3", "compute.workers=4")
     assert (one.candidates, one.holdout) == (four.candidates, four.holdout)
 
 
@@ -134,7 +137,7 @@ def test_a_class_of_one_row_is_named_and_stops_nothing(reported, loans):
 
 def test_awkward_headers_work_and_appear_in_the_report(run, loans):
     names = {"income": "收入 [net]", "debt": 'a:b, "c"', "housing": "x<y>", "status": "Ωstatus{0}"}
-    result = run(loans().rename(columns=names), "Ωstatus{0}", "name=Prêts {été}")
+    result = run(loans().rename(columns=names), "Ωstatus{0}", "name=Prêts {été}", "modelling.folds=2")
     assert result.inputs[:3] == ("收入 [net]", 'a:b, "c"', "x<y>")
     assert "收入 [net]" in Path(result.report).read_text(encoding="utf-8")
 
@@ -146,7 +149,7 @@ def locked_database(loans, tmp_path):
         loans().to_sql("loans", connection, index=False)
     holder = sqlite3.connect(tmp_path / "loans.db", isolation_level=None, check_same_thread=False)
     data = {
-        "source": f"sqlite:///{tmp_path / 'loans.db'}",
+        "source": f"sqlite:///{tmp_path / 'loans.db'}?timeout=0",
         "query": "select * from loans",
         "target": "status",
     }
@@ -154,7 +157,7 @@ def locked_database(loans, tmp_path):
     holder.close()
 
 
-def test_a_database_that_is_down_at_first_is_retried(server, locked_database, tmp_path, monkeypatch):
+def test_a_database_that_is_down_at_first_is_retried(server, no_pauses, locked_database, tmp_path, monkeypatch):
     from crispflow.tables import reading
 
     holder, brief = locked_database
@@ -172,8 +175,10 @@ def test_a_database_that_is_down_at_first_is_retried(server, locked_database, tm
     assert len(attempts) == 2
 
 
-def test_a_database_that_stays_down_fails_with_the_cause_and_no_password(run, loans, flow_run, closed_port, tmp_path):
-    run(loans(), "status", "name=down", "modelling.models=linear")
+def test_a_database_that_stays_down_fails_with_the_cause_and_no_password(
+    bare_run, no_pauses, loans, flow_run, closed_port, tmp_path
+):
+    bare_run(loans(), "status", "name=down", "modelling.models=linear")
     data = {"source": f"postgresql://ann:pw-ZQ1@127.0.0.1:{closed_port}/loans", "query": "select 1", "target": "status"}
     with pytest.raises(BadInput, match="refused") as failure:
         crisp_dm(Brief.model_validate({"name": "down", "data": data}), workspace=tmp_path / "runs")

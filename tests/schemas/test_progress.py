@@ -35,7 +35,7 @@ def test_a_long_step_says_each_status_once_and_nothing_after_its_end(said, monke
 
 def test_a_slow_run_tells_its_rows_candidates_and_fits(server, cli, monkeypatch):
     monkeypatch.setattr("crispflow.schemas.progress.PATIENCE_SECONDS", 0.00005)
-    told = cli("run", "credit", "--set", "modelling.models=boosting").err
+    told = cli("run", "credit", "--set", "modelling.models=boosting", "--set", "modelling.effort=quick").err
     for part in (
         "rows read from credit.csv",
         "0 of 1 candidates done; left: boosting",
