@@ -17,34 +17,34 @@ FAILURE_CASES = 5  # Pandera is many times slower when it lists every failing ce
 
 
 @dataclass(frozen=True)
-class Rule:
+class ColumnRule:
     setting: str  # its key under data.columns.NAME
     text: str
     broken_by: Callable[[pd.Series], pd.Series]
 
 
-def rules_of(column: Column) -> Iterator[Rule]:
+def rules_of(column: Column) -> Iterator[ColumnRule]:
     """A blank breaks no rule but `nullable`."""
     name, rules = column.name, column.rules
     if rules.min is not None:
         low = _bound(column, "min", rules.min)
-        yield Rule("min", f"{name} >= {_shown(rules.min)}", lambda values: values < low)
+        yield ColumnRule("min", f"{name} >= {_shown(rules.min)}", lambda values: values < low)
     if rules.max is not None:
         high = _bound(column, "max", rules.max)
-        yield Rule("max", f"{name} <= {_shown(rules.max)}", lambda values: values > high)
+        yield ColumnRule("max", f"{name} <= {_shown(rules.max)}", lambda values: values > high)
     if rules.allowed is not None:
-        yield Rule("allowed", f"{name} is one of its allowed values", _outside(column, rules.allowed))
+        yield ColumnRule("allowed", f"{name} is one of its allowed values", _outside(column, rules.allowed))
     if rules.unique:
-        yield Rule("unique", f"{name} is unique", lambda values: values.duplicated(keep=False) & values.notna())
+        yield ColumnRule("unique", f"{name} is unique", lambda values: values.duplicated(keep=False) & values.notna())
     if not rules.nullable:
-        yield Rule("nullable", f"{name} is never blank", lambda values: values.isna())
+        yield ColumnRule("nullable", f"{name} is never blank", lambda values: values.isna())
 
 
 def build_schema(contract: Contract) -> "DataFrameSchema":
     """The schema of a typed frame. Each check is named after its setting."""
     import pandera.pandas as pandera
 
-    def check(rule: Rule) -> pandera.Check:
+    def check(rule: ColumnRule) -> pandera.Check:
         return pandera.Check(
             lambda values: ~rule.broken_by(values), name=rule.setting, ignore_na=False, n_failure_cases=FAILURE_CASES
         )
@@ -85,3 +85,6 @@ def _outside(column: Column, allowed: tuple[str, ...]) -> Callable[[pd.Series], 
         return lambda values: values.notna() & ~values.isin(typed)
     folded = [value.strip().lower() for value in allowed]
     return lambda values: values.notna() & ~values.astype("str").str.lower().isin(folded)
+
+
+Rule = ColumnRule

@@ -10,7 +10,7 @@ CELLS_LISTED = 20
 CELL_WIDTH = 80
 
 
-class Oddity(Enum):
+class Irregularity(Enum):
     TITLE = "Skipped {rows} above the header"
     UNITS = "Skipped {rows} of units or second names below the header"
     EMPTY = "Skipped {rows} with no values"
@@ -21,14 +21,14 @@ class Oddity(Enum):
 
 class Notes:
     def __init__(self) -> None:
-        self._counts = Counter[Oddity]()
-        self._cells: dict[Oddity, list[Cell]] = {}
+        self._counts = Counter[Irregularity]()
+        self._cells: dict[Irregularity, list[Cell]] = {}
         self._others: list[Finding] = []
 
-    def add(self, oddity: Oddity, line: int, row: Iterable[str] = ()) -> None:
-        self._counts[oddity] += 1
-        if self._counts[oddity] <= CELLS_LISTED:
-            self._cells.setdefault(oddity, []).append(cell(line, ", ".join(filter(None, row))))
+    def add(self, irregularity: Irregularity, line: int, row: Iterable[str] = ()) -> None:
+        self._counts[irregularity] += 1
+        if self._counts[irregularity] <= CELLS_LISTED:
+            self._cells.setdefault(irregularity, []).append(cell(line, ", ".join(filter(None, row))))
 
     def say(self, message: str, severity: Severity = "info", cells: tuple[Cell, ...] = ()) -> None:
         self._others.append(Finding(code=Code.LAYOUT, severity=severity, message=message, cells=cells))
@@ -37,16 +37,16 @@ class Notes:
         return self._others + [
             Finding(
                 code=Code.LAYOUT,
-                severity="warning" if oddity is Oddity.SHORT else "info",
-                message=f"{oddity.value.format(rows=counted(count, 'row'))} ({self._where(oddity)}).",
-                cells=tuple(self._cells[oddity]),
+                severity="warning" if irregularity is Irregularity.SHORT else "info",
+                message=f"{irregularity.value.format(rows=counted(count, 'row'))} ({self._where(irregularity)}).",
+                cells=tuple(self._cells[irregularity]),
             )
-            for oddity, count in self._counts.items()
+            for irregularity, count in self._counts.items()
         ]
 
-    def _where(self, oddity: Oddity) -> str:
-        first = min(cell.line for cell in self._cells[oddity])
-        return f"line {first}" if self._counts[oddity] == 1 else f"the first on line {first}"
+    def _where(self, irregularity: Irregularity) -> str:
+        first = min(cell.line for cell in self._cells[irregularity])
+        return f"line {first}" if self._counts[irregularity] == 1 else f"the first on line {first}"
 
 
 def cell(line: int, value: str) -> Cell:

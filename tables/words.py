@@ -1,5 +1,6 @@
-"""The usual spellings of missing and of yes and no, and when two spellings are one label."""
+"""The words that cells use for missing, for a total and for yes and no, and when two spellings are one label."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 
@@ -11,6 +12,8 @@ MISSING_IN_TEXT = frozenset(
 # Among words, these are answers in their own right.
 ANSWERS = {"none", "nil", "nat", "missing", "unknown", "not available", "k.a", ".."}
 MISSING_IN_NUMBERS = MISSING_IN_TEXT | ANSWERS | {"0000-00-00", "0000-00-00 00:00:00"}
+NO_ANSWER = re.compile(r"refus|do(n'?t| not) know|^dk\b|no (answer|response)|not (appli|asked|stated)|inappli|missing")
+TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|average|mean) ?:?")
 
 YES = frozenset({"yes", "y", "true", "t", "ja", "j", "wahr", "oui", "vrai", "si", "sí", "sì", "sim", "verdadero"})
 NO = frozenset({"no", "n", "false", "f", "nein", "nee", "falsch", "non", "faux", "não", "nao", "falso"})

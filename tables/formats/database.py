@@ -44,7 +44,7 @@ def read_database(url: str, request: Request) -> Iterator[Block]:
         )
     if not (request.reading.query or "").strip():
         raise BadInput(f'{request.label} is a database: set data.query, such as "select * from loans".')
-    return read(file, request) if read else _read_engine(_engine(url, request.label), url, request)
+    return read(file, request) if read else _read_engine(open_engine(url, request.label), url, request)
 
 
 def read_sqlite(file: Path, request: Request) -> Iterator[Block]:
@@ -128,7 +128,7 @@ def _with_bits_as_numbers(row: Sequence[Any], bits: list[bool]) -> list[Any]:
     return [int.from_bytes(value) if is_bit and isinstance(value, bytes) else value for value, is_bit in pairs]
 
 
-def _engine(text: str, label: str) -> "Engine":
+def open_engine(text: str, label: str) -> "Engine":
     from sqlalchemy import NullPool, create_engine, make_url
     from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 
@@ -221,16 +221,22 @@ def _first_line(error: Any) -> str:
     return str(error).strip().split("\n")[0].rstrip(".!")
 
 
-def _failure(error: Any, connected: bool, url: str, label: str) -> BadInput:
-    from sqlalchemy.exc import DataError
+def safe_cause(error: Any, url: str) -> str:
+    """What SQLAlchemy's error says, with no password and no cell."""
+    from sqlalchemy.exc import DataError, IntegrityError
 
     original = getattr(error, "orig", error)
     # The text of a data error quotes the cell.
-    quotes_cell = isinstance(error, DataError) or "Could not decode" in str(original)
+    quotes_cell = isinstance(error, DataError | IntegrityError) or "Could not decode" in str(original)
     cause = type(original).__name__ if quotes_cell else _first_line(original)
     for match in (*URL_PASSWORD.finditer(url), *QUERY_PASSWORD.finditer(url)):
         cause = cause.replace(match[2], MASK).replace(unquote(match[2]), MASK)
-    if not connected and LASTING_FAULT.search(str(original)):
+    return cause
+
+
+def _failure(error: Any, connected: bool, url: str, label: str) -> BadInput:
+    cause = safe_cause(error, url)
+    if not connected and LASTING_FAULT.search(str(getattr(error, "orig", error))):
         return BadInput(f"{label} refused the connection: {cause}. Check data.source.")
     if not connected or getattr(error, "connection_invalidated", False) or "database is locked" in cause:
         return SourceUnavailable(f"Cannot reach {label}: {cause}.")

@@ -18,13 +18,10 @@ from ..names import name_key
 from .header import Header, Row, find_header, first_filled, head_rows, is_figure
 from .layout import data_rows, fit_rows
 from .limits import LONGEST_LINE, SHEET_COLUMNS, check_width
-from .text_files import check_lines, open_text, read_line
+from .text_files import START_BYTES, check_lines, open_text, read_line
 
 SEPARATORS = ",;\t|"
-SAMPLE_CHARACTERS = 1 << 16
 BLOCK_CHARACTERS = 1 << 23
-PIECES = 8  # of a block, for Arrow's threads
-PIECE_BYTES = 1 << 20
 OPEN_QUOTE = r'"[^"]*+(?:""[^"]*+)*+'
 QUOTED = rf'{OPEN_QUOTE}"'  # with a ? after it, it may also run on past the end of the text
 
@@ -58,7 +55,7 @@ def _stated_separator(stated: str | None) -> str | None:
     return stated
 
 
-class Split(NamedTuple):
+class SeparatorFit(NamedTuple):
     """How well a separator splits the first rows. Of two, the greater is the better."""
 
     finds_names: bool
@@ -69,7 +66,7 @@ class Split(NamedTuple):
 
 
 def _likely_separator(stream: TextIO, request: Request) -> str:
-    text = stream.read(SAMPLE_CHARACTERS) + read_line(stream, request.label) + read_line(stream, request.label)
+    text = stream.read(START_BYTES) + read_line(stream, request.label) + read_line(stream, request.label)
     lines = [line for line in text.split("\n") if line.strip()]
     trained = _stated_separator(request.trained.separator) if request.trained else None
     splits = [split for mark in {*SEPARATORS, trained or ","} - {" "} if (split := _split(lines, mark, request))]
@@ -85,7 +82,7 @@ def _likely_separator(stream: TextIO, request: Request) -> str:
     return best.separator if best else ","
 
 
-def _split(lines: list[str], separator: str, request: Request) -> Split | None:
+def _split(lines: list[str], separator: str, request: Request) -> SeparatorFit | None:
     """None unless a third of the rows hold the separator."""
     if not any(separator in line for line in lines):
         return None
@@ -103,7 +100,7 @@ def _split(lines: list[str], separator: str, request: Request) -> Split | None:
         texts = [middle]
     outside = separator != "," or any(re.search(r"(?<!\d),|,(?!\d)", text) for text in texts)
     finds_names = bool(request.expected) and not request.expected.isdisjoint(names)
-    return Split(finds_names, outside, len(rows) + usual, width, separator)
+    return SeparatorFit(finds_names, outside, len(rows) + usual, width, separator)
 
 
 def _check_width(width: int, label: str) -> None:
@@ -130,7 +127,7 @@ def _parse(text: str, separator: str, width: int) -> tuple[list[pa.ChunkedArray]
     convert = arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False)
     parse = arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text)
     try:
-        read = arrow_csv.ReadOptions(column_names=names, block_size=max(len(data) // PIECES, PIECE_BYTES))
+        read = arrow_csv.ReadOptions(column_names=names)
         return arrow_csv.read_csv(pa.BufferReader(data), read, parse, convert).columns, []
     except pa.ArrowInvalid:  # Arrow numbers the rows that it sets aside only when it works on one thread
         read = arrow_csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False)
@@ -205,7 +202,7 @@ def _rows(columns: list[pa.ChunkedArray], lines: np.ndarray) -> list[Row]:
 
 
 def _every_row(stream: TextIO, separator: str, label: str) -> Iterator[Row]:
-    for usual, others in _pieces(stream, separator, 1, SAMPLE_CHARACTERS, label):
+    for usual, others in _pieces(stream, separator, 1, START_BYTES, label):
         yield from sorted(_rows(list(usual.columns.values()), usual.lines) + others)
 
 

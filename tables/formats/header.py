@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...schemas.errors import BadInput
 from ..blocks import Request
 from ..names import distinct_names, name_key, position_name
-from ..notes import Oddity
+from ..notes import Irregularity
 from ..words import MISSING_IN_NUMBERS, fold
 from .limits import check_width
 
@@ -20,7 +20,6 @@ COLUMNS_COMPARED = 200
 FIGURE = re.compile(r"[-+($€£ ]*[.,]?\d[-+\d.,:/ eETZ\u00a0\u202f]*[%)€ ]*")  # a number, date or time
 COMMENT = "# "
 RULING = re.compile(r"[-–—=_]+")  # a line under the header, or the unit of a plain count
-NUMBERED_NAME = re.compile(r"[A-Za-z_]{1,3}\d+")
 
 
 class Row(NamedTuple):
@@ -72,7 +71,7 @@ def find_header(rows: Sequence[Row], request: Request) -> Header:
     if by_position:
         at = _first_of_table(rows)
     for row in rows[:at]:
-        request.notes.add(Oddity.TITLE, row.line, row.cells)
+        request.notes.add(Irregularity.TITLE, row.line, row.cells)
     if by_position:
         return _positions(rows[at:], request)
     if not setting and not names_found(rows[at], request) and _is_data(rows[at], rows[at + 1 :]):
@@ -94,12 +93,7 @@ def _stated_row(rows: Sequence[Row], line: int, label: str) -> int:
 def _first_of_table(rows: Sequence[Row]) -> int:
     """A title or a note fills far fewer cells than the rows below it."""
     usual = sorted(len(row.filled) for row in rows)[len(rows) * 3 // 4]
-    return next(index for index, row in enumerate(rows) if 2 * len(row.filled) > usual or _is_short_header(row, rows))
-
-
-def _is_short_header(row: Row, rows: Sequence[Row]) -> bool:
-    """R's header over its row names and one column."""
-    return len(rows[-1].cells) == 2 and row.cells[0] == "" and len(row.cells) == 2
+    return next(index for index, row in enumerate(rows) if 2 * len(row.filled) > usual)
 
 
 def _likely_row(rows: Sequence[Row], request: Request) -> int:
@@ -114,11 +108,7 @@ def _likely_row(rows: Sequence[Row], request: Request) -> int:
         gain = names_found(row, request) - names_found(rows[best], request)
         if (gain > 0 and not _recurs(row, below)) or (gain == 0 and _has_better_names(row, rows[best], below)):
             best = index
-    if names_found(rows[best], request):
-        return best
-    # A header that leaves most columns unnamed looks like a title.
-    above = rows[first - 1]
-    return first - 1 if first and len(above.filled) > 1 and names_found(above, request) else best
+    return best
 
 
 def _figure_columns(below: Sequence[Row], width: int) -> list[int]:
@@ -159,16 +149,15 @@ def _is_series(figures: list[str]) -> bool:
 
 
 def _has_better_names(row: Row, above: Row, below: Sequence[Row]) -> bool:
-    """Whether `row` names every column, under a comment, group names, export details or names such as X1."""
+    """Whether `row` names every column, under a comment, group names or export details."""
     names = set(row.filled)
     if len(names) < max((len(other.filled) for other in below), default=0) or any(map(is_figure, names)):
         return False
     if above.cells[0].startswith(COMMENT) and _heads_figures(row, below):
         return not row.cells[0].startswith(COMMENT)
     sparser = len(set(above.filled)) < len(names)
-    numbered = 2 * sum(bool(NUMBERED_NAME.fullmatch(name)) for name in above.filled) > len(above.filled)
     heads_all = 0 < _heads_figures(row, below) == len(_figure_columns(below, len(row.cells)))
-    return (sparser or numbered) and heads_all and not _recurs(row, below)
+    return sparser and heads_all and not _recurs(row, below)
 
 
 def _heads_figures(row: Row, below: Sequence[Row]) -> int:
@@ -189,7 +178,7 @@ def _is_units(row: Row, below: Sequence[Row]) -> bool:
 def _named(row: Row, below: Sequence[Row], request: Request) -> Header:
     written, last_line = row.cells, row.line
     if below and below[0].cells != written and _is_units(below[0], below[1:]):
-        request.notes.add(Oddity.UNITS, below[0].line, below[0].cells)
+        request.notes.add(Irregularity.UNITS, below[0].line, below[0].cells)
         last_line, below = below[0].line, below[1:]
     if _has_row_names(written, below):
         written = ["", *written]

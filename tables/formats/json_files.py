@@ -12,12 +12,11 @@ from ..blocks import Block, Request, block_of_rows, block_rows, cell_text
 from ..names import distinct_names, name_key, quoted
 from .header import Row
 from .layout import table_of_rows
-from .limits import LONGEST_LINE, check_sparse, check_width
+from .limits import LONGEST_LINE, SMALL_UNPACKED, check_sparse, check_width
 from .nested import Fields
 from .packed import unpacked_size
 from .text_files import format_suffix, numbered_lines, open_text
 
-DOCUMENT_BYTES = 250_000_000  # a document is parsed whole, at several times its size
 FIRST_KEYS = re.compile(r"\[?\s*\{[^{}]*+")  # of the first object, up to any that is nested in it
 KEY = re.compile(r'(?<!\\)":')
 
@@ -82,9 +81,9 @@ def _lines(stream: TextIO, label: str) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _document(stream: TextIO, size: float, label: str) -> Any:
-    if size > DOCUMENT_BYTES:
+    if size > SMALL_UNPACKED:  # a document is parsed whole, at several times its size
         raise BadInput(
-            f"{label} is one JSON document of {size / 1e6:,.0f} MB, and the limit is {DOCUMENT_BYTES / 1e6:.0f} MB. "
+            f"{label} is one JSON document of {size / 1e6:,.0f} MB, and the limit is {SMALL_UNPACKED / 1e6:.0f} MB. "
             "Export it as JSON Lines, with one object on each line, or as Parquet."
         )
     stream.seek(0)

@@ -8,13 +8,12 @@ import numpy as np
 
 from ...schemas.errors import BadInput
 from ..blocks import Block, Request, block_of_rows, join, may_hold, pc, to_numpy
-from ..notes import Notes, Oddity
-from ..words import fold
+from ..notes import Irregularity, Notes
+from ..words import TOTAL, fold
 from .header import Header, Row, find_header, first_filled, is_figure
 
 HELD_ROWS = 20  # kept back from each block, since only later rows show whether they are a title or a footer
 TITLE_ROWS = 5
-TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|average|mean) ?:?")
 NOTE = re.compile(r"\W+$|#|.*: |\S+ \S+ \S+")
 
 
@@ -28,7 +27,7 @@ def fit_rows(rows: Sequence[Row], header: Header, request: Request) -> Block:
                 "Put quotes around any cell that holds the separator, or set data.separator or data.header."
             )
         if len(cells) < named_width and any(map(str.strip, cells)) and not _is_note(cells):
-            request.notes.add(Oddity.SHORT, line, cells)
+            request.notes.add(Irregularity.SHORT, line, cells)
         fitted.append(cells if len(cells) == width else (cells + [""] * width)[:width])
     return block_of_rows(header.names, fitted, (row.line for row in rows))
 
@@ -62,7 +61,7 @@ def _without_empty(block: Block, notes: Notes) -> Block:
         cells = cells if len(empty) == len(block) else cells.take(empty)
         empty = empty[to_numpy(pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True))]
     for line in block.lines[empty]:
-        notes.add(Oddity.EMPTY, line)
+        notes.add(Irregularity.EMPTY, line)
     return block.without(empty)
 
 
@@ -90,7 +89,7 @@ def _without_repeats(block: Block, header: Header, notes: Notes) -> Block:
                 break
             skipped.add(above)
     for index in sorted(skipped):
-        notes.add(Oddity.REPEATED_HEADER, block.lines[index], block.row(index))
+        notes.add(Irregularity.REPEATED_HEADER, block.lines[index], block.row(index))
     return block.without(sorted(skipped))
 
 
@@ -102,7 +101,7 @@ def _without_footer(block: Block, notes: Notes) -> Block:
     end = len(rows)
     while end > 1 and fuller and ((has_notes and _is_note(rows[end - 1])) or _is_total(rows[end - 1], block)):
         end -= 1
-        notes.add(Oddity.FOOTER, block.lines[end], rows[end])
+        notes.add(Irregularity.FOOTER, block.lines[end], rows[end])
     return block.part(0, end)
 
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from ..blocks import Request
 from ..names import name_key
-from ..words import fold
+from ..words import TOTAL, fold
 from .header import Row, is_figure
-from .layout import TOTAL
 
 HEADER_ROWS = 4
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from ..blocks import Block, to_numpy
 from ..names import distinct_names
+from ..typing.units import TIME_SIZES
 from .limits import check_width
 
 MOST_FIELDS = 200  # with more, the keys are data, and the field stays one column of text
-DAYS_IN_MONTH = 30.4375
 
 
 class Fields:
@@ -91,7 +91,7 @@ def _plain(name: str, field: pa.Field, column: pa.ChunkedArray) -> Iterator[tupl
             yield from _plain(f"{name}.{inner.name}", inner, cells)
     elif pa.types.is_interval(kind):
         spans = [
-            span and dt.timedelta(span.months * DAYS_IN_MONTH + span.days, span.nanoseconds / 1e9)
+            span and dt.timedelta(span.days, span.months * TIME_SIZES["month"] + span.nanoseconds / 1e9)
             for span in column.to_pylist()
         ]
         yield name, pa.chunked_array([pa.array(spans, pa.duration("us"))])

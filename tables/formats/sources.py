@@ -23,11 +23,10 @@ from .limits import check_width
 from .packed import gunzipped, has_gzip, open_bytes, unpacked_size, unzipped
 from .parquet import parquet_size, read_parquet
 from .statistical import read_statistical, statistical_size
-from .text_files import format_suffix
+from .text_files import START_BYTES, format_suffix
 from .workbook import read_workbook
 
 Reader = Callable[[Path, Request], Iterator[Block]]
-START_BYTES = 1 << 16
 
 
 def _read_zip(path: Path, request: Request) -> Iterator[Block]:
@@ -135,7 +134,7 @@ def label_of(source: str) -> str:
 
 
 def open_parts(request: Request) -> list[Part]:
-    source = _expanded(request.reading.source)
+    source = expand_variables(request.reading.source)
     if source.lower().startswith(("http://", "https://", "ftp://", "s3://", "gs://")):
         raise BadInput("data.source must be a local file or a database. Download the file first.")
     if is_url(source):
@@ -148,7 +147,7 @@ def open_parts(request: Request) -> list[Part]:
 
 def list_files(source: str) -> list[Path]:
     """The files that a path or a glob names, in order of name."""
-    source = _expanded(source)
+    source = expand_variables(source)
     return [] if is_url(source) else _files(source)
 
 
@@ -179,7 +178,7 @@ def _parquet_files(folder: Path) -> list[Path]:
     return sorted(files)
 
 
-def _expanded(source: str) -> str:
+def expand_variables(source: str) -> str:
     def value(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
             raise BadInput(f"The source uses ${{{match[1]}}}, but the environment variable {match[1]} is not set.")

@@ -18,7 +18,8 @@ from .packed import PIECE_BYTES, open_bytes, unpacked_size
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 EAST_ASIAN = ("cp932", "gb18030")
-EVIDENCE_BYTES = 1 << 25
+START_BYTES = 1 << 16  # that show a file's format and separator
+EVIDENCE_BYTES = 1 << 25  # that show its encoding
 
 
 def is_gzipped(path: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...schemas.errors import BadInput, did_you_mean
 from ..blocks import Block, Request, block_rows, cell_text
 from ..names import quoted
-from ..notes import Notes, Oddity
+from ..notes import Irregularity, Notes
 from ..words import fold
 from .cell_styles import CellStyles, ShownCells
 from .header import Row, find_header, first_filled, names_found
@@ -113,4 +113,4 @@ def _rows(
         if values.count("") < len(values):
             yield Row(line, shown.of(line, values) if shown else list(map(cell_text, values)))
         elif notes is not None:
-            notes.add(Oddity.EMPTY, line)
+            notes.add(Irregularity.EMPTY, line)

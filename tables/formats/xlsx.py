@@ -11,6 +11,7 @@ from xml.parsers import expat
 from ...schemas.errors import BadInput
 from .cell_styles import BUILT_IN, CellStyles, style_of
 from .limits import check_unpacked
+from .packed import PIECE_BYTES
 
 RECALCULATE = re.compile(rb'fullCalcOnLoad="(1|true)"')
 DAMAGED = (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, expat.ExpatError)
@@ -18,7 +19,6 @@ SMALL_SHEET = 6_000_000  # cells; the reader sets aside room for all of a sheet'
 EMPTIEST = 20  # cells of a larger rectangle for each that is filled
 DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
-SCAN_BYTES = 1 << 22
 
 
 def check_archive(path: Path, label: str) -> None:
@@ -35,7 +35,7 @@ def check_extent(path: Path, sheet: str, label: str) -> None:
         if "xl/workbook.xml" not in archive.namelist():
             return
         with archive.open(_sheet_file(archive, sheet)) as stream:
-            piece = stream.read(SCAN_BYTES)
+            piece = stream.read(PIECE_BYTES)
             stated = DIMENSION.search(piece)  # it counts cells that are only formatted, so it can only clear a sheet
             if stated and _column_number(stated[1].decode()) * int(stated[2]) <= SMALL_SHEET:
                 return
@@ -44,7 +44,7 @@ def check_extent(path: Path, sheet: str, label: str) -> None:
                 places = FILLED_CELL.findall(piece)
                 filled, last_row = filled + len(places), int(places[-1][1]) if places else last_row
                 letters.update(column for column, _ in places)
-                piece = stream.read(SCAN_BYTES)
+                piece = stream.read(PIECE_BYTES)
     last_column = max((column.decode() for column in letters), key=_column_number)
     if _column_number(last_column) * last_row > max(SMALL_SHEET, EMPTIEST * filled):
         raise far_cell(f"The sheet '{sheet}' of {label}", f", as far as row {last_row:,} and column {last_column}")
@@ -110,7 +110,7 @@ class _Scan:
 
 def _has_formulas(archive: zipfile.ZipFile, file: str) -> bool:
     with archive.open(file) as stream:
-        return any(b"f>" in piece for piece in iter(partial(stream.read, SCAN_BYTES), b""))
+        return any(b"f>" in piece for piece in iter(partial(stream.read, PIECE_BYTES), b""))
 
 
 def _styles(archive: zipfile.ZipFile) -> dict[str, int]:

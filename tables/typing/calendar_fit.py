@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from .enough import FAR_YEARS
+
 FALSE_ALARM = 0.001  # the chance that real dates are taken for codes
 OPEN_START, OPEN_END = np.array(["0001", "9999"], "datetime64[us]")  # a database's infinities lie beyond these
-FAR_YEARS, NINES_FAR_YEARS = 50, 5
+STAND_IN_YEARS = 50  # from all other dates, for a repeated day to stand for none
 
 
 def fills_months(dates: np.ndarray) -> bool:
@@ -34,10 +36,10 @@ def stand_in_dates(dates: np.ndarray) -> tuple[str, ...]:
     found = []
     for end in (days.min(), days.max()) if len(days) else ():
         others = days[days != end]
-        years = NINES_FAR_YEARS if str(end).endswith("99-12-31") else FAR_YEARS  # 31.12.99 is read as in 1999
+        years = FAR_YEARS if str(end).endswith("99-12-31") else STAND_IN_YEARS  # 31.12.99 is read as in 1999
         if 0 < len(others) < len(days) - 1 and np.abs(others - end).min() > np.timedelta64(365 * years, "D"):
             found.append(end)
-    # Of two days alone, neither is the odd one.
+    # A column with only these two days has no others for them to be far from.
     return tuple(map(str, found)) if found and not np.isin(days, found).all() else ()
 
 

@@ -66,7 +66,9 @@ class Cells:
     def spelled_as(self, words: Collection[str], within: np.ndarray | None = None) -> tuple[np.ndarray, set[str]]:
         """Which of the values marked `within` are one of the folded words, and the words that occur."""
         found = np.zeros(len(self.values), bool)
-        places = np.arange(len(found)) if within is None else np.flatnonzero(within)
+        # Only short cells can be one, so a column of long texts is not copied. A letter takes up to four bytes.
+        short = to_numpy(pc.binary_length(self.values)) <= 4 * max(map(len, words), default=0) + 1
+        places = np.flatnonzero(short if within is None else short & within)
         if not len(places):
             return found, set()
         lowered = pc.utf8_lower(self.values if len(places) == len(found) else self.values.take(places))
@@ -108,5 +110,5 @@ def trimmed(column: pa.ChunkedArray) -> pa.Array:
 
 
 def text_series(values: pa.Array, missing: np.ndarray | None = None) -> pd.Series:
-    blank = pc.equal(values, "") if missing is None else pa.array(missing)
-    return pd.Series(pd.array(pc.if_else(blank, pa.scalar(None, TEXT), values), dtype="str"))
+    blank = to_numpy(pc.equal(values, "")) if missing is None else missing
+    return pd.Series(pd.array(pc.if_else(blank, pa.scalar(None, TEXT), values) if blank.any() else values, dtype="str"))

@@ -12,10 +12,10 @@ from ...schemas.errors import BadInput
 from ..blocks import matches, pc
 from .calendar_fit import fills_months
 from .dates import LAST_YEAR, STAMP, Dates, read_dates
+from .enough import STRAY_SHARE
 from .zones import NO_OFFSET, ZoneMarks
 
 SIX_DIGITS = ("%y%m%d", "%d%m%y", "%m%d%y")
-FITTING_SHARE = 0.95
 ZONE_CODE = re.compile(r" ?%[zZ].*")
 EXAMPLE = dt.datetime(2024, 12, 31, 23, 59, 59, tzinfo=dt.UTC)
 
@@ -49,14 +49,14 @@ def six_digit_formats(numbers: np.ndarray) -> dict[str, bool]:
     numbers = np.unique(numbers[np.isfinite(numbers) & (numbers != 0)])
     fitting = (numbers >= 1_01_00) & (numbers <= 99_12_31) & (numbers % 1 == 0)
     are_months = (numbers >= 1900_00) & (numbers < 2100_00) & (numbers % 100 <= 12)  # 201112 is December 2011
-    if len(numbers) < 2 or fitting.mean() < FITTING_SHARE or are_months.all():
+    if len(numbers) < 2 or fitting.mean() < 1 - STRAY_SHARE or are_months.all():
         return {}
     texts = pa.array(numbers[fitting].astype(int)).cast(pa.string())
     readings = {form: _parse(texts, form)[0] for form in SIX_DIGITS}
     formats = {
         form: fills_months(dates[~np.isnat(dates)])
         for form, dates in readings.items()
-        if np.count_nonzero(~np.isnat(dates)) >= FITTING_SHARE * len(numbers)
+        if np.count_nonzero(~np.isnat(dates)) >= (1 - STRAY_SHARE) * len(numbers)
     }
     # Five digits alone are more often a spreadsheet's count of days: 41231 is not 12 April 2031.
     return {form: fills for form, fills in formats.items() if fills or numbers.max() >= 1e5}

@@ -8,6 +8,7 @@ import pyarrow as pa
 from ...schemas.contract import Column
 from ..blocks import TEXT, among, matches, pc, to_numpy
 from .cells import spread
+from .enough import FEW_VALUES
 from .months import language_of, month_of
 from .notation import TwoWays
 from .zones import NO_OFFSET, ZoneMarks
@@ -45,7 +46,6 @@ LAST_SERIAL = 2_958_465  # 9999-12-31
 FIRST_SURE_SERIAL = 29_221  # 1980. Lower numbers are also today's dates as SAS, Stata and R count them
 MILLISECONDS = (5e9, 4.2e12)  # either side of 1970, as JSON has dates
 RECENT_SERIALS = (36_526, 51_136)  # from 2000 to 2040
-FEWEST_SERIALS = 10
 FEWEST_MONTHS = 6
 
 
@@ -93,7 +93,7 @@ def are_milliseconds(numbers: np.ndarray) -> np.ndarray:
 def may_be_serials(numbers: np.ndarray, low: float, high: float) -> bool:
     """Whether numbers look like the day numbers of recent years, which only their owner can confirm."""
     recent = RECENT_SERIALS[0] <= low and high <= RECENT_SERIALS[1]
-    return recent and len(np.unique(numbers)) >= FEWEST_SERIALS
+    return recent and len(np.unique(numbers)) >= FEW_VALUES
 
 
 def are_dotted(values: pa.Array) -> bool:

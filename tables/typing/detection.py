@@ -10,39 +10,30 @@ import pyarrow as pa
 
 from ...schemas.brief import ColumnType
 from ...schemas.contract import Column
+from ...schemas.names import BIRTH_NAME, DATE_NAME, MOMENT_NAME, is_named
 from ..blocks import EXACT_INTEGERS, is_number, is_text, matches, pc, to_numpy
 from ..words import MISSING_IN_TEXT, fold
 from .calendar_fit import are_counters
 from .cells import SAMPLE_SIZE, Cells, spread
 from .currencies import rows_by_currency
 from .date_formats import six_digit_formats
-from .dates import FIRST_SURE_SERIAL, LAST_YEAR, are_milliseconds, from_serials, month_language, read_dates
+from .dates import FIRST_SURE_SERIAL, are_milliseconds, from_serials, month_language, read_dates
+from .enough import FAR_YEARS, FEW_VALUES, LEAST_HABIT_ROWS, MANY_VALUES, STRAY_SHARE
 from .numbers import code_cells, read_numbers
 from .parsing import Parsed, ParsedRows, ParsedText, in_unit, parse_plain, parse_text, parse_typed
 from .quantities import BEFORE, likely_unit, split_quantities
 from .units import CREDIT, DEBIT
 from .value_labels import are_labelled, labelled
 
-UNPARSED_SHARE = 0.05  # "a few cells"
-FEWEST_READABLE = 4  # beside which one stray cell is still a few
-FEW_VALUES = 10  # among so few numbers, a repeated word such as 3+ is one more level
-MANY_VALUES = 20  # among so many, one or two repeated words stand for missing
-LONGEST_FIGURE = 60
+FEWEST_READABLE = 4  # cells, beside which one that cannot be read is a stray
+LONGEST_FIGURE = 60  # characters; the patterns below are slow on long texts
 OTHER_UNIT_SHARE = 0.25  # of a column's cells, that may be in a unit that cannot be converted
 SLIP_ROWS, SLIP_SHARE = 200, 0.0005  # from so many rows, one cell or this share of them never settles the type
-FEWEST_LETTERED = 3
-YEARS_OF_USE = 5  # for which a model's batches may bring later years
-TORN_YEARS = 8
 DAY_MILLISECONDS = 86_400_000
 LETTERED = r"(?i)^(?:[A-HJKMNP-Z][A-Z]{0,2}[-.]?\d[\d.]*[A-Z]?|\d+-?[A-HJKMNP-Z][A-Z]?\d*)$"  # O, I and l are slips
 QUANTITY_LIKE = re.compile(rf"(?:{BEFORE})?\W{{0,4}}([^\W\d]{{2,3}}\W{{0,4}}|[ACR]\$ ?|P)?\d.*")
-BIRTH_NAME = re.compile(r"birth|(?<![a-z])(dob|born|bday)(?![a-z])|geb(urt|oorte)|naissance|nacim|nasci", re.I)
-TIME_NAME = re.compile(r"time|(?<![a-z])ts$|created|updated|modified", re.IGNORECASE)
 DATE_LIKE = re.compile(r".*(\d\W+\w+\W+\d|\d{4}\W+\w|\d\W+\d{4}|[^\W\d]{3}\W+\d\d|\d[^\W\d]+\d|\d \S+ \d{4}).*")
 THREE_PARTS = r"^\d\d?[-/.]\d\d?[-/.]\d\d$"
-DATE_NAME = re.compile(
-    r"(?<![a-z])(date|datum|fecha|dob|dt|timestamp)(?![a-z])|[a-z](?-i:Date)|_(on|at)$", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -95,7 +86,7 @@ def _six_digit_dates(raw: pa.ChunkedArray, stated: Stated) -> ParsedText | None:
         sample = pc.utf8_trim_whitespace(digits)
     numbers = to_numpy(sample.cast(pa.float64(), safe=False))
     formats = six_digit_formats(numbers)
-    named = stated.type == "date" or DATE_NAME.search(stated.column.name)
+    named = stated.type == "date" or is_named(stated.column.name, DATE_NAME)
     fitting = list(formats) if named and len(formats) == 1 else [form for form, fills in formats.items() if fills]
     if len(fitting) != 1 or not (named or len(np.unique(numbers)) > MANY_VALUES):
         return None
@@ -113,7 +104,7 @@ def _typed_numbers(raw: pa.ChunkedArray, stated: Stated) -> ParsedRows | None:
 
 
 def _plain_numbers(raw: pa.ChunkedArray, stated: Stated) -> ParsedRows | None:
-    """Only where they leave nothing in doubt."""
+    """The quick path: bare numbers that cannot be dates, codes, or in another notation."""
     parsed = parse_plain(raw)
     if parsed is None or np.isinf(parsed.values).any() or _may_be_dates(parsed.values, stated):
         return None
@@ -131,9 +122,9 @@ def _may_be_dates(numbers: np.ndarray, stated: Stated) -> bool:
     sample = sample[np.isfinite(sample) & (sample != 0)]
     if stated.is_target or not len(sample) or sample.min() == sample.max():
         return False
-    if TIME_NAME.search(stated.column.name) and (are_milliseconds(sample) & (sample > 1e12)).all():
+    if is_named(stated.column.name, MOMENT_NAME) and (are_milliseconds(sample) & (sample > 1e12)).all():
         return True
-    if DATE_NAME.search(stated.column.name):
+    if is_named(stated.column.name, DATE_NAME):
         days = ~np.isnan(from_serials(sample, open_ends=True))
         if days.mean() > 0.5 and np.quantile(np.abs(sample[days]), 0.95) >= FIRST_SURE_SERIAL:
             return True
@@ -145,7 +136,7 @@ def _are_compact(numbers: np.ndarray) -> np.ndarray:
 
 
 def looks_like(pattern: re.Pattern[str], cells: Cells, share: float = 0) -> bool:
-    """A quick look, at whether over a share of the usual values fit, that spares a column of words the full parse."""
+    """Whether over this share of the typical values fit. It spares a column of words the full parse."""
     typical = cells.typical()
     fitting = sum(bool(pattern.fullmatch(value)) for value in typical if len(value) <= LONGEST_FIGURE)
     return not typical or fitting > share * len(typical)
@@ -203,7 +194,7 @@ def _with_unit(parsed: ParsedText, stated: Stated) -> ParsedText:
     # Among so few values, 3+ or <=50K is a level, and so are a target's 1 star and 2 stars. A scale of 10+, 50+ is not.
     limited, rows = cells.counts.sum(where=limits), cells.counts.sum(where=measured.ways.readable)
     is_scale = 2 * limited > rows and not matches(cells.values.filter(limits), "^[^0-9]").any()
-    repeated = limited > 2 * limits.sum() or 2 * limited > rows
+    repeated = limited > 2 * limits.sum()
     is_slip = unit is None and not repeated
     return measured if is_slip or (distinct > 2 and not stated.is_target and (is_scale or not repeated)) else parsed
 
@@ -221,10 +212,10 @@ def _are_lettered_codes(parsed: ParsedText, stated: Stated) -> bool:
     """Whether cells such as V57 and E901 show the numbers beside them to be codes too."""
     cells, lettered = parsed.cells, _strays(parsed, stated)
     lettered[lettered] = matches(cells.values.filter(lettered), LETTERED)
-    if cells.counts.sum(where=lettered) < max(FEWEST_LETTERED, SLIP_SHARE * cells.counts.sum()):
+    if cells.counts.sum(where=lettered) < max(LEAST_HABIT_ROWS, SLIP_SHARE * cells.counts.sum()):
         return False
     whole = not (parsed.ways.first % 1 > 0).any()
-    return whole or len(cells.values.filter(lettered).unique()) >= FEWEST_LETTERED
+    return whole or len(cells.values.filter(lettered).unique()) >= LEAST_HABIT_ROWS
 
 
 def _dates(cells: Cells, stated: Stated) -> ParsedText | None:
@@ -239,29 +230,28 @@ def _dates(cells: Cells, stated: Stated) -> ParsedText | None:
 
 def are_numbered(cells: Cells, stated: Stated) -> bool:
     """Whether cells such as 5.3.21 are codes, whichever of their parts is taken for the day."""
-    if DATE_NAME.search(stated.column.name) or BIRTH_NAME.search(stated.column.name):
+    if is_named(stated.column.name, DATE_NAME, BIRTH_NAME):
         return False
     sample = spread(cells.values)
     parted = sample.filter(matches(sample, THREE_PARTS))
     if 2 * len(parted) <= len(sample):
         return False
     dates = read_dates(parted, stated.column)
-    orders = [side for side in (dates.first, dates.second) if np.isnat(side).mean() <= UNPARSED_SHARE]
+    orders = [side for side in (dates.first, dates.second) if np.isnat(side).mean() <= STRAY_SHARE]
     return bool(orders) and all(map(are_counters, orders))
 
 
 def _in_its_century(parsed: ParsedText, stated: Stated) -> ParsedText:
-    """Years of two digits lie in the past if they are births, or if they run on from 68 into 69."""
+    """Years of two digits lie in the past if they are births, or if that brings them closer together."""
     column = parsed.column or stated.column
     if (parsed.ways.first is parsed.ways.second and not column.date_format) or not parsed.short_years.any():
         return parsed
     this_year = dt.date.today().year
     years = parsed.ways.settled(None)[parsed.short_years].astype("datetime64[Y]").astype(int) + 1970
     past = np.where(years > this_year, years - 100, years)
-    torn = years.max() > LAST_YEAR - TORN_YEARS and np.ptp(past) < np.ptp(years)
-    if not torn and not BIRTH_NAME.search(stated.column.name):
+    if np.ptp(past) >= np.ptp(years) and not is_named(stated.column.name, BIRTH_NAME):
         return parsed
-    last_year = int(np.clip(past.min() + 99, this_year, this_year + YEARS_OF_USE))
+    last_year = int(np.clip(past.min() + 99, this_year, this_year + FAR_YEARS))
     return parse_text(parsed.cells, column.updated(type="date", last_year=last_year))
 
 
@@ -284,7 +274,7 @@ def _few_strays(parsed: ParsedText, stated: Stated) -> bool:
     if parsed.quantities and distinct > MANY_VALUES and bad <= OTHER_UNIT_SHARE * (good + bad):
         bad = cells.counts.sum(where=strays & ~parsed.quantities.figures.readable)
     return bool(
-        bad <= UNPARSED_SHARE * (good + bad)
+        bad <= STRAY_SHARE * (good + bad)
         or (bad == 1 and good >= FEWEST_READABLE)
         or (len(words) <= 2 and distinct > MANY_VALUES)
     )

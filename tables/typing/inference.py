@@ -20,7 +20,8 @@ from .calendar_fit import stand_in_dates
 from .cells import Cells
 from .dates import NOT_A_DATE, are_dotted
 from .detection import Stated, detect
-from .levels import categorical, find_levels
+from .enough import STRAY_SHARE
+from .levels import categorical, find_levels, is_free_text
 from .notation import agreed, ambiguity, first_known, notation_in
 from .parsing import Parsed, ParsedText
 from .reader import ColumnReader
@@ -40,8 +41,7 @@ from .sentinels import find_sentinels, looks_chosen, stated_codes
 from .value_labels import no_answer_codes
 from .zones import fit_zone
 
-BIG_TABLE = 100_000  # rows from which a column of mostly distinct strings stays text
-ROUND_SHARE = 0.1
+BIG_TABLE = 100_000  # rows, from which work is shared among threads and mostly distinct strings stay text
 MAX_THREADS = 4  # each holds a column's working copies
 
 
@@ -104,7 +104,7 @@ class Inference:
         # Beside 950, the mark in 1,234 groups thousands: a column with three decimals would have written 950,000.
         beside_hundreds = (np.abs(parsed.ways.settled(None)[~is_open]) >= 100).any()
         # Nor does anyone write 45.000 km for 45 km.
-        rounded = parsed.unit is not None and matches(texts, r"[.,]000\D").mean() > ROUND_SHARE
+        rounded = parsed.unit is not None and matches(texts, r"[.,]000\D").mean() > STRAY_SHARE
         grouped = not commas
         return first_known(
             grouped if rounded else None, others, False if points else None, grouped if beside_hundreds else None
@@ -190,14 +190,18 @@ class Inference:
         column = stated.column.updated(missing_codes=(), missing_words=tuple(sorted(words)))
         if stated.type == "id":
             column = column.updated(type="id", missing_words=())
-        elif stated.type == "text" or (
-            stated.type is None and len(self._lines) >= BIG_TABLE and cells.mostly_distinct()
-        ):
+        elif stated.type == "text" or (stated.type is None and self._is_text(cells, stated)):
             _, words = cells.spelled_as(MISSING_IN_TEXT.union(column.missing_words))
             column = column.updated(type="text", missing_words=tuple(sorted(words)))
         else:
             return self._levels(cells.encoded(), column, stated)
         return Typed(column, ColumnReader(column).text(cells), self._on_labels(column, cells, stated))
+
+    def _is_text(self, cells: Cells, stated: Stated) -> bool:
+        """Whether levels would say nothing, as hardly any comes twice. A model reads the words of such a column."""
+        if len(self._lines) >= BIG_TABLE and cells.mostly_distinct():
+            return True
+        return not stated.is_target and is_free_text(cells, stated.column)
 
     def _on_labels(self, column: Column, cells: Cells, stated: Stated) -> list[Finding]:
         """Why labels that look like dates or numbers were not read as such."""

@@ -10,18 +10,28 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...schemas.contract import Column
+from ...schemas.contract import LEAST_STORED_ROWS, Column
 from ..words import MISSING_IN_TEXT, MISSING_MARKS, TRUTH, are_yes_and_no, fold
 from .cells import Cells
+from .enough import LEAST_HABIT_ROWS, MANY_VALUES, STRAY_SHARE
 
-KEY_LEVELS = 50  # with more levels than this, and nearly one a row, case may tell keys apart
-KEY_SHARE = 0.9
-CASE_ROWS, CASE_SHARE = 3, 0.02  # that a spelling needs, of its label's rows, to be more than a slip
-CASE_LENGTH = 12
+NEARLY_ALL = 0.9  # of the rows: with so many different cells, a column holds keys or free text
+# Words set apart by a space or a list's separator, or letters of a script with no spaces: Thai to Khmer, and CJK.
+SEVERAL_WORDS = re.compile(r"[^\s\d][\s|;]+[^\s\d]|[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{2}")
 ALLELES = re.compile(r"(?:([a-z])[/|]?\1)+")
 INITIALS = frozenset("mfwdynutxo")  # of sexes and answers
 UPPER_CASE_CODE = re.compile(r"[A-Z][A-Z0-9&/-]{0,5}")
 NUMBER = re.compile(r"[-+]?\d+([.,]\d{1,2}|\.\d+)?([eE][-+]?\d{1,2})?")
+
+
+def is_free_text(cells: Cells, column: Column) -> bool:
+    """Whether the filled cells are nearly all different, and most have several words."""
+    typical = cells.typical()
+    if cells.declared or 2 * sum(bool(SEVERAL_WORDS.search(text)) for text in typical) <= len(typical):
+        return False
+    cells = cells.encoded()
+    counts = cells.counts[~cells.spelled_as(MISSING_IN_TEXT.union(column.missing_words))[0]]
+    return np.count_nonzero(counts) > max(MANY_VALUES, NEARLY_ALL * counts.sum())
 
 
 def find_levels(cells: Cells, column: Column, stated: bool, na_is_missing: bool) -> Column:
@@ -30,7 +40,7 @@ def find_levels(cells: Cells, column: Column, stated: bool, na_is_missing: bool)
     folded, missing = list(map(fold, spellings)), set(column.missing_words)
     yes_and_no = column.type == "boolean" if stated else are_yes_and_no(set(folded) - MISSING_IN_TEXT - missing)
     blank = missing | (MISSING_IN_TEXT if yes_and_no else _missing_words(spellings, folded, na_is_missing))
-    is_key = len(set(spellings)) > max(KEY_LEVELS, KEY_SHARE * cells.counts.sum())
+    is_key = len(set(spellings)) > max(MANY_VALUES, NEARLY_ALL * cells.counts.sum())  # case may tell keys apart
     exact = is_key or _case_matters(spellings, folded, blank, cells.counts)
     keys: list[Hashable] = [
         None if word in blank else TRUTH.get(word) if yes_and_no else spelling if exact else word
@@ -41,7 +51,11 @@ def find_levels(cells: Cells, column: Column, stated: bool, na_is_missing: bool)
         yes_and_no = False  # a declared order of (yes, no) is kept
     if yes_and_no:
         names = dict[Hashable, str]({False: "no", True: "yes"}) | names
+    rows = Counter[Hashable]()
+    for key, count in zip(keys, cells.counts.tolist(), strict=True):
+        rows[key] += count
     return column.updated(
+        rare_levels=frozenset(name for key, name in names.items() if rows[key] < LEAST_STORED_ROWS and not yes_and_no),
         type="boolean" if yes_and_no else "category",
         levels=tuple(names.values() if yes_and_no or cells.declared else sorted(names.values())),
         missing_words=tuple(sorted(missing | blank.intersection(folded) - {""})),
@@ -56,10 +70,10 @@ def _case_matters(spellings: list[str], folded: list[str], blank: set[str], coun
             if word not in blank:
                 tallies[word][spelling.rstrip(".")] += count
     for word, tally in tallies.items():
-        usual = [text for text, rows in tally.items() if rows >= max(CASE_ROWS, CASE_SHARE * tally.total())]
-        if len(usual) < 2 or len(word) > CASE_LENGTH or " " in word or word in TRUTH:
+        usual = [text for text, rows in tally.items() if rows >= max(LEAST_HABIT_ROWS, STRAY_SHARE * tally.total())]
+        if len(usual) < 2 or " " in word or word in TRUTH:
             continue
-        # Careless typing gives lower case, upper case or a capital, and it does so to words and initials.
+        # Careless typing gives word, WORD or Word. Any other pattern of case is meant, as in mW or AaBb.
         patterns = sum(text not in (text.lower(), text.upper(), text.title()) for text in usual)
         patterned = patterns > (0 if len(word) <= 3 else 1)
         letters = (
@@ -68,7 +82,7 @@ def _case_matters(spellings: list[str], folded: list[str], blank: set[str], coun
             and min(map(tally.__getitem__, usual)) > tally.total() / 4
         )
         alleles = len(set(usual) - {word, word.upper()}) > 0 and all(map(ALLELES.fullmatch, tallies))
-        if patterned or letters or alleles or (len(tallies) == 1 and len(word) <= 3):
+        if patterned or letters or alleles:
             return True
     return False
 

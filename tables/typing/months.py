@@ -6,7 +6,6 @@ from collections.abc import Collection
 from functools import cache
 
 USUAL_LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl")  # no name is two months among them
-MOST_SPELLINGS = 48  # more different words than this are not the months
 
 
 def month_of(word: str, language: str | None) -> int | None:
@@ -21,8 +20,6 @@ def language_of(words: Collection[str]) -> str | None:
 
     None too where two languages fit and disagree: listopad is November in Polish, and October in Croatian.
     """
-    if len(words) > MOST_SPELLINGS:
-        return None
     usual = sum(month_of(word, None) is not None for word in words)
     if usual == len(words):
         return None

@@ -10,8 +10,7 @@ from ...schemas.brief import Reading
 from ...schemas.contract import Column
 from ...schemas.errors import BadInput
 from ...schemas.findings import Cell, Code, Finding
-
-STRAY_SHARE = 0.05  # up to this share of cells may go against their column's notation
+from .enough import STRAY_SHARE
 
 
 @dataclass(frozen=True)

@@ -23,14 +23,14 @@ from .quantities import Quantities, split_quantities
 from .units import MYRIADS, unit_key
 from .zones import ZoneMarks, typed_times
 
-Kind = Literal["number", "date"]
+MeasureType = Literal["number", "date"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ParsedRows:
     """One value a row: the source typed them, or they are plain numbers."""
 
-    kind: Kind
+    kind: MeasureType
     values: np.ndarray
     votes: Votes = Votes()  # noqa: RUF009 - it is frozen
     commas: bool | None = None  # which mark the numbers were read with, if they have one
@@ -46,7 +46,7 @@ class ParsedRows:
 class ParsedText:
     """Two values for each spelling."""
 
-    kind: Kind
+    kind: MeasureType
     cells: Cells
     ways: TwoWays
     quantities: Quantities | None = None  # of numbers with a unit or limits

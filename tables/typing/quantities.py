@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..blocks import among, matches, pc, to_numpy
+from .enough import LEAST_HABIT_ROWS
 from .notation import TwoWays
 from .numbers import CURRENCY, normalised, read_numbers
 from .units import (
@@ -43,8 +44,7 @@ ISO_SPAN = re.compile(r"p(?:(\d+d)|(\d+d)?t(.+))")
 MYRIAD_TERM = re.compile(rf"(\d[\d,]*(?:\.\d+)?) ?([{''.join(MYRIADS)}]*) ?")
 ORDINALS = ("st", "nd", "rd", "th")
 TWO_PARTS = "x:xx"  # hours and minutes, unless the column shows them to be minutes and seconds
-FEWEST_WITH_UNIT = 3  # rows among bare numbers; fewer are slips
-UNITS_TRIED = 6
+MOST_UNITS = 6  # the commonest in a column, which are tried as its unit and named in findings
 CRORE_RATIO = 1e4
 
 
@@ -200,9 +200,9 @@ def likely_unit(quantities: Quantities, counts: np.ndarray) -> str | None:
         return CREDIT if keys == ["dr"] and bare else CREDIT if keys == ["cr"] and not bare else DEBIT
     if bare and not any(split_myriads(key)[1] for key in keys):  # 8500 beside 1.2万
         return ""
-    if tally.total() < bare and (tally.total() < FEWEST_WITH_UNIT or not (spaced or keys[0] in KNOWN)):
+    if tally.total() < bare and (tally.total() < LEAST_HABIT_ROWS or not (spaced or keys[0] in KNOWN)):
         return None
-    names = [name for name, _ in tally.most_common(UNITS_TRIED)]
+    names = [name for name, _ in tally.most_common(MOST_UNITS)]
     if TWO_PARTS in tally:
         leads = quantities.figures.first[quantities.places == quantities.units.index(TWO_PARTS)]
         laps = LAP in tally or (CLOCK in tally and 25 <= np.fmax.reduce(leads) < 60)  # 59:10 beside 1:02:03

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...schemas.contract import Column, holds_code
 from ...schemas.findings import Cell, Code, Finding, Severity
+from ...schemas.names import DATE_NAME, is_named
 from ..blocks import matches, number_text, pc
 from ..names import joined, quoted
 from ..notes import CELLS_LISTED, cell, counted
@@ -15,10 +16,11 @@ from .cells import SAMPLE_SIZE, Cells, spread
 from .currencies import currency_signs, rows_by_currency
 from .date_formats import six_digit_formats
 from .dates import FIRST_SURE_SERIAL, may_be_serials, read_dates
-from .detection import DATE_NAME, MANY_VALUES, QUANTITY_LIKE, Stated, are_numbered, looks_like
+from .detection import QUANTITY_LIKE, Stated, are_numbered, looks_like
+from .enough import FAR_YEARS, MANY_VALUES
 from .numbers import code_cells, read_numbers
 from .parsing import Parsed, ParsedText
-from .quantities import TWO_PARTS, split_quantities
+from .quantities import MOST_UNITS, TWO_PARTS, split_quantities
 from .sentinels import has_far_zeros
 from .units import CLOCK, CREDIT, DEBIT, KNOWN, LAP, factor, unit_key
 from .zones import UTC
@@ -26,11 +28,7 @@ from .zones import UTC
 YEAR = r"(?:19|20)\d\d"
 WRITTEN_DATE = re.compile(rf"(?:\S+ )?(?:\d\d?\W{{1,2}}\w+\W{{1,2}}{YEAR}|{YEAR}\D{{1,2}}\d\d?\D{{1,2}}\d\d?)(?:\D.*)?")
 ONE_CURRENCY = "Convert the amounts to one currency, or put the currency in a column of its own."
-UNITS_NAMED = 5
-NOTES_LISTED = 5
 UNIX_SECONDS = (3e8, 4.2e9)
-YEARS_AHEAD = 10
-FAR_DAYS = 5 * 365
 
 
 def _remark(
@@ -61,12 +59,14 @@ def on_numbers(column: Column, values: np.ndarray, stated: Stated) -> Iterator[F
     if column.low is None or column.high is None or stated.type or stated.is_target:
         return
     name, reach = column.name, max(-column.low, column.high)
-    if DATE_NAME.search(name) and (formats := six_digit_formats(values[:: max(len(values) // SAMPLE_SIZE, 1)])):
+    if is_named(name, DATE_NAME) and (formats := six_digit_formats(values[:: max(len(values) // SAMPLE_SIZE, 1)])):
         yield _remark(column, f"was read as a number. {_which_order(name, formats)}")
     elif may_be_serials(values, column.low, column.high) and column.unit is None:
         doubt = f"""its values could be a spreadsheet's dates. If so, set data.columns.{name}.type = "date"."""
         yield _remark(column, f"was read as a number, but {doubt}")
-    elif DATE_NAME.search(name) and (3000 < reach < 2 * FIRST_SURE_SERIAL or UNIX_SECONDS[0] < reach < UNIX_SECONDS[1]):
+    elif is_named(name, DATE_NAME) and (
+        3000 < reach < 2 * FIRST_SURE_SERIAL or UNIX_SECONDS[0] < reach < UNIX_SECONDS[1]
+    ):
         yield _remark(
             column,
             "was read as a number. It may count days or seconds, but not from when: SAS and Stata start in 1960, R and "
@@ -107,7 +107,7 @@ def on_spellings(column: Column, parsed: Parsed, stated: Stated, lines: np.ndarr
             column, message, cells.listed(quantities.limits, lines), "warning" if stated.is_target else "info"
         )
     units = [unit for unit in quantities.rows_by_unit(cells.counts) if unit not in (TWO_PARTS, CLOCK, LAP)]
-    sizes = {unit: factor(unit, column.unit) for unit in units[:UNITS_NAMED]}
+    sizes = {unit: factor(unit, column.unit) for unit in units[:MOST_UNITS]}
     if column.unit and (others := [unit for unit, size in sizes.items() if size is None]):
         message = (
             f"is in {column.unit}, but also has {quoted(others)}, which cannot be converted and is taken as missing."
@@ -179,10 +179,10 @@ def on_unread_dates(column: Column, cells: Cells, stated: Stated, lines: np.ndar
             f'If they are dates, set data.columns.{name}.type = "date".'
         )
         yield _remark(column, message)
-    elif DATE_NAME.search(name) and all(map(str.isdecimal, typical)):
+    elif is_named(name, DATE_NAME) and all(map(str.isdecimal, typical)):
         if formats := six_digit_formats(read_numbers(spread(cells.values)).first):
             yield _remark(column, f"was read as codes. {_which_order(name, formats)}")
-    elif looks_like(WRITTEN_DATE, cells, 0.5) and (len(typical) > MANY_VALUES or DATE_NAME.search(name)):
+    elif looks_like(WRITTEN_DATE, cells, 0.5) and (len(typical) > MANY_VALUES or is_named(name, DATE_NAME)):
         message = (
             "looks like dates, but too many of its cells could not be read as one, so the rows cannot be split by it. "
             f'Say how they are written, as in data.columns.{name}.format = "%d/%m/%Y".'
@@ -200,7 +200,7 @@ def on_far_dates(column: Column, values: np.ndarray, lines: np.ndarray) -> Itera
         return
     inset = max(len(sample) // 100, 1)
     first, last = sample[inset], sample[-1 - inset]
-    reach = max(last - first, np.timedelta64(FAR_DAYS, "D"))
+    reach = max(last - first, np.timedelta64(365 * FAR_YEARS, "D"))
     rows = np.flatnonzero((days < first - reach) | (days > last + reach))
     if len(rows):
         message = (
@@ -219,7 +219,7 @@ def on_years(column: Column, parsed: Parsed, values: np.ndarray, lines: np.ndarr
         span = f"{column.last_year - 99} to {column.last_year}"
         yield _remark(column, f"has years of two digits, read as {span}.", severity="info")
         return
-    ahead = parsed.cells.by_row(parsed.short_years) & (values > np.datetime64(str(dt.date.today().year + YEARS_AHEAD)))
+    ahead = parsed.cells.by_row(parsed.short_years) & (values > np.datetime64(str(dt.date.today().year + FAR_YEARS)))
     if ahead.mean() > 0.1 or (ahead.any() and (values < np.datetime64("2000")).any()):
         message = "has years of two digits that were read as far in the future. If they are past, write all four."
         yield _remark(column, message, parsed.listed(ahead, lines))
@@ -234,7 +234,7 @@ def on_digits(column: Column, cells: Cells, stated: Stated, lines: np.ndarray) -
     texts, counts = cells.values.take(places), (cells.counts * ~missing)[places]
     quantities = split_quantities(texts, numbers := read_numbers(texts))
     readable, units = quantities.figures.readable, quantities.rows_by_unit(counts)
-    named = [unit for unit, _ in units.most_common(UNITS_NAMED)]
+    named = [unit for unit, _ in units.most_common(MOST_UNITS)]
     rows = counts.sum(where=readable) - units.total() + sum(units[unit] for unit in named)
     many, are_keys = readable.sum() > MANY_VALUES, numbers.readable[counts > 0].all() and counts.mean() < 2
     kind = "text" if column.type == "text" else "a category"
@@ -266,7 +266,7 @@ def on_digits(column: Column, cells: Cells, stated: Stated, lines: np.ndarray) -
 
 def _on_notes(column: Column, cells: Cells, notes: np.ndarray, lines: np.ndarray) -> Finding:
     """For a target of numbers and words. `notes` are the places of the words, and each is listed once."""
-    shown = cells.values.take(notes).unique()[:NOTES_LISTED]
+    shown = cells.values.take(notes).unique()[:CELLS_LISTED]
     rows = [pc.index(cells.rows(), note).as_py() for note in shown]
     message = (
         "has notes among its numbers, so it was read as labels. To predict the numbers and leave out the rows with a "

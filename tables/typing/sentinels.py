@@ -12,21 +12,20 @@ import pyarrow as pa
 
 from ...schemas.brief import Reading
 from ..blocks import TEXT, number_text
+from .enough import FEW_VALUES, MANY_VALUES
 from .numbers import read_numbers
 
 MOST_CODES = 8  # at one end of a column
 FAR = 3  # times the nearest real value
-MANY_VALUES = 20  # from which a column shows where its values end
-FEW_VALUES = 12
-HEAP_ROWS = 5
-LONG_CODE = -111
+HEAP_ROWS = 5  # that a code needs where it lies near real values
+LONG_CODE = -111  # the shortest that is sought among real values as low
 NINES = re.compile(r"-?9{2,}(\.9+|\.25)?")
 CODE_LIKE = re.compile(r"-?(9+[0-8]|([5-8])\2|([1-8])\3{2,})")  # 98, 996, 8888: the neighbours of nines
 MACHINE_LIMITS = frozenset({32_767, -32_768, 65_535, 2**31 - 1, -(2**31), 2**32 - 1})
 CHEAPEST_ENDING = re.compile(r"\d*9|\d+\.(9|95|99|49)")
 
 
-class Tally(NamedTuple):
+class ValueCounts(NamedTuple):
     """Distinct values, the outermost first, and their rows."""
 
     values: np.ndarray
@@ -44,16 +43,16 @@ def find_sentinels(numbers: np.ndarray) -> list[float]:
     if not low < high or not (_may_be_code(numbers, low) or _may_be_code(numbers, high) or low < LONG_CODE):
         return []
     values, rows = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    codes = _heaps(Tally(values, rows))
+    codes = _heaps(ValueCounts(values, rows))
     for step in (1, -1, 1):  # the low end again, since a high code hides how far out it lies
         real = ~np.isin(values, codes)
-        codes += _codes_at_end(Tally(values[real][::step], rows[real][::step]), -step)
+        codes += _codes_at_end(ValueCounts(values[real][::step], rows[real][::step]), -step)
     return sorted(codes)
 
 
-def _heaps(tally: Tally) -> list[float]:
+def _heaps(counts: ValueCounts) -> list[float]:
     """Codes such as -999 where real values go as low: they show only in having far more rows than those around them."""
-    values, rows = tally
+    values, rows = counts
     if len(values) < MANY_VALUES:
         return []
     return [
@@ -85,16 +84,18 @@ def looks_chosen(code: float) -> bool:
     return _is_shaped(code) or code % 100 == 0
 
 
-def _codes_at_end(tally: Tally, sign: int) -> list[float]:
+def _codes_at_end(counts: ValueCounts, sign: int) -> list[float]:
     """The largest family of outermost values that reads as codes."""
-    for size in range(min(MOST_CODES, len(tally.values) - 1), 0, -1):
-        family, rest = (Tally(tally.values[part], tally.rows[part]) for part in (slice(size), slice(size, None)))
+    for size in range(min(MOST_CODES, len(counts.values) - 1), 0, -1):
+        family, rest = (
+            ValueCounts(counts.values[part], counts.rows[part]) for part in (slice(size), slice(size, None))
+        )
         if (family.values * sign > 0).all() and family.rows.max() > 1 and _are_codes(family, rest):
             return family.values.tolist()
     return []
 
 
-def _are_codes(family: Tally, rest: Tally) -> bool:
+def _are_codes(family: ValueCounts, rest: ValueCounts) -> bool:
     codes, share = family.values.tolist(), family.rows.sum() / (family.rows.sum() + rest.rows.sum())
     inner, edge = codes[-1], rest.values[0]
     gap, span = abs(inner - edge), abs(edge - rest.values[-1])
@@ -109,7 +110,7 @@ def _are_codes(family: Tally, rest: Tally) -> bool:
             return True
         # Nearer, as 99 among ages, it must be a heap beyond a clear end, which a long tail does not have.
         ends = len(rest.values) >= MANY_VALUES and gap >= max(span / 2, 8 * abs(edge - rest.values[3]))
-        return bool((far or ends) and share >= 0.005 and family.rows.max() >= HEAP_ROWS)
+        return bool(ends and share >= 0.005 and family.rows.max() >= HEAP_ROWS)
     if all(map(looks_chosen, codes)):  # a round number above the others is a cap, and a rare one below is a refund
         return bool(inner < 0 and far and family.rows.min() >= max(2, 0.01 * rest.rows.sum()))
     if len(codes) > 1:
@@ -123,7 +124,7 @@ def _are_codes(family: Tally, rest: Tally) -> bool:
     )
 
 
-def _are_small_codes(family: Tally, rest: Tally) -> bool:
+def _are_small_codes(family: ValueCounts, rest: ValueCounts) -> bool:
     """Negative digits under a column that is otherwise never negative, and that are not simply its lower tail."""
     codes = family.values
     edge = rest.values[0]
@@ -141,7 +142,7 @@ def _are_small_codes(family: Tally, rest: Tally) -> bool:
     return bool(unused >= 4 and heap >= enough and wide and len(rest.values) > 1)
 
 
-def _are_prices(codes: list[float], rest: Tally) -> bool:
+def _are_prices(codes: list[float], rest: ValueCounts) -> bool:
     """Whether the values belong with the others: a top price such as 99.99, or the refund of a usual price."""
     inner, rows = codes[-1], rest.rows.sum()
     common = np.argsort(-rest.rows)[:MANY_VALUES]

@@ -1,6 +1,5 @@
 """The labels that SPSS, SAS and Stata files give to a column's numbers."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -8,11 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..blocks import TEXT
-from ..words import MISSING_IN_NUMBERS, fold
+from ..words import MISSING_IN_NUMBERS, NO_ANSWER, fold
 from .cells import Cells
-
-UNLABELLED_SHARE = 0.05
-NO_ANSWER = re.compile(r"refus|do(n'?t| not) know|^dk\b|no (answer|response)|not (appli|asked|stated)|inappli|missing")
+from .enough import STRAY_SHARE
 
 
 def labelled(cells: Cells, labels: Mapping[str, str]) -> Cells:
@@ -28,7 +25,7 @@ def are_labelled(cells: Cells, labels: Mapping[str, str]) -> bool:
     """Not so for a scale with labels only at its ends, or an amount with a label for its code for missing."""
     rows = {text: count for text, count in zip(cells.values.to_pylist(), cells.counts, strict=True) if text and count}
     bare = [count for text, count in rows.items() if text not in labels]
-    return 2 * len(bare) < len(rows) and sum(bare) <= UNLABELLED_SHARE * sum(rows.values())
+    return 2 * len(bare) < len(rows) and sum(bare) <= STRAY_SHARE * sum(rows.values())
 
 
 def no_answer_codes(labels: Mapping[str, str]) -> list[float]:

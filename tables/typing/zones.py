@@ -14,12 +14,12 @@ import pandas as pd
 import pyarrow as pa
 
 from ..blocks import to_numpy
+from .cells import SAMPLE_SIZE
 
 UTC = "UTC"
 NO_OFFSET = np.timedelta64("NaT", "m")
 PLACE = re.compile(r"(Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/.*|Etc/GMT[-+][1-9]\d?")
 RULES_KNOWN = np.array(["1900", "2200"], "datetime64[us]")
-TIMES_TRIED = 200  # on every zone; only those that fit them are tried on the whole column
 
 
 class Fit(NamedTuple):
@@ -105,7 +105,7 @@ def fit_zone(times: np.ndarray, marks: ZoneMarks | None, stated: str | None) -> 
 def _fitting(zones: Collection[str], instants: np.ndarray, offsets: np.ndarray) -> list[str]:
     """One zone for each clock that has these offsets at these instants, the most widely kept clock first."""
     instants = instants.clip(*RULES_KNOWN)
-    step = max(len(instants) // TIMES_TRIED, 1)
+    step = max(len(instants) // SAMPLE_SIZE, 1)  # only the zones that fit a sample are tried on the whole column
     tried = list(zip(_moments(instants[::step]), offsets[::step].tolist(), strict=True))
     year_after = _moments(instants.max() + np.arange(0, 366, 7).astype("timedelta64[D]"))
     by_clock = defaultdict(list)

@@ -256,3 +256,14 @@ def test_labels_whose_case_matters_stay_apart_in_training_and_in_a_batch(read_co
 )
 def test_careless_case_is_still_merged(read_column, cells, levels):
     assert len(read_column(cells).contract.columns[1].levels) == levels
+
+
+def test_a_repeated_word_among_many_numbers_is_missing_and_listed(read_column):
+    table = read_column([*range(100), *["withheld"] * 30])
+    assert (table.frame["x"].isna().sum(), codes(table)) == (30, ["unparsed"])
+
+
+def test_milliseconds_under_a_name_that_says_time_are_dates(read):
+    stamps = 1_706_706_309_000 + np.arange(3)
+    frame = read(pd.DataFrame({"createdTime": stamps, "serial": stamps})).frame
+    assert (frame["createdTime"][0], frame["serial"][0]) == (dt.datetime(2024, 1, 31, 13, 5, 9), stamps[0])

@@ -55,7 +55,7 @@ def test_a_file_that_unpacks_to_too_much(load, tmp_path, monkeypatch, name):
 
 
 def test_a_json_document_that_is_too_large(read, monkeypatch):
-    monkeypatch.setattr(json_files, "DOCUMENT_BYTES", 10)
+    monkeypatch.setattr(json_files, "SMALL_UNPACKED", 10)
     with pytest.raises(BadInput, match="Export it as JSON Lines"):
         read('[{"a": 1}, {"a": 2}]', "t.json")
     assert len(read('{"a": 1}\n{"a": 2}', "t.json").frame) == 2
