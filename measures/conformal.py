@@ -1,4 +1,4 @@
-"""Conformal bounds: errors on unseen rows, in units of the error that each row could expect, say how far to reach."""
+"""Normalised conformal bounds: quantiles of out-of-fold errors, each divided by the error expected for its row."""
 
 import math
 
@@ -6,15 +6,16 @@ import numpy as np
 from scipy.special import chdtrc
 
 from ..schemas.bounds import BoundsCheck, Cover, Margins, Widths
-from .level import BY_CHANCE, share_range
+from ..schemas.monitoring import FALSE_ALARMS
+from .level import BY_CHANCE
+from .uncertainty import ERROR_RATE, share_interval, weights_or_ones
 
 PARTS = 5
 MOST_KNOTS = 25
 ROWS_A_KNOT = 100
 MOST_FACTORS = 8
 PRIOR_ROWS = 30  # that pull a thin bin's factor towards 1
-WILDEST = 6.0  # expected errors, beyond which a row teaches no more
-FALSE_FACTORS = 0.01
+LARGEST_ERROR = 6.0  # in expected errors. Larger ones are clipped, so that one row cannot set a width
 RANGES = 5
 MISSES_A_RANGE = 40
 MISSES_GROWN = 1.5
@@ -38,7 +39,10 @@ def fit_bounds(
     edges = _even_edges(predicted, count)
     ranges = np.searchsorted(edges, predicted)
     below, above = (
-        [_reach(side * scaled[ranges == place], weight[ranges == place], level) for place in range(len(edges) + 1)]
+        [
+            _conformal_quantile(side * scaled[ranges == place], weight[ranges == place], level)
+            for place in range(len(edges) + 1)
+        ]
         for side in (-1, 1)
     )
     margins = Margins(edges=tuple(edges), below=tuple(below), above=tuple(above))
@@ -55,7 +59,7 @@ def _even_edges(values: np.ndarray, count: int) -> np.ndarray:
     return np.array(edges)
 
 
-def _reach(scaled: np.ndarray, weight: np.ndarray, level: float) -> float:
+def _conformal_quantile(scaled: np.ndarray, weight: np.ndarray, level: float) -> float:
     rank = min(1.0, (1 + level) / 2 * (1 + 1 / len(scaled)))
     return max(0.0, float(np.quantile(scaled, rank, weights=weight, method="inverted_cdf")))
 
@@ -67,20 +71,21 @@ def _fit_widths(predicted: np.ndarray, errors: np.ndarray, bins: np.ndarray, siz
     typical = np.maximum(typical, 0.01 * errors.mean() or 1e-12)
     left, factors = errors / np.interp(predicted, middles, typical), {}
     for _ in range(MOST_FACTORS if sizes else 0):
-        tamed = left.clip(max=WILDEST)
-        if not np.ptp(tamed):
+        clipped = left.clip(max=LARGEST_ERROR)
+        if not np.ptp(clipped):
             break
-        tamed /= tamed.mean()
+        clipped /= clipped.mean()
         counted = [
-            (np.bincount(column, tamed, size), np.bincount(column, None, size))
+            (np.bincount(column, clipped, size), np.bincount(column, None, size))
             for column, size in zip(bins.T, sizes, strict=True)
         ]
         gains = (
-            np.array([((total - cells) ** 2 / cells.clip(PRIOR_ROWS)).sum() for total, cells in counted]) / tamed.var()
+            np.array([((total - cells) ** 2 / cells.clip(PRIOR_ROWS)).sum() for total, cells in counted])
+            / clipped.var()
         )
         freedom = np.array([max(1, np.count_nonzero(cells) - 1) for _, cells in counted])
         best = int(np.argmax(gains - freedom))
-        if chdtrc(freedom[best], gains[best]) > FALSE_FACTORS / len(sizes):
+        if chdtrc(freedom[best], gains[best]) > FALSE_ALARMS / len(sizes):
             break
         factor = (counted[best][0] + PRIOR_ROWS) / (counted[best][1] + PRIOR_ROWS)
         factors[best], left = factors.get(best, 1.0) * factor, left / factor[bins[:, best]]
@@ -113,15 +118,15 @@ def check_bounds(
     level: float,
     weight: np.ndarray | None,
 ) -> BoundsCheck:
-    within, weight = (low <= actual) & (actual <= high), np.ones(len(actual)) if weight is None else weight
+    within, weight = (low <= actual) & (actual <= high), weights_or_ones(weight, len(actual))
 
     def cover(rows: np.ndarray) -> Cover:
-        share, least, most = share_range(within[rows], weight[rows], 0.05)
+        share, least, most = share_interval(within[rows], weight[rows], ERROR_RATE)
         mean, width = (np.average(values[rows], weights=weight[rows]) for values in (predicted, high - low))
         return Cover(rows=len(rows), predicted=mean, width=width, share=share, low=least, high=most)
 
     order = np.flatnonzero(weight > 0)[np.argsort(predicted[weight > 0], kind="stable")]
-    share, _, at_best = share_range(within, weight, BY_CHANCE)
+    share, _, at_best = share_interval(within, weight, BY_CHANCE)
     return BoundsCheck(
         level=level,
         cover=cover(order),

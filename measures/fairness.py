@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from ..schemas.fairness import LEAST_GROUP_ROWS, UNKNOWN, GroupFigures
+from ..schemas.monitoring import FALSE_ALARMS
 from ..schemas.record import Estimate
 from .outcome import Outcome
-
-BY_CHANCE = 0.025  # on each side of an interval
-BEYOND_CHANCE = 4  # standard errors: many inputs are tried against many groups
+from .uncertainty import ERROR_RATE, clusters_of, sample_mean, weights_or_ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,36 +19,26 @@ class _Cases:
     """Means follow the weights. Intervals follow the rows that were seen, and rows of one key count as one draw."""
 
     weight: np.ndarray
-    draw: np.ndarray
+    clusters: np.ndarray
 
     def mean(self, values: np.ndarray, among: np.ndarray) -> Estimate:
-        if (found := self._moments(values, among)) is None:
+        if not self.weight[among].sum():
             return UNKNOWN
-        mean, variance, draws = found
-        if draws < 2:
-            return Estimate(value=mean)
-        reach = stdtrit(draws - 1, 1 - BY_CHANCE) * np.sqrt(variance * draws / (draws - 1))
-        return Estimate(value=mean, low=mean - reach, high=mean + reach)
+        mean = sample_mean(values[among], self.weight[among], self.clusters[among])
+        if np.isinf(mean.margin):
+            return Estimate(value=mean.value)
+        return Estimate(value=mean.value, low=mean.value - mean.margin, high=mean.value + mean.margin)
 
-    def share(self, marked: np.ndarray, among: np.ndarray, by_chance: float = BY_CHANCE) -> Estimate:
+    def share(self, marked: np.ndarray, among: np.ndarray, error_rate: float = ERROR_RATE) -> Estimate:
         """With Wilson's interval, on as many independent rows as would be as precise."""
-        if (found := self._moments(marked, among)) is None:
+        if not self.weight[among].sum():
             return UNKNOWN
-        share, variance, draws = found
+        share, variance, draws = sample_mean(marked[among], self.weight[among], self.clusters[among])
         rows = min(share * (1 - share) / variance, among.sum()) if variance > 1e-20 else draws
-        z = ndtri(1 - by_chance)
-        middle, reach = share + z**2 / 2 / rows, z * np.sqrt(share * (1 - share) / rows + (z / 2 / rows) ** 2)
-        low, high = np.array([middle - reach, middle + reach]) / (1 + z**2 / rows)
+        z = ndtri(1 - error_rate / 2)
+        middle, margin = share + z**2 / 2 / rows, z * np.sqrt(share * (1 - share) / rows + (z / 2 / rows) ** 2)
+        low, high = np.array([middle - margin, middle + margin]) / (1 + z**2 / rows)
         return Estimate(value=share, low=np.clip(low, 0, share), high=np.clip(high, share, 1))
-
-    def _moments(self, values: np.ndarray, among: np.ndarray) -> tuple[float, float, float] | None:
-        """The mean, its variance, and the number of equal draws that the rows are worth."""
-        weight, draw = self.weight[among], self.draw[among]
-        if not weight.sum():
-            return None
-        mean, shares = float(np.average(values[among], weights=weight)), weight / weight.sum()
-        errors, sizes = np.bincount(draw, shares * (values[among] - mean)), np.bincount(draw, shares)
-        return mean, float(errors @ errors), float(1 / (sizes @ sizes))
 
 
 def group_figures(
@@ -68,24 +57,21 @@ def group_figures(
     A group gets its shares of the answers from `least_rows`. `columns` is how many are audited beside each other.
     """
     rows = np.bincount(codes, minlength=len(labels))
-    cases = _Cases(
-        np.ones(len(codes)) if outcome.weight is None else outcome.weight,
-        np.arange(len(codes)) if keys is None else np.unique(keys, return_inverse=True)[1],
-    )
+    cases = _Cases(weights_or_ones(outcome.weight, len(codes)), clusters_of(keys, len(codes)))
     figures: dict[int, dict[str, Any]] = {}
     for code in np.flatnonzero(rows >= least_rows).tolist():
         inside = codes == code
         figures[code] = {}
-        if outcome.outputs.shape[1] == 2:
+        if outcome.kind.has_positive:
             figures[code]["flagged"] = cases.share(outcome.predicted == 1, inside)
         if favourable is not None:
             figures[code]["favoured"] = cases.share(outcome.predicted == favourable, inside)
         if (settled := inside if known is None else inside & known).sum() >= LEAST_GROUP_ROWS:
             figures[code] |= _mistakes(outcome, favourable, cases, settled)
     judged = (rows >= LEAST_GROUP_ROWS).tolist()
-    standards = [code for code in figures if judged[code]]
-    if favourable is not None and standards and len(figures) > 1:
-        ratios = _impact_ratios(outcome.predicted == favourable, codes, list(figures), standards, cases, columns)
+    references = [code for code in figures if judged[code]]
+    if favourable is not None and references and len(figures) > 1:
+        ratios = _impact_ratios(outcome.predicted == favourable, codes, list(figures), references, cases, columns)
         figures = {code: found | ratios[code] for code, found in figures.items()}
     return [
         GroupFigures(column=column, group=label, rows=rows[code], judged=judged[code], **figures.get(code, {}))
@@ -94,20 +80,20 @@ def group_figures(
 
 
 def _impact_ratios(
-    favoured: np.ndarray, codes: np.ndarray, compared: list[int], standards: list[int], cases: _Cases, columns: int
+    favoured: np.ndarray, codes: np.ndarray, compared: list[int], references: list[int], cases: _Cases, columns: int
 ) -> dict[int, dict[str, Any]]:
-    """Any of `standards` could have come out best, so chance is allowed for in every pair of groups."""
-    by_chance = BY_CHANCE / (columns * len(standards) * (len(compared) - 1))
+    """Any of `references` could have come out best, so chance is allowed for in every pair of groups."""
+    error_rate = ERROR_RATE / (columns * len(references) * (len(compared) - 1))
     shares = {code: cases.share(favoured, codes == code) for code in compared}
-    wide = {code: cases.share(favoured, codes == code, by_chance) for code in compared}
-    best = max((shares[code] for code in standards), key=lambda share: share.value or 0)
+    wide = {code: cases.share(favoured, codes == code, error_rate) for code in compared}
+    best = max((shares[code] for code in references), key=lambda share: share.value or 0)
     if not best.value:
         return {code: {} for code in compared}
-    at_best = {code: min(_ratio(wide[code], wide[other]).high or np.inf for other in standards) for code in compared}
+    at_best = {code: min(_ratio(wide[code], wide[other]).high or np.inf for other in references) for code in compared}
     ratios = {}
     for code, share in shares.items():
         # The highest of many shares is partly luck, which the share of all the leading groups together is not.
-        leading = [other for other in standards if other != code and at_best[other] >= 1]
+        leading = [other for other in references if other != code and at_best[other] >= 1]
         pooled = best if share is best else cases.share(favoured, np.isin(codes, leading))
         ratio = _ratio(share, best)
         ratios[code] = {
@@ -119,8 +105,8 @@ def _impact_ratios(
 
 
 def _mistakes(outcome: Outcome, favourable: int | None, cases: _Cases, among: np.ndarray) -> dict[str, Any]:
-    actual, predicted, classes = outcome.actual, outcome.predicted, outcome.outputs.shape[1]
-    if classes == 1:
+    actual, predicted, kind = outcome.actual, outcome.predicted, outcome.kind
+    if not kind.has_classes:
         return {
             "error": cases.mean(np.abs(actual - predicted), among),
             "predicted": cases.mean(predicted, among).value,
@@ -128,10 +114,10 @@ def _mistakes(outcome: Outcome, favourable: int | None, cases: _Cases, among: np
             "calibration": cases.mean(actual - predicted, among),
         }
     figures: dict[str, Any] = {"error": cases.share(actual != predicted, among)}
-    if classes == 2:
+    if kind.has_positive:
         figures["false_positive_rate"] = cases.share(predicted == 1, among & (actual == 0))
         figures["false_negative_rate"] = cases.share(predicted == 0, among & (actual == 1))
-    if (about := 1 if classes == 2 else favourable) is not None:
+    if (about := 1 if kind.has_positive else favourable) is not None:
         said, happened = cases.mean(outcome.outputs[:, about], among).value, cases.share(actual == about, among)
         if said is not None:
             gap = Estimate(**{name: share - said for name, share in happened})
@@ -152,11 +138,11 @@ def _ratio(share: Estimate, best: Estimate) -> Estimate:
     return Estimate(value=ratio, low=ratio * np.exp(-down), high=ratio * np.exp(up))
 
 
-def best_told(bands: np.ndarray, groups: np.ndarray, half: np.ndarray) -> tuple[int, float]:
+def best_told(bands: np.ndarray, groups: np.ndarray, half: np.ndarray, inputs: int = 1) -> tuple[int, float]:
     """The group that an input's bands tell best from the others, and the ROC AUC with which they do.
 
     Each `half` of the rows is ranked by the other's rates, or an input with many levels would seem to tell any group.
-    What chance could give counts as 0.5.
+    What chance could give to one of so many `inputs`, by the Mann-Whitney test, counts as 0.5.
     """
     shape = (2, bands.max() + 1, groups.max() + 1)
     inside = np.bincount(np.ravel_multi_index((half, bands, groups), shape), minlength=np.prod(shape)).reshape(shape)
@@ -167,6 +153,7 @@ def best_told(bands: np.ndarray, groups: np.ndarray, half: np.ndarray) -> tuple[
     pairs = (members.sum(axis=1) * others.sum(axis=1)).sum(axis=0)
     area = (members * (others.cumsum(axis=1) - others / 2)).sum(axis=(0, 1)) / np.maximum(pairs, 1)
     smaller = np.minimum(sizes, len(groups) - sizes)
-    by_chance = np.sqrt(len(groups) / np.maximum(12 * sizes * (len(groups) - sizes), 1))
-    area = np.where((smaller >= LEAST_GROUP_ROWS) & (area - 0.5 > BEYOND_CHANCE * by_chance), area, 0.5)
+    standard_error = np.sqrt(len(groups) / np.maximum(12 * sizes * (len(groups) - sizes), 1))
+    margin = ndtri(1 - FALSE_ALARMS / (inputs * len(sizes))) * standard_error
+    area = np.where((smaller >= LEAST_GROUP_ROWS) & (area - 0.5 > margin), area, 0.5)
     return int(area.argmax()), float(area.max())

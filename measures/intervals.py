@@ -8,13 +8,14 @@ from scipy.special import stdtrit
 from ..schemas.results import Estimate
 from .metrics import METRICS, measure
 from .outcome import Outcome
+from .uncertainty import ERROR_RATE, binomial_interval, clusters_of
 
 RESAMPLES = (100, 600)  # the fewest and the most
 CELLS_TO_RESAMPLE = 20_000_000
 
 
 def estimates(
-    names: Sequence[str], outcome: Outcome, groups: np.ndarray | None, seed: int, level: float = 0.95
+    names: Sequence[str], outcome: Outcome, groups: np.ndarray | None, seed: int, level: float = 1 - ERROR_RATE
 ) -> dict[str, Estimate]:
     found = _bootstrap(lambda drawn: [measure(name, drawn[0]) for name in names], [outcome], groups, seed, level)
     return {name: _widened(name, each, outcome, groups, level) for name, each in zip(names, found, strict=True)}
@@ -28,7 +29,7 @@ def leads(name: str, model: Outcome, rivals: Sequence[Outcome], groups: np.ndarr
         ours, *others = (measure(name, outcome) for outcome in drawn)
         return [None if ours is None or other is None else sign * (ours - other) for other in others]
 
-    return _bootstrap(differences, [model, *rivals], groups, seed, 0.95)
+    return _bootstrap(differences, [model, *rivals], groups, seed)
 
 
 def over_blocks(found: Mapping[str, Estimate], outcome: Outcome, blocks: np.ndarray) -> dict[str, Estimate]:
@@ -39,7 +40,10 @@ def over_blocks(found: Mapping[str, Estimate], outcome: Outcome, blocks: np.ndar
         figures = np.array([measure(name, rest) for rest in without], dtype=float)
         if estimate.value is None or estimate.low is None or estimate.high is None or np.isnan(figures).any():
             continue
-        metric, margin = METRICS[name], stdtrit(len(figures) - 1, 0.975) * figures.std() * np.sqrt(len(figures) - 1)
+        metric, margin = (
+            METRICS[name],
+            stdtrit(len(figures) - 1, 1 - ERROR_RATE / 2) * figures.std() * np.sqrt(len(figures) - 1),
+        )
         floor = 0 if metric.is_loss or metric.unit == "share" else -np.inf
         low, high = np.clip(estimate.value + np.array([-margin, margin]), floor, 1 if metric.at_most_one else np.inf)
         widened[name] = Estimate(value=estimate.value, low=min(low, estimate.low), high=max(high, estimate.high))
@@ -52,7 +56,7 @@ def with_unseen_losses(cost: Estimate, outcome: Outcome, groups: np.ndarray | No
     Where a few cases carry much of the money, a sample usually lacks the rare large miss, and so does every resample.
     """
     expected = outcome.expected_costs
-    [found] = _bootstrap(lambda drawn: [drawn[0].mean(expected)], [outcome], groups, seed, 0.95)
+    [found] = _bootstrap(lambda drawn: [drawn[0].mean(expected)], [outcome], groups, seed)
     return cost.model_copy(update={"high": max(cost.high or 0, found.high or 0)})
 
 
@@ -61,7 +65,7 @@ def _bootstrap(
     outcomes: list[Outcome],
     groups: np.ndarray | None,
     seed: int,
-    level: float,
+    level: float = 1 - ERROR_RATE,
 ) -> list[Estimate]:
     weights = _weights(outcomes[0], groups, seed)
     draws = np.array([figures([outcome.weighted(weight) for outcome in outcomes]) for weight in weights], dtype=float)
@@ -78,21 +82,21 @@ def _bootstrap(
 
 def _weights(outcome: Outcome, groups: np.ndarray | None, seed: int) -> Iterator[np.ndarray]:
     random = np.random.default_rng(seed)
-    members = np.arange(len(outcome.actual)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    members = clusters_of(groups, len(outcome.actual))
     count = members.max() + 1
     for _ in range(np.clip(CELLS_TO_RESAMPLE // outcome.outputs.size, *RESAMPLES)):
         yield np.bincount(random.integers(count, size=count), minlength=count)[members].astype(float)
 
 
 def _widened(name: str, estimate: Estimate, outcome: Outcome, groups: np.ndarray | None, level: float) -> Estimate:
-    """Rows with no error resample to no error. Such a share gets the exact binomial bound instead."""
+    """Every resample of rows with no error has none either, so such a share gets the exact binomial bound instead."""
     metric = METRICS[name]
     if estimate.value not in (0, 1) or estimate.low != estimate.high or not (metric.counted or metric.over_classes):
         return estimate
     by_class = np.bincount(outcome.actual)
     rows = by_class[by_class > 0].min() if metric.over_classes or metric.of_one_class else by_class.sum()
     independent = rows if groups is None else max(1, rows * len(np.unique(groups)) / len(groups))
-    doubt = 1 - ((1 - level) / 2) ** (1 / independent)
+    margin = binomial_interval(0, independent, 1 - level)[1]
     if metric.over_classes:
-        doubt /= np.count_nonzero(by_class)
-    return Estimate(value=estimate.value, low=max(0, estimate.value - doubt), high=min(1, estimate.value + doubt))
+        margin /= np.count_nonzero(by_class)
+    return Estimate(value=estimate.value, low=max(0, estimate.value - margin), high=min(1, estimate.value + margin))

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+from scipy.special import kl_div
 
-from ..schemas.contract import Task
+from ..schemas.kinds import Task
 from .outcome import Outcome, ratio
 
 CLASSES: tuple[Task, ...] = ("binary", "multiclass")
@@ -62,7 +63,7 @@ def _one_against_rest(counted: Counted, outcome: Outcome) -> float | None:
     tp = np.diag(rows)
     fn, fp = rows.sum(axis=1) - tp, rows.sum(axis=0) - tp
     parts, wholes = counted(tp, fn, fp, rows.sum() - tp - fn - fp)
-    if len(rows) == 2:
+    if outcome.kind.has_positive:
         return ratio(parts[1], wholes[1])
     return ratio((parts[wholes > 0] / wholes[wholes > 0]).sum(), int(np.count_nonzero(wholes)))
 
@@ -95,7 +96,7 @@ def _given_to_actual(outcome: Outcome) -> np.ndarray:
 
 
 def _brier(outcome: Outcome) -> float | None:
-    if outcome.outputs.shape[1] == 2:
+    if outcome.kind.has_positive:
         return outcome.mean((outcome.outputs[:, 1] - outcome.actual) ** 2)
     return outcome.mean(np.einsum("ij,ij->i", outcome.outputs, outcome.outputs) - 2 * _given_to_actual(outcome) + 1)
 
@@ -136,10 +137,9 @@ def _deviance_explained(outcome: Outcome) -> float | None:
 
 
 def _deviance(actual: np.ndarray, mean: np.ndarray, power: float) -> np.ndarray:
-    """Half of each row's Tweedie deviance."""
+    """Half of each row's Tweedie deviance. scikit-learn gives only the mean, after checks too slow for a bootstrap."""
     if power in (1, 2):
-        logs = np.log(np.maximum(actual / mean, 1e-300))
-        return actual * logs - actual + mean if power == 1 else actual / mean - 1 - logs
+        return kl_div(actual, mean) if power == 1 else kl_div(1, np.maximum(actual / mean, 1e-300))
     one, two = 1 - power, 2 - power
     return actual**two / (one * two) - actual * mean**one / one + mean**two / two
 

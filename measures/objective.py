@@ -15,7 +15,7 @@ from .metrics import METRICS, default_metric
 from .outcome import Outcome
 from .stakes import mean_costs
 
-TARGET_KIND = {"binary": "has two classes", "multiclass": "has many classes", "regression": "is a number"}
+NEEDS = dict.fromkeys(["capacity", "threshold", "grades"], "two classes") | {"interval": "a number", "costs": "classes"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +45,12 @@ class Objective:
     @property
     def skill_metric(self) -> str:
         """The one by which a model must be better than chance, whatever the run's metric."""
-        return "roc_auc" if self.classes else "r2" if self.loss == "squared" else "deviance_explained"
+        return self.kind.choose("roc_auc", "r2" if self.loss == "squared" else "deviance_explained")
 
     @property
     def needs_right_level(self) -> bool:
         """Whether amounts hang on the outputs themselves, and not only on their order."""
-        return not self.target.kind.has_classes or self.costs is not None or self.has_grades
+        return not self.kind.has_classes or self.costs is not None or self.has_grades
 
     @property
     def metrics(self) -> list[str]:
@@ -89,18 +89,14 @@ def aim_at(settings: EvaluationSettings, target: Target, holdout_rows: int, loss
     criteria = tuple(criterion for criterion in parsed if criterion.metric in METRICS)
     usual = default_metric(target.task) if loss == "squared" else "deviance_explained"
     metric = usual if settings.metric == "auto" else settings.metric
-    kind = f"{target.name} {TARGET_KIND[target.task]}"
+    kind = f"{target.name} {target.kind.described}"
     suitable = [name for name, known in METRICS.items() if target.task in known.tasks]
     for name in (metric, *(criterion.metric for criterion in criteria)):
         if name not in suitable:
             raise BadInput(f"{kind}, so {name} cannot be measured. Use one of {', '.join(suitable)}.")
-    for setting in ("capacity", "threshold", "grades"):
-        if getattr(settings, setting) is not None and target.task != "binary":
-            raise BadInput(f"{kind}, and evaluation.{setting} needs two classes. Remove it.")
-    if settings.interval is not None and target.labels:
-        raise BadInput(f"{kind}, and evaluation.interval needs a number. Remove it.")
-    if settings.costs is not None and target.task == "regression":
-        raise BadInput(f"{kind}, and evaluation.costs needs classes. Remove it.")
+    for setting, need in NEEDS.items():
+        if getattr(settings, setting) is not None and setting not in target.kind.settings:
+            raise BadInput(f"{kind}, and evaluation.{setting} needs {need}. Remove it.")
     return Objective(
         target=target,
         metric=metric,
@@ -120,7 +116,7 @@ def aim_at(settings: EvaluationSettings, target: Target, holdout_rows: int, loss
 
 def _cost_matrix(costs: dict[str, Any], target: Target) -> np.ndarray:
     if not isinstance(next(iter(costs.values())), dict):
-        if target.task != "binary":
+        if not target.kind.has_positive:
             raise BadInput(f"{target.name} has many classes. Give evaluation.costs as costs.ACTUAL.PREDICTED = cost.")
         if any(isinstance(cost, str) for cost in costs.values()):
             return 1 - np.eye(2)  # each outcome is given its rows' stakes
@@ -134,7 +130,7 @@ def _cost_matrix(costs: dict[str, Any], target: Target) -> np.ndarray:
             f"evaluation.costs gives no cost for predicting '{target.labels[predicted]}' when the class is "
             f"'{target.labels[actual]}'. Give every mistake a cost, 0 if it has none."
         )
-    if target.task == "binary" and (matrix[0, 1] <= matrix[0, 0] or matrix[1, 0] <= matrix[1, 1]):
+    if target.kind.has_positive and (matrix[0, 1] <= matrix[0, 0] or matrix[1, 0] <= matrix[1, 1]):
         raise BadInput("In evaluation.costs a mistake costs no more than the right answer. Use costs.ACTUAL.PREDICTED.")
     return matrix
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from ..schemas.kinds import Kind, kind_of
 from .stakes import cost_if_wrong
-
-URGENCY = -1  # its place among the rankings of the classes
+from .uncertainty import weights_or_ones
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -25,7 +24,7 @@ class Outcome:
     power: float = 0  # of the loss by which a number was fitted
     stakes: np.ndarray | None = None  # costs by the row, which then stand in for `costs`
     capacity: float | None = None  # the share of cases that can be acted on: a flag beyond it is priced as none
-    _ranks: dict[int, np.ndarray] = field(default_factory=dict)  # shared by every reweighting
+    _ranks: dict[int | str, np.ndarray] = field(default_factory=dict)  # by class or urgency; resamples share them
 
     @property
     def kind(self) -> Kind:
@@ -73,12 +72,12 @@ class Outcome:
         """Of two classes: 1 for a flag that the capacity has room for. Equally urgent ones share the room left."""
         if self.capacity is None:
             return self.predicted
-        if URGENCY not in self._ranks:
+        if "urgency" not in self._ranks:
             urgency = self.outputs[:, 1]
             if self.stakes is not None:
                 urgency = urgency * self.stakes[:, 1] - (1 - urgency) * self.stakes[:, 0]
-            self._ranks[URGENCY] = np.unique(-urgency, return_inverse=True)[1]
-        ranks, weight = self._ranks[URGENCY], np.ones(len(self.actual)) if self.weight is None else self.weight
+            self._ranks["urgency"] = np.unique(-urgency, return_inverse=True)[1]
+        ranks, weight = self._ranks["urgency"], weights_or_ones(self.weight, len(self.actual))
         flags = np.bincount(ranks, weight * self.predicted)
         room = (self.capacity * weight.sum() - (flags.cumsum() - flags)).clip(0, flags)
         return self.predicted * np.divide(room, flags, out=np.ones(len(flags)), where=flags > 0)[ranks]

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import chdtrc
 
-from ..schemas.monitoring import LEAST_ROWS, Size
+from ..schemas.monitoring import FALSE_ALARMS, LEAST_ROWS, Size
 
 FEWEST_PERIODS = 3
 MOST_STEPS = 36  # into which a time that is no date is cut
-FALSE_SWINGS = 0.01
 TREND_CORRELATION = 0.7
 MIDDLE = np.linspace(0.15, 0.85, 15)  # the quantiles that a size is measured on, clear of wild values
 FEWEST_NUMBERS = 10
@@ -57,9 +56,9 @@ def widest_swing(periods: np.ndarray) -> float:
     # One is added, so that a single row in a thin bin proves nothing.
     statistics = ((periods - expected) ** 2 / (expected + 1)).sum(axis=1)
     freedom = max(1, len(usual) - 1)
-    unusual = chdtrc(freedom, statistics) < FALSE_SWINGS / len(periods)
+    unusual = chdtrc(freedom, statistics) < FALSE_ALARMS / len(periods)
     swing = max((displaced(usual, rows) for rows in periods[unusual]), default=0.0)
-    if not swing and chdtrc(freedom * (len(periods) - 1), statistics.sum()) < FALSE_SWINGS:
+    if not swing and chdtrc(freedom * (len(periods) - 1), statistics.sum()) < FALSE_ALARMS:
         return float(np.median([displaced(usual, rows) for rows in periods]))
     return swing
 

@@ -5,22 +5,22 @@ R² fall however good the model is.
 """
 
 from collections.abc import Sequence
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtri
 
+from ..schemas.contract import LEAST_STORED_ROWS
 from ..schemas.evidence import Breakdown, Slice
 from .metrics import measure
 from .outcome import Outcome, ratio
+from .uncertainty import ERROR_RATE, MATERIAL, clusters_of, weights_or_ones
 
-LEAST_ROWS = 5  # a smaller slice would all but show a single row's outcome
-FALSE_ALARMS = 0.05  # the chance of naming any slice weak when none is
-WORTH_NAMING = 1.25  # times the rest's loss: on many rows, a trifling difference is beyond sampling error too
+LEAST_ROWS = LEAST_STORED_ROWS  # a smaller slice would all but show a single row's outcome
 
 
 def loss_of(outcome: Outcome) -> tuple[str, np.ndarray]:
     """The metric that is a mean over cases, and each case's part in it."""
-    if outcome.outputs.shape[1] == 1:
+    if not outcome.kind.has_classes:
         return "mae", np.abs(outcome.actual - outcome.predicted)
     if (costs := outcome.case_costs) is not None:
         return "cost", costs
@@ -28,7 +28,7 @@ def loss_of(outcome: Outcome) -> tuple[str, np.ndarray]:
 
 
 def weights_of(outcome: Outcome) -> np.ndarray:
-    return np.ones(len(outcome.actual)) if outcome.weight is None else outcome.weight
+    return weights_or_ones(outcome.weight, len(outcome.actual))
 
 
 def break_down(
@@ -36,13 +36,13 @@ def break_down(
 ) -> tuple[Breakdown, ...]:
     """`banded` has each column's name, each row's band, and the bands' labels."""
     loss, weight = loss_of(outcome)[1], weights_of(outcome)
-    bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / max(1, sum(len(labels) for *_, labels in banded)))
-    members = None if groups is None else np.unique(groups, return_inverse=True)[1]
+    critical = ndtri(1 - ERROR_RATE / max(1, sum(len(labels) for *_, labels in banded)))
+    clusters = clusters_of(groups, len(loss))
 
     def slice_of(label: str, inside: np.ndarray) -> Slice:
         mean, rest = (ratio(float(loss[side] @ weight[side]), weight[side].sum()) for side in (inside, ~inside))
         mean = mean or 0.0
-        weak = rest is not None and mean > WORTH_NAMING * rest and _errors_above(loss, weight, inside, members) > bar
+        weak = rest is not None and mean > (1 + MATERIAL) * rest and _z_score(loss, weight, inside, clusters) > critical
         figure = measure(metric, outcome.on(inside))
         return Slice(label=label, rows=inside.sum(), figure=figure, loss=mean, loss_in_rest=rest, weak=bool(weak))
 
@@ -56,11 +56,11 @@ def break_down(
     return tuple(breakdowns)
 
 
-def _errors_above(loss: np.ndarray, weight: np.ndarray, inside: np.ndarray, members: np.ndarray | None) -> float:
+def _z_score(loss: np.ndarray, weight: np.ndarray, inside: np.ndarray, clusters: np.ndarray) -> float:
     """By how many standard errors the slice's loss exceeds the rest's. A group's rows count as one draw."""
     contrast, excess = (values - np.average(values, weights=weight) for values in (inside, loss))
     parts = weight * contrast * excess
-    draws = parts if members is None else np.bincount(members, parts)
+    draws = np.bincount(clusters, parts)
     # The larger variance, since the pooled one alone makes two mistakes in a small slice look like a pattern.
     variance = max(draws @ draws, contrast @ contrast * np.mean((weight * excess) ** 2))
     return parts.sum() / np.sqrt(variance) if variance else 0.0

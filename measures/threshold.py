@@ -10,12 +10,12 @@ from .metrics import METRICS, measure
 from .objective import Objective
 from .outcome import Outcome
 from .stakes import cost_if_wrong
+from .uncertainty import LEAST_CLASS_ROWS, effective_rows, weights_or_ones
 
 LEAST_RECALL = 0.30
-LEAST_CLASS_ROWS = 10
 MARGIN_ERRORS = 2.0  # how many standard errors of room a threshold leaves, so that a bound also holds on new rows
 MOST_CUTS = 400
-NOBODY = 1.0 + 1e-9
+NOBODY = 1.0 + 1e-9  # a threshold that no probability reaches
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def choose_threshold(
     """For two classes, with a sentence on why."""
     if objective.threshold is not None:
         return objective.threshold, "The brief fixes it."
-    weight = _as_sure_as(cases, len(y))
+    weight = _effective_weights(cases, len(y))
     cuts = Cuts.across(probability, y, weight)
     threshold, why = _preferred(cuts, probability, y, weight, objective)
     return _within_limits(threshold, why, cuts, Cuts.at(np.array([threshold]), probability, y, weight), objective)
@@ -76,7 +76,7 @@ def choose_least_saving(
     saving: np.ndarray, y: np.ndarray, cases: np.ndarray | None, objective: Objective
 ) -> tuple[float, str]:
     """With costs by the row: the expected saving from which a case is flagged, and a sentence on why."""
-    weight, why = _as_sure_as(cases, len(y)), "That minimises the expected cost."
+    weight, why = _effective_weights(cases, len(y)), "That minimises the expected cost."
     # No cut is cheaper than the first, so a criterion on cost cannot move it.
     moving = tuple(criterion for criterion in objective.criteria if not METRICS[criterion.metric].needs_costs)
     objective = replace(objective, criteria=moving)
@@ -88,16 +88,16 @@ def costs_at(thresholds: np.ndarray, score: np.ndarray, outcome: Outcome) -> np.
     if outcome.capacity is not None and outcome.costs is not None:
         flags = ((score >= threshold).astype(np.intp) for threshold in thresholds)
         return np.array([measure("cost", replace(outcome, predicted=flagged)) for flagged in flags], float)
-    y, weight = outcome.actual, np.ones(len(score)) if outcome.weight is None else outcome.weight
+    y, weight = outcome.actual, weights_or_ones(outcome.weight, len(score))
     if outcome.stakes is None:
         return Cuts.at(thresholds, score, y, weight).cost(1 - np.eye(2) if outcome.costs is None else outcome.costs)
     priced = Cuts.at(thresholds, score, y, weight * cost_if_wrong(y, outcome.stakes))
     return (priced.fp + priced.fn) / weight.sum()
 
 
-def _as_sure_as(cases: np.ndarray | None, rows: int) -> np.ndarray:
-    """Weights that add up to the number of equal rows that would be as sure, from which chance is worked out."""
-    return np.ones(rows) if cases is None else cases * cases.sum() / (cases @ cases)
+def _effective_weights(cases: np.ndarray | None, rows: int) -> np.ndarray:
+    """Weights that add up to the effective sample size, so that standard errors can be worked out from counts."""
+    return np.ones(rows) if cases is None else cases * (effective_rows(cases) / cases.sum())
 
 
 def _within_limits(threshold: float, why: str, cuts: Cuts, there: Cuts, objective: Objective) -> tuple[float, str]:

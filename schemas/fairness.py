@@ -3,7 +3,7 @@
 from .record import Estimate, Record
 
 IMPACT_RATIO = "impact_ratio"  # as a criterion names it
-LEAST_GROUP_ROWS = 30
+LEAST_GROUP_ROWS = 30  # with fewer, a group is named but its mistakes are not judged
 UNKNOWN = Estimate(value=None)
 
 

@@ -196,7 +196,9 @@ class Seconds(Record):
     modelling: float
 
 
-class RunResult(Record):
+class RunDecision(Record):
+    """What was decided, and why."""
+
     name: str
     version: int
     decision: Decision
@@ -204,24 +206,42 @@ class RunResult(Record):
     reasons: tuple[str, ...]  # the failed checks
     cautions: tuple[str, ...] = ()  # to be read with a go
     questions: tuple[Question, ...] = ()
+    checks: tuple[Check, ...]
+
+
+class RunData(Record):
+    """What was predicted, and from which rows."""
+
     task: Task
     target: str
     positive: str | None
     labels: tuple[str, ...]
-    metric: str
-    loss: Loss = "squared"
-    threshold: float | None
-    threshold_reason: str
     rows: Rows
-    inputs: tuple[str, ...]
     split: SplitSummary
     preparation: PreparationSummary
     findings: tuple[Finding, ...]
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(len(self.labels))
+
+
+class RunSearch(Record):
+    """What the folds chose."""
+
+    metric: str
+    loss: Loss = "squared"
     candidates: tuple[Candidate, ...]  # best first, the baseline last
     chosen: str
-    description: str  # the model as a noun phrase: "a decision tree with 7 leaves"
     choice: Choice
     step_back: StepBack | None
+    threshold: float | None
+    threshold_reason: str
+
+
+class RunTest(Record):
+    """How the chosen setting did on the holdout."""
+
     holdout: dict[str, Estimate]
     baseline: dict[str, float | None]  # on the holdout
     confusion: tuple[tuple[int, ...], ...] | None  # actual class by predicted class
@@ -234,7 +254,13 @@ class RunResult(Record):
     rivals: tuple[Rival, ...] = ()  # the one that the folds chose comes first
     fairness: tuple[GroupFigures, ...] = ()
     audit: Audit | None = None
-    checks: tuple[Check, ...]
+
+
+class RunVersion(Record):
+    """What was stored."""
+
+    inputs: tuple[str, ...]
+    description: str  # the model as a noun phrase: "a decision tree with 7 leaves"
     release: Release | None = None  # None in versions from before the check
     looks: int = 1  # the versions tested on much the same holdout, with this one
     promotion: Promotion
@@ -244,10 +270,10 @@ class RunResult(Record):
     report: str
 
     @property
-    def kind(self) -> Kind:
-        return kind_of(len(self.labels))
-
-    @property
     def is_flattered(self) -> bool:
         """Whether so many versions have met this holdout that the choices between them have been fitted to it."""
         return self.looks >= FLATTERING_LOOKS
+
+
+class RunResult(RunVersion, RunTest, RunSearch, RunData, RunDecision):
+    """All of the parts in one flat record, as programs read it. The last base gives the first fields."""

@@ -1,20 +1,11 @@
 """Which columns get a fairness audit, and which answer is the favourable one."""
 
-import re
-
 from ...schemas.brief import Brief
 from ...schemas.contract import Column, Contract, Target
 from ...schemas.criteria import Criterion
 from ...schemas.errors import BadInput, did_you_mean
 from ...schemas.fairness import IMPACT_RATIO, Audit
-
-# Age is not among them: most tables have one, and many may use it.
-CALLS_FOR_AUDIT = re.compile(
-    r"\b(sex|gender|(fe)?male|race|racial|ethnic\w*|hispanic|caste|religio\w+|faith|nationality|citizenship"
-    r"|(native|birth) country|country of (birth|origin)|national origin|marital\w*|married|disabled|disability"
-    r"|pregnant|sexual\w*|geschlecht|sexe|sexo|g[eé]nero|raza|etnia)\b"
-)
-WORD = re.compile(r"[A-Z]+(?![a-zé])|[A-Z]?[a-zé]+")
+from ...schemas.names import PROTECTED_NAME, is_named
 
 
 def plan_audit(brief: Brief, contract: Contract, target: Target) -> Audit | None:
@@ -29,23 +20,22 @@ def plan_audit(brief: Brief, contract: Contract, target: Target) -> Audit | None
             raise BadInput(f"{setting} needs groups to compare. Name their columns in data.protected.")
         return None
     if by_ratio and favourable is None:
-        remedy = "Name that class in data.favourable" if target.labels else f"{target.name} is a number, so remove it"
+        remedy = target.kind.choose("Name that class in data.favourable", f"{target.name} is a number, so remove it")
         raise BadInput(f"The criterion on {IMPACT_RATIO} compares how often groups get a favourable class. {remedy}.")
     return Audit(protected=protected, unasked=unasked, favourable=favourable)
 
 
 def _calls_for_audit(column: Column) -> bool:
     """A measure such as race_time or share_female describes no person."""
-    words = " ".join(WORD.findall(column.name)).lower()
     is_code = column.type == "number" and all(float(end or 0).is_integer() for end in (column.low, column.high))
     is_group = column.type in ("category", "boolean") or (is_code and abs((column.high or 0) - (column.low or 0)) < 100)
-    return column.role == "input" and is_group and CALLS_FOR_AUDIT.search(words) is not None
+    return column.role == "input" and is_group and is_named(column.name, PROTECTED_NAME)
 
 
 def _favourable(asked: str | None, target: Target) -> str | None:
     if asked is None:
-        return target.labels[0] if target.task == "binary" else None
-    if not target.labels:
+        return target.labels[0] if target.kind.has_positive else None
+    if not target.kind.has_classes:
         raise BadInput(f"{target.name} is a number, and data.favourable names a class. Remove it.")
     for label in sorted(target.labels, key=lambda label: label != asked):
         if label.casefold() == asked.strip().casefold():

@@ -29,7 +29,7 @@ from .pairing import NO_PLACES, held_by_both, in_classes_of, is_same_target, see
 from .raw_rows import related_sources
 from .run import Run
 
-LEAST_ROWS = 50  # for a paired test
+LEAST_PAIRED_ROWS = 50  # for a paired test
 AMPLE_ROWS = 200
 STRETCHES = 3
 MOST_EARLIER = 20  # champions that a challenger meets; of more, they are taken at even steps from the first
@@ -167,7 +167,7 @@ def _paired(champion: Champion, challenger: Run) -> Contest:
         outputs[common], answers[common] = in_classes_of(*targets, *held, ours.actual[common])
     places = np.union1d(np.flatnonzero(fresh), common)
     theirs, ours = ours.of_rival(outputs, answers).on(places), ours.on(places)
-    if len(places) < LEAST_ROWS or measure(metric, theirs) is None:
+    if len(places) < LEAST_PAIRED_ROWS or measure(metric, theirs) is None:
         return _unpaired(champion.model, challenger, int(fresh.sum()))
     groups, seed = challenger.evaluation.holdout.rows.take(places).groups, challenger.brief.modelling.seed
     lead = leads(metric, theirs, [ours], groups, seed)[0]
@@ -196,7 +196,7 @@ def _fresh_rows(champion: Champion, challenger: Run) -> tuple[np.ndarray, bool]:
         return unseen, False
     clear_of_horizon = times >= known_at(np.array([max(until, 0.0)]), split.horizon)[0] if split.horizon else True
     for later in ((times > until) & clear_of_horizon, times > until):
-        if later.sum() >= LEAST_ROWS:
+        if later.sum() >= LEAST_PAIRED_ROWS:
             return later, True
     return unseen | (times > until), False
 
@@ -205,7 +205,7 @@ def _fitted_until(champion: Champion, challenger: Run) -> float | None:
     """The latest time that the champion learned from, by the challenger's time column."""
     model, rows = champion.model, challenger.understanding.split.all_rows
     if champion.rows:
-        return champion.rows.keys.fitted_until if _share_a_clock(champion.rows, challenger) else None
+        return champion.rows.keys.fitted_until if _has_same_time_column(champion.rows, challenger) else None
     # An earlier format has only hashes of whole rows, so the latest of them is looked for in the new table.
     columns = [*model.inputs, model.target.name]
     try:
@@ -216,13 +216,13 @@ def _fitted_until(champion: Champion, challenger: Run) -> float | None:
     return float(np.nanmax(rows.time[np.isin(row_hashes(frame), read_old_hashes(champion.folder))], initial=-np.inf))
 
 
-def _share_a_clock(rows: VersionRows, challenger: Run) -> bool:
+def _has_same_time_column(rows: VersionRows, challenger: Run) -> bool:
     time, contract = challenger.understanding.split.time_column, challenger.understanding.contract
     return time is not None and rows.keys.time == source_keys([contract.by_name()[time]])
 
 
 def _has_newer_data(champion: Champion, challenger: Run) -> bool:
-    if champion.rows is None or not _share_a_clock(champion.rows, challenger):
+    if champion.rows is None or not _has_same_time_column(champion.rows, challenger):
         return False
     return (champion.rows.keys.latest or 0) > (challenger.understanding.split.latest or 0)
 

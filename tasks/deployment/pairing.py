@@ -6,10 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...learners.levels import CODE
 from ...measures.outcome import Outcome
+from ...measures.uncertainty import LEAST_TEST_ROWS
 from ...schemas.brief import VARIANCE_POWERS, Brief
 from ...schemas.contract import Target
 from ...schemas.errors import BadInput
+from ...schemas.names import PHONE_NAME, is_named
 from ...selection.identity import Identity, by_cells, hash_rows, source_keys, told_apart
 from ...store.bundle import read_bundle
 from ...store.version_rows import RowKeys, VersionRows, read_version_rows
@@ -19,7 +22,6 @@ from ..data_understanding import is_stand_in
 from ..data_understanding.records import Understanding
 from ..evaluation.holdout import Holdout
 
-FEWEST_PAIRED = 30
 CHANGED_SHARE = 0.25  # of the outcomes that would differ between unrelated rows
 
 Places = tuple[np.ndarray, np.ndarray]
@@ -90,8 +92,8 @@ def pair_versions(first: Path, second: Path) -> Pair:
         raise BadInput(f"{opening}: their rows are alike by chance, and their tables differ. Add a key to the table.")
     targets = models[0].target, models[1].target
     ours, theirs = _common(other.held, other.actual, one, *targets)
-    if len(ours) < FEWEST_PAIRED:
-        raise BadInput(f"{opening}: their holdouts share under {FEWEST_PAIRED} rows with the same outcomes.")
+    if len(ours) < LEAST_TEST_ROWS:
+        raise BadInput(f"{opening}: their holdouts share under {LEAST_TEST_ROWS} rows with the same outcomes.")
     power = VARIANCE_POWERS[models[1].result.loss]
     answers = other.actual, other.outputs, other.predicted
     later = Outcome(*answers, other.costs, other.weight, other.exposure, power, other.stakes).on(ours)
@@ -110,7 +112,7 @@ def in_classes_of(
     old: Target, new: Target, outputs: np.ndarray, predicted: np.ndarray, actual: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """An earlier model's outputs and answers in a later table's class codes."""
-    if len(new.labels) <= 2:
+    if new.kind.is_ranked:
         return outputs, predicted
     codes = _codes(old, new)
     # A class that no longer exists is a wrong answer, whichever it is counted as.
@@ -164,9 +166,9 @@ def _common(identities: np.ndarray, actual: np.ndarray, earlier: VersionRows, ol
     order = np.argsort(ours)  # the contest and `compare` then draw the same resamples, and agree
     ours, theirs = ours[order], theirs[order]
     now, then = actual[ours], earlier.actual[theirs]
-    then = _codes(old, new)[then] if len(new.labels) > 2 else then
+    then = then if new.kind.is_ranked else _codes(old, new)[then]
     unrelated = np.random.default_rng(0).permutation(then)
-    # With other outcomes these are other cases under the same keys, and the stored answers were not about them.
+    # Keys can be reused. Where the outcomes differ much, the stored answers were about other cases.
     are_same = np.mean(~np.isclose(now, then)) <= CHANGED_SHARE * np.mean(~np.isclose(now, unrelated))
     return (ours, theirs) if are_same else NO_PLACES
 
@@ -178,18 +180,25 @@ def _codes(old: Target, new: Target) -> np.ndarray:
     return np.array([places.get(label, places.get(label.casefold(), -1)) for label in old.labels])
 
 
+def _are_codes(keys: pd.Series) -> bool:
+    """A key that the brief does not list is kept only if it cannot be a name, an address, a phone number or a text."""
+    if is_named(str(keys.name), PHONE_NAME):
+        return False
+    return keys.dtype.kind in "fM" or all(CODE.fullmatch(key) and key[0] != "+" for key in keys.dropna().unique())
+
+
 def _scores(brief: Brief, understanding: Understanding, holdout: Holdout) -> pd.DataFrame:
     """The holdout under the names of a score file, with its target."""
     target, rows, outcome = understanding.target, holdout.rows, holdout.outcome
     columns: dict[str, object] = {"row": understanding.source_rows[rows.rows] + 1}
     carried = understanding.contract.carried()
-    # A key that was only found, such as an e-mail address, may be personal, and is not needed beside a listed one.
     listed = {find_column(name, understanding.contract, "the table", "data.id") for name in brief.data.id}
-    columns |= {title: rows.column(name).array for name, title in carried.items() if name in listed or not listed}
-    if target.labels:
+    kept = [name for name in carried if name in listed or (not listed and _are_codes(rows.column(name)))]
+    columns |= {carried[name]: rows.column(name).array for name in kept}
+    if target.kind.has_classes:
         labels = pd.Series(target.typed_labels()).array
         actual, answers = labels.take(outcome.actual), {"prediction": labels.take(outcome.predicted)}
-        answers |= {f"probability_{label}": outcome.outputs[:, code] for code, label in enumerate(target.labels)}
+        answers |= dict(zip(target.kind.score_columns(target.labels), outcome.outputs.T, strict=True))
     else:
         actual, answers = outcome.actual, {"prediction": outcome.predicted}
     title = f"actual_{target.name}" if target.name in columns | answers else target.name

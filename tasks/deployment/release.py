@@ -6,12 +6,24 @@ from dataclasses import dataclass, replace
 from ...report import ReportData, caution_sentences, render_html, render_markdown
 from ...schemas.evidence import Evidence
 from ...schemas.explanation import Explanation
-from ...schemas.results import Decision, Promotion, Rows, RunResult, Seconds, SplitSummary
+from ...schemas.results import (
+    Decision,
+    Promotion,
+    Rows,
+    RunData,
+    RunDecision,
+    RunResult,
+    RunSearch,
+    RunTest,
+    RunVersion,
+    Seconds,
+    SplitSummary,
+)
 from ...selection.folds import TUNING_ROWS
 from ...store import Project
 from ...store.bundle import library_versions, stage_bundle
 from ..data_preparation.summary import deletion_findings, summarise_preparation
-from ..evaluation.decision import model_findings
+from ..evaluation.decision import Evaluation, model_findings
 from .contest import judge_promotion
 from .looks import count_looks
 from .refit import Refit
@@ -38,7 +50,9 @@ def store_version(
     with project.locked():
         version = project.next_version()
         promotion = judge_promotion(project, version, run, fingerprint, _decision(run, refit))
-        result = _result(run, refit, project, version, promotion, fingerprint, time.monotonic() - started)
+        stored = _version(run, refit, project, version, promotion, fingerprint, time.monotonic() - started)
+        parts = _decided(run, refit, version, promotion), _data(run, refit), _search(run), _test(run.evaluation), stored
+        result = RunResult(**{name: value for part in parts for name, value in part})
         report = ReportData(
             run.brief, result, run.understanding.profile, explanation, evidence, contract=run.understanding.contract
         )
@@ -59,36 +73,35 @@ def _decision(run: Run, refit: Refit) -> Decision:
     return run.evaluation.decision if refit.release.passed else "no-go"
 
 
-def _result(
-    run: Run, refit: Refit, project: Project, version: int, promotion: Promotion, fingerprint: str, seconds: float
-) -> RunResult:
-    understanding, leaderboard, evaluation = run.understanding, run.leaderboard, run.evaluation
-    target, split, plan = understanding.target, understanding.split, run.prepared.plan
-    chosen, holdout, predictor = evaluation.chosen, evaluation.holdout, refit.bundle.predictor
+def _decided(run: Run, refit: Refit, version: int, promotion: Promotion) -> RunDecision:
+    evaluation = run.evaluation
     checks = (*evaluation.shown_checks, *failed_release(refit.release, run.objective.metric))
-    sampled = any(len(fold.training) > TUNING_ROWS for fold in split.folds)
-    return RunResult(
+    return RunDecision(
         name=run.brief.project,
         version=version,
         decision=_decision(run, refit),
         promoted=promotion.promoted,
         reasons=tuple(check.sentence for check in checks if not check.passed),
         questions=evaluation.questions,
+        checks=checks,
+    )
+
+
+def _data(run: Run, refit: Refit) -> RunData:
+    understanding, leaderboard, holdout = run.understanding, run.leaderboard, run.evaluation.holdout
+    target, split, plan = understanding.target, understanding.split, run.prepared.plan
+    sampled = any(len(fold.training) > TUNING_ROWS for fold in split.folds)
+    return RunData(
         task=target.task,
         target=target.name,
         positive=target.positive,
         labels=target.labels,
-        metric=run.objective.metric,
-        loss=run.objective.loss,
-        threshold=chosen.rule.threshold if chosen.rule.least_saving is None else None,
-        threshold_reason=chosen.rule_reason,
         rows=Rows(
             read=understanding.rows_read,
             development=len(split.development),
             holdout=len(split.holdout),
             deleted=len(split.development) - len(plan.training_rows(split.development)),
         ),
-        inputs=tuple(predictor.preparation.inputs),
         split=SplitSummary(
             kind=split.kind,
             folds=len(split.folds),
@@ -104,24 +117,48 @@ def _result(
             *model_findings(leaderboard.failures, holdout, run.objective),
             *release_findings(refit.release),
         ),
+    )
+
+
+def _search(run: Run) -> RunSearch:
+    leaderboard, evaluation, chosen = run.leaderboard, run.evaluation, run.evaluation.chosen
+    return RunSearch(
+        metric=run.objective.metric,
+        loss=run.objective.loss,
         candidates=leaderboard.candidates,
         chosen=chosen.model,
-        description=predictor.learner.describe(),
         choice=evaluation.choice,
         step_back=leaderboard.step_back,
+        threshold=chosen.rule.threshold if chosen.rule.least_saving is None else None,
+        threshold_reason=chosen.rule_reason,
+    )
+
+
+def _test(evaluation: Evaluation) -> RunTest:
+    holdout, outcome = evaluation.holdout, evaluation.holdout.outcome
+    return RunTest(
         holdout=holdout.estimates,
         baseline=holdout.baseline,
+        confusion=outcome.confusion.round().astype(int).tolist() if outcome.kind.has_classes else None,
         interval=holdout.interval,
         grades=holdout.grades,
-        confusion=tuple(map(tuple, holdout.outcome.confusion.round().astype(int).tolist())) if target.labels else None,
         time=evaluation.time,
+        life=evaluation.life,
         money=evaluation.money,
         incumbent=evaluation.incumbent,
-        life=evaluation.life,
         rivals=evaluation.rivals,
         fairness=evaluation.fairness.groups,
         audit=evaluation.fairness.audit,
-        checks=checks,
+    )
+
+
+def _version(
+    run: Run, refit: Refit, project: Project, version: int, promotion: Promotion, fingerprint: str, seconds: float
+) -> RunVersion:
+    understanding, leaderboard, predictor = run.understanding, run.leaderboard, refit.bundle.predictor
+    return RunVersion(
+        inputs=tuple(predictor.preparation.inputs),
+        description=predictor.learner.describe(),
         release=refit.release,
         looks=count_looks(project, understanding),
         promotion=promotion,

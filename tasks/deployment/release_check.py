@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ...measures.metrics import METRICS, measure
 from ...measures.outcome import Outcome
 from ...schemas.contract import Contract
 from ...schemas.errors import BadInput
+from ...schemas.monitoring import FALSE_ALARMS
 from ...schemas.results import ReleaseFault
 from ...selection.dataset import Dataset, sample_places
 from ...selection.late_columns import is_late
@@ -26,12 +27,11 @@ CHECKED_ROWS = 20_000
 DISPUTED_ROWS = 200  # on which two models differ most. An input that only one of them heeds shows there
 # Falls in a figure, on the scale where 1 is perfect. Between the two, a fall must be more than chance.
 SLIGHT_FALL, GRAVE_FALL = 0.02, 0.05
-CHANCE = 0.01  # of taking an input for lost when its rows are answered as well as before
-LEAST_SWAY = 0.1  # of the spread of the outputs, for a model to lean on an input
+LEAST_MOVE = 0.1  # of the spread of the outputs, for a model to lean on an input
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Verdict:
+class CheckedFit:
     faults: tuple[ReleaseFault, ...]
     tested: float | None  # the metric, on the rows that were checked
     stored: float | None
@@ -45,7 +45,7 @@ class ReleaseCheck:
         self.rows: Dataset = self.holdout.rows.take(places)
         self.tested: Outcome = self.holdout.outcome.on(places)
 
-    def __call__(self, predictor: Predictor, contract: Contract) -> Verdict:
+    def __call__(self, predictor: Predictor, contract: Contract) -> CheckedFit:
         predictor, contract = as_loaded(predictor, contract)
         needed, unread = predictor.preparation.columns, None
         try:
@@ -55,14 +55,14 @@ class ReleaseCheck:
         outputs = predictor.outputs(frame)
         stored, metric = self.tested.of_rival(outputs, predictor.decide(frame, outputs)), self.run.objective.metric
         if not np.isfinite(outputs).all():
-            return Verdict((ReleaseFault(kind="worse"),), measure(metric, self.tested), None, unread)
+            return CheckedFit((ReleaseFault(kind="worse"),), measure(metric, self.tested), None, unread)
         faults = (*self._input_faults(predictor, frame, stored), *[ReleaseFault(kind="worse")] * self._is_worse(stored))
-        return Verdict(faults, measure(metric, self.tested), measure(metric, stored), unread)
+        return CheckedFit(faults, measure(metric, self.tested), measure(metric, stored), unread)
 
     def _is_worse(self, stored: Outcome) -> bool:
         """By the brief's metric, by skill, or by a figure that also sees the level and the threshold."""
         objective = self.run.objective
-        others = ("log_loss", "balanced_accuracy") if objective.target.kind.has_classes else ()
+        others = objective.kind.choose(("log_loss", "balanced_accuracy"), ())
         for name in dict.fromkeys([objective.metric, objective.skill_metric, *others]):
             before, after = measure(name, self.tested), measure(name, stored)
             if before is None or after is None:
@@ -73,21 +73,21 @@ class ReleaseCheck:
             if name == objective.skill_metric and fall > GRAVE_FALL:
                 return True
             # A figure that hangs on a threshold moves with any refit, as rows near it change sides.
-            bar = GRAVE_FALL if name == "balanced_accuracy" else SLIGHT_FALL
-            if fall > bar and (leads(name, self.tested, [stored], self.rows.groups, self.seed)[0].low or 0) > 0:
+            allowed = GRAVE_FALL if name == "balanced_accuracy" else SLIGHT_FALL
+            if fall > allowed and (leads(name, self.tested, [stored], self.rows.groups, self.seed)[0].low or 0) > 0:
                 return True
         return False
 
     def _input_faults(self, predictor: Predictor, frame: pd.DataFrame, stored: Outcome) -> Iterator[ReleaseFault]:
-        """Inputs that sway one model at least twice as much as the other, where that does harm."""
+        """Inputs that move one model at least twice as much as the other, where that does harm."""
         disputed = np.argsort(-np.linalg.norm(stored.outputs - self.tested.outputs, axis=1))[:DISPUTED_ROWS]
         rows, development = self.rows.take(disputed), self.run.understanding.split.development
         donors = development.take(np.random.default_rng(self.seed).integers(len(development), size=len(rows)))
         tested = self.holdout.last_fit
-        before = _Sway(tested, rows.columns(tested.preparation.columns), donors)
-        after = _Sway(predictor, frame.iloc[disputed], donors)
+        before = _Sensitivity(tested, rows.columns(tested.preparation.columns), donors)
+        after = _Sensitivity(predictor, frame.iloc[disputed], donors)
         errors = [self._squared_errors(outcome.on(disputed)) for outcome in (self.tested, stored)]
-        least = LEAST_SWAY * np.linalg.norm(self.tested.outputs.std(axis=0))
+        least = LEAST_MOVE * np.linalg.norm(self.tested.outputs.std(axis=0))
         for name in dict.fromkeys([*before.inputs, *after.inputs]):
             if name in after.inputs and is_late(development, self.rows, name, self.seed):
                 if after.size(name) > max(least, 2 * before.size(name)):
@@ -96,15 +96,16 @@ class ReleaseCheck:
                 yield ReleaseFault(kind="lost", column=name)
 
     def _squared_errors(self, outcome: Outcome) -> np.ndarray:
-        return ((self.run.objective.target.kind.as_outputs(outcome.actual) - outcome.outputs) ** 2).sum(axis=1)
+        return ((outcome.kind.as_outputs(outcome.actual) - outcome.outputs) ** 2).sum(axis=1)
 
 
-class _Sway:
+class _Sensitivity:
     """How far a model's outputs move when one input takes the values of development rows."""
 
     def __init__(self, predictor: Predictor, frame: pd.DataFrame, donors: Dataset) -> None:
         self.predictor, self.frame, self.donors = predictor, frame, donors
         self.inputs = predictor.preparation.inputs
+        self.moves = cache(self._moves)
 
     @cached_property
     def _matrix(self) -> np.ndarray:
@@ -114,7 +115,11 @@ class _Sway:
     def _donated(self) -> np.ndarray:
         return encode(self.donors.columns(self.inputs), self.predictor.preparation.features)
 
-    def moves(self, name: str) -> np.ndarray:
+    @cached_property
+    def _outputs(self) -> np.ndarray:
+        return self.predictor.outputs_of_encoded(self._matrix)
+
+    def _moves(self, name: str) -> np.ndarray:
         """By row."""
         if name not in self.inputs:
             return np.zeros(len(self.frame))
@@ -122,9 +127,8 @@ class _Sway:
         swapped = np.where(
             [name in columns_of(feature) for feature in preparation.features], self._donated, self._matrix
         )
-        outputs = self.predictor.outputs_of_encoded(np.vstack([self._matrix, swapped]))
-        as_is, moved = np.split(outputs, 2)
-        return np.linalg.norm((moved - as_is) * preparation.exposure_of(self.frame), axis=1)
+        moved = self.predictor.outputs_of_encoded(swapped)
+        return np.linalg.norm((moved - self._outputs) * preparation.exposure_of(self.frame), axis=1)
 
     def size(self, name: str) -> float:
         return float(np.sqrt(np.mean(self.moves(name) ** 2)))
@@ -134,5 +138,5 @@ def _is_harmed(moves: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool
     """Whether the errors are clearly larger, and by half or more, on the rows that an input moved."""
     share = moves / (moves.sum() or 1)
     rise = share @ (after - before)
-    by_chance = -ndtri(CHANCE) * np.linalg.norm(share * (after - before - rise))
+    by_chance = -ndtri(FALSE_ALARMS) * np.linalg.norm(share * (after - before - rise))
     return bool(rise > share @ before / 2 and rise > by_chance)

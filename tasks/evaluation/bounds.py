@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...judging.bins import bin_count, fit_bins
+from ...judging.bounds import bins_by_row
 from ...measures.conformal import fit_bounds, rows_needed
+from ...measures.uncertainty import weights_or_ones
 from ...schemas.errors import BadInput
 from ...schemas.monitoring import Bounds
 from ...selection.dataset import Dataset
 from ...selection.folds import PreparedFold
 from ...selection.trial import Trial
-from ...store.bins import bin_count, fit_bins
-from ...store.bounds import bins_by_row
 
 
 def learn_bounds(
@@ -29,9 +30,10 @@ def learn_bounds(
             f"{len(predicted):,}. Lower it, or add rows."
         )
     actual = np.concatenate([rows.y for rows in tested])
-    weight = np.concatenate([np.ones(len(rows)) if rows.weight is None else rows.weight for rows in tested])
-    frame = pd.concat([rows.columns(inputs) for rows in tested])
-    binned = [fit_bins(frame.loc[:, name]) for name in inputs if frame[name].dtype.kind != "M"]
+    weight = np.concatenate([weights_or_ones(rows.weight, len(rows)) for rows in tested])
+    # Dates and texts are new in every batch, so their bins would say nothing there.
+    frame = pd.concat([rows.columns(inputs) for rows in tested]).select_dtypes(["number", "category"])
+    binned = [fit_bins(values) for _, values in frame.items()]
     sizes = [bin_count(bins) for bins in binned]
     widths, margins = fit_bounds(predicted, actual, bins_by_row(binned, frame), sizes, level, weight)
     return Bounds(

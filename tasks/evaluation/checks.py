@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 from ...measures.metrics import METRICS
+from ...measures.uncertainty import LEAST_CLASS_ROWS, LEAST_TEST_ROWS
 from ...report.figures import format_figure, model_title, number
 from ...schemas.criteria import Criterion
 from ...schemas.objections import Objection
 from ...schemas.results import Estimate, Incumbent, Policy
 from .fairness import MeetsImpactRatio
 from .usefulness import NoWorseThanRule, RightLevel, UsefulFlags
-
-LEAST_ROWS = 30
-LEAST_ROWS_A_CLASS = 10
 
 
 @dataclass(frozen=True)
@@ -22,20 +20,22 @@ class EnoughRows:
 
     @property
     def passed(self) -> bool:
-        return self.rows >= LEAST_ROWS and (self.scarcer_class is None or self.scarcer_class[0] >= LEAST_ROWS_A_CLASS)
+        return self.rows >= LEAST_TEST_ROWS and (
+            self.scarcer_class is None or self.scarcer_class[0] >= LEAST_CLASS_ROWS
+        )
 
     def __str__(self) -> str:
         if self.passed:
             return f"The holdout's {self.rows:,} rows are enough to judge by."
-        if self.rows >= LEAST_ROWS and self.scarcer_class:
+        if self.rows >= LEAST_TEST_ROWS and self.scarcer_class:
             rows, label = self.scarcer_class
             return (
-                f"The holdout has {rows} rows of '{label}', and a go needs {LEAST_ROWS_A_CLASS} of each class. "
+                f"The holdout has {rows} rows of '{label}', and a go needs {LEAST_CLASS_ROWS} of each class. "
                 "Collect more such cases."
             )
         return (
             f"{self.table_rows} rows cannot support a go: the holdout has {self.rows}, "
-            f"and on fewer than {LEAST_ROWS} a random model passes too often. Collect more rows."
+            f"and on fewer than {LEAST_TEST_ROWS} a random model passes too often. Collect more rows."
         )
 
 

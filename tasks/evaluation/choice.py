@@ -12,7 +12,6 @@ from ...selection.frontier import bounded, yardstick
 from ...selection.trial import Trial
 from ..modelling.leaderboard import Leaderboard
 
-NOTICEABLE = 0.0005
 VALIDATION_ONLY = Weights(stability=0, training=0, validation=1)
 
 
@@ -44,7 +43,7 @@ def _summary(chosen: Trial, accurate: Trial, listed: Trial | None, given_up: flo
         opening = f"No candidate is eligible, so the one with the highest business score, {ours}, was tested."
     else:
         opening = f"{ours} has the highest business score of the eligible candidates, {chosen.score:.3f}."
-    if given_up < NOTICEABLE:
+    if round(given_up, 3) <= 0:  # as it would be shown
         return f"{opening} No candidate is more accurate in validation, so the weights gave nothing up."
     if accurate.objections and not chosen.objections:
         because = f"it is not eligible. {' '.join(map(str, accurate.objections))}"

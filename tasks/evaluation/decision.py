@@ -7,6 +7,7 @@ import numpy as np
 
 from ...measures.metrics import METRICS, default_metric
 from ...measures.objective import Objective
+from ...measures.uncertainty import LEAST_TEST_ROWS
 from ...schemas.brief import Brief
 from ...schemas.findings import Code, Finding, Question
 from ...schemas.life import Life
@@ -17,7 +18,6 @@ from ...selection.splits import Split
 from ...selection.threads import workers_for
 from ...selection.trial import Judge, Trial
 from .checks import (
-    LEAST_ROWS,
     AboveBaseline,
     ChangesOverTime,
     Eligible,
@@ -33,7 +33,6 @@ from .holdout import Holdout
 from .usefulness import NoWorseThanRule, RightLevel, UsefulFlags
 
 NEAR_PERFECT = 0.99
-CLEAR_TIME_EFFECT = 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,12 +84,12 @@ def run_checks(
     rivals: Sequence[Rival] = (),
 ) -> tuple[GoCheck, ...]:
     scarcer = None
-    if objective.classes == 2:
+    if objective.kind.has_positive:
         rows = np.bincount(holdout.rows.y, minlength=2)
         scarcer = int(rows.min()), objective.target.labels[rows.argmin()]
     name, skill = objective.metric, objective.skill_metric
     # A baseline from earlier rows can be worse than chance, and flagging at random can beat it on some metrics.
-    chance = AboveBaseline(skill, holdout.estimates[skill], 0.5 if objective.classes else 0.0, "chance, which is")
+    chance = AboveBaseline(skill, holdout.estimates[skill], objective.kind.chance, "chance, which is")
     against_rules = [NoWorseThanRule(rival, holdout.estimates[rival.metric].value) for rival in rivals]
     checks: list[GoCheck] = [
         EnoughRows(len(split.all_rows), len(holdout.rows), scarcer),
@@ -105,7 +104,7 @@ def run_checks(
     ]
     if time is not None and time.in_time is not None and not all(check.passed for check in checks):
         later = min((figure for figure in (time.out_of_time, time.holdout) if figure is not None), default=np.inf)
-        if time.in_time - later > max(CLEAR_TIME_EFFECT, objective.max_gap):
+        if time.in_time - later > objective.max_gap:
             unripe = any(question.code == Code.IMMATURE for question in questions)
             checks.insert(1, ChangesOverTime(split.time_column, time.in_time, later, unripe))
     if fairness.audit:
@@ -127,7 +126,7 @@ def _against_other_ways(holdout: Holdout, money: Money | None, incumbent: Incumb
 
 def _unusable_answers(holdout: Holdout, objective: Objective) -> Iterator[GoCheck]:
     """Nearly every model passes these, so they are listed only where they fail."""
-    if objective.classes == 2 and not (flags := UsefulFlags.of(holdout.outcome)).passed:
+    if objective.kind.has_positive and not (flags := UsefulFlags.of(holdout.outcome)).passed:
         yield flags
     level = (
         RightLevel.of(holdout.outcome, objective.target, holdout.rows.groups) if objective.needs_right_level else None
@@ -141,7 +140,7 @@ def model_findings(failures: dict[str, str], holdout: Holdout, objective: Object
         message = f"{model} failed, and the other candidates went on. {cause}"
         yield Finding(code=Code.CANDIDATE_FAILED, severity="warning", message=message)
     name = default_metric(objective.target.task)
-    if (value := holdout.estimates[name].value or 0.0) >= NEAR_PERFECT and len(holdout.rows) >= LEAST_ROWS:
+    if (value := holdout.estimates[name].value or 0.0) >= NEAR_PERFECT and len(holdout.rows) >= LEAST_TEST_ROWS:
         yield Finding(
             code=Code.SUSPICIOUS,
             severity="warning",

@@ -11,12 +11,13 @@ import pandas as pd
 from ...measures.fairness import best_told, group_figures
 from ...measures.objective import Objective
 from ...measures.outcome import Outcome
+from ...measures.uncertainty import clusters_of
 from ...report.figures import listed, short
 from ...schemas.brief import Brief
 from ...schemas.contract import Contract, Target
 from ...schemas.criteria import Criterion
 from ...schemas.fairness import IMPACT_RATIO, LEAST_GROUP_ROWS, Audit, GroupFigures, StandIn
-from ...schemas.findings import Code, Question
+from ...schemas.findings import Code, Question, answer
 from ...selection.dataset import Dataset
 from ...selection.folds import PreparedFold
 from ...selection.splits import Split
@@ -32,7 +33,6 @@ NUMBER_GROUPS = 5
 INPUT_BANDS, INPUT_LEVELS = 20, 2000
 SAMPLE_ROWS = 20_000
 STAND_IN_AUC = 0.7
-MOST_STAND_INS = 10  # for each column
 
 
 class Fairness(NamedTuple):
@@ -91,16 +91,15 @@ def audit_all_rows(
 def _stand_ins(audit: Audit, development: Dataset, inputs: Sequence[str], seed: int) -> tuple[StandIn, ...]:
     rows = development.sample(SAMPLE_ROWS, seed)
     # The rows of one key stay together, or any value that is fixed for a person would seem to tell their group.
-    members = np.arange(len(rows)) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
-    half = np.random.default_rng(seed).integers(2, size=len(rows))[members]
+    half = np.random.default_rng(seed).integers(2, size=len(rows))[clusters_of(rows.groups, len(rows))]
     banded = {name: _bands(rows.column(name), INPUT_BANDS, INPUT_LEVELS)[0] for name in inputs}
     found = []
     for column in audit.columns:
         codes, labels = _groups(rows.column(column))
-        told = [(name, *best_told(bands, codes, half)) for name, bands in banded.items() if name != column]
+        told = [(name, *best_told(bands, codes, half, len(banded))) for name, bands in banded.items() if name != column]
         found += [
             StandIn(column=column, input=name, group=labels[code], roc_auc=area)
-            for name, code, area in sorted(told, key=lambda entry: -entry[2])[:MOST_STAND_INS]
+            for name, code, area in told
             if area >= STAND_IN_AUC
         ]
     return tuple(sorted(found, key=lambda stand_in: -stand_in.roc_auc))
@@ -198,13 +197,15 @@ def _questions(brief: Brief, audit: Audit, checks: Sequence[MeetsImpactRatio]) -
         f"The criterion {doubting[0].criterion} is missed, though chance could explain that: {listed(figures, 3)}. "
         "Do you accept this? If not, collect more rows of those groups"
     )
-    answers = [_setting("evaluation.accepted_groups", [*audit.accepted, *groups])]
+    accepting = _setting("evaluation.accepted_groups", [*audit.accepted, *groups])
+    choices = [answer("Yes, accept the difference and use the model", accepting)]
     doubted = {(group.column, group.group) for group in groups.values()}
     if stand_ins := [found.input for found in audit.stand_ins if (found.column, found.group) in doubted]:
         message += ", or drop the inputs that stand in for them"
-        answers.append(_setting("data.drop", [*brief.data.drop, *stand_ins]))
+        words = f"No, train again without {listed([short(name, 40) for name in dict.fromkeys(stand_ins)], 3)}"
+        choices.append(answer(words, _setting("data.drop", [*brief.data.drop, *stand_ins])))
     column = columns[0] if len(columns) == 1 else None
-    yield Question(code=Code.FAIRNESS, column=column, message=f"{message}.", answers=tuple(answers))
+    yield Question(code=Code.FAIRNESS, column=column, message=f"{message}.", choices=tuple(choices))
 
 
 def _ratio_text(group: GroupFigures) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...judging.bounds import low_and_high
 from ...learners.predictor import Predictor
 from ...measures.conformal import check_bounds
 from ...measures.grades import grade_table
@@ -22,7 +23,6 @@ from ...selection.late_columns import is_late
 from ...selection.splits import Split
 from ...selection.timeline import Step
 from ...selection.trial import Trial
-from ...store.bounds import low_and_high
 from ..data_preparation.plan import Plan
 from ..data_preparation.prepare import Prepared
 from .bounds import learn_bounds

@@ -20,14 +20,14 @@ from .holdout import Holdout
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Rival:
+class TestedIncumbent:
     outcome: Outcome
     comparison: Incumbent
 
 
 def compare_with_incumbent(
     brief: Brief, contract: Contract, development: Dataset, objective: Objective, holdout: Holdout
-) -> Rival:
+) -> TestedIncumbent:
     column = find_column(brief.evaluation.incumbent or "", contract, "the table", "evaluation.incumbent")
     values = pd.concat([development.column(column), holdout.rows.column(column)], ignore_index=True)
     preparation = holdout.predictor.preparation
@@ -40,21 +40,21 @@ def compare_with_incumbent(
         metric = "roc_auc" if ranks else "balanced_accuracy"
     figure = estimates([metric], outcome, groups, seed)[metric]
     lead = leads(metric, holdout.outcome, [outcome], groups, seed)[0]
-    return Rival(outcome, Incumbent(column=column, reading=reading, metric=metric, figure=figure, lead=lead))
+    return TestedIncumbent(outcome, Incumbent(column=column, reading=reading, metric=metric, figure=figure, lead=lead))
 
 
 def _read(values: pd.Series, known: Dataset, objective: Objective) -> tuple[np.ndarray, np.ndarray, str, bool]:
     """Outputs, predictions, how they were made, and whether the outputs rank the cases. `known` are the first rows."""
     y, development = known.y, slice(len(known))
     numeric = pd.api.types.is_numeric_dtype(values)
-    if values.iloc[development].isna().all() or (not objective.classes and not numeric):
+    if values.iloc[development].isna().all() or (not objective.kind.has_classes and not numeric):
         raise BadInput(
             f"evaluation.incumbent: {values.name} holds no predictions of {objective.target.name}. Name another column."
         )
-    if not objective.classes:
+    if not objective.kind.has_classes:
         numbers = values.fillna(y.mean()).to_numpy(float)
         return numbers[:, None], numbers, "It is read as today's prediction.", False
-    if objective.classes == 2 and values.iloc[development].nunique() > 2:
+    if objective.kind.has_positive and values.iloc[development].nunique() > 2:
         return (*_as_score(values, numeric, known, objective), True)
     levels = pd.factorize(values, use_na_sentinel=False)
     labels = [label.casefold() for label in objective.target.labels]

@@ -17,14 +17,14 @@ from ...selection.folds import PreparedFold
 from ...selection.splits import Split
 from ...selection.trial import Trial
 from .holdout import Holdout
-from .incumbent import Rival
+from .incumbent import TestedIncumbent
 from .out_of_fold import answer_all_rows
 
 CASES = 1000
 BLANKET_POLICIES = 5
 
 
-def price_policies(objective: Objective, holdout: Holdout, incumbent: Rival | None, seed: int) -> Money:
+def price_policies(objective: Objective, holdout: Holdout, incumbent: TestedIncumbent | None, seed: int) -> Money:
     outcome = holdout.outcome
     assert outcome.costs is not None
     cheapest = np.argsort(outcome.confusion.sum(axis=1) @ outcome.costs, kind="stable")[:BLANKET_POLICIES]
@@ -35,7 +35,7 @@ def price_policies(objective: Objective, holdout: Holdout, incumbent: Rival | No
         rivals.append((policy, _treated_alike(outcome, code)))
     if incumbent is not None:
         rivals.append(({"name": f"Keep using {incumbent.comparison.column}", "kind": "incumbent"}, incumbent.outcome))
-    if objective.classes == 2:
+    if objective.kind.has_positive:
         at_half = replace(outcome, predicted=(outcome.outputs[:, 1] >= 0.5).astype(np.intp))
         rivals.append(({"name": "The same model with a threshold of 0.5", "kind": "half"}, at_half))
     savings = leads("cost", outcome, [rival for _, rival in rivals], holdout.rows.groups, seed)

@@ -32,8 +32,7 @@ def answer_all_rows(
     outputs[places.get_indexer(holdout.rows.rows)] = holdout.outcome.outputs
     unseen, frame = ~np.isnan(outputs[:, 0]), rows.columns(predictor.preparation.columns)
     if not unseen.all():
-        matrix = predictor.preparation.transform(frame.loc[~unseen])
-        outputs[~unseen] = rows.take(~unseen).totals(predictor.outputs_of_matrix(matrix))
+        outputs[~unseen] = predictor.outputs(frame.loc[~unseen])
     stakes = predictor.preparation.stakes_of(frame)
     return OutOfFold(
         objective.outcome(rows.y, outputs, predictor.rule.decide, rows.weight, rows.exposure, stakes), unseen

@@ -31,7 +31,7 @@ def measure_shelf_life(chosen: Trial, plan: Plan, split: Split, objective: Objec
         for step in np.unique(lives // stride)
         for span in [Span(int(life.count * (step + 1) * stride), life.unit)]
     }
-    # The walk through the holdout has tested one life, whatever became of its first fit.
+    # One life is always vouched for: the refits through the holdout have tested that age, if the first fit failed it.
     oldest = [life, *takewhile(lambda span: ages[span].holds, ages)][-1]
     last = known_at(np.array([np.nanmax(learned)]), split.horizon)[0]
     months = set(learned[~np.isnan(learned)].astype("M8[s]").astype("M8[M]").astype(int) % 12)
@@ -59,7 +59,7 @@ def _at_age(span: Span, holdout: Holdout, rows: np.ndarray, chosen: Trial, objec
     level = RightLevel.of(outcome, objective.target, groups) if objective.needs_right_level else None
     skill = measure(objective.skill_metric, outcome)
     holds = (
-        (skill is None or skill > objective.target.kind.chance)
+        (skill is None or skill > objective.kind.chance)
         and (at_best is None or (chosen.validation or 0) - at_best <= objective.max_gap)
         and (level is None or level.passed)
         and all(
@@ -71,7 +71,7 @@ def _at_age(span: Span, holdout: Holdout, rows: np.ndarray, chosen: Trial, objec
 
 def _level(outcome: Outcome) -> float | None:
     actual = outcome.mean(outcome.actual)
-    if outcome.outputs.shape[1] > 2 or not actual or outcome.actual.min() < 0:
+    if not outcome.kind.is_ranked or not actual or outcome.actual.min() < 0:
         return None
     return (outcome.mean(outcome.outputs[:, -1]) or 0) / actual
 

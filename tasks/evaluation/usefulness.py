@@ -4,19 +4,17 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.stats import t
 from scipy.stats.contingency import relative_risk
 
 from ...measures.metrics import METRICS
 from ...measures.outcome import Outcome
+from ...measures.uncertainty import LEAST_CLASS_ROWS, MATERIAL, clusters_of, sample_mean, weights_or_ones
 from ...report.figures import class_name, format_figure, number, percent, short
 from ...schemas.contract import Target
 from ...schemas.rivals import Rival
 
 NEGLIGIBLE_LOSS = 0.02  # of a rule's error: a large holdout shows any small loss beyond doubt
 USEFUL_LIFT = 1.15
-MOST_OFF = 0.25
-LEAST_CLASS_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ class RightLevel:
     @classmethod
     def of(cls, outcome: Outcome, target: Target, groups: np.ndarray | None) -> Self | None:
         """Of the number, of the positive class, or of a class that is off if there is one."""
-        if not target.labels:
+        if not target.kind.has_classes:
             return cls._compared(target.name, None, outcome.predicted, outcome.actual, outcome.weight, groups)
         codes = np.flatnonzero(np.bincount(outcome.actual) >= LEAST_CLASS_ROWS)
         levels = (
@@ -113,8 +111,10 @@ class RightLevel:
         groups: np.ndarray | None,
     ) -> Self:
         # The mean of a target of both signs may lie near 0, and any miss would be a large share of that.
-        allowed = MOST_OFF * (actual.std() if actual.min() < 0 < actual.max() else np.abs(actual))
-        off = any(_clearly_positive(way * (predicted - actual) - allowed, weight, groups) for way in (1, -1))
+        allowed = MATERIAL * (actual.std() if actual.min() < 0 < actual.max() else np.abs(actual))
+        weight, clusters = weights_or_ones(weight, len(actual)), clusters_of(groups, len(actual))
+        excesses = (sample_mean(way * (predicted - actual) - allowed, weight, clusters) for way in (1, -1))
+        off = any(excess.value > excess.margin for excess in excesses)
         means = (float(np.average(values, weights=weight)) for values in (predicted, actual))
         return cls(target, label, *means, passed=not off)
 
@@ -127,15 +127,3 @@ class RightLevel:
             f"The model predicts far too {'high' if self.predicted > self.actual else 'low'}: {said} on the holdout, "
             f"where it was {happened}. Find out what changed, and train on the rows since then."
         )
-
-
-def _clearly_positive(values: np.ndarray, weight: np.ndarray | None, groups: np.ndarray | None) -> bool:
-    """Whether the 95% interval of their mean lies above 0, with a standard error that allows for groups."""
-    shares = np.full(len(values), 1 / len(values)) if weight is None else weight / weight.sum()
-    mean = values @ shares
-    parts = shares * (values - mean)
-    if groups is not None:
-        parts = np.bincount(np.unique(groups, return_inverse=True)[1], parts)
-    if (count := len(parts)) < 2:
-        return False
-    return bool(mean > t.ppf(0.975, count - 1) * np.sqrt(parts @ parts * count / (count - 1)))

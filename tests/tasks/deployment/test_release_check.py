@@ -199,8 +199,8 @@ def test_summaries_are_built_again_from_the_events(tmp_path):
     assert not deployed(replace(run, understanding=of_others), tmp_path / "other").release.passed
 
 
-@pytest.mark.parametrize(("settings", "kept"), [((), ["loan", "email"]), (("data.id=loan",), ["loan"])])
-def test_where_the_brief_lists_ids_only_those_are_stored(reported, loans, settings, kept):
+@pytest.mark.parametrize(("settings", "kept"), [((), ["loan"]), (("data.id=email",), ["email"])])
+def test_the_ids_that_the_brief_lists_are_stored_or_else_only_codes(reported, loans, settings, kept):
     frame = loans(300).assign(
         loan=[f"L{at:05}" for at in range(300)], email=[f"p{at}@example.com" for at in range(300)]
     )

@@ -83,6 +83,7 @@ def test_a_miss_that_chance_could_explain_is_asked_about_and_the_answer_makes_a_
     verdict = evaluated(frame, "status", *FOUR_FIFTHS).evaluation
     (question,) = verdict.questions
     assert (verdict.decision, question.code, question.column) == ("review", Code.FAIRNESS, "group")
+    assert question.choices[0].words.startswith("Yes, accept")
     assert question.answers[0] == 'evaluation.accepted_groups = ["group=few"]'
     answers = (question.answers[0], "evaluation.accepted_groups=Few", "evaluation.accepted_groups=group=many")
     decisions = [evaluated(frame, "status", *FOUR_FIFTHS, answer).evaluation.decision for answer in answers]
