@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from crispflow.learners.card import card_of
 from crispflow.learners.families.points import BIN_PRICE, Points
 from crispflow.learners.features import code_count, encode, learn_feature
-from crispflow.learners.points.card import card_of
 from crispflow.schemas import BadInput
 
 POINTS = ("modelling.models=points", "modelling.folds=2")
