@@ -8,7 +8,7 @@ import json
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -23,32 +23,44 @@ from ..schemas.errors import BadInput
 from .blocks import as_text, is_number, pc
 from .formats.frames import read_frame
 from .formats.text_files import format_suffix, is_gzipped
+from .workbook_output import Presentation, write_list
 
-SHEET_ROWS = 1_048_576
 FORMULA = r"^\s*[-+=@]"
 HARMLESS = r"^[-+]([\d.,]+([eE][-+]?\d+)?%?|[-\d ().]*)$"  # a number, a phone number, or a sign alone
-PLAIN_NUMBER = re.compile(r"(?=.{1,15}$)-?(?:0|[1-9][0-9]*)(?:\.([0-9]+))?")
 LEFTOVER = re.compile(r"(\.[0-9a-f]{32})\.(part|lock)")
 
 
-def write_table(chunks: Iterable[pd.DataFrame], path: Path, numbers: Collection[str] = ()) -> int:
-    """Write the chunks, which have the same columns, in the format of the path's suffix. Returns the rows written.
-
-    `numbers` are columns of text that a workbook holds as numbers, in each cell that then looks the same.
-    """
-    write = WRITERS.get(format_suffix(path))
-    if write is None or (is_gzipped(path) and write in (_parquet, _workbook)):
+def write_table(chunks: Iterable[pd.DataFrame], path: Path, presentation: Presentation | None = None) -> int:
+    """Write the chunks, which have the same columns, in the format of the path's suffix. Returns the rows written."""
+    suffix = format_suffix(path)
+    write = WRITERS.get(suffix)
+    if suffix == ".xlsx":
+        write = partial(write_list, presentation=presentation or Presentation())
+    if write is None or (is_gzipped(path) and suffix in (".parquet", ".xlsx")):
         raise BadInput(f"Cannot write {path.name}: end its name in .csv, .tsv, .csv.gz, .parquet, .jsonl or .xlsx.")
-    if write is _workbook:
-        write = partial(_workbook, numbers=numbers)
     rows = 0
 
     def tables() -> Iterator[pa.Table]:
         nonlocal rows
         for chunk in chunks:
             rows += len(chunk)
-            yield _as_table(chunk)
+            yield as_arrow(chunk)
 
+    with whole_file(path) as part:
+        with part.open("xb") as file:
+            if is_gzipped(path):
+                with gzip.GzipFile(path.name, "wb", compresslevel=3, fileobj=file) as packed:
+                    write(tables(), packed)
+            else:
+                write(tables(), file)
+        if path.suffix.lower() in (".csv", ".tsv"):
+            _mark_for_excel(part)
+    return rows
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Gives a temporary name to write to, which takes the place of `path` if the block ends without an error."""
     try:
         if path.is_dir():
             raise BadInput(f"Cannot write {path}: it is a folder.")
@@ -56,24 +68,16 @@ def write_table(chunks: Iterable[pd.DataFrame], path: Path, numbers: Collection[
             raise BadInput(f"Cannot write {path}: there is no folder {path.parent}.")
         clear_leftovers(path.parent)
         with _part(path.parent) as part:
-            with part.open("xb") as file:
-                if is_gzipped(path):
-                    with gzip.GzipFile(path.name, "wb", compresslevel=3, fileobj=file) as packed:
-                        write(tables(), packed)
-                else:
-                    write(tables(), file)
-            if path.suffix.lower() in (".csv", ".tsv"):
-                _mark_for_excel(part)
+            yield part
             part.replace(path)
     except OSError as error:
         advice = " If another program has it open, close it there." if isinstance(error, PermissionError) else ""
         raise BadInput(f"Cannot write {path}: {error.strerror or error}.{advice}") from None
-    return rows
 
 
 def csv_text(frame: pd.DataFrame) -> str:
     """What `write_table` would put in a .csv file."""
-    _delimited(",", [_as_table(frame)], text := io.BytesIO())
+    _delimited(",", [as_arrow(frame)], text := io.BytesIO())
     return text.getvalue().decode()
 
 
@@ -109,7 +113,7 @@ def _mark_for_excel(path: Path) -> None:
         marked.replace(path)
 
 
-def _as_table(frame: pd.DataFrame) -> pa.Table:
+def as_arrow(frame: pd.DataFrame) -> pa.Table:
     columns = read_frame(frame.reset_index(drop=True).infer_objects()).columns.values()
     return pa.table(list(map(_plain, columns)), names=list(map(str, frame.columns)))
 
@@ -159,53 +163,10 @@ def _parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-def _workbook(tables: Iterable[pa.Table], file: Any, numbers: Collection[str] = ()) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Sheet1")
-
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
-        text.data_type = "s"  # or a leading = would make it a formula
-        return text
-
-    def number(value: Any) -> Any:
-        if not (isinstance(value, str) and (plain := PLAIN_NUMBER.fullmatch(value))):
-            return cell(value)
-        shown = WriteOnlyCell(sheet, float(value))
-        shown.number_format = f"0.{'0' * len(plain[1])}" if plain[1] else "0"
-        return shown
-
-    rows, packed = 1, io.BytesIO()
-    try:
-        for index, table in enumerate(tables):
-            rows += len(table)
-            if rows > SHEET_ROWS:
-                raise BadInput(f"A sheet holds at most {SHEET_ROWS - 1:,} rows. Write a .csv or .parquet file instead.")
-            if index == 0:
-                sheet.append(list(map(cell, table.column_names)))
-            makers = [number if name in numbers else cell for name in table.column_names]
-            for row in zip(*(column.to_pylist() for column in table.columns), strict=True):
-                sheet.append([make(value) for make, value in zip(makers, row, strict=True)])
-        sheet.close()
-    finally:
-        # Also on failure, since only this ends openpyxl's writers and removes its temporary copy of the rows.
-        with suppress(Exception):
-            sheet.close()
-        if sheet.closed:
-            book.save(packed)
-    file.write(packed.getbuffer())  # a save that met a full disk would leave its archive open
-
-
 WRITERS: dict[str, Callable[[Iterable[pa.Table], Any], None]] = {
     ".csv": partial(_delimited, ","),
     ".tsv": partial(_delimited, "\t"),
     ".jsonl": _json_lines,
     ".ndjson": _json_lines,
     ".parquet": _parquet,
-    ".xlsx": _workbook,
 }

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...learners.features import Feature, columns_of, encode, input_of, is_learned, is_of_time, value_name
 from ...learners.reasons import MOST_FEATURES, effect_words, row_effects
+from ...learners.reasons.usual import stored_inputs
 from ...schemas.brief import Reading
 from ...schemas.errors import BadInput
 from ...schemas.record import Record
@@ -107,7 +108,7 @@ def _answer(model: StoredModel, case: Batch) -> CaseScores:
     [sizes], [about] = row_effects(model.predictor, case.frame, typical, target)
     measured = {usual.feature: float(size) for usual, size in zip(typical, sizes, strict=True)}
     # Only the strongest inputs have their usual values stored. If there was room for more, the rest do nothing.
-    rest = 0.0 if len(typical) < MOST_FEATURES else None
+    rest = 0.0 if len(stored_inputs(model.predictor, typical)) < MOST_FEATURES else None
     inputs: dict[str, list[int]] = {}
     for place, feature in enumerate(features):
         inputs.setdefault(input_of(feature), []).append(place)

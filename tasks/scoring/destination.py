@@ -11,6 +11,7 @@ from ...store import Project
 from ...store.batches import REJECTED
 from ...store.model import StoredModel
 from ...tables import name_key
+from ...tables.workbook_output import LEGEND
 from ..outputs import Output
 
 
@@ -41,7 +42,8 @@ def _titles(path: Path) -> list[str]:
 
                 return read_schema(path).names
             case ".xlsx":
-                [sheet] = pd.read_excel(path, sheet_name=None, nrows=0, engine="openpyxl").values()
+                sheets = pd.read_excel(path, sheet_name=None, nrows=0, engine="openpyxl")
+                [sheet] = (sheet for name, sheet in sheets.items() if name != LEGEND)
                 return list(sheet)
             case ".jsonl" | ".ndjson":
                 return list(pd.read_json(path, lines=True, nrows=1))

@@ -16,11 +16,12 @@ from ...schemas.brief_file import QUERY
 from ...schemas.errors import BadInput, NoRows, RejectedBatch
 from ...schemas.secrets import is_url
 from ...schemas.spans import Span
-from ...store import Project
+from ...store import Project, load_model
 from ...store.batches import DIGEST_LETTERS
 from ...store.fingerprints import row_hashes
 from ...store.inbox import Arrival, Inbox
 from ...store.model import StoredModel
+from ...store.served import finished_days
 from ...tables import label_of, list_files
 from ...tables.formats.parquet import partition_folders
 from .arrivals import Intake
@@ -43,8 +44,8 @@ class Scheduled:
 
     def __init__(self, brief: Brief, model: StoredModel, project: Project, inbox: Inbox, today: date) -> None:
         self.brief, self.project, self.inbox, self.today = brief, project, inbox, today
-        self.model = model.using(tables=brief.related, as_of=today if model.brief.outcome else None)
-        if brief.schedule.batch is None and model.brief.outcome is None:
+        self.model = model.using(tables=brief.related, as_of=today if model.brief.outcome else None, today=today)
+        if brief.schedule.batch is None and model.brief.outcome is None and inbox.job == "score":
             raise BadInput("schedule.batch is not set. Give the file, glob or query that holds new rows.")
 
     def find_batches(self) -> tuple[list[Pending], bool]:
@@ -80,14 +81,23 @@ class Scheduled:
         return Intake(batch, self.inbox, self.project.folder, _context(self.model) if standing else "")
 
     def _fileless(self) -> Iterator[Pending]:
-        if (batch := self.brief.schedule.batch) is None:
-            yield from self._ripened() if self.inbox.job == "monitor" else ()
+        batch, is_monitor = self.brief.schedule.batch, self.inbox.job == "monitor"
+        yield from self._served() if is_monitor else ()
+        if batch is None and self.model.brief.outcome:
+            yield from self._ripened() if is_monitor else ()
             self.inbox.note_date(self.today)
             yield as_pending(None, self.model)
-        elif QUERY.match(batch):
+        elif batch and QUERY.match(batch):
             reading = Reading(source=self.brief.data.source, query=batch)
             if digest := _query_digest(reading, self.model):
                 yield Pending(self.model, reading, "query", Arrival(digest))
+
+    def _served(self) -> Iterator[Pending]:
+        """Each ended day of the HTTP API, with the version that answered."""
+        for served in finished_days(self.project):
+            if not self.inbox.has_handled(digest := _digest(f"served {served.path.name}")):
+                model = load_model(self.project.path_of(served.version)).using(self.brief.related, today=served.day)
+                yield Pending(model, Reading(source=str(served.path)), f"served on {served.day}", Arrival(digest))
 
     def _ripened(self) -> Iterator[Pending]:
         """The dates scored or checked earlier whose outcomes the events now show. Each is checked once more."""
@@ -112,6 +122,15 @@ def as_pending(reading: Reading | None, model: StoredModel) -> Pending:
         digests = [_file_digest(path) for path in list_files(reading.source)]
         digest = digests[0][:DIGEST_LETTERS] if len(digests) == 1 else _digest("".join(digests))
     return Pending(model, reading, label_for(reading, model), Arrival(digest))
+
+
+def batch_id(reading: Reading | None, model: StoredModel) -> str:
+    """What a database knows a batch by. The same file is a new batch on another date, or read from another sheet."""
+    content = as_pending(reading, model).digest
+    if reading is None:
+        return content
+    settings = reading.model_dump(exclude={"source"}, exclude_defaults=True)
+    return _digest(f"{content}{_context(model)}{settings}") if _context(model) or settings else content
 
 
 def label_for(reading: Reading | None, model: StoredModel) -> str:

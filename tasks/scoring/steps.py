@@ -19,7 +19,8 @@ def announce_scores(project: str, batch: pending.Pending, outcome: scores.Scored
     else:
         event, title = SCORED_EVENT, f"{outcome.batch}: scored"
         lines = [f"Version {outcome.version} scored {outcome.rows:,} rows. {outcome.warnings:,} have a warning."]
-        lines += [finding.message for finding in outcome.findings]
+        lines += [f"They were added to the table {outcome.table}."] * bool(outcome.table)
+        lines += [*outcome.cautions, *(finding.message for finding in outcome.findings)]
     text = "\n\n".join(map(escape, [title, *lines, f"Written to {outcome.output}"]))
-    publish(project, "scores", f"# {text}\n", title)
+    publish(project, "scores", f"# {text}\n", f"{title}, version {outcome.version}")
     emit(project, event, outcome.model_dump(mode="json", exclude={"name", "findings"}), batch.arrival.event)

@@ -1,12 +1,14 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from crispflow.flows import crisp_dm
 from crispflow.flows.phase import unrecorded
 from crispflow.schemas import Brief
+from crispflow.store.model import StoredModel
 from crispflow.tables import write_table
 
 
@@ -125,3 +127,44 @@ def test_a_model_reads_its_own_file_by_the_stored_settings(cli, loans):
     assert Path("spaced.txt.out.csv").read_bytes() == Path("plain.csv.out.csv").read_bytes()
     cli("score", "worded.csv", "--model", 1, "--output", "out.csv", "--set", "data.na_values=later")
     assert pd.read_csv("out.csv").warnings[0] == "debt is blank"
+
+
+def test_top_explains_only_its_own_rows_and_as_a_whole_file_would(cli, trained, monkeypatch):
+    monkeypatch.setattr("crispflow.store.model.CHUNK_ROWS", 16)
+    cli("score", "new.csv", "--output", "all.csv", "--reasons", 2)
+    explained, score_batches = [], StoredModel.score_batches
+
+    def counting(model, batches, reasons, force):
+        for chunk in score_batches(model, batches, reasons, force):
+            explained.append(len(chunk) * bool(reasons))
+            yield chunk
+
+    monkeypatch.setattr(StoredModel, "score_batches", counting)
+    cli("score", "new.csv", "--output", "top.csv", "--reasons", 2, "--top", 7)
+    expected = pd.read_csv("all.csv").nlargest(7, "probability_bad").reset_index(drop=True)
+    pd.testing.assert_frame_equal(pd.read_csv("top.csv").drop(columns="rank"), expected, check_dtype=False)
+    assert sum(explained) == 7
+
+
+def test_top_says_how_many_of_its_rows_are_outside_the_filter(cli, reported, loans, tmp_path):
+    frame = loans(500).assign(live=["yes", "yes", "no", "yes"] * 125)
+    reported(frame, "status", "modelling.models=linear", "data.where=live = 'yes'", workspace="crispflow-runs")
+    frame.to_csv("new.csv", index=False)
+    ran = cli("score", "new.csv", "--output", "top.csv", "--top", 20)
+    outside = frame.live[pd.read_csv("top.csv").row - 1].eq("no").sum()
+    assert outside > 0
+    assert f"{outside} of those 20 are outside data.where" in ran.out
+    frame.query("live == 'yes'").to_csv("new.csv", index=False)
+    assert "data.where" not in cli("score", "new.csv", "--output", "top.csv", "--top", 20).out
+
+
+def test_a_model_that_reads_the_time_takes_a_date_and_says_when_it_is_past_its_shelf_life(cli, reported):
+    days = pd.date_range("2021-01-01", periods=800)
+    noise = np.random.default_rng(0).normal(size=(2, 800))
+    frame = pd.DataFrame({"day": days, "x": noise[0], "sales": 100 + np.arange(800) / 4 + 20 * noise[0] + noise[1]})
+    life = reported(frame, "sales", "modelling.models=linear", workspace="crispflow-runs").result.life
+    frame[["x"]].head(30).to_csv("new.csv", index=False)
+    assert "--as-of" in cli("score", "new.csv").err
+    in_time, late = (cli("score", "new.csv", "--as-of", day) for day in (life.retrain_by, "2030-01-01"))
+    assert (in_time.status, "shelf life" in in_time.out) == (0, False)
+    assert f"it was to be retrained by {life.retrain_by}. Every row is later." in late.out
