@@ -1,25 +1,33 @@
 """export."""
 
-from typing import Literal
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from .options import Common
-from .output import print_json, print_text
+from .output import print_json, print_text, say
+
+if TYPE_CHECKING:
+    from ..store.model import StoredModel
 
 
 def export(
     *,
-    format: Literal["rules", "sql", "points"] = "rules",
+    format: Literal["rules", "sql", "points", "xlsx", "mlflow"] = "rules",
+    output: Path | None = None,
     dialect: str = "postgres",
     table: str | None = None,
     model: str | None = None,
     common: Common = Common(),
 ) -> None:
-    """Print the champion as rules, as a query that scores inside a database, or as a card of points.
+    """Hand the champion over: as rules, a query, a card of points, a workbook or an MLflow folder.
 
     Parameters
     ----------
     format
-        Default: rules. points is a scorecard, as CSV.
+        Default: rules. sql scores inside a database, points is a scorecard as CSV, and xlsx has the report's tables.
+    output
+        The file to write, or for mlflow a new folder. Default: rules, sql and points are printed.
     dialect
         The database: postgres (the default), sqlite, duckdb, mariadb, or another that sqlglot knows.
     table
@@ -27,16 +35,47 @@ def export(
     model
         Another version: a number, or latest.
     """
+    from ..schemas.errors import BadInput
     from ..store import load_model
 
+    if output is None and format in ("xlsx", "mlflow"):
+        raise BadInput(f"Say where to write it, as in --output {'report.xlsx' if format == 'xlsx' else 'model'}.")
     project = common.project()
-    stored = load_model(project.path_of(project.resolve(model)))
-    if format == "points":
-        import pandas as pd
+    version = project.resolve(model)
+    folder = project.path_of(version)
+    if output is None:
+        text = _text(load_model(folder), format, table, dialect)
+        return print_json({"version": version, "format": format, format: text}) if common.json else print_text(text)
 
-        from ..tables.writing import csv_text
+    from ..tables.writing import whole_file
+    from ..tasks.handover.mlflow_folder import export_mlflow
+    from ..tasks.handover.workbook import export_workbook
+    from ..tasks.outputs import Output
 
-        text = csv_text(pd.DataFrame([row.model_dump() for row in stored.card().bins]))
+    output = Path(os.path.expanduser(output))  # noqa: PTH111 - Path.expanduser raises on an unknown user
+    if (output.suffix.lower() == ".xlsx") != (format == "xlsx"):
+        raise BadInput("--format xlsx and an --output that ends in .xlsx go together.")
+    if format == "mlflow":
+        export_mlflow(folder, output)
     else:
-        text = stored.to_sql(table, dialect) if format == "sql" else stored.to_rules()
-    print_json({"version": stored.version, "format": format, format: text}) if common.json else print_text(text)
+        destination = Output(output, "export", project.folder.absolute().parent)
+        destination.check([])
+        if format == "xlsx":
+            export_workbook(folder, output)
+        else:
+            with whole_file(output) as part:
+                part.write_bytes(_text(load_model(folder), format, table, dialect).encode())
+        destination.note()
+    if common.json:
+        return print_json({"version": version, "format": format, "output": str(output)})
+    return say(f"Wrote version {version} to {output}.")
+
+
+def _text(model: "StoredModel", format: str, table: str | None, dialect: str) -> str:
+    if format != "points":
+        return model.to_sql(table, dialect) if format == "sql" else model.to_rules()
+    import pandas as pd
+
+    from ..tables.writing import csv_text
+
+    return csv_text(pd.DataFrame([row.model_dump() for row in model.card().bins]))

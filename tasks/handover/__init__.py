@@ -1,0 +1,1 @@
+"""Handing a stored version to people and systems that do not run crispflow."""
