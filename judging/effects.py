@@ -37,7 +37,7 @@ class Restored:
         rows = int(min(len(frame), np.clip(CELLS // (len(usual) * (min(len(changed), MOST_MEASURED) + 1)), *ROWS)))
         self._batch = frame.filter(expected.predictor.preparation.columns).head(rows)
         self._frame = self._batch.copy()
-        for name in changed:
+        for name in (name for name in changed if not usual[name].is_text):
             self._frame[name] = restore(usual[name], frame.loc[:, name]).head(rows)
         self._predicted: dict[frozenset[str], tuple[np.ndarray, np.ndarray]] = {}
         self.outputs = self.outputs_with([])
@@ -59,14 +59,20 @@ class Restored:
         whole, put_back = self._predict(self._changed), self._predict([n for n in self._changed if n not in names])
         moved = (whole[0] - put_back[0]).mean(axis=0)
         place, flagged = target.kind.largest(moved), None
-        before = tally.mean_outputs[place] - moved[place]
+        after, label = tally.mean_outputs[place], target.kind.label(target.labels, place)
+        before = after - moved[place]
         if target.kind.has_positive:
             flagged = (np.clip(tally.share_flagged - np.mean(whole[1] - put_back[1]), 0, 1), tally.share_flagged)
+        if texts := [usual for usual in map(self._expected.inputs.__getitem__, names) if usual.is_text]:
+            lost = sum(
+                usual.profile.importance * usual.lost_share(self._batch.loc[:, usual.column.name]) for usual in texts
+            )
+            return Effect(size=self._size(names) + lost, before=None, after=after, label=label)
         return Effect(
             size=self._size(names),
             before=np.clip(before, 0, 1) if target.kind.has_classes else before,
-            after=tally.mean_outputs[place],
-            label=target.kind.label(target.labels, place),
+            after=after,
+            label=label,
             flagged=flagged,
         )
 
@@ -83,6 +89,8 @@ class Restored:
 
 def describe_effect(effect: Effect, target: Target) -> str:
     show, subject = target.kind.choose(percent, amount), target.kind.subject(target.name, effect.label)
+    if effect.before is None:
+        return f"The model leans on it. The mean {subject} is {show(effect.after)}."
     before, after = show(effect.before), show(effect.after)
     was, now = map(percent, effect.flagged or (0, 0))
     if before == after and was != now:

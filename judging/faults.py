@@ -70,10 +70,14 @@ def _odd_cells(
     usual: UsualInput, values: pd.Series, counts: Counter[Problem], rows: int, chance: float
 ) -> Oddity | None:
     shares = {problem: cells / rows for problem, cells in counts.items()}
-    expected = {Problem.BLANK: usual.blank_share, Problem.UNSEEN: usual.unseen_share}
+    expected = {Problem.BLANK: usual.blank_share, Problem.UNSEEN: usual.unknown_share}
     if usual.is_clock or usual.profile.period_shift >= 2 * SEASONAL_SHIFT:
         expected[Problem.UNSEEN] = 1.0  # each period brings levels of its own
-    if Problem.OUT_OF_RANGE in shares:
+    if usual.novelty:  # a code outside the range is a new one
+        shares |= {Problem.BLANK: values.isna().mean(), Problem.UNSEEN: usual.unknown_in(values)}
+    if Problem.OUT_OF_RANGE in shares and usual.is_code:
+        del shares[Problem.OUT_OF_RANGE]
+    elif Problem.OUT_OF_RANGE in shares:
         shares[Problem.OUT_OF_RANGE] = float(usual.far_outside(values.to_numpy(float)).mean())
     odd = {problem: share for problem, share in shares.items() if share > expected.get(problem, 0.0)}
     share, allowed = sum(odd.values()), sum(expected.get(problem, 0.0) for problem in odd)
@@ -85,8 +89,13 @@ def _odd_cells(
 
     if not exceeds(min(DOUBTFUL_SHARE + allowed / 2, WRONG_SHARE)):  # what is common also varies more
         return None
-    name, kinds = usual.column.name, " or ".join(WORDS[problem] for problem in sorted(odd, key=odd.__getitem__)[:-3:-1])
+    words = WORDS | ({Problem.UNSEEN: "in unknown words" if usual.is_text else "new"} if usual.novelty else {})
+    name, kinds = usual.column.name, " or ".join(words[problem] for problem in sorted(odd, key=odd.__getitem__)[:-3:-1])
     sentence = f"{name} is {kinds} in {share:.0%} of the rows, against {allowed:.0%} in training."
+    if usual.is_text and list(odd) == [Problem.UNSEEN]:
+        sentence = (
+            f"{share:.0%} of the words of {name} are unknown to the model, against {allowed:.0%} when it was tested."
+        )
     if usual.takes_new_values:  # more of them than usual is worth an alert, and rejects nothing
         share, allowed = (
             sum(found.get(kind, 0.0) for kind in odd if kind != Problem.UNSEEN) for found in (odd, expected)

@@ -41,6 +41,8 @@ def find_rescaling(usual: UsualInput, numbers: np.ndarray, months: set[int]) -> 
     if same_shape:
         sure = beyond >= math.log(SURE_FACTOR) or beyond >= max(math.log(UNIT_FACTOR), 2.5 * whole.shape)
         return Rescaling(math.exp(step), sure)
+    if usual.is_code:
+        return None  # new codes lie beside the old ones, where another unit would keep their shape
     stretched = size.shape * math.exp(size.mean - last.mean) > UNIT_FACTOR * last.shape
     if step * usual.growth > 0 and not stretched:
         return None  # a count that grows by the day keeps its spread, where another unit would stretch it

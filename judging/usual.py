@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..learners.features import Feature, columns_of
+from ..learners.features import Feature, columns_of, is_learned
 from ..measures.periods import displaced, seasons_of, size_of
 from ..schemas.building import Distance, Summary
 from ..schemas.contract import Column, Contract
 from ..schemas.monitoring import Bins, InputProfile, Reference
 from ..schemas.names import CLOCK_NAME, GROWING_NAME, IN_YEARS_NAME, is_named
 from .bins import BLANK, UNSEEN, count_rows
+from .novelty import UNKNOWN, count_unknown
 
 YEARS = (1900, 2100)
 DAYS_A_YEAR = 366
@@ -33,6 +34,8 @@ class UsualInput:
     bins: Bins  # of a date, those of one of its parts
     profile: InputProfile
     odd_share: float  # of the holdout's rows
+    novelty: Bins | None  # of a text or a long list
+    features: Sequence[Feature]  # the model's
     is_code: bool  # the model looks its values up, and has an answer for one that it has not met
 
     @property
@@ -42,6 +45,23 @@ class UsualInput:
     @property
     def unseen_share(self) -> float:
         return max(self.bins.rows[UNSEEN] / sum(self.bins.rows), self.odd_share - self.blank_share)
+
+    @property
+    def is_text(self) -> bool:
+        return self.bins.unknown == "words"
+
+    @property
+    def unknown_share(self) -> float:
+        """Of its words, or else of its values."""
+        return self.novelty.rows[UNKNOWN] / sum(self.novelty.rows) if self.novelty else self.unseen_share
+
+    def unknown_in(self, values: pd.Series) -> float:
+        rows = count_unknown(values, self.features)
+        return rows[UNKNOWN] / rows.sum()
+
+    def lost_share(self, values: pd.Series) -> float:
+        """How much more of a text than usual is blank or unknown."""
+        return max(0.0, self.unknown_in(values) + values.isna().mean() - self.unknown_share - self.blank_share)
 
     @property
     def takes_new_values(self) -> bool:
@@ -105,8 +125,9 @@ class UsualInput:
         margin = RANGE_MARGIN * self._span
         return (numbers < self.reach[0] - margin) | (numbers > self.reach[1] + margin)
 
-    def count(self, values: pd.Series) -> np.ndarray:
-        return count_rows(self.bins, values, self.column.levels)
+    def count(self, values: pd.Series, bins: Bins | None = None) -> np.ndarray:
+        bins = bins or self.bins
+        return count_unknown(values, self.features) if bins.unknown else count_rows(bins, values, self.column.levels)
 
     def shift(self, values: pd.Series) -> float:
         """How far a number has moved along its scale, measured on the middle of its values."""
@@ -140,13 +161,17 @@ def usual_inputs(reference: Reference, contract: Contract, features: Sequence[Fe
     """By column, the strongest first."""
     columns, bins = contract.by_name(), {bins.column: bins for bins in (*reference.inputs, *reference.context)}
     typical = {features[typical.feature]["column"]: typical.values for typical in reference.typical}
-    codes = {name for feature in features for name in columns_of(feature)[1:]}
+    novelty = {each.column: each for each in reference.inputs if each.unknown}
+    bins |= {each.column: each for each in reference.inputs if not each.unknown}
+    codes = {name for feature in features for name in columns_of(feature)[0 if is_learned(feature) else 1 :]}
     return {
         name: UsualInput(
             columns[name],
             bins[name],
             reference.profiles.get(name) or _profile_from_bins(columns[name], bins[name], typical.get(name, ())),
             reference.odd_shares[name],
+            novelty.get(name),
+            features,
             name in codes,
         )
         for name in {**typical, **bins}

@@ -144,7 +144,7 @@ def _meaning(result: MonitorResult, name: str, value: float) -> str:
 
 def effect_text(effect: Effect | None) -> str:
     """The batch's mean prediction with only this input put back, and as it is."""
-    if effect is None:
+    if effect is None or effect.before is None:
         return ""
     return f"{level_figure(effect.label, effect.before)} → {level_figure(effect.label, effect.after)}"
 
@@ -178,7 +178,11 @@ def _inputs(result: MonitorResult) -> Iterator[Block]:
 
 def _subject(effect: Effect | None, target: str) -> str:
     return (
-        "" if effect is None else f"chance of {class_name(target, effect.label)}" if effect.label else short(target, 30)
+        ""
+        if effect is None or effect.before is None
+        else f"chance of {class_name(target, effect.label)}"
+        if effect.label
+        else short(target, 30)
     )
 
 

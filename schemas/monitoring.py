@@ -38,12 +38,15 @@ class Bins(Record):
 
     column: str
     part: Literal["month", "weekday", "hour"] | None = None  # of a date
+    unknown: Literal["words", "values"] | None = None  # the `levels` are then the known ones and the unknown ones
     edges: tuple[float, ...] | None = None
     levels: tuple[str, ...] | None = None
     rows: tuple[int, ...]
 
     @property
     def name(self) -> str:
+        if self.unknown:
+            return f"{self.unknown} of {self.column}"
         return f"{self.part} of {self.column}" if self.part else self.column
 
 
@@ -79,6 +82,7 @@ class InputProfile(Record):
     trend: int = 0  # 1 where it rose from period to period, -1 where it fell
     clock: bool = False  # it had one value in each period, as a month's number has
     blank: float = 0.0  # the share of the latest period's rows
+    importance: float = 0.0  # of a text: the `Effect.size` of leaving it blank
 
 
 class Bounds(Record):
@@ -117,7 +121,8 @@ class Effect(Record):
     """What a change did to the predictions, against the same rows with the input put back as it was in training."""
 
     size: float  # the mean change in a prediction, as a share of how far predictions usually lie from their mean
-    before: float  # the mean probability of `label`, or the mean predicted number, with only this input put back
+    # The mean probability of `label`, or the mean predicted number, with only this input put back. A text cannot be.
+    before: float | None
     after: float  # the batch's real mean
     label: str | None = None
     flagged: tuple[float, float] | None = None  # with two classes: the share of rows, before and after

@@ -16,8 +16,8 @@ from ..judging.row_warnings import row_warnings, unusual_problems
 from ..judging.shelf_life import late_rows
 from ..judging.tally import Tally
 from ..judging.usual import UsualInput, usual_inputs
+from ..learners.card import card_of
 from ..learners.families import families
-from ..learners.points.card import card_of
 from ..learners.predictor import Predictor
 from ..learners.reasons import row_reasons
 from ..measures.grades import grade_of
@@ -84,7 +84,7 @@ class StoredModel(Estimator):
 
     @cached_property
     def time_column(self) -> str | None:
-        return next(iter(self.contract.named("time")), None)
+        return next(reversed(self.contract.named("time")), None)  # a date that is made from periods comes last
 
     @cached_property
     def expectations(self) -> Expectations:
@@ -261,11 +261,12 @@ class StoredModel(Estimator):
             refuse_if_wrong(self.expectations, tally, batch.findings)
         return columns
 
-    def reasons(self, frame: pd.DataFrame, count: int) -> dict[str, Array]:
-        """The columns of reasons, for conformed rows."""
+    def _reasons(self, frame: pd.DataFrame, count: int, outputs: np.ndarray) -> dict[str, Array]:
         if not 0 <= count <= MOST_REASONS:
             raise BadInput(f"The number of reasons must be from 0 to {MOST_REASONS}.")
-        sentences = row_reasons(self.predictor, frame, self.reference.typical, self.target, count).T if count else ()
+        sentences = (
+            row_reasons(self.predictor, frame, self.reference.typical, self.target, count, outputs).T if count else ()
+        )
         return {f"reason_{place}": text_array(reason) for place, reason in enumerate(sentences, start=1)}
 
     def _score_chunk(self, batch: Batch, reasons: int, tally: Tally) -> dict[str, Array]:
@@ -279,7 +280,7 @@ class StoredModel(Estimator):
         columns |= {title: values_of(batch.written.column(name, frame)) for name, title in carried.items()}
         outputs = self.predictor.outputs(frame)
         decided = self.predictor.decide(frame, outputs)
-        columns |= self._predictions(frame, outputs, decided) | self.reasons(frame, reasons)
+        columns |= self._predictions(frame, outputs, decided) | self._reasons(frame, reasons, outputs)
         tally.add(frame, problems, self.weights(frame), (outputs, decided))
         cautions = batch.cautions | late_rows(self.result.life, self.time_column, frame)
         warnings = row_warnings(unusual_problems(self.usual, frame, problems), cautions, rows)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..learners.predictor import Predictor
 from ..schemas.contract import Column, Contract
 from ..tables.words import fold
@@ -9,6 +11,8 @@ from ..tables.words import fold
 
 def texts_in(state: Any) -> set[str]:
     """Every string of a model's state."""
+    if isinstance(state, np.ndarray):
+        return set(state.ravel().tolist()) if state.dtype.kind == "U" else set()
     if isinstance(state, dict):
         state = [*state, *state.values()]
     if isinstance(state, list | tuple):

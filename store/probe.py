@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ..learners.features import Feature
 from ..learners.predictor import Predictor
 from ..schemas.contract import Column, Contract
 from ..schemas.record import Record
 from ..tables import conform
+from .privacy import texts_in
 
 ROWS = 24
 TOLERANCE = 1e-7
@@ -25,14 +27,23 @@ class Probe(Record):
 
 def make_probe(predictor: Predictor, contract: Contract) -> Probe:
     random, columns = np.random.default_rng(0), contract.by_name()
+    features = predictor.preparation.features
     cells = {
-        name: [None if row == place % ROWS else cell for row, cell in enumerate(_made_up(columns[name], random))]
+        name: [
+            None if row == place % ROWS else cell for row, cell in enumerate(_made_up(columns[name], features, random))
+        ]
         for place, name in enumerate(predictor.preparation.columns)
     }
     return Probe(cells=cells, outputs=_outputs(cells, predictor, contract).tolist())
 
 
-def _made_up(column: Column, random: np.random.Generator) -> list[float] | list[str]:
+def _made_up(column: Column, features: list[Feature], random: np.random.Generator) -> list[float] | list[str]:
+    own = [feature for feature in features if feature["column"] == column.name]
+    words = sorted(texts_in([feature["words"] for feature in own if "words" in feature][:1]))
+    if words:
+        return random.choice([*column.levels[:ROWS], *map(" ".join, random.choice(words, (ROWS, ROWS)))], ROWS).tolist()
+    if column.type == "number" and any("lookup" in feature for feature in own):
+        return random.integers(int(column.low or 0), int(column.high or 0) + 1, ROWS).astype(float).tolist()
     if column.type == "number":
         # Cubed, because most amounts crowd their lower end.
         low, high = column.low or 0.0, column.high or 0.0

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ...schemas.contract import Column, blank_for
 from ...schemas.frames import Array
-from ...schemas.validation import Rule, rules_of
+from ...schemas.validation import ColumnRule, rules_of
 from ..blocks import is_number, is_text
 from ..records import Problem
 from ..words import NO, YES
@@ -85,7 +85,7 @@ class ColumnReader:
         return codes, list(unseen)
 
     @cached_property
-    def _rules(self) -> list[Rule]:
+    def _rules(self) -> list[ColumnRule]:
         """Without `unique`: a row's result never depends on the rows beside it."""
         return [rule for rule in rules_of(self.column) if rule.setting != "unique"]
 

@@ -35,8 +35,11 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
     """`scored` is None where an input is missing. Only outcomes that raised no alert can bear a change out."""
     sample, columns, compared = tally.sample, len(model.reference.inputs) + 1, []
     for bins in (bins for bins in model.reference.inputs if bins.column in sample):
-        rows = count_rows(bins, sample.loc[:, bins.column], model.usual[bins.column].column.levels)
-        compared.append((bins, compare(bins, rows, columns)))
+        rows = model.usual[bins.column].count(sample.loc[:, bins.column], bins)
+        drift = compare(bins, rows, columns)
+        if bins.unknown and rows[0] / rows.sum() > bins.rows[0] / sum(bins.rows):  # to know more is no drift
+            drift = drift.model_copy(update={"drifted": False})
+        compared.append((bins, drift))
     oddities = {oddity.column: oddity for oddity in find_oddities(model.expectations, tally)}
     for bins in (bins for bins in model.reference.context if bins.column in oddities):  # shown only when it is odd
         compared.append((bins, compare(bins, model.usual[bins.column].count(sample.loc[:, bins.column]), columns)))
@@ -129,7 +132,12 @@ def _score_drift(
 
 def _change(drift: Drift, usual: UsualInput, values: pd.Series) -> str:
     middle = np.array([0.15, 0.85])
-    if usual.profile.values and values.notna().any() and abs(usual.shift(values)) >= usual.deviation / 5:
+    if (
+        drift.column == usual.column.name
+        and usual.profile.values
+        and values.notna().any()
+        and abs(usual.shift(values)) >= usual.deviation / 5
+    ):
         now, then = (
             " to ".join(dict.fromkeys(map(amount, ends)))
             for ends in (np.nanquantile(values, middle, method="inverted_cdf"), usual.quantiles(middle))

@@ -96,7 +96,7 @@ def inspect_batches(model: StoredModel, batches: Iterable[Batch]) -> Inspection:
             raise BadInput(
                 f"The batch has none of the model's inputs, such as '{absent[0]}'. Check that it is the right file."
             )
-        problems = {name: batch.problems[name] for name in model.inputs if name in frame}
+        problems = {name: batch.problems[name] for name in model.inputs if name in batch.problems}
         warned.add(frame, unusual_problems(model.usual, frame, problems))
         days.append(days_of(model.time_column, frame))
         if absent:

@@ -1,1 +1,0 @@
-from ..judging.bins import bin_count, fit_bins  # noqa: F401

@@ -1,1 +1,0 @@
-from ..judging.bounds import bins_by_row, low_and_high  # noqa: F401
