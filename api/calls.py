@@ -88,7 +88,7 @@ def run(
         from .results import Run
 
         with _quiet(progress):
-            result = crisp_dm(brief, frame, Project.at(workspace, "").folder.absolute(), tables, note)
+            result = crisp_dm(brief, frame, Project.at(Path(workspace), "").folder.absolute(), tables, note)
     return Run.model_construct(**dict(result))
 
 

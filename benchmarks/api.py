@@ -109,7 +109,9 @@ def beside_mlflow(api: list[object], rows: pd.DataFrame, scratch: Path) -> None:
     single = records(rows.dropna().sample(REQUESTS, random_state=0))
     load_test("crispflow api", api, SCORE, list(map(json.dumps, single)))
     serve = [python.with_name("mlflow"), "models", "serve", "-m", scratch / "mlflow", "--env-manager", "local"]
-    load_test("mlflow models serve", serve, "/invocations", [json.dumps({"dataframe_records": [row]}) for row in single])
+    load_test(
+        "mlflow models serve", serve, "/invocations", [json.dumps({"dataframe_records": [row]}) for row in single]
+    )
 
 
 def at_two_sizes(api: list[object], rows: pd.DataFrame, workspace: Path) -> None:

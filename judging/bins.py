@@ -22,8 +22,9 @@ def fit_bins(values: pd.Series, part: DatePart | None = None, known: tuple[str, 
         bins = Bins(column=name, edges=decile_edges(values.dropna().to_numpy()), rows=())
     else:
         seen = values.value_counts()
-        least, seen = max(LEAST_STORED_ROWS, LEAST_LEVEL_SHARE * seen.sum()), seen[seen.index.isin(known) | (not known)]
-        common = seen.index[seen >= least][:MOST_LEVELS]
+        least = max(LEAST_STORED_ROWS, LEAST_LEVEL_SHARE * seen.sum())
+        seen = seen.loc[seen.index.isin(known) | (not known)]
+        common = seen.loc[seen >= least].index[:MOST_LEVELS]
         bins = Bins(column=name, levels=tuple(map(str, common)), rows=())
         once = int((seen == 1).sum()) if known else 0
     rows = count_rows(bins, values, known)

@@ -62,7 +62,7 @@ class Restored:
         after, label = tally.mean_outputs[place], target.kind.label(target.labels, place)
         before = after - moved[place]
         if target.kind.has_positive:
-            flagged = (np.clip(tally.share_flagged - np.mean(whole[1] - put_back[1]), 0, 1), tally.share_flagged)
+            flagged = (float(np.clip(tally.share_flagged - np.mean(whole[1] - put_back[1]), 0, 1)), tally.share_flagged)
         if texts := [usual for usual in map(self._expected.inputs.__getitem__, names) if usual.is_text]:
             lost = sum(
                 usual.profile.importance * usual.lost_share(self._batch.loc[:, usual.column.name]) for usual in texts

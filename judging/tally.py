@@ -55,7 +55,7 @@ class Tally:
     @property
     def share_flagged(self) -> float:
         """With two classes."""
-        return self._decided / self._cases
+        return float(self._decided / self._cases)
 
     @cached_property
     def _random(self) -> np.random.Generator:

@@ -64,7 +64,7 @@ def _listening(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError, TypeError) as error:
-        reason = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        reason = os.strerror(code) if (code := getattr(error, "errno", None) or 0) > 0 else error
         raise BadInput(
             f"The API cannot listen on {host}, port {port}: {reason}. Choose another port or host."
         ) from None

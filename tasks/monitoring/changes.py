@@ -56,6 +56,8 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
             name for each in model.predictor.preparation.features if is_of_time(each) for name in columns_of(each)
         ]
         context = [name for name in dict.fromkeys(of_time) if name in model.usual and name not in changed]
+        for name in context:
+            states[name] = "calendar"
         restored = Restored(model.expectations, tally, [*changed, *context])
         for name in changed[:MOST_MEASURED]:
             effect = effects[name] = restored.effect([name])
@@ -68,9 +70,7 @@ def find_changes(model: StoredModel, tally: Tally, scored: ScoredRows | None, ou
                 )
         for fault, effect in find_faults(model.expectations, oddities.values(), tally):
             states[fault.column], effects[fault.column], oddities[fault.column] = "wrong", effect, fault
-        score = _score_drift(
-            model, scored.outputs[tally.places], restored, states | dict.fromkeys(context, "calendar"), known
-        )
+        score = _score_drift(model, scored.outputs[tally.places], restored, states, known)
     inputs = []
     for bins, drift in compared:
         name, judged = bins.column, {"state": "steady"}

@@ -11,6 +11,7 @@ import signal
 import sys
 
 from crispflow.flows import crisp_dm
+from crispflow.flows.phase import unrecorded
 
 
 def run_until(point, brief, workspace):
@@ -31,7 +32,8 @@ def run_until(point, brief, workspace):
     progress.setLevel(logging.INFO)
     progress.addFilter(lambda _: reach())
     sys.addaudithook(on_file)
-    crisp_dm(brief, workspace=workspace)
+    with unrecorded():
+        crisp_dm(brief, workspace=workspace)
     os._exit(passed)
 
 

@@ -4,24 +4,46 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from crispflow.flows import crisp_dm
+from crispflow.flows.phase import unrecorded
+from crispflow.flows.phases import deployment
 from crispflow.schemas import BadInput
 from crispflow.store import Project, load_model
 
 FAST = ("modelling.models=linear", "modelling.folds=2")
-BRIEF = 'name = "made-up"\n[data]\nsource = "new.csv"\ntarget = "status"\n[modelling]\nmodels = ["linear"]\nfolds = 2\n'
+BRIEF = """
+name = "made-up"
+data = { source = "new.csv", target = "status" }
+modelling = { models = ["linear"], folds = 2, effort = "quick" }
+compute = { workers = 1 }
+"""
+
+
+@pytest.fixture(scope="module")
+def store_in(evaluated, loans):
+    """The last phase alone, for either of two runs that are made once."""
+    runs = [evaluated(loans(400, seed), "status", *FAST) for seed in (0, 1)]
+
+    def store(workspace, seed):
+        run = runs[seed]
+        with unrecorded():
+            project = Project.at(workspace, run.brief.project)
+            return deployment(run.brief, run, project, f"table {seed}", time.monotonic()).result
+
+    return store
 
 
 @pytest.fixture
-def workspace(reported, loans, tmp_path):
+def workspace(store_in, loans, tmp_path):
     """With a champion, and a brief on new rows whose run would replace it."""
-    reported(loans(), "status", *FAST, workspace=tmp_path / "runs")
-    loans(seed=1).to_csv(tmp_path / "new.csv", index=False)
+    store_in(tmp_path / "runs", 0)
+    loans(400, seed=1).to_csv(tmp_path / "new.csv", index=False)
     (tmp_path / "brief.toml").write_text(BRIEF)
     return tmp_path / "runs"
 
@@ -33,7 +55,7 @@ def assert_whole(workspace, batch, before):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
-def test_a_run_killed_at_any_point_leaves_the_workspace_whole(server, workspace, loans, reported, tmp_path):
+def test_a_run_killed_at_any_point_leaves_the_workspace_whole(workspace, loans, store_in, tmp_path):
     command = [sys.executable, Path(__file__).with_name("dying_run.py"), tmp_path / "brief.toml", workspace]
     lines = subprocess.check_output(list(map(str, command)), text=True).splitlines()
     killed, statuses = zip(*(map(int, line.split()) for line in lines), strict=True)
@@ -44,13 +66,11 @@ def test_a_run_killed_at_any_point_leaves_the_workspace_whole(server, workspace,
     )
     for point in killed:
         assert_whole(f"{workspace}-{point}", loans(50), before)
-        assert reported(
-            loans(seed=1), "status", *FAST, "modelling.effort=normal", workspace=f"{workspace}-{point}"
-        ).result.promoted
+        assert store_in(f"{workspace}-{point}", 1).promoted
         assert not list(Path(f"{workspace}-{point}").rglob(".unfinished*"))
 
 
-def test_a_full_disk_at_any_write_leaves_the_workspace_whole(workspace, loans, reported, monkeypatch):
+def test_a_full_disk_at_any_write_leaves_the_workspace_whole(workspace, loans, store_in, monkeypatch):
     before, flush = load_model(workspace).score(loans(50)), os.fsync
     for failing in itertools.count():
         writes = itertools.count()
@@ -63,7 +83,7 @@ def test_a_full_disk_at_any_write_leaves_the_workspace_whole(workspace, loans, r
 
         monkeypatch.setattr(os, "fsync", fsync)
         try:
-            result = reported(loans(seed=1), "status", *FAST, workspace=workspace).result
+            result = store_in(workspace, 1)
             break
         except BadInput as error:
             assert "No space left" in str(error)
