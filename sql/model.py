@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..learners.calibration import FLOOR
+from ..learners.export import refuse_words
 from ..learners.features import Feature
 from ..learners.formula import LARGEST_EXPONENT, Formula
 from ..learners.predictor import Predictor, Rule
@@ -12,7 +13,7 @@ from ..learners.preparation import Preparation
 from ..schemas.contract import Contract, Target
 from .building import Table
 from .dialects import Postgres, case, dialect_named, literal, shown, total
-from .features import feature_sql
+from .features import feature_sql, features_sql
 from .query import Query, Rows
 from .terms import Terms
 
@@ -21,6 +22,7 @@ WHY_SEEMINGLY_FEW = "The test of `one` keeps every row. It stops PostgreSQL from
 
 
 def model_query(predictor: Predictor, contract: Contract, target: Target, table_name: str, dialect_name: str) -> str:
+    refuse_words(predictor.preparation.features)
     query, columns, preparation = Query(dialect_named(dialect_name)), contract.by_name(), predictor.preparation
     carried = {name: title for name, title in contract.carried().items() if not columns[name].unnamed}
     table = Table(query, contract, table_name, [*carried, *preparation.columns])
@@ -59,7 +61,7 @@ def model_query(predictor: Predictor, contract: Contract, target: Target, table_
 
 def _features(table: Table, preparation: Preparation) -> list[str]:
     """The columns of the matrix that the model reads."""
-    features, direct = [feature_sql(table, feature) for feature in preparation.features], preparation.direct
+    features, direct = features_sql(table, preparation.features), preparation.direct
     if not len(preparation.offsets):
         return features[:direct]
     components = (

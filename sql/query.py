@@ -1,6 +1,7 @@
 """A query as a chain of steps. Values are named as they are made, and each lands in the first step that can have it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from .dialects import LETTERS, Dialect, letters_in
 
 # Until the query is written, a value's name stands between control characters, which no name or text of the user's has.
 REFERENCE = re.compile("\x01(\\w+)\x02")
+MOST_JOINS = 60  # in one step; MySQL allows 61 tables, and SQLite 64
 # PostgreSQL expects each of these tests, all true, to keep one row in 200.
 SEEMINGLY_FEW = " WHERE one = 1 AND one + 1 = 2 AND one + 2 = 3 AND one + 3 = 4"
 
@@ -56,6 +58,7 @@ class Rows:
         self._source = ".".join(map(self.dialect.identifier, table.split("."))) + " source"
         self._values: dict[str, _Value] = {}
         self._names: dict[str, str] = {}  # by their SQL
+        self._joins = defaultdict[int, set[str]](set)  # of each step
 
     def read(self, column: str) -> str:
         return self.let(f"source.{self.dialect.identifier(column)}", "cell")
@@ -66,7 +69,11 @@ class Rows:
             return sql
         if sql not in self._names:
             name = self._names[sql] = self.query.new_name(stem)
-            self._values[name] = _Value(sql, join, 1 + self._last_step(sql + join))
+            step = 1 + self._last_step(sql + join)
+            while len(self._joins[step] | {join}) > MOST_JOINS:
+                step += 1
+            self._joins[step].add(join)
+            self._values[name] = _Value(sql, join, step)
         return f"\x01{self._names[sql]}\x02"
 
     def listed(

@@ -8,11 +8,13 @@ import numpy as np
 from ...schemas.card import PointsCard
 from ...schemas.contract import Contract, Target
 from ..calibration import FLOOR
-from ..features import OTHER, Feature, feature_name, is_of_time, level_names, value_name
+from ..card import card_of
+from ..features import OTHER, Feature, Lookup, feature_name, is_of_time, level_names, value_name
 from ..formula import Curve, Formula, Test
-from ..points.card import card_of
+from ..levels import level_values
 from ..predictor import Predictor, Rule
 from ..time.years import YEAR_SECONDS, date_of
+from . import refuse_words
 from .wording import condition, merged, number, outcome
 
 LINKS = {
@@ -24,6 +26,7 @@ LINKS = {
 
 
 def to_rules(predictor: Predictor, contract: Contract, target: Target) -> str:
+    refuse_words(predictor.preparation.features)
     learner, members = predictor.learner, predictor.learner.members()
     sections = {"Preparation": _preparation(predictor, contract)}
     if len(members) == 1:
@@ -55,6 +58,9 @@ def _preparation(predictor: Predictor, contract: Contract) -> Iterator[str]:
         if "codes" in feature:
             yield f"{name}: {' or '.join(feature['levels'] or ())} where the cell holds that code, else none."
             continue
+        if "lookup" in feature:
+            yield _looked_up(name, feature["lookup"])
+            continue
         if is_of_time(feature):
             yield from _of_time(feature)
             continue
@@ -74,6 +80,16 @@ def _preparation(predictor: Predictor, contract: Contract) -> Iterator[str]:
         yield f"{feature_name(component)} = {' + '.join([number(preparation.offsets[index]), *terms])}"
 
 
+def _looked_up(name: str, lookup: Lookup) -> str:
+    keys = [" with ".join(map(_value, key)) for key in level_values(lookup["levels"])]
+    figures = (f"{key}: {number(figure)}" for key, figure in zip([*keys, OTHER], lookup["figures"], strict=True))
+    return "\n    ".join([f"{name}:", *figures])
+
+
+def _value(value: str | float | None) -> str:
+    return "blank" if value is None else value if isinstance(value, str) else number(value)
+
+
 def _of_time(feature: Feature) -> Iterator[str]:
     name, column, blank = feature_name(feature), feature["column"], number(feature["fill"] or 0)
     if "past" in feature:
@@ -83,9 +99,7 @@ def _of_time(feature: Feature) -> Iterator[str]:
             f"  A date from {date_of(past['end'] + 1 / YEAR_SECONDS)} on is first taken back by "
             f"{past['year'] * YEAR_SECONDS / 86_400:.6g} days, as often as needed. A blank date has the last figure."
         )
-        keys = [
-            " and ".join(each if isinstance(each, str) else number(each) for each in key) for key in past["members"]
-        ]
+        keys = [" and ".join(map(_value, key)) for key in past["members"]]
         for key, figures in (
             zip([*keys, OTHER], past["usual"], strict=True) if past["keys"] else [("all", past["usual"][0])]
         ):
