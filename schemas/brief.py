@@ -34,6 +34,7 @@ VARIANCE_POWERS: dict[Loss, float] = {"squared": 0, "poisson": 1, "tweedie": 1.5
 UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%&]|^\.|[. ]$')
 DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # Windows has no such folder
 LONGEST_NAME = 100
+LAST_START, LAST_END = "last start", "last end"  # of a table of spells, as outcome.until
 SUM = re.compile(r"\s*sum\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 
 
@@ -178,14 +179,16 @@ class TableSettings(Typing):
     """A related table: a lookup with one row for each key or, if it has a time, events."""
 
     key: Annotated[dict[str, Text], BeforeValidator(_as_pairs), Field(min_length=1)]  # ours: theirs
-    time: Text | None = None
+    time: Literal[False] | Text | None = None  # false: none of its dates is its time
+    of: Text | None = None  # the table that `key` joins it to, in place of the rows
+    summarise: bool = False
     derive: Derivations = {}
     windows: Annotated[tuple[Period, ...], BeforeValidator(_as_list)] | None = None
     delay: Annotated[SpanText, BeforeValidator(_as_text)] | None = None
 
     @model_validator(mode="after")
     def _only_events_have_spans(self) -> Self:
-        if self.time is None and (self.windows is not None or self.delay):
+        if not (self.time or self.of) and (self.windows is not None or self.delay):
             raise ValueError("windows and delay are for events. Name the column that dates them in time")
         if short := [window for window in self.windows or () if rough_days(window) <= rough_days(self.delay)]:
             raise ValueError(f"no event reaches the window '{short[0]}' in time, with a delay of '{self.delay}'")
@@ -193,9 +196,13 @@ class TableSettings(Typing):
 
 
 class OutcomeSettings(Settings):
-    """Makes the rows, their time and the target from a table of events."""
+    """Makes the rows, their time and the target: from a table of events, or from the spells in data.source."""
 
-    table: Text
+    table: Text = ""
+    key: Texts = ()
+    start: Text | None = None
+    end: Text | None = None
+    ends: bool | None = None  # None: as the events show
     measure: str = "any"
     within: Period
     every: Period | None = None
@@ -214,13 +221,31 @@ class OutcomeSettings(Settings):
     @field_validator("until", mode="before")
     @classmethod
     def _a_date(cls, value: Any) -> Any:
-        if value is None:
-            return None
+        if value in (None, LAST_START, LAST_END):
+            return value
         try:
             moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else str(value))
         except ValueError:
             raise ValueError(f"'{value}' is not a date. Write one as 2024-06-30") from None
         return moment.replace(tzinfo=None).isoformat().removesuffix("T00:00:00")
+
+    @model_validator(mode="after")
+    def _events_or_spells(self) -> Self:
+        of_spells = {"key": self.key, "start": self.start, "end": self.end}
+        if self.table and (any(of_spells.values()) or self.until in (LAST_START, LAST_END)):
+            raise ValueError("give either table, for events, or key, start and end, for the spells in data.source")
+        if not self.table and not all(of_spells.values()):
+            missing = " and ".join(name for name, value in of_spells.items() if not value)
+            raise ValueError(
+                f"spells also need {missing}"
+                if any(of_spells.values())
+                else "name a table of events in table, or the key, start and end of the spells in data.source"
+            )
+        if self.start and (self.active or self.where or self.measure != "any" or self.ends is False):
+            raise ValueError("measure, where, active and ends are for events. Choose among spells with data.where")
+        if self.table and self.ends and not (self.measure == "any" and self.where):
+            raise ValueError('ends needs measure = "any", and a where that picks the event which ends a key\'s life')
+        return self
 
     @property
     def summed(self) -> str | None:
@@ -366,38 +391,76 @@ class Brief(Settings):
         return self
 
     @model_validator(mode="after")
+    def _each_child_has_a_parent(self) -> Self:
+        for name, table in self.tables.items():
+            if table.of and table.of not in self.tables:
+                hint = did_you_mean(table.of, self.tables) or " To join it to the rows themselves, remove that setting."
+                raise ValueError(f"tables.{name}.of: there is no table '{table.of}'.{hint}")
+        for name, table in self.tables.items():
+            if self.tables[self.ancestry(name)[-1]].of:
+                raise ValueError(f"tables.{name}.of leads round in a circle. One of those tables must join the rows")
+            if (table.windows is not None or table.delay) and not self.is_dated(name):
+                raise ValueError(f"tables.{name}: windows and delay are for events, and {table.of} has no time")
+        return self
+
+    @model_validator(mode="after")
     def _follow_the_outcome(self) -> Self:
         """Fill in what [outcome] settles, so that every phase finds it under [data]."""
         outcome, data = self.outcome, self.data
         if outcome is None:
             return self
-        events = self.tables.get(outcome.table)
-        if events is None or events.time is None:
-            names = [name for name, table in self.tables.items() if table.time]
+        if outcome.table and not self.is_dated(outcome.table):
+            names = list(filter(self.is_dated, self.tables))
             hint = did_you_mean(outcome.table, names) or f" Give [tables.{outcome.table}] a source, a key and a time."
             raise ValueError(f"outcome.table: there is no table of events '{outcome.table}'.{hint}")
-        if outcome.active and rough_days(outcome.active) <= rough_days(events.delay):
+        if outcome.active and rough_days(outcome.active) <= rough_days(self.delay_of(outcome.table)):
             raise ValueError(f"outcome.active must be longer than tables.{outcome.table}.delay")
         for setting, value in (("time", AS_OF), ("horizon", outcome.within)):
-            if getattr(data, setting) not in (None, value):
+            if getattr(data, setting) not in (None, value, outcome.start):
                 raise ValueError(f"[outcome] makes data.{setting} '{value}'. Remove data.{setting}")
-        if taken := {data.target, *self.derive} & {AS_OF, *events.key}:
+        if taken := {data.target, *self.derive} & {AS_OF, *self.outcome_key}:
             raise ValueError(f"[outcome] makes the column '{taken.pop()}'. Give the target or derived one another name")
         settled: dict[str, Any] = {"time": AS_OF, "horizon": outcome.within, "target": data.target or "outcome"}
-        settled["id"] = tuple(dict.fromkeys([*(name for name in events.key if name not in data.keep), *data.id]))
-        if data.target not in self.derive and data.task == "auto":
+        settled["id"] = tuple(dict.fromkeys([*(name for name in self.outcome_key if name not in data.keep), *data.id]))
+        if outcome.start:  # it takes the place of a target that the brief had before
+            settled |= {"positive": "1", "task": "auto"}
+        elif data.target not in self.derive and data.task == "auto":
             is_class = outcome.measure in ("any", "none")
             settled |= {"positive": data.positive or "1"} if is_class else {"task": "regression"}
         object.__setattr__(self, "data", data.model_copy(update=settled))
         return self
+
+    def ancestry(self, table: str) -> list[str]:
+        """The table, the one that it is `of`, and so on. The last is joined to the rows."""
+        line = [table]
+        while line[-1] in self.tables and (parent := self.tables[line[-1]].of) and parent not in line:
+            line.append(parent)
+        return line
+
+    def is_dated(self, table: str) -> bool:
+        return table in self.tables and any(self.tables[name].time for name in self.ancestry(table))
+
+    def delay_of(self, table: str) -> str | None:
+        return next(filter(None, (self.tables[name].delay for name in self.ancestry(table))), None)
+
+    @property
+    def outcome_key(self) -> tuple[str, ...]:
+        """The columns that [outcome] makes a row for."""
+        if self.outcome is None:
+            return ()
+        return self.outcome.key or tuple(self.tables[self.ancestry(self.outcome.table)[-1]].key)
 
     @property
     def has_events(self) -> bool:
         return any(table.time for table in self.tables.values())
 
     @property
+    def summarises(self) -> bool:
+        return any(table.time or table.summarise for table in self.tables.values())
+
+    @property
     def builds(self) -> bool:
-        return bool(self.derive or self.tables or self.data.where or self.evaluation.costs_by_row)
+        return bool(self.derive or self.tables or self.outcome or self.data.where or self.evaluation.costs_by_row)
 
     @property
     def related(self) -> dict[str, TableSettings]:
@@ -406,13 +469,12 @@ class Brief(Settings):
 
     @property
     def keys_table(self) -> dict[str, TableSettings]:
-        """With [outcome]: data.source as a lookup of the keys, under its file's name."""
+        """With [outcome]: data.source as the spells or as a lookup of the keys, under its file's name."""
         if self.outcome is None:
             return {}
-        name = source_stem(self.data.source) if self.data.source else "keys"
+        name = source_stem(self.data.source) if self.data.source else "spells" if self.outcome.start else "keys"
         shared = {setting: getattr(self.data, setting) for setting in Typing.model_fields}
-        key = {ours: ours for ours in self.tables[self.outcome.table].key}
-        settings = TableSettings.model_validate(shared | {"where": None, "key": key})
+        settings = TableSettings.model_validate(shared | {"where": None, "key": self.outcome_key})
         return {f"{name} keys" if name in self.tables else name: settings}
 
     @property

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from .record import Record
 from .spans import Span
+from .summary_words import OF_A_COLUMN, OF_A_LEVEL, OF_THE_ROWS, UNDATED_COUNT
 
 AS_OF = "as_of"  # the time of the rows that [outcome] makes
 
@@ -27,6 +28,9 @@ Statistic = Literal[
     "max",
     "last",
     "distinct",
+    "age",
+    "spells",
+    "away",
 ]
 
 
@@ -54,22 +58,6 @@ class Joined(Record):
     kind: Literal["joined"] = "joined"
     table: str
     column: str
-
-
-class Summary(Record):
-    """One figure of the events before a row's time. Its column is named in words."""
-
-    kind: Literal["summary"] = "summary"
-    table: str
-    statistic: Statistic
-    column: str | None = None
-    level: str | None = None  # only events that have it in `column` are counted
-    window: str | None = None  # None: all earlier events
-
-    @property
-    def follows_calendar(self) -> bool:
-        """Whether it creeps up, or its range widens, just because history gets longer."""
-        return self.window is None and self.statistic not in ("mean", "last")
 
 
 class Distance(Record):
@@ -102,7 +90,7 @@ class Aim(NamedTuple):
 
 
 class Measured(Record):
-    """The target that [outcome] works out from the events that follow a row's time."""
+    """The target that [outcome] works out from the events that follow a row's time, or from the end of its spell."""
 
     kind: Literal["outcome"] = "outcome"
     table: str
@@ -114,22 +102,81 @@ class Measured(Record):
     active: str | None = None
     means: str | None = None  # the brief's words for it
     who: str | None = None  # what one key is, where its name says so
+    ends: bool = False  # it ends a key's life, as it always does with spells
+    grace_days: float = 0  # an event so soon after the end, such as a last bill, does not bring the key back
+
+    @property
+    def reads(self) -> list[str]:
+        return [name for part in (self.amount, self.where) if part for name in part.reads]
+
+    @property
+    def may_end(self) -> bool:
+        return self.measure == "any" and self.where is not None
+
+    @property
+    def year(self) -> str:
+        """The span back to the same date a year before. Weeks keep their weekday."""
+        return "1y" if Span.parse(self.every).unit in ("mo", "y") else "52w"
 
     @property
     def aim(self) -> Aim:
         who, within = self.who or "key", Span.parse(self.within).in_words.removeprefix("1 ")
         whos = re.sub("(?<=[^aeiou])y$", "ie", who) + ("es" if who.endswith(("s", "x", "ch", "sh")) else "s")
-        return Aim(who, whos, self.means or self._in_words, within, self.measure in ("count", "sum"))
+        does = {"any": f"has any {self._events}", "none": f"has no {self._events}"}.get(self.measure, self.total)
+        return Aim(who, whos, self.means or does, within, self.measure in ("count", "sum"))
 
     @property
-    def _in_words(self) -> str:
-        events = self.table
-        if self.where:
-            label = re.fullmatch(r"\s*\"?([\w ]+?)\"?\s*=\s*('[^']*')\s*", self.where.text)
-            events += f" with {label[1]} {label[2]}" if label else f" with {self.where.text}"
-        if self.amount:
-            return f"total {self.amount.text} of {events}"
-        return {"any": "has any", "none": "has no"}.get(self.measure, "number of") + f" {events}"
+    def total(self) -> str:
+        """What is added up, in words."""
+        return f"total {self.amount.text} of {self._events}" if self.amount else f"number of {self._events}"
+
+    @property
+    def _events(self) -> str:
+        if self.where is None:
+            return self.table
+        label = re.fullmatch(r'\s*"?([\w ]+?)"?\s*=\s*(\'[^\']*\')\s*', self.where.text)
+        return f"{self.table} with {f'{label[1]} {label[2]}' if label else self.where.text}"
+
+
+class Summary(Record):
+    """One figure of the events before a row's time, of a key's undated rows, or of its spells."""
+
+    kind: Literal["summary"] = "summary"
+    table: str
+    statistic: Statistic
+    column: str | None = None
+    level: str | None = None  # only events that have it in `column` are counted
+    window: str | None = None  # None: all earlier events
+    outcome: Measured | None = None  # it is this outcome's total in the same period a year before
+    dated: bool = True  # False: its table has no time, so all of a key's rows count, whenever they arose
+
+    @property
+    def follows_calendar(self) -> bool:
+        """Whether it creeps up, or its range widens, just because history gets longer."""
+        return self.dated and not (self.window or self.outcome) and self.statistic not in ("mean", "last")
+
+    @property
+    def reads(self) -> list[str]:
+        return self.outcome.reads if self.outcome else [self.column] if self.column else []
+
+    @property
+    def title(self) -> str:
+        """The name of its column, such as "orders in the last 90 days"."""
+        return self._worded(0)
+
+    @property
+    def description(self) -> str:
+        """A sentence for someone who has not seen the tables."""
+        return self._worded(1)
+
+    def _worded(self, form: int) -> str:
+        if outcome := self.outcome:
+            period = f"in the same {outcome.aim.within} a year before"
+            return (f"{outcome.total} {period}", f"The {outcome.total} {period}. Blank if it was new then.")[form]
+        span = self.window and f" in the last {Span.parse(self.window).in_words.removeprefix('1 ')}"
+        words = OF_A_LEVEL if self.level is not None else OF_A_COLUMN if self.column else OF_THE_ROWS
+        text = words[self.statistic][form] if self.dated or self.column else UNDATED_COUNT[form]
+        return text.format(**vars(self), span=span or "", when=span or " so far" * self.dated)
 
 
 Recipe = Annotated[Derived | Joined | Summary | Distance | Measured, Field(discriminator="kind")]
@@ -146,13 +193,27 @@ class History(Record):
     quiet_days: float  # a longer silence means that events have stopped arriving
 
 
+class Spells(Record):
+    """When the rows of a table of spells start and end."""
+
+    start: str  # its columns
+    end: str
+    first: datetime
+    last: datetime  # up to which it tells who has ended
+    quiet_days: float  # a longer silence means that the table is out of date
+    planned_ends: bool = False  # an end may lie after the day of the export, so the last start tells that day
+
+
 class Link(Record):
     """How a related table is joined to the rows, and how that went in training."""
 
     key: dict[str, str]  # ours: theirs
     ignores: tuple[Leniency, ...] = ("case", "zeros")  # in keys
     where: Expression | None = None
-    history: History | None = None  # None for a lookup, which is undated
+    history: History | None = None  # of dated events
+    spells: Spells | None = None
+    summarised: bool = False  # it is undated, with many rows for a key. A table that is none of these is a lookup
+    of: str | None = None  # the table that its rows take their owner from
     label: str = ""  # what messages call its source
     rows: int = 0  # as read
     matched: float = 1.0  # the share of our rows whose key it has
@@ -165,6 +226,7 @@ class Link(Record):
             *self.key.values(),
             *(self.where.reads if self.where else ()),
             *([self.history.time] if self.history else ()),
+            *((self.spells.start, self.spells.end) if self.spells else ()),
         ]
 
 

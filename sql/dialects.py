@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import Literal
 
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect as GlotDialect
@@ -11,8 +12,9 @@ from sqlglot.dialects.dialect import Dialects
 from ..schemas.errors import BadInput, did_you_mean
 from ..schemas.spans import Span
 from ..tables.building.engine import shared_engine
-from ..tables.building.syntax import Sign, Syntax
+from ..tables.building.syntax import Syntax
 
+Sign = Literal["+", "-"]
 UNPRINTABLE = "\x00-\x1f\x7f-\xa0\u200b\u2028-\u202e\u2066-\u2069\ufeff"
 NO_DATES = "This model reads a date, which can be exported for postgres, duckdb, mysql and sqlite only."
 ALIASES = {"mariadb": "mysql", "postgresql": "postgres", "mssql": "tsql", "sqlserver": "tsql", "sqlite3": "sqlite"}
@@ -87,6 +89,9 @@ class Dialect(Syntax):
     def ln(self, sql: str) -> str:
         return exp.Ln(this=exp.var(sql)).sql(self._glot)
 
+    def floor(self, number: str) -> str:
+        return f"FLOOR({number})"
+
     def timestamp(self, sql: str) -> str:
         return sql
 
@@ -160,6 +165,14 @@ class FullDialect(Dialect):
 
     def upper(self, text: str) -> str:
         return f"UPPER({text})"
+
+    def seconds(self, time: str) -> str:
+        """Since 1970."""
+        return f"CAST(EXTRACT(EPOCH FROM {time}) AS DOUBLE PRECISION)"
+
+    def shifted(self, time: str, span: Span, sign: Sign) -> str:
+        """A month before 31 March is the last of February."""
+        return f"({time} {sign} INTERVAL '{span.in_words}')"
 
     def whole_seconds(self, time: str) -> str:
         return self.floor(self.seconds(time))

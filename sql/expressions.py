@@ -320,7 +320,7 @@ class _Translator:
                 return self._dialect.lower(text) if isinstance(node, exp.Lower) else self._dialect.upper(text)
             case exp.Trim() if not node.expression or node.expression.is_string:
                 function = {"LEADING": "LTRIM", "TRAILING": "RTRIM"}.get(
-                    node.text("position") or node.args.get("position")
+                    node.text("position") or str(node.args.get("position"))
                 )
                 text, characters = self.value(node.this, "text"), node.expression.name if node.expression else SPACES
                 return (
@@ -335,9 +335,8 @@ class _Translator:
                 text, length = self.value(node.this, "text"), self.value(node.expression, "number")
                 return functions.left(text, length) if isinstance(node, exp.Left) else functions.right(text, length)
             case exp.Substring() if node.args.get("start"):
-                start, length = (
-                    part and self.value(part, "number") for part in map(node.args.get, ("start", "length"))
-                )
+                start, length = self.value(node.args["start"], "number"), node.args.get("length")
+                length = length and self.value(length, "number")
                 return functions.substring(self.value(node.this, "text"), start, length)
         return None
 

@@ -57,7 +57,8 @@ def _offsets(zone: str) -> tuple[list[tuple[int, int]], int]:
     def offsets(instants: np.ndarray) -> np.ndarray:
         return (zones.on_clock(instants, zone) - instants) // np.timedelta64(1, "m")
 
-    days = np.arange(*zones.RULES_KNOWN, np.timedelta64(1, "D"))
+    first, last = zones.RULES_KNOWN
+    days = first + np.arange((last - first) // np.timedelta64(1, "D")) * np.timedelta64(1, "D")
     by_day = offsets(days)
     changing = np.flatnonzero(np.diff(by_day))
     minutes = days[changing, None] + np.arange(24 * 60 + 1) * np.timedelta64(1, "m")

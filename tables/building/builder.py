@@ -4,14 +4,14 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ...schemas.brief import Brief, Reading
-from ...schemas.building import AS_OF, Joined, Measured, Summary
+from ...schemas.building import AS_OF, Joined
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput, NoRows, RejectedBatch
 from .. import Batch, conform, read_batches
@@ -19,11 +19,10 @@ from .batch_joins import BatchJoins, stopped_arriving
 from .columns import as_contracted, as_of_column
 from .events import Events
 from .expressions import holds
-from .lineage import made_from, related_columns
-from .lookups import Lookup
-from .outcome import active_rows
+from .lineage import made_from
+from .opening import OpenTables
 from .recipes import build_columns
-from .related import Related, as_read, open_table
+from .related import Source, as_read
 from .sources import Sources, stand_ins
 
 
@@ -48,10 +47,9 @@ class Builder:
         self.sources = stand_ins(brief.keys_table | brief.tables, tables)
         dates = (name for name in contract.named("time") if self._columns[name].type == "date")
         self._time = (contract.building and contract.building.time) or next(dates, None)
-        self._outcome = next((column.built for column in contract.columns if isinstance(column.built, Measured)), None)
+        self._tables = OpenTables(contract, self.sources)
+        self._outcome, self._own_table = self._tables.outcome, None
         self._set_date(as_of, today)
-        self._lookups: dict[str, Lookup] = {}
-        self._events: dict[str, Events] = {}
 
     def at(self, as_of: date | str | None, today: date | None = None) -> Self:
         """For another date. It shares the related tables, whichever of the two reads them."""
@@ -67,40 +65,54 @@ class Builder:
 
     def conform(self, frame: pd.DataFrame, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
         """As `tables.conform`, where the columns may be built. An optional one is built if the frame allows it."""
-        return self._built(conform(frame, *self._to_read(needed, optional)), needed, optional, self._joins())
+        builder = self._with_own_spells(frame) or self
+        return builder._built(conform(frame, *builder._to_read(needed, optional)), needed, optional, builder._joins())
 
     def read_batches(
         self, reading: Reading | None, needed: Sequence[str], optional: Sequence[str] = (), chunk_rows: int = 100_000
     ) -> Iterator[Batch]:
-        """As `tables.read_batches`. With no `reading`, the rows are the keys that are active as of the date."""
+        """As `tables.read_batches`. With no `reading`, or a table of spells, the rows are the keys that are active."""
         if reading is None:
             rows = self.active_keys()
             chunks = (rows.iloc[at : at + chunk_rows].reset_index(drop=True) for at in range(0, len(rows), chunk_rows))
             batches = (Batch(chunk, {}) for chunk in chunks)
+        elif builder := self._with_own_spells(reading):
+            return builder.read_batches(None, needed, optional, chunk_rows)
         else:
             batches = read_batches(reading, *self._to_read(needed, optional), chunk_rows, self._trained)
         joins = self._joins()
         return (self._built(batch, needed, optional, joins) for batch in batches)
 
+    def default_date(self) -> date | None:
+        """With spells, the day after the table's last. Any other model has to be told its date."""
+        link = self._outcome and self._contract.related[self._outcome.table].link
+        return self._tables.lives().feed.last.date() + timedelta(days=1) if link and link.spells else None
+
     def active_keys(self) -> pd.DataFrame:
         """The rows that [outcome] makes for the as-of date."""
         if self._outcome is None:
             raise BadInput("Name the rows to score. Only a model with [outcome] can find its own.")
+        if self.as_of is None and (day := self.default_date()):
+            return self.at(day).active_keys()
         if self.as_of is None:
             raise BadInput("Name the rows to score, or give --as-of DATE to score every active key.")
-        name, events = self._outcome.table, self._events_of(self._outcome.table)
-        history, dates = events.related.link.history, pd.Series([self.as_of])
-        assert history
-        rows, _ = active_rows(events, dates, self._outcome.active, history.delay)
+        name, lives = self._outcome.table, self._tables.lives()
+        rows, _ = lives.rows(pd.Series([self.as_of]))
         if len(rows):
             return rows
-        if self.as_of > events.feed.last:
-            raise RejectedBatch(stopped_arriving(events))
-        raise NoRows(f"No key is active as of {self.as_of:%Y-%m-%d}: {name} begin on {events.feed.first:%Y-%m-%d}.")
+        if self.as_of > lives.feed.last:
+            raise RejectedBatch(stopped_arriving(lives))
+        raise NoRows(f"No key is active as of {self.as_of:%Y-%m-%d}: {name} begin on {lives.feed.first:%Y-%m-%d}.")
+
+    def events_by_day(self, table: str) -> pd.Series:
+        """How many events a dated table has on each day that has any. Stray dates are left out."""
+        events = self._tables[table]
+        assert isinstance(events, Events)
+        return pd.Series(events.feed.counts, pd.to_datetime(events.feed.firsts, unit="s").normalize())
 
     def digest(self) -> str:
         """Changes when the content of a related table does. Empty if there is none."""
-        digests = [self._table(name).related.digest for name in self._contract.related]
+        digests = [self._tables[name].related.digest for name in self._contract.related]
         return hashlib.sha256(" ".join(digests).encode()).hexdigest() if digests else ""
 
     @property
@@ -146,6 +158,10 @@ class Builder:
         built = build_columns(
             self._contract, replace(batch, frame=frame), [*needed, *optional, *self._filtered_on()], joins
         )
+        if (outcome := self._outcome) and outcome.ends:
+            link = self._contract.related[outcome.table].link
+            if link and {*link.key, AS_OF} <= set(built.frame):
+                joins.check_lives(outcome, built.frame)
         cautions, where = batch.cautions | joins.cautions, self._contract.building and self._contract.building.where
         if where and set(where.reads) <= set(built.frame):
             cautions[self.outside_where or ""] = ~holds(where, built.frame)
@@ -157,31 +173,24 @@ class Builder:
         return all(self._columns[name].built for name in sources)
 
     def _joins(self) -> BatchJoins:
-        return BatchJoins(self._table, self._time or AS_OF)
+        return BatchJoins(self._tables, self._time or AS_OF, self._own_table)
 
-    def _table(self, name: str) -> Lookup | Events:
-        link = self._contract.related[name].link
-        assert link
-        if link.history:
-            return self._events_of(name)
-        if name not in self._lookups:
-            self._lookups[name] = Lookup(self._open(name), link.ignores)
-        return self._lookups[name]
-
-    def _events_of(self, name: str) -> Events:
-        if name not in self._events:
-            related = self._open(name)
-            assert related.link.history
-            summaries = [column for column in self._contract.columns if isinstance(column.built, Summary)]
-            outcome = self._outcome if self._outcome and self._outcome.table == name else None
-            events = Events(related, related.link.history.time, related_columns(summaries, name), outcome)
-            events.match_keys(related.link.ignores)
-            self._events[name] = events
-        return self._events[name]
-
-    def _open(self, name: str) -> Related:
-        wanted = related_columns(self._contract.columns, name)
-        return open_table(name, self._contract.related[name], self.sources[name], wanted)
+    def _with_own_spells(self, source: Source) -> Self | None:
+        """A batch that has a start and an end, and no as_of, is a newer table of spells."""
+        table = self._outcome and self._contract.related[self._outcome.table]
+        if not (self._outcome and table and table.link and table.link.spells):
+            return None
+        edges = [table.link.spells.start, table.link.spells.end]
+        known = as_read(table).model_copy(update={"columns": (*as_read(table).columns, self._columns[AS_OF])})
+        if isinstance(source, Reading):
+            head = next(read_batches(source, known, [], [*edges, AS_OF], 1, self._trained))
+        else:
+            head = conform(source, known, [], [*edges, AS_OF])
+        if list(head.frame) != edges:
+            return None
+        other = copy(self)
+        other._own_table, other._tables = self._outcome.table, self._tables.with_source(self._outcome.table, source)
+        return other if other.as_of is not None else other.at(other.default_date())
 
 
 def _on_clock(written: date | str, time: Column) -> pd.Timestamp:

@@ -1,6 +1,6 @@
 """Built columns as the contract describes them, typed by the same code as columns that are read."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.brief import ColumnRules, DataSettings
-from ...schemas.building import AS_OF, Derived, Recipe, Summary
+from ...schemas.building import AS_OF, Derived, Distance, Joined, Recipe, Summary
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
-from .. import Batch, conform, name_key, read_table
+from .. import Batch, Problem, conform, name_key, read_table
 from .expressions import check_expression, evaluate
 
 
@@ -63,6 +63,10 @@ def derived_column(
 
 def as_contracted(columns: Sequence[Column], values: Sequence[pd.Series]) -> Batch:
     """Built values of new rows, with the contract's levels, and their problems."""
+    if all(isinstance(column.built, Summary | Distance) for column in columns):  # numbers, with nothing to read
+        figures = {column.name: cells.to_numpy() for column, cells in zip(columns, values, strict=True)}
+        problems = {column.name: _problems(column, figures[column.name]) for column in columns}
+        return Batch(pd.DataFrame(figures, copy=False), problems)
     plain = [column.updated(name=f"c{at}", source_name=f"c{at}") for at, column in enumerate(columns)]
     names = {f"c{at}": column.name for at, column in enumerate(columns)}
     frame = pd.DataFrame({alias: cells.array for alias, cells in zip(names, values, strict=True)})
@@ -77,6 +81,24 @@ def as_contracted(columns: Sequence[Column], values: Sequence[pd.Series]) -> Bat
         batch.frame.assign(**numbers).rename(columns=names),
         {names[alias]: found for alias, found in batch.problems.items()},
     )
+
+
+def _problems(column: Column, values: np.ndarray) -> np.ndarray:
+    problems = np.where(np.isnan(values), Problem.BLANK, Problem.NONE).astype(np.int8)
+    if column.low is not None and column.high is not None:
+        problems[(values < column.low) | (values > column.high)] = Problem.OUT_OF_RANGE
+    return problems
+
+
+def joined_columns(table: str, columns: Iterable[Column], taken: Iterable[str]) -> Iterator[Column]:
+    """Under their own names, or with the table's before a name that is taken."""
+    names = set(taken)
+    alike = set(map(name_key, names))
+    for column in columns:
+        title = unused_name(f"{table}_{column.name}", names) if name_key(column.name) in alike else column.name
+        names.add(title)
+        alike.add(name_key(title))
+        yield column.updated(name=title, source_name=title, built=Joined(table=table, column=column.name))
 
 
 def narrowed(column: Column, values: pd.Series) -> tuple[Column, pd.Series]:

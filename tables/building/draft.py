@@ -12,8 +12,9 @@ from ...schemas.errors import BadInput
 from ...schemas.findings import Code, Finding, Question, Severity
 from .. import counted, find_column, name_key, read_table
 from .columns import derived_column, narrowed
-from .events import Events
 from .expressions import check_expression, holds
+from .learning import TableLearner
+from .outcome import EventOutcome
 from .sources import Sources, stand_ins
 from .summaries import Use
 
@@ -38,7 +39,15 @@ class Draft:
         self.lines = np.empty(0, int)
         self.kept: np.ndarray | None = None
         self.uses: dict[str, dict[str, Use]] = {}  # of each table's events
-        self.outcome_events: Events | None = None
+        self.outcome: EventOutcome | None = None
+        self.learner = TableLearner(brief, self.settings, self.sources)
+
+    @property
+    def zone(self) -> str | None:
+        """That related tables are converted to. None where the rows' times are plain, and could be in any."""
+        dates = [column for column in self.columns.values() if column.type == "date"]
+        times = [column for column in dates if name_key(column.name) == name_key(self.brief.data.time or "")]
+        return self.brief.data.timezone or next((column.zone for column in times or dates if column.zone), None)
 
     def read(self) -> None:
         if self._given is None and not self.brief.data.source:

@@ -1,7 +1,7 @@
 """DuckDB, embedded, with no way to a file or the network."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from tempfile import TemporaryDirectory
@@ -37,6 +37,12 @@ class Engine:
 
     def query(self, sql: str, **tables: Columns) -> pd.DataFrame:
         """Run one statement, in which each keyword names a table of the given columns."""
+        return self._run(tables, lambda cursor: cursor.execute(sql).df())
+
+    def arrow(self, sql: str, **tables: Columns) -> pa.Table:
+        return self._run(tables, lambda cursor: cursor.sql(sql).to_arrow_table())
+
+    def _run(self, tables: Mapping[str, Columns], fetch: Callable[[Any], Any]) -> Any:
         import duckdb
 
         # In the main thread, DuckDB would notice Ctrl-C only late, and raise an error of its own for it.
@@ -44,7 +50,7 @@ class Engine:
             for name, columns in tables.items():
                 cursor.register(name, pa.table({title: _arrow(values) for title, values in columns.items()}))
             try:
-                return thread.submit(lambda: cursor.execute(sql).df()).result()
+                return thread.submit(fetch, cursor).result()
             except (duckdb.OutOfMemoryException, duckdb.IOException):
                 raise BadInput(
                     f"Building the table ran out of memory, or of room in {self._folder.name}. "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...schemas.spans import Span
 from .syntax import DAY
 
 STRAY_SHARE = 0.01  # of the events, at either end
@@ -18,6 +19,7 @@ class Feed:
 
     firsts: np.ndarray
     lasts: np.ndarray
+    counts: np.ndarray  # of the events on each of those days
     strays: int  # events long before or after all the others, such as a mistyped year; not among those days
 
     @classmethod
@@ -25,13 +27,13 @@ class Feed:
         """`days` has first_t, last_t and n, in order."""
         firsts, lasts, counts = (days[name].to_numpy(float) for name in ("first_t", "last_t", "n"))
         if not len(days):
-            return cls(firsts, lasts, 0)
+            return cls(firsts, lasts, counts, 0)
         gaps, spare = firsts[1:] - lasts[:-1], max(STRAY_SHARE * counts.sum(), counts.sum() >= 20)
         low = int(np.searchsorted(counts.cumsum(), spare, side="right"))
         high = len(days) - 1 - int(np.searchsorted(counts[::-1].cumsum(), spare, side="right"))
         breaks = np.flatnonzero(gaps > max(STRAY_GAPS * gaps[low:high].max(initial=0), LEAST_STRAY_DAYS * DAY))
         kept = slice(breaks[breaks < low].max(initial=-1) + 1, breaks[breaks >= high].min(initial=len(days)) + 1)
-        return cls(firsts[kept], lasts[kept], int(counts.sum() - counts[kept].sum()))
+        return cls(firsts[kept], lasts[kept], counts[kept], int(counts.sum() - counts[kept].sum()))
 
     @property
     def first(self) -> pd.Timestamp:
@@ -52,7 +54,19 @@ class Feed:
 
 
 def as_seconds(times: pd.Series) -> np.ndarray:
-    return ((times.dt.as_unit("us") - pd.Timestamp(0).as_unit("us")) / pd.Timedelta(seconds=1)).to_numpy(float)
+    return (times.to_numpy("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def by_day(seconds: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(pd.Series(seconds).groupby(seconds // DAY).agg(first_t="min", last_t="max", n="size"))
+
+
+def earlier(times: pd.Series, span: str | None) -> pd.Series:
+    return times - Span.parse(span).offset if span else times
+
+
+def later(times: pd.Series, span: str | None) -> pd.Series:
+    return times + Span.parse(span).offset if span else times
 
 
 def as_time(seconds: float) -> pd.Timestamp:

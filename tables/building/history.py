@@ -1,181 +1,178 @@
-"""The one definition of what events say at a time, in SQL that serves both the engine and the export.
+"""What events say at a time. sql/summaries.py has the same figures for a database, and a test holds the two equal.
 
-Each key's events are cut at the times that rows ask about. The slices are summarised once and added up, and a window
-is the difference between two running totals. So the work follows events plus rows, not events times rows.
+Events are in order of key and time, so those of a row's window are one stretch, and its total is the difference between
+two running totals. The work follows events plus rows, not events times rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from ...schemas.building import Summary
-from ...schemas.spans import Span
-from .syntax import DAY, Syntax
+from ..blocks import pc
+from .feed import as_seconds, earlier, later
+from .syntax import DAY
 
-Steps = dict[str, str]  # the name of each part of a WITH clause, and its query
-NOW = "known"
-ORDERED = "OVER (PARTITION BY k ORDER BY {} ROWS BETWEEN UNBOUNDED PRECEDING AND {})"
-SO_FAR = ORDERED.format("cut", "CURRENT ROW")
+OUTCOME = "\0outcome"  # what each event adds to it; no column can have this name
+PARTS = 1e9  # of a unit. Whole units and parts are added apart, and exactly, so the order of the events cannot show
+
+
+class Stretch(NamedTuple):
+    """For each row, places among the events."""
+
+    first: np.ndarray  # of its key
+    start: np.ndarray
+    stop: np.ndarray
+
+
+def column_of(summary: Summary) -> str | None:
+    return OUTCOME if summary.outcome else summary.column
 
 
 def summarised_columns(summaries: Sequence[Summary]) -> list[str]:
-    """What the events must hold as x0, x1 and so on: numbers, or text where levels are counted."""
-    return list(dict.fromkeys(summary.column for summary in summaries if summary.column))
+    return list(dict.fromkeys(filter(None, map(column_of, summaries))))
 
 
-def summary_steps(
-    summaries: Sequence[Summary], delay: str | None, rows: str, events: str, syntax: Syntax, prefix: str
-) -> Steps:
-    """From `rows` (k, moment) and `events` (k, t in seconds, x0...) to a last step with k, moment and s0, s1..."""
-    windows = list(dict.fromkeys(summary.window for summary in summaries if summary.window))
-    starts = {window: f"w{place}" for place, window in enumerate(windows)}
-    cuts = {NOW: delay} | {name: window for window, name in starts.items()}
-    cells = {column: f"x{place}" for place, column in enumerate(summarised_columns(summaries))}
-    measured = [_measured(summary, cells, syntax) for summary in summaries]
-    values = {sql: f"v{place}" for place, sql in enumerate(dict.fromkeys(filter(None, measured)))}
-    wanted = [
-        (summary, values.get(sql, cells.get(summary.column or "", "")))
-        for summary, sql in zip(summaries, measured, strict=True)
-    ]
-    valued = f"(SELECT {', '.join(['k', 't', *(f'{sql} AS {name}' for sql, name in values.items())])} FROM {events}) e"
-    partials = {name: sql for summary, value in wanted for name, sql in _partials(summary, value, syntax).items()}
-    asked, totals = f"{prefix}_asked", f"{prefix}_totals"
-    moments = {
-        name: syntax.shifted("moment", Span.parse(span), "-") if span else "moment" for name, span in cuts.items()
-    }
-    times = _listed({name: syntax.seconds(moment) for name, moment in moments.items()})
-    steps = {
-        asked: f"SELECT k, moment, {syntax.seconds('moment')} AS t, {times} "
-        f"FROM (SELECT DISTINCT k, moment FROM {rows} WHERE k IS NOT NULL AND moment IS NOT NULL) pairs",
-        **_running_totals(partials, list(values.values()), asked, list(cuts), valued, prefix),
-    }
-    # Every cut is there. With inner joins, DuckDB may pair each total with all the others of its key first.
-    joins = [f"LEFT JOIN {totals} {name} ON {name}.k = asked.k AND {name}.cut = asked.{name}" for name in cuts]
-    if lasts := [(summary, value) for summary, value in wanted if summary.statistic == "last"]:
-        sums = {name: sql for summary, value in lasts for name, (sql, _) in _sums(summary, value, syntax).items()}
-        ends = f"SELECT DISTINCT asked.k, last_t FROM {asked} asked {joins[0]}"
-        steps[f"{prefix}_latest"] = (
-            f"SELECT e.k, e.t, {_listed(sums)}\n  FROM {valued} "
-            f"JOIN ({ends}) ends ON e.k = ends.k AND e.t = ends.last_t GROUP BY e.k, e.t"
-        )
-        joins.append(f"LEFT JOIN {prefix}_latest latest ON latest.k = asked.k AND latest.t = {NOW}.last_t")
-    if counted := [cell for summary, cell in wanted if summary.statistic == "distinct"]:
-        # A value is counted at its first event. All columns share one join, since SQLite allows only 64.
-        firsts = " UNION ALL ".join(
-            f"SELECT k, MIN(t) AS t, {place} AS which FROM {events} WHERE {cell} IS NOT NULL "
-            f"GROUP BY k, {syntax.lower(f'CAST({cell} AS TEXT)')}"
-            for place, cell in enumerate(counted)
-        )
-        counts = {cell: (f"COUNT(CASE WHEN which = {place} THEN 1 END)", "SUM") for place, cell in enumerate(counted)}
-        steps |= _running_totals(counts, ["which"], asked, [NOW], f"({firsts}) firsts", f"{prefix}_values")
-        joins.append(f"LEFT JOIN {prefix}_values_totals seen ON seen.k = asked.k AND seen.cut = asked.{NOW}")
-    figures = {
-        f"s{place}": f"CAST({_figure(summary, value, starts.get(summary.window or ''), syntax)} AS DOUBLE PRECISION)"
-        for place, (summary, value) in enumerate(wanted)
-    }
-    steps[f"{prefix}_summaries"] = "\n  ".join(
-        [f"SELECT asked.k, asked.moment, {_listed(figures)}", f"FROM {asked} asked", *joins]
-    )
-    return steps
+def in_order(keys: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """One array that sorts by key and then by time, as complex numbers do. A blank time comes first."""
+    pairs = keys.astype(complex)
+    pairs.imag = np.where(np.isnan(seconds), -np.inf, seconds)
+    return pairs
 
 
-def _measured(summary: Summary, cells: dict[str, str], syntax: Syntax) -> str:
-    """The number that each event brings to a summary, if any: its own, or 1 where it has the level."""
-    if summary.column is None or summary.statistic == "distinct":
-        return ""
-    cell = cells[summary.column]
-    number = cell if summary.level is None else f"CASE WHEN {cell} = {syntax.text(summary.level)} THEN 1 ELSE 0 END"
-    return f"CAST({number} AS DOUBLE PRECISION)"
+class SortedEvents:
+    """Running totals are kept for the next rows that ask."""
 
+    def __init__(self, keys: np.ndarray, seconds: np.ndarray, columns: Mapping[str, pa.ChunkedArray]) -> None:
+        self._keys, self._times, self._columns = keys, seconds, columns
+        self._order, self._kept = in_order(self._keys, self._times), dict[Hashable, Any]()
 
-def _running_totals(
-    partials: dict[str, tuple[str, str]], values: list[str], asked: str, cuts: list[str], events: str, prefix: str
-) -> Steps:
-    partials = {"n": ("COUNT(t)", "SUM"), "first_t": ("MIN(t)", "MIN"), "last_t": ("MAX(t)", "MAX"), **partials}
-    blank = "CAST(NULL AS DOUBLE PRECISION)"
-    every_cut = " UNION ".join(f"SELECT DISTINCT k, {name} AS cut FROM {asked}" for name in cuts)
-    totals = {name: f"{combine}({name}) {SO_FAR}" for name, (_, combine) in partials.items()}
-    # Going back in time, an event is met before a cut at the same instant, and so belongs to the cut after that.
-    next_cut = f"MIN(CASE WHEN is_cut = 1 THEN instant END) {ORDERED.format('instant DESC, is_cut', 'CURRENT ROW')}"
-    placed = ["k", "CASE WHEN is_cut = 0 THEN instant END AS t", *values, f"{next_cut} AS cut"]
-    if "days" in partials:  # a day is counted at its last event
-        following = (
-            f"MIN(CASE WHEN is_cut = 0 THEN instant END) {ORDERED.format('instant DESC, is_cut', '1 PRECEDING')}"
-        )
-        placed.append(f"{following} AS next_t")
-        partials["next_t"], totals["next_t"] = ("MAX(CASE WHEN t IS NULL THEN next_t END)", ""), "next_t"
-    return {
-        f"{prefix}_slices": f"SELECT k, cut, {_listed({name: sql for name, (sql, _) in partials.items()})}\n"
-        f"  FROM (SELECT {', '.join(placed)} FROM (\n"
-        f"    SELECT {', '.join(['k', 't AS instant', '0 AS is_cut', *values])} FROM {events}\n"
-        f"    UNION ALL SELECT {', '.join(['k', 'cut', '1', *[blank] * len(values)])} FROM ({every_cut}) cuts\n"
-        "  ) stream) placed WHERE cut IS NOT NULL GROUP BY k, cut",
-        f"{prefix}_totals": f"SELECT k, cut, {_listed(totals)}\n  FROM {prefix}_slices",
-    }
+    def summarise(
+        self, places: np.ndarray, times: pd.Series, summaries: Sequence[Summary], delay: str | None
+    ) -> np.ndarray:
+        """Summaries by rows."""
 
+        @cache
+        def cut(back: str | None, ahead: str | None = None) -> np.ndarray:
+            return np.searchsorted(self._order, in_order(places, as_seconds(later(earlier(times, back), ahead))))
 
-def _partials(summary: Summary, value: str, syntax: Syntax) -> dict[str, tuple[str, str]]:
-    """By name: what is taken of each slice, and the function that combines slices."""
-    match summary.statistic:
-        case "days" | "pace" | "gap" | "overdue":
-            return {
-                "days": (
-                    f"COUNT(t) - COUNT(CASE WHEN {_day('t', syntax)} = {_day('next_t', syntax)} THEN 1 END)",
-                    "SUM",
+        first, now = np.searchsorted(self._keys, places.astype(self._keys.dtype)), as_seconds(times)
+        figures = np.empty((len(summaries), len(places)))
+        for figure, summary in zip(figures, summaries, strict=True):
+            if outcome := summary.outcome:
+                start, stop = cut(outcome.year), cut(outcome.year, outcome.within)
+                figure[:] = np.where(start > first, self._total(OUTCOME, None, start, stop), np.nan)
+            else:
+                stretch = Stretch(first, cut(summary.window) if summary.window else first, cut(delay))
+                figure[:] = (
+                    self._of_column(summary, stretch) if summary.column else self._of_times(summary, stretch, now)
                 )
-            }
-        case "sum" | "mean":
-            return _sums(summary, value, syntax)
-        case "min" | "max":
-            function = summary.statistic.upper()
-            return {f"{value}_{summary.statistic}": (f"{function}({value})", function)}
-    return {}
+        figures[:, np.isnan(now)] = np.nan
+        return figures
+
+    def between(self, places: np.ndarray, starts: np.ndarray, ends: np.ndarray, column: str | None) -> np.ndarray:
+        start, stop = (np.searchsorted(self._order, in_order(places, seconds)) for seconds in (starts, ends))
+        total = self._total(column, None, start, stop) if column else stop - start
+        return np.where(np.isnan(starts), np.nan, total)
+
+    def _of_times(self, summary: Summary, stretch: Stretch, now: np.ndarray) -> np.ndarray:
+        _, start, stop = stretch
+        if summary.statistic == "count":
+            return stop - start
+        # A window may open on a day that has had events already.
+        days = np.where(stop > start, self._days[stop] - self._days[np.minimum(start + 1, stop)] + 1, 0)
+        first, last = (_taken(self._times, place, stop > start) for place in (start, stop - 1))
+        match summary.statistic:
+            case "days":
+                return days
+            case "since_first" | "since_last":
+                return (now - (first if summary.statistic == "since_first" else last)) / DAY
+            case "pace":
+                return days / (np.floor(now / DAY) - np.floor(first / DAY) + 1)
+        gap = _ratio(np.floor(last / DAY) - np.floor(first / DAY), days - 1)
+        return gap if summary.statistic == "gap" else (now - last) / DAY / gap
+
+    def _of_column(self, summary: Summary, stretch: Stretch) -> np.ndarray:
+        (_, start, stop), column, level, statistic = stretch, summary.column or "", summary.level, summary.statistic
+        if statistic == "distinct":
+            seen = self._once((column, statistic), lambda: _running(self._is_first_of_its_value(column)))
+            return seen[stop] - seen[start]
+        if statistic in ("min", "max"):
+            return _taken(
+                self._once((column, statistic), lambda: self._extremes(column, statistic)), stop - 1, stop > start
+            )
+        if statistic == "last":  # events of one instant share it
+            start = np.where(stop > start, self._ties[stop], stop)
+        total = self._total(column, level, start, stop)
+        if statistic == "sum":
+            return total
+        filled = self._once((column, level, "filled"), lambda: _running(~np.isnan(self._values(column, level))))
+        return _ratio(total, filled[stop] - filled[start])
+
+    def _total(self, column: str, level: str | None, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        before, after, parts = self._once((column, level), lambda: self._running_totals(column, level))
+        units = np.nan_to_num(_taken(after, stop - 1, stop > start) - _taken(before, start, stop > start))
+        return units if parts is None else (units * PARTS + (parts[stop] - parts[start])) / PARTS
+
+    def _running_totals(self, column: str, level: str | None) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The whole units before each event and after it, and the parts before it. A level has no parts."""
+        values = np.nan_to_num(self._values(column, level))
+        units = np.floor(values)
+        parts = None if level is not None else _running(np.floor((values - units) * PARTS + 0.5).astype(np.int64))
+        if np.abs(units).sum() < 2**53:
+            totals = _running(units)
+            return totals[:-1], totals[1:], parts
+        # One key's huge amount would round away the amounts of all later keys.
+        after = pd.Series(units).groupby(self._keys).cumsum().to_numpy()
+        return np.where(_changes(self._keys), 0, np.roll(after, 1)), after, parts
+
+    def _values(self, column: str, level: str | None) -> np.ndarray:
+        cells = self._columns[column]
+        return (cells if level is None else pc.equal(cells, level).fill_null(False)).to_numpy().astype(float)
+
+    def _extremes(self, column: str, statistic: str) -> np.ndarray:
+        values, none = self._values(column, None), np.inf if statistic == "min" else -np.inf
+        by_key = pd.Series(np.where(np.isnan(values), none, values)).groupby(self._keys)
+        extremes = (by_key.cummin() if statistic == "min" else by_key.cummax()).to_numpy()
+        return np.where(extremes == none, np.nan, extremes)
+
+    def _is_first_of_its_value(self, column: str) -> np.ndarray:
+        cells = self._columns[column].combine_chunks()
+        cells = cells if pa.types.is_floating(cells.type) else pc.utf8_lower(cells.cast(pa.large_string()))
+        codes = cells.dictionary_encode().indices.fill_null(-1).to_numpy()
+        return (codes >= 0) & ~pd.Index(self._keys.astype(np.int64) * (len(codes) + 1) + codes).duplicated()
+
+    @cached_property
+    def _days(self) -> np.ndarray:
+        return _running(_changes(self._keys) | _changes(np.floor(self._times / DAY)))
+
+    @cached_property
+    def _ties(self) -> np.ndarray:
+        """By the end of a stretch, the first event of its last instant."""
+        return np.append(0, np.maximum.accumulate(np.where(_changes(self._order), np.arange(len(self._order)), 0)))
+
+    def _once(self, key: Hashable, work: Callable[[], Any]) -> Any:
+        if key not in self._kept:
+            self._kept[key] = work()
+        return self._kept[key]
 
 
-def _sums(summary: Summary, value: str, syntax: Syntax) -> dict[str, tuple[str, str]]:
-    """Whole units and billionths are added apart. Both sums are exact, so the order of the events cannot show."""
-    sums = {f"{value}_n": f"COUNT({value})"} if summary.statistic != "sum" else {}
-    sums[f"{value}_units"] = f"COALESCE(SUM({syntax.floor(value) if summary.level is None else value}), 0)"
-    if summary.level is None:
-        billionths = syntax.floor(f"({value} - {syntax.floor(value)}) * 1e9 + 0.5")
-        sums[f"{value}_parts"] = f"COALESCE(SUM({billionths}), 0)"
-    return {name: (sql, "SUM") for name, sql in sums.items()}
+def _running(values: np.ndarray) -> np.ndarray:
+    """The total before each place."""
+    return np.append(0, np.cumsum(values))
 
 
-def _figure(summary: Summary, value: str, start: str | None, syntax: Syntax) -> str:
-    def day(time: str) -> str:
-        return _day(time, syntax)
-
-    def total(name: str) -> str:
-        if summary.statistic == "last":
-            return f"latest.{name}"
-        return f"({NOW}.{name} - {start}.{name})" if start else f"{NOW}.{name}"
-
-    # A day that runs on past the cut is not in the total yet. So later events cancel out.
-    days = f"({NOW}.days + CASE WHEN {day(f'{NOW}.last_t')} = {day(f'{NOW}.next_t')} THEN 1 ELSE 0 END)"
-    match summary.statistic:
-        case "count":
-            return total("n")
-        case "days":
-            return f"CASE WHEN {total('n')} = 0 THEN 0 ELSE {days} - {start}.days END" if start else days
-        case "since_first" | "since_last":
-            return f"(asked.t - {NOW}.{summary.statistic.removeprefix('since_')}_t) / {DAY}"
-        case "pace":
-            return f"{days} / ({day('asked.t')} - {day(f'{NOW}.first_t')} + 1)"
-        case "gap" | "overdue":
-            gap = f"(({day(f'{NOW}.last_t')} - {day(f'{NOW}.first_t')}) / NULLIF({days} - 1, 0))"
-            return gap if summary.statistic == "gap" else f"(asked.t - {NOW}.last_t) / {DAY} / {gap}"
-        case "distinct":
-            return f"seen.{value}"
-        case "min" | "max":
-            return f"{NOW}.{value}_{summary.statistic}"
-    amount = total(f"{value}_units")
-    if summary.level is None:
-        amount = f"({amount} * 1e9 + {total(f'{value}_parts')}) / 1e9"
-    return amount if summary.statistic == "sum" else f"{amount} / NULLIF({total(f'{value}_n')}, 0)"
+def _changes(values: np.ndarray) -> np.ndarray:
+    return np.append(True, values[1:] != values[:-1])[: len(values)]
 
 
-def _day(time: str, syntax: Syntax) -> str:
-    return syntax.floor(f"{time} / {DAY}")
+def _taken(values: np.ndarray, places: np.ndarray, where: np.ndarray) -> np.ndarray:
+    return np.where(where, values.take(places, mode="clip"), np.nan) if len(values) else np.full(len(places), np.nan)
 
 
-def _listed(columns: dict[str, str]) -> str:
-    return ",\n    ".join(f"{sql} AS {name}" for name, sql in columns.items())
+def _ratio(total: np.ndarray, count: np.ndarray) -> np.ndarray:
+    return total / np.where(count > 0, count, np.nan)

@@ -1,137 +1,66 @@
 """Bringing related tables to the rows in training, and recording how."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import tomlkit
 
-from ...schemas.brief import Reading, TableSettings, rough_days
-from ...schemas.building import AS_OF, Building, History, Joined, Measured, Summary
+from ...schemas.brief import rough_days
+from ...schemas.building import Derived, History, Joined, Measured, Summary
 from ...schemas.contract import Column
 from ...schemas.errors import BadInput
-from ...schemas.findings import Code
-from .. import counted, find_column, name_key, quoted
+from ...schemas.findings import Code, Question, answer
+from .. import counted, name_key, quoted
 from ..formats.limits import check_size
-from .columns import as_of_column, number_column, unused_name
+from .columns import joined_columns, number_column, unused_name
 from .draft import Draft
 from .events import Events
-from .feed import as_seconds, has_times_of_day
+from .feed import as_seconds, earlier, has_times_of_day
 from .keys import lost_digits, safe_to_ignore
+from .learning import Learned
 from .lineage import made_from, related_columns
 from .lookups import Lookup
-from .outcome import active_rows, as_of_dates, check_cells, check_outcome, earlier, measure
-from .related import learn_table
-from .summaries import choose_windows, in_words, plan_summaries, uses_of
-from .timezones import rows_zone, share_clock
+from .opening import Opened
+from .outcome import check_cells
+from .related import Related
+from .summaries import choose_windows, plan_summaries, uses_of
+from .syntax import DAY
+from .timezones import share_clock
 
 FEW_MATCHED = 0.5  # of rows with any event
 
 
-def make_rows(draft: Draft) -> None:
-    settings, data = draft.brief.outcome, draft.brief.data
-    assert settings and data.target
-    table = draft.settings[settings.table]
-    events, recipe = _load_events(draft, settings.table, table.key, ())
-    assert recipe
-    events.related.relink(ignores=safe_to_ignore(events.spellings(), table.key))
-    events.match_keys(events.related.link.ignores)
-    feed = events.feed
-    until = feed.last if settings.until is None else pd.to_datetime(settings.until)
-    if until > feed.last + pd.Timedelta(days=feed.quiet_days()):
-        raise BadInput(
-            f"outcome.until is {until:%Y-%m-%d}, but {settings.table} stop on {feed.last:%Y-%m-%d}, so every key "
-            "would look idle in between. Remove outcome.until, or add the missing events."
-        )
-    columns = len([*table.key, AS_OF, data.target]) + len(_plan(draft, events, until, table.delay)[1])
-    dates = as_of_dates(feed.first, until, recipe.every)
-    rows, places = active_rows(events, dates, recipe.active, table.delay, columns)
-    outcomes = measure(events, recipe, places, rows.loc[:, AS_OF], until) if len(rows) else pd.Series(dtype=float)
-    ripe = outcomes.notna()
-    if not ripe.any():
-        raise BadInput(
-            f"No outcome is known yet: {settings.table} run from {feed.first:%Y-%m-%d} to {until:%Y-%m-%d}, which "
-            f"leaves no date with events before it and {recipe.within} after it. "
-            "Shorten outcome.within or outcome.every."
-        )
-    draft.frame, draft.label = rows.loc[ripe].reset_index(drop=True), events.related.link.label
-    draft.columns = {name: Column(name=name, source_name=name, type="id") for name in table.key}
-    draft.lines = np.arange(len(draft.frame)) + 1
-    draft.columns[AS_OF] = as_of_column(events.related.contract.by_name()[events.time])
-    name, values = (
-        "outcome" if data.target in draft.underived else data.target,
-        outcomes.loc[ripe].reset_index(drop=True),
-    )
-    draft.add((number_column(name, recipe, values), values))
-    dates, unripe = tuple(draft.frame[AS_OF].drop_duplicates()), int((~ripe).sum())
-    draft.building, draft.outcome_events = Building(time=AS_OF, dates=dates, unripe=unripe), events
-    draft.note(
-        Code.BUILT,
-        "info",
-        f"Made {counted(len(values), 'row')} at {counted(len(dates), 'date')}, from {dates[0]:%Y-%m-%d} to "
-        f"{dates[-1]:%Y-%m-%d}. Left out {counted(unripe, 'later row')} whose outcome is not known by "
-        f"{until:%Y-%m-%d}.",
-    )
-
-
 def join_lookup(draft: Draft, name: str) -> None:
-    key, dated = _key(draft, name)
-    related, frame = learn_table(
-        name,
-        _reading(draft, name),
-        _frame_of(draft, name),
-        key,
-        dated,
-        rows_zone(draft),
-        name not in draft.brief.tables,
-    )
-    related.relink(ignores=safe_to_ignore(frame, related.link.key.values()))
+    related, learned = draft.learner.learn(name, *_key(draft, name), draft.zone)
+    related.relink(ignores=safe_to_ignore(learned.head, learned.key))
     lookup = Lookup(related, related.link.ignores)
     places = lookup.places(draft.frame)
-    columns = [column for column in related.contract.columns if column.name not in related.link.key.values()]
-    for column in columns:
-        taken = {name_key(known) for known in (*draft.columns, *draft.underived)}
-        title = unused_name(f"{name}_{column.name}", draft.columns) if name_key(column.name) in taken else column.name
-        draft.columns[title] = column.updated(
-            name=title, source_name=title, built=Joined(table=name, column=column.name)
-        )
-    draft.fill(lookup.columns(places, [column.name for column in columns]))
-    _record(draft, lookup, places)
+    columns = [column for column in related.contract.columns if column.name not in learned.key]
+    values = lookup.columns(places, [column.name for column in columns])
+    draft.add(*zip(joined_columns(name, columns, [*draft.columns, *draft.underived]), values, strict=True))
+    record_link(draft, lookup, places)
 
 
-def summarise_events(draft: Draft, name: str) -> None:
-    settings, time = draft.settings[name], _time(draft, name)
-    times = draft.frame.loc[:, time]
-    if draft.outcome_events and draft.outcome_events.related.name == name:
-        events = draft.outcome_events
+def summarise_table(draft: Draft, name: str) -> None:
+    time = _time(draft, name) if draft.brief.is_dated(name) else None
+    if draft.outcome and draft.outcome.related.name == name:
+        events = draft.outcome.events
     else:
-        events, _ = _load_events(draft, name, *_key(draft, name))
+        events = load_events(draft, *draft.learner.learn(name, *_key(draft, name), draft.zone), None)
         events.related.relink(ignores=safe_to_ignore(draft.frame, events.related.link.key))
         events.match_keys(events.related.link.ignores)
-    related, feed, before = events.related, events.feed, float(np.nanmax(as_seconds(times)))
-    if not times.max() > feed.first:
-        raise BadInput(
-            f"{name} begin on {feed.first:%Y-%m-%d}, and no row's {time} is later, so no row has a history. "
-            f"Check data.time and tables.{name}.time."
-        )
-    delay = settings.delay or _delay_for_whole_days(draft, events, times, before)
-    windows, summaries = _plan(draft, events, times.max(), delay)
-    if draft.brief.outcome:
-        check_cells(len(times), len(draft.columns) + len(summaries))
-    check_size(8 * len(times) * len(summaries), f"{draft.label}, with {len(summaries):,} summaries of {name},")
-    places = events.places(draft.frame)
-    share_clock(draft, events, time, places, earlier(times, delay))
-    figures = events.summarise(places, times, summaries, delay)
-    for summary, values in zip(summaries, figures, strict=True):
-        title = unused_name(in_words(summary), draft.columns)
-        draft.columns[title] = number_column(title, summary, values)
-    draft.fill(figures)
-    history = History(
-        time=events.time, delay=delay, windows=windows, first=feed.first, last=feed.last,
-        quiet_days=_quiet_days(draft, events, earlier(times, delay)),
-    )  # fmt: skip
-    related.relink(history=history)
-    _record(draft, events, places)
+    related, places = events.related, events.places(draft.frame)
+    if time:
+        _summarise_history(draft, events, places, time)
+    else:
+        summaries = plan_summaries(events, draft.uses[name], (), DAY)
+        _check_room(draft, name, summaries)
+        add_summaries(draft, summaries, events.summarise(places, None, summaries, None))
+        related.relink(summarised=True)
+    record_link(draft, events, places)
     used = made_from(related.contract, [*related_columns(draft.columns.values(), name), *related.link.columns])
+    used += [key for table in draft.settings.values() if table.of == name for key in table.key]
     if unused := [
         column.name for column in related.contract.columns if column.name not in used and column.role != "dropped"
     ]:
@@ -142,36 +71,111 @@ def summarise_events(draft: Draft, name: str) -> None:
         draft.note(Code.BUILT, "info", message)
 
 
-def _plan(
+def _summarise_history(draft: Draft, events: Events, places: np.ndarray, time: str) -> None:
+    name, feed, times = events.related.name, events.feed, draft.frame.loc[:, time]
+    if not times.max() > feed.first:
+        raise BadInput(
+            f"{name} begin on {feed.first:%Y-%m-%d}, and no row's {time} is later, so no row has a history. "
+            f"Check data.time and tables.{name}.time."
+        )
+    delay = draft.brief.delay_of(name) or _delay_for_whole_days(
+        draft, events, times, float(np.nanmax(as_seconds(times)))
+    )
+    windows, summaries = plan(draft, events, times.max(), delay)
+    _check_room(draft, name, summaries)
+    share_clock(draft, events, time, places, earlier(times, delay))
+    add_summaries(draft, summaries, events.summarise(places, times, summaries, delay))
+    history = History(
+        time=events.time or "", delay=delay, windows=windows, first=feed.first, last=feed.last,
+        quiet_days=_quiet_days(draft, events, earlier(times, delay)),
+    )  # fmt: skip
+    events.related.relink(history=history)
+
+
+def _check_room(draft: Draft, name: str, summaries: Sequence[Summary]) -> None:
+    if draft.brief.outcome:
+        check_cells(len(draft.frame), len(draft.columns) + len(summaries))
+    check_size(8 * len(draft.frame) * len(summaries), f"{draft.label}, with {len(summaries):,} summaries of {name},")
+
+
+def add_summaries(draft: Draft, summaries: Sequence[Summary], figures: list[pd.Series]) -> None:
+    for summary, values in zip(summaries, figures, strict=True):
+        title = unused_name(summary.title, draft.columns)
+        draft.columns[title] = number_column(title, summary, values)
+    draft.fill(figures)
+
+
+def plan(
     draft: Draft, events: Events, latest: pd.Timestamp, delay: str | None
 ) -> tuple[tuple[str, ...], list[Summary]]:
     """The windows and the summaries for rows up to the latest time."""
     name, before = events.related.name, latest.timestamp()
-    windows = draft.settings[name].windows
+    stated = (draft.settings[each].windows for each in draft.brief.ancestry(name))
+    windows = next((windows for windows in stated if windows is not None), None)
     if windows is None:
-        history_days = (latest - events.feed.first) / pd.Timedelta(days=1)
+        history_days = (before - events.feed.first.timestamp()) / DAY
         windows = choose_windows(events.usual_gap_days(before), history_days, rough_days(delay))
-    return windows, plan_summaries(events, draft.uses[name], windows, before)
+    windows = tuple(window for window in windows if rough_days(window) > rough_days(delay))
+    summaries = plan_summaries(events, draft.uses[name], windows, before)
+    outcome = draft.outcome.recipe if draft.outcome and draft.outcome.events is events else None
+    if outcome and not outcome.ends and _is_known_a_year_before(outcome, delay, events.feed.first, latest):
+        summaries.append(Summary(table=name, statistic="sum", outcome=outcome))
+    return windows, summaries
 
 
-def _load_events(
-    draft: Draft, name: str, key: Mapping[str, str], dated: Iterable[str]
-) -> tuple[Events, Measured | None]:
-    settings, outcome = _reading(draft, name), draft.brief.outcome
-    dated = [*dated, settings.time or ""]
-    related, head = learn_table(name, settings, _frame_of(draft, name), dict(key), dated, rows_zone(draft))
-    contract = related.contract
-    time = find_column(settings.time or "", contract, related.link.label, f"tables.{name}.time")
-    recipe = check_outcome(outcome, contract.columns, key) if outcome and outcome.table == name else None
-    columns = [column for column in contract.columns if column.name not in related.link.key.values()]
+def _is_known_a_year_before(outcome: Measured, delay: str | None, first: pd.Timestamp, latest: pd.Timestamp) -> bool:
+    """With a month to spare, since months differ in length."""
+    is_over = rough_days(outcome.within) + rough_days(delay) <= rough_days("11mo")
+    return is_over and first < earlier(pd.Series([latest]), outcome.year).iloc[0]
+
+
+def load_events(draft: Draft, related: Related, learned: Learned, outcome: Measured | None) -> Events:
+    name = related.name
+    # A key to a child only numbers the table's own rows. One to a lookup is worth counting the values of.
+    children = (table for child, table in draft.settings.items() if child not in learned.lookups)
+    keys = {
+        *map(name_key, learned.key),
+        *(name_key(key) for table in children if table.of == name for key in table.key),
+    }
+    columns = [column for column in related.contract.columns if name_key(column.name) not in keys]
     columns = [column for column in columns if not _is_late_outcome(draft, name, column)]
-    draft.uses[name] = uses_of(columns, head, time)
-    return Events(related, time, draft.uses[name], recipe), recipe
+    draft.uses[name] = uses_of(columns, learned.head, learned.time)
+    _ask_about_dates(draft, learned, columns)
+    return Events(related, learned.time, draft.uses[name], outcome)
+
+
+def _ask_about_dates(draft: Draft, table: Learned, columns: Sequence[Column]) -> None:
+    """A table with no time of its own may have one, before which its rows were not known."""
+    if draft.settings[table.name].time is not None:
+        return
+    name, head = table.name, table.head
+    dates = [
+        column.name
+        for column in columns
+        if column.type == "date" and column.role != "dropped" and not isinstance(column.built, Joined | Derived)
+    ]
+    if table.time:
+        dates = [
+            date for date in dates if (head[date].dt.normalize() > head[table.time]).sum() > head[date].count() / 2
+        ]
+    if not dates:
+        return
+    counted_when = f"from the time of their {table.of}" if table.time else "whenever they arose"
+    message = (
+        f"The rows of {name} count {counted_when}, but they have a date of their own in {quoted(dates)}. Does it say "
+        "when each row became known? If so, a model has seen the future."
+    )
+    setting = f"tables.{tomlkit.key(name).as_string()}.time"
+    choices = [
+        answer(f"Yes, a row is known from {date}", f"{setting} = {tomlkit.item(date).as_string()}") for date in dates
+    ]
+    choices.append(answer("No, the rows are known beforehand", f"{setting} = false"))
+    draft.questions.append(Question(code=Code.TIME_COLUMN, column=None, message=message, choices=tuple(choices)))
 
 
 def _is_late_outcome(draft: Draft, table: str, column: Column) -> bool:
     """Whether it is the target of earlier rows, which the events hold from before it was known."""
-    data, delay = draft.brief.data, draft.settings[table].delay
+    data, delay = draft.brief.data, draft.brief.delay_of(table)
     if (
         draft.brief.outcome
         or name_key(column.name) != name_key(data.target or "")
@@ -186,12 +190,23 @@ def _is_late_outcome(draft: Draft, table: str, column: Column) -> bool:
     return True
 
 
-def _key(draft: Draft, name: str) -> tuple[dict[str, str], list[str]]:
-    """Ours: theirs, and those of theirs that are dates."""
-    written = draft.settings[name].key
+def _key(draft: Draft, name: str) -> tuple[list[str], list[str]]:
+    """Our columns that the table, or the one that it is of, is joined by; and those of theirs that are dates."""
+    root = draft.brief.ancestry(name)[-1]
+    written = draft.settings[root].key
     draft.derive(written)
-    key = {draft.find(ours, f"tables.{name}.key"): theirs for ours, theirs in written.items()}
-    return key, [theirs for ours, theirs in key.items() if draft.columns[ours].type == "date"]
+    try:
+        ours = [draft.find(column, f"tables.{root}.key") for column in written]
+    except BadInput:
+        if (parent := draft.learner.having(written, root)) is None:
+            raise
+        raise BadInput(
+            f"tables.{root}.key names {quoted(list(written))}, which the rows do not have, but {parent} does. To join "
+            f'{root} to {parent}, set tables.{root}.of = "{parent}".'
+        ) from None
+    return ours, [
+        theirs for our, theirs in zip(ours, written.values(), strict=True) if draft.columns[our].type == "date"
+    ]
 
 
 def _time(draft: Draft, table: str) -> str:
@@ -241,7 +256,7 @@ def _quiet_days(draft: Draft, events: Events, known: pd.Series) -> float:
     return quiet + float(np.median(silences)) if stale > len(silences) / 2 else quiet
 
 
-def _record(draft: Draft, table: Lookup | Events, places: np.ndarray) -> None:
+def record_link(draft: Draft, table: Opened, places: np.ndarray) -> None:
     related, keys, is_events = table.related, len(table.keys), isinstance(table, Events)
     name, key, rows = related.name, quoted(list(related.link.key)), len(places)
     if broken := [finding for finding in related.findings if finding.code == Code.RULE_BROKEN]:
@@ -258,21 +273,9 @@ def _record(draft: Draft, table: Lookup | Events, places: np.ndarray) -> None:
     draft.related[name] = related.contract
     draft.findings += related.findings
     if unmatched:
-        fate = "They count as having had no event" if is_events else "Its columns are blank there"
+        nothing = "had no event" if related.link.history else "none"
+        fate = f"They count as having {nothing}" if is_events else "Its columns are blank there"
         message = f"{name} lacks the {key} of {unmatched:,} of {rows:,} rows. {fate}."
         message += f" It has {counted(spare, 'key')} that no row has." * bool(spare)
         is_usual = is_events and unmatched < FEW_MATCHED * rows
         draft.note(Code.UNMATCHED_KEY, "info" if is_usual else "warning", message, next(iter(related.link.key)))
-
-
-def _reading(draft: Draft, name: str) -> TableSettings:
-    source = draft.sources[name]
-    if isinstance(source, pd.DataFrame):
-        return draft.settings[name]
-    return draft.settings[name].model_copy(
-        update={setting: getattr(source, setting) for setting in Reading.model_fields}
-    )
-
-
-def _frame_of(draft: Draft, name: str) -> pd.DataFrame | None:
-    return source if isinstance(source := draft.sources[name], pd.DataFrame) else None

@@ -25,8 +25,9 @@ def parents(contract: Contract, column: Column) -> list[str]:
             return [date, time]
         case Joined(table=table) | Summary(table=table) | Measured(table=table):
             link = contract.related[table].link
-            assert link and contract.building
-            return [*link.key, *([contract.building.time] if link.history and contract.building.time else [])]
+            assert link
+            time = (link.history or link.spells) and contract.building and contract.building.time
+            return [*link.key, *([time] if time else [])]
     return []
 
 
@@ -46,10 +47,8 @@ def related_columns(columns: Iterable[Column], table: str) -> list[str]:
     """The columns of a related table that these are built from."""
     found: list[str] = []
     for recipe in (column.built for column in columns):
-        if isinstance(recipe, Joined | Summary) and recipe.table == table and recipe.column:
-            found.append(recipe.column)
-        elif isinstance(recipe, Measured) and recipe.table == table:
-            found += [name for expression in (recipe.amount, recipe.where) if expression for name in expression.reads]
+        if isinstance(recipe, Joined | Summary | Measured) and recipe.table == table:
+            found += [recipe.column] if isinstance(recipe, Joined) else recipe.reads
     return list(dict.fromkeys(found))
 
 

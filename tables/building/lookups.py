@@ -21,7 +21,9 @@ class Lookup:
             frame = frame.loc[holds(link.where, frame)]
         keys = plain_keys(frame, link.key.values(), ignores)
         frame = frame.set_axis(pd.Index(keys)).loc[keys.notna().to_numpy()]
-        self._frame = self._one_row_a_key(frame.drop(columns=list(link.key.values())), frame)
+        self._frame, repeated, disputed = one_row_a_key(frame)
+        if repeated:
+            self._note_repeats(repeated, [name for name in disputed if name not in link.key.values()])
 
     @property
     def keys(self) -> pd.Index:
@@ -32,26 +34,33 @@ class Lookup:
         return self.keys.get_indexer(pd.Index(plain_keys(rows, self.related.link.key, self._ignores)))
 
     def columns(self, places: np.ndarray, names: Sequence[str]) -> list[pd.Series]:
-        self.related.need(names, [*self._frame, *self.related.link.key.values()])
+        self.related.need(names, list(self._frame))
         return [pd.Series(self._frame[name].array.take(places, allow_fill=True)) for name in names]
 
-    def _one_row_a_key(self, values: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
-        """Where a key's rows disagree, none is preferred: the order of a table's rows means nothing."""
-        repeats = frame.index.duplicated(keep=False)
-        if not repeats.any():
-            return values
-        groups = values.loc[repeats].groupby(level=0)
-        agreed = groups.nunique() <= 1
-        disputed = [str(name) for name, agrees in agreed.items() if not agrees.all()]
+    def _note_repeats(self, keys: int, disputed: list[str]) -> None:
         name = self.related.name
-        message = f"{name} has several rows for {counted(len(agreed), 'key')}. "
+        message = f"{name} has several rows for {counted(keys, 'key')}. "
         if disputed:
             message += (
                 f"Where they differ, in {quoted(disputed)}, the value was left blank. Keep one row with "
-                f"tables.{name}.where or, if these are events, name their tables.{name}.time."
+                f"tables.{name}.where or, if these are events, name their tables.{name}.time. If they have no time, "
+                f"as the items of a basket have none, set tables.{name}.summarise = true."
             )
         else:
             message += "They agree, so each key was joined once."
         severity = "warning" if disputed else "info"
         self.related.findings.append(Finding(code=Code.REPEATED_KEY, severity=severity, message=message))
-        return pd.concat([values.loc[~repeats], groups.first().where(agreed)])
+
+
+def one_row_a_key(frame: pd.DataFrame) -> tuple[pd.DataFrame, int, list[str]]:
+    """With how many keys of the index had several rows, and the columns in which those disagree.
+
+    There no row is preferred, and the value is blank: the order of a table's rows means nothing.
+    """
+    repeats = frame.index.duplicated(keep=False)
+    if not repeats.any():
+        return frame, 0, []
+    groups = frame.loc[repeats].groupby(level=0)
+    agreed = groups.nunique() <= 1
+    disputed = [str(name) for name, agrees in agreed.items() if not agrees.all()]
+    return pd.concat([frame.loc[~repeats], groups.first().where(agreed)]), len(agreed), disputed

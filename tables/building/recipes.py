@@ -32,7 +32,7 @@ class RelatedTables(Protocol):
 class SqlTable(Protocol):
     """A table in an exported query. The package `sql` has the one that writes for a database."""
 
-    def expression(self, expression: Expression, column: Column) -> str: ...
+    def expression(self, expression: Expression, kind: str) -> str: ...
     def seconds(self, column: str) -> str: ...
     def join(self, table: str, columns: list[str]) -> list[str]: ...
     def summarise(self, table: str, summaries: list[Summary]) -> list[str]: ...
@@ -56,7 +56,7 @@ class Derive(Step[Derived]):
         return [evaluate(self.recipe.expression, frame)]
 
     def sql(self, table: SqlTable) -> list[str]:
-        return [table.expression(self.recipe.expression, self.columns[0])]
+        return [table.expression(self.recipe.expression, self.columns[0].type)]
 
 
 class CountDays(Step[Distance]):

@@ -1,22 +1,21 @@
-"""Reading a related table: by what its cells show in training, and by its stored contract afterwards."""
+"""A related table's rows as they are read, and what they show to be wrong with it."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...schemas.brief import ColumnRules, DataSettings, Reading, TableSettings, Typing
+from ...schemas.brief import Reading
 from ...schemas.building import Link
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput, NoRows
 from ...schemas.findings import Code, Finding
-from .. import Batch, Problem, conform, counted, find_column, label_of, name_key, read_batches, read_table
-from .columns import derived_column
-from .expressions import check_expression
+from .. import Batch, Problem, counted
 from .lineage import made_from
 from .recipes import build_columns
 
@@ -33,6 +32,8 @@ class Related:
     contract: Contract
     source: Iterable[Batch]
     findings: list[Finding] = field(default_factory=list)
+    wanted: Collection[str] | None = None  # of the columns that it builds; None for all
+    lookups: Any = None  # the `RelatedTables` that are joined to it in turn
     rows: int = 0
     _hash: int = 0
 
@@ -51,15 +52,18 @@ class Related:
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         odd = Counter[tuple[str, Problem]]()
-        with _about(self.name):
+        with about(self.name):
             for batch in self.source:
                 self.rows += len(batch.frame)
-                hashes = pd.util.hash_pandas_object(batch.frame, index=False)  # pyright: ignore[reportAttributeAccessIssue]
+                wanted = self.contract.by_name() if self.wanted is None else self.wanted
+                frame = build_columns(self.contract, batch, wanted, self.lookups).frame
+                content = frame if self.contract.related else batch.frame
+                hashes = pd.util.hash_pandas_object(content, index=False)  # pyright: ignore[reportAttributeAccessIssue]
                 self._hash += int(hashes.to_numpy().sum())
                 for name, problems in batch.problems.items():
                     for problem in (Problem.UNREADABLE, Problem.RULE_BROKEN):
                         odd[name, problem] += int(np.count_nonzero(problems == problem))
-                yield build_columns(self.contract, batch, self.contract.by_name(), None).frame
+                yield frame
         self.findings += [self._odd_cells(name, problem, cells) for (name, problem), cells in odd.items() if cells]
 
     def need(self, names: Iterable[str], present: Collection[str]) -> None:
@@ -80,76 +84,6 @@ class Related:
         return Finding(code=Code.UNPARSED, severity=severity, column=name, message=message)
 
 
-def learn_table(
-    name: str,
-    settings: TableSettings,
-    given: pd.DataFrame | None,
-    key: dict[str, str],
-    dated: Collection[str],
-    timezone: str | None,
-    is_data: bool = False,
-) -> tuple[Related, pd.DataFrame]:
-    """The table, and its first rows. `key` is ours: theirs, and `dated` those of theirs that are dates.
-
-    Times with a zone are converted to `timezone`, if there is one.
-    `is_data`: it is data.source, whose settings may also name columns that are built later.
-    """
-    section = f"tables.{name}"
-    ruled = {name_key(column): column for column in settings.columns}
-    rules = dict(settings.columns)
-    for column in dated:
-        stated = rules.pop(ruled.get(name_key(column), column), ColumnRules())
-        rules[column] = stated.model_copy(update={"type": "date"})
-    shared = {setting: getattr(settings, setting) for setting in Typing.model_fields}
-    ids = tuple(set(key.values()) - set(dated))
-    reading = DataSettings.model_validate(shared | {"columns": rules, "id": ids, "timezone": timezone})
-    _need_source(name, settings if given is None else given)
-    with _about(name):
-        table = read_table(reading, given, partial=True, most_rows=CHUNK_ROWS if settings.time else None)
-    frame, columns = table.frame.copy(deep=False), table.contract.by_name()
-    for title, text in settings.derive.items():
-        columns[title], frame[title] = derived_column(title, text, frame, columns, rules, f"{section}.derive")
-    contract = table.contract.model_copy(update={"columns": tuple(columns.values())})
-
-    def find(column: str, setting: str) -> str:
-        return find_column(column, contract, table.label, f"{section}.{setting}")
-
-    for setting in () if is_data else ("keep", "columns", "drop"):
-        for column in (find(column, setting) for column in getattr(settings, setting)):
-            if setting == "drop":
-                columns[column] = columns[column].model_copy(update={"role": "dropped"})
-    where = (
-        check_expression(settings.where, columns.values(), f"{section}.where", "boolean") if settings.where else None
-    )
-    link = Link(key={ours: find(theirs, "key") for ours, theirs in key.items()}, where=where, label=table.label)
-    contract = contract.model_copy(update={"columns": tuple(columns.values()), "link": link})
-    findings = [finding.model_copy(update={"message": f"In {name}: {finding.message}"}) for finding in table.findings]
-    if given is not None or not settings.time or len(frame) < CHUNK_ROWS:
-        return Related(name, contract, [Batch(frame, {})], findings), frame
-    findings = [finding for finding in findings if finding.code != Code.UNPARSED]  # counted anew over all the rows
-    return replace(open_table(name, contract, settings, list(columns)), findings=findings), frame
-
-
-def open_table(name: str, contract: Contract, source: Source, wanted: Iterable[str]) -> Related:
-    """The table by its stored contract, with those of the wanted columns that the source has or can derive."""
-    _need_source(name, source)
-    link = contract.link
-    assert link
-    raw = as_read(contract)
-    needed, optional = (
-        [read for read in made_from(contract, names) if read in raw.by_name()] for names in (link.columns, wanted)
-    )
-
-    def batches() -> Iterator[Batch]:
-        if isinstance(source, pd.DataFrame):
-            yield conform(source, raw, needed, optional)
-        else:
-            yield from read_batches(source, raw, needed, optional, CHUNK_ROWS)
-
-    label = link.label if isinstance(source, pd.DataFrame) else label_of(source.source)
-    return Related(name, contract.model_copy(update={"link": link.model_copy(update={"label": label})}), batches())
-
-
 def as_read(contract: Contract) -> Contract:
     """Only the columns that the source itself has."""
     columns: list[Column] = [column for column in contract.columns if column.built is None]
@@ -157,13 +91,13 @@ def as_read(contract: Contract) -> Contract:
     return contract.model_copy(update={"columns": tuple(columns), "target": contract.target if has_target else None})
 
 
-def _need_source(name: str, source: Source) -> None:
+def need_source(name: str, source: Source) -> None:
     if isinstance(source, Reading) and not source.source:
         raise BadInput(f"The table {name} has no source. Set tables.{name}.source or, in Python, give it in `tables`.")
 
 
 @contextmanager
-def _about(name: str) -> Iterator[None]:
+def about(name: str) -> Iterator[None]:
     """Reading speaks of [data], whose settings a related table has too."""
     try:
         yield

@@ -1,6 +1,5 @@
-"""Which summaries to make of a table's events, and their names in words."""
+"""Which summaries to make of a table's events."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, Literal
 
@@ -8,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.brief import rough_days
-from ...schemas.building import Statistic, Summary
+from ...schemas.building import Derived, Statistic, Summary
 from ...schemas.contract import Column
-from ...schemas.spans import Span
+from ...schemas.names import words_of
 from .events import Events
 from .feed import as_seconds
 
@@ -21,12 +20,12 @@ MOST_LEVELS = 12  # of a column with more, only the common ones are counted
 COMMON_SHARE = 0.02
 NEARLY_ALL = 0.9  # a column with more values than this share of the events says no more than their count
 MOST_WINDOWED = 20  # numbers and levels; the rest are summarised over all earlier events only
-CODE_NAME = re.compile(r"(^|[\W_])(id|no|nr|code|key|ref|sku|zip)$|^id[\W_]", re.IGNORECASE)
+CODE_WORDS = ("id", "no", "nr", "code", "key", "ref", "sku", "zip")
 SERIAL_CORRELATION = 0.99
-OF_A_NUMBER = {"sum": "total", "mean": "mean", "min": "lowest", "max": "highest", "last": "last"}
+OF_TIME = ("days", "since_first", "since_last", "pace", "gap", "overdue", "last")
 
 
-def uses_of(columns: Iterable[Column], frame: pd.DataFrame, time: str) -> dict[str, Use]:
+def uses_of(columns: Iterable[Column], frame: pd.DataFrame, time: str | None) -> dict[str, Use]:
     """How each column can be summarised. Other dates cannot: they may have been filled in after the event."""
     uses: dict[str, Use] = {}
     for column in columns:
@@ -41,19 +40,29 @@ def uses_of(columns: Iterable[Column], frame: pd.DataFrame, time: str) -> dict[s
     return uses
 
 
-def _is_amount(column: Column, frame: pd.DataFrame, time: str) -> bool:
+def _is_amount(column: Column, frame: pd.DataFrame, time: str | None) -> bool:
     """A code, such as an order's number, measures nothing."""
-    if column.rules.type or column.built:
+    if column.rules.type or isinstance(column.built, Derived):
         return True
     sample = frame.iloc[:: 1 + len(frame) // 10_000]
     values = sample.loc[:, column.name]
     if (values.dropna() % 1).any():
         return True
-    if column.unnamed or CODE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column.name)):
+    if column.unnamed or is_named_as_code(column.name):
         return False
-    if values.nunique() < max(50, len(sample) / 100):
+    if time is None or values.nunique() < max(50, len(sample) / 100):
         return True
     return not values.rank().corr(pd.Series(as_seconds(sample.loc[:, time]), sample.index).rank()) > SERIAL_CORRELATION
+
+
+def is_named_as_code(name: str) -> bool:
+    words = words_of(name) or ("",)
+    return words[-1] in CODE_WORDS or words[0] == "id"
+
+
+def noun_of(key: str) -> str:
+    """Such as "customer" for CustomerID. Empty for a name that says only that it is a key."""
+    return " ".join(word for word in words_of(key) if word not in CODE_WORDS)
 
 
 def choose_windows(gap_days: float, history_days: float, delay_days: float) -> tuple[str, ...]:
@@ -70,10 +79,12 @@ def plan_summaries(events: Events, uses: Mapping[str, Use], windows: Collection[
 
     def made(statistic: Statistic, spans: Collection[str] = (), **about: Any) -> Iterator[Summary]:
         return (
-            Summary(table=events.related.name, statistic=statistic, window=span, **about) for span in (None, *spans)
+            Summary(table=events.related.name, statistic=statistic, window=span, dated=dated, **about)
+            for span in (None, *spans)
+            if dated or statistic not in OF_TIME
         )
 
-    daily = [window for window in windows if rough_days(window) >= 2]
+    dated, daily = events.time is not None, [window for window in windows if rough_days(window) >= 2]
     planned = [*made("count", windows), *made("days", daily), *made("since_last"), *made("since_first"), *made("pace")]
     planned += [*made("gap"), *made("overdue")]
     columns = events.related.contract.by_name()
@@ -97,29 +108,3 @@ def _common_levels(events: Events, column: Column, before: float) -> list[str]:
     if len(counts) > MOST_LEVELS:
         counts = counts.loc[counts >= COMMON_SHARE * counts.sum()].head(MOST_LEVELS)
     return [] if len(counts) == 1 and column.levels == tuple(counts.index) else list(map(str, counts.index))
-
-
-def in_words(summary: Summary) -> str:
-    """Such as "orders in the last 90 days"."""
-    table, column = summary.table, summary.column
-    when = f" in the last {Span.parse(summary.window).in_words.removeprefix('1 ')}" if summary.window else ""
-    if summary.level is not None:
-        having = f"{column} '{summary.level}'"
-        return {
-            "sum": f"{table} with {having}{when or ' so far'}",
-            "mean": f"share of {table} with {having}{when}",
-            "last": f"last of the {table} had {having}",
-        }[summary.statistic]
-    if summary.statistic == "distinct":
-        return f"different values of {column} in {table}"
-    if column:
-        return f"{OF_A_NUMBER[summary.statistic]} {column} of {table}{when}"
-    return {
-        "count": f"{table}{when or ' so far'}",
-        "days": f"days with {table}{when or ' so far'}",
-        "since_first": f"days since the first of the {table}",
-        "since_last": f"days since the last of the {table}",
-        "pace": f"share of days with {table} since the first",
-        "gap": f"usual days between {table}",
-        "overdue": f"usual gaps since the last of the {table}",
-    }[summary.statistic]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...schemas.findings import Code, Question, answer
-from .. import counted, name_key
+from .. import counted
 from ..typing.zones import UTC, on_clock
 from .draft import Draft
 from .events import Events
@@ -13,17 +13,14 @@ from .feed import has_times_of_day
 EAST, WEST = pd.Timedelta(hours=14), pd.Timedelta(hours=12)  # the furthest that any clock is from UTC
 
 
-def rows_zone(draft: Draft) -> str | None:
-    """The zone that related tables are converted to. None where the rows' times are plain, and could be in any."""
-    dates = [column for column in draft.columns.values() if column.type == "date"]
-    times = [column for column in dates if name_key(column.name) == name_key(draft.brief.data.time or "")]
-    return draft.brief.data.timezone or next((column.zone for column in times or dates if column.zone), None)
-
-
 def share_clock(draft: Draft, events: Events, time: str, places: np.ndarray, known: pd.Series) -> None:
     """Record the clock that batches are converted to, or ask for it. `known` is where each row's history ends."""
-    ours, theirs = draft.columns[time], events.related.contract.by_name()[events.time]
-    if draft.brief.data.timezone or (events is draft.outcome_events) or not (ours.zone or theirs.zone):
+    ours, theirs = draft.columns[time], events.related.contract.by_name()[events.time or ""]
+    if (
+        draft.brief.data.timezone
+        or (draft.outcome and events is draft.outcome.events)
+        or not (ours.zone or theirs.zone)
+    ):
         return
     if ours.zone and theirs.zone:  # the events were converted to our zone, so a batch's rows must all be too
         draft.columns[time] = ours.updated(other_zones=())
@@ -41,7 +38,7 @@ def share_clock(draft: Draft, events: Events, time: str, places: np.ndarray, kno
     if not in_doubt:
         return
     before, after = (WEST, EAST) if ours.zone else (EAST, WEST)
-    if rows := np.count_nonzero(events.between(places, known - before, known + after, None) > 0):
+    if rows := int(np.count_nonzero(events.between(places, known - before, known + after, None) > 0)):
         _ask(draft, events.related.name, time, bool(ours.zone), rows)
 
 
@@ -67,7 +64,7 @@ def _ask(draft: Draft, table: str, time: str, rows_are_zoned: bool, rows: int) -
     )
     zones = dict.fromkeys(zone for zone in (draft.brief.schedule.timezone, UTC) if zone)
     choices = tuple(answer(f"They are in {zone}", f'data.timezone = "{zone}"') for zone in zones)
-    if not draft.questions:
+    if all(question.code != Code.TIME_ZONE for question in draft.questions):
         draft.questions.append(Question(code=Code.TIME_ZONE, column=time, message=message, choices=choices))
     note = f"{table} may be on another clock than {time}, and later events then count as history. Set data.timezone."
     draft.note(Code.TIME_ZONE, "warning", note, time)

@@ -12,8 +12,9 @@ from ...schemas.errors import BadInput, did_you_mean
 from ...schemas.findings import Code
 from .. import Table, quoted
 from .draft import Draft
-from .joining import join_lookup, make_rows, summarise_events
+from .joining import join_lookup, summarise_table
 from .lineage import descendants, expressions_of, kin_of_target
+from .rows import make_rows
 from .sources import Sources
 from .summaries import MOST_LEVELS
 
@@ -35,10 +36,13 @@ def build_table(
         take("Make rows and outcomes", partial(make_rows, draft))
     else:
         take("Read table", draft.read)
-    for name in (name for name, table in draft.settings.items() if not table.time):
-        take(f"Join {name}", partial(join_lookup, draft, name))
-    for name in (name for name, table in draft.settings.items() if table.time):
-        take(f"Summarise {name}", partial(summarise_events, draft, name))
+    for name, table in draft.settings.items():
+        if not (table.time or table.summarise or table.of or name in draft.related):
+            take(f"Join {name}", partial(join_lookup, draft, name))
+    # Reading a table shows which of those that are `of` it only describe its rows, so parents come first.
+    for name in sorted(brief.tables, key=lambda name: len(brief.ancestry(name))):
+        if name not in draft.related and name not in draft.learner.absorbed:
+            take(f"Summarise {name}", partial(summarise_table, draft, name))
     if brief.derive:
         take("Derive columns", partial(draft.derive, brief.derive))
     if brief.data.where:
@@ -58,8 +62,8 @@ def _finished(draft: Draft) -> Table:
     _note_unseen_levels(draft)
     _keep_target_out(draft)
     _keep_protected_out(draft)
-    related = {name: _without_unused_levels(draft, name, contract) for name, contract in draft.related.items()}
-    contract = draft.so_far().model_copy(update={"related": related})
+    contract = draft.so_far()
+    contract = contract.model_copy(update={"related": _without_unused_levels(contract)})
     return Table(
         draft.frame, contract, tuple(draft.findings), draft.label, draft.lines, draft.kept, tuple(draft.questions)
     )
@@ -102,20 +106,25 @@ def _keep_protected_out(draft: Draft) -> None:
         draft.note(Code.BUILT, "info", f"Never inputs, since they are made from a protected column: {quoted(kin)}.")
 
 
-def _without_unused_levels(draft: Draft, name: str, contract: Contract) -> Contract:
-    """Names and free text have no place in a stored file. A joined column has its own levels."""
-    recipes = [column.built for column in draft.columns.values()]
-    counted_levels = {(made.column, made.level) for made in recipes if isinstance(made, Summary) and made.table == name}
-    read = {
-        column
-        for expression, table in expressions_of(draft.so_far())
-        if table is contract
-        for column in expression.reads
-    }
+def _without_unused_levels(contract: Contract) -> dict[str, Contract]:
+    """Its related tables. Names and free text have no place in a stored file. A joined column has its own levels."""
+    recipes = [column.built for column in contract.columns]
+    counted_levels = {(made.table, made.column, made.level) for made in recipes if isinstance(made, Summary)}
+    read = {(id(table), column) for expression, table in expressions_of(contract) for column in expression.reads}
 
-    def trimmed(column: Column) -> Column:
-        if column.name in read or len(column.levels) <= MOST_LEVELS:
+    def trimmed(name: str, table: Contract, column: Column) -> Column:
+        if (id(table), column.name) in read or len(column.levels) <= MOST_LEVELS:
             return column
-        return column.updated(levels=tuple(level for level in column.levels if (column.name, level) in counted_levels))
+        return column.updated(
+            levels=tuple(each for each in column.levels if (name, column.name, each) in counted_levels)
+        )
 
-    return contract.model_copy(update={"columns": tuple(map(trimmed, contract.columns))})
+    return {
+        name: table.model_copy(
+            update={
+                "columns": tuple(trimmed(name, table, column) for column in table.columns),
+                "related": _without_unused_levels(table),
+            }
+        )
+        for name, table in contract.related.items()
+    }

@@ -55,6 +55,51 @@ def rows_of():
 
 
 @pytest.fixture(scope="session")
+def family_of(orders_of, rows_of):
+    """Rows, orders, their lines and the products of those. Some lines have no order, and some no product."""
+
+    def make(seed):
+        random, orders = np.random.default_rng(seed), orders_of(seed, rows=150, keys=5).assign(order=range(7000, 7150))
+        lines = {
+            "order_no": random.integers(7000, 7155, 450),
+            "product": random.integers(100, 121, 450),
+            "quantity": random.integers(1, 6, 450),
+        }
+        products = {
+            "product": range(100, 120),
+            "price": random.uniform(1, 30, 20).round(2),
+            "shelf": random.choice(["food", "toys"], 20),
+        }
+        rows = rows_of(seed, rows=12, keys=6).assign(row=range(12))
+        return {"rows": rows, "orders": orders, "lines": pd.DataFrame(lines), "products": pd.DataFrame(products)}
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def spells_of():
+    """Made-up subscriptions up to June 2024, whose keys come back, renew and overlap."""
+
+    def make(seed):
+        random, rows = np.random.default_rng(seed), []
+        for key in range(60):
+            start = random.integers(0, 547)
+            while start < 547:
+                end = start + random.choice([0, 30, 31, *random.integers(1, 300, 5)])
+                rows.append(
+                    (f"C{key:02}", start, end if end < 547 else np.nan, random.choice(["basic", "plus"]), key % 7 + 0.5)
+                )
+                start = random.choice([start, (start + end) // 2, end, end + 1, end + 2, end + 40, end + 90, 999, 999])
+        spells = pd.DataFrame(rows, columns=["customer_id", "created", "cancelled", "plan", "fee"])
+        dates = {
+            name: pd.Timestamp("2023-01-01") + pd.to_timedelta(spells[name], "D") for name in ("created", "cancelled")
+        }
+        return spells.assign(**dates).sample(frac=1, random_state=seed, ignore_index=True)
+
+    return make
+
+
+@pytest.fixture(scope="session")
 def shop():
     """A made-up shop's customers, and their orders of 2023: each buys at a rate of their own, until they stop."""
     random, keys = np.random.default_rng(0), np.arange(5001, 5401)

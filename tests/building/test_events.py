@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from crispflow.schemas.errors import BadInput
 from crispflow.schemas.spans import Span
-from crispflow.tables.building import Builder, related
+from crispflow.tables.building import Builder, events, related
 
 BRIEF = """
 data.time = "day"
@@ -17,8 +17,8 @@ time = "at"
 quick = settings(max_examples=3, deadline=None, derandomize=True, database=None)
 
 
-def by_loop(summary, events, time, delay):
-    past = events[events["at"] + Span.parse(delay).offset < time]
+def by_loop(summary, orders, time, delay):
+    past = orders[orders["at"] + Span.parse(delay).offset < time]
     if summary.window:
         past = past[past["at"] >= time - Span.parse(summary.window).offset]
     days = past["at"].dt.normalize()
@@ -56,8 +56,8 @@ def test_summaries_equal_a_plain_loop(build, orders_of, rows_of, seed, delay, wi
         "distinct",
     }
     for place, (customer, day) in enumerate(rows.itertuples(index=False)):
-        events = orders[orders.customer == customer]
-        expected = {column.name: by_loop(column.built, events, day, delay) for column in summaries}
+        own = orders[orders.customer == customer]
+        expected = {column.name: by_loop(column.built, own, day, delay) for column in summaries}
         assert table.frame.loc[place, list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
 
 
@@ -120,12 +120,19 @@ def test_events_with_no_time_are_counted_and_left_out(build, orders_of, rows_of)
     assert "3 events with no at" in next(found.message for found in table.findings if found.code == "untimed_events")
 
 
+def test_one_keys_huge_amount_leaves_the_totals_of_others_exact(build, orders_of, rows_of):
+    orders, rows = orders_of(), rows_of().query("customer > 1")
+    huge = orders.assign(amount=orders.amount.mask(orders.customer == 1, 1e19))
+    assert build(BRIEF, rows, orders=huge).frame.equals(build(BRIEF, rows, orders=orders).frame)
+
+
 def test_a_table_too_long_to_hold_gives_the_same_summaries(build, orders_of, rows_of, tmp_path, monkeypatch):
     for part in range(3):
         orders_of(part).to_csv(tmp_path / f"orders-{part}.csv", index=False)
     text = f"{BRIEF}source = '{tmp_path}/orders-*.csv'\nderive.large = 'amount > 50'"
     whole = build(text, rows_of())
     monkeypatch.setattr(related, "CHUNK_ROWS", 300)
+    monkeypatch.setattr(events, "CELLS_IN_MEMORY", 2000)
     streamed = build(text, rows_of())
     assert streamed.frame.equals(whole.frame)
     assert streamed.contract.related["orders"].link.rows == 1200

@@ -94,3 +94,23 @@ def test_a_table_of_too_many_cells_is_refused_before_its_rows_are_made(build):
     orders = pd.DataFrame({"customer": [*range(2000)] * 2, "at": np.repeat(["2023-01-01", "2024-01-01"], 2000)})
     with pytest.raises(BadInput, match=r"17,520,000 rows of \d+ columns, and the limit is 200,000,000 cells"):
         build(BRIEF.replace("windows = []", "") + "within = '1d'\nevery = '1h'", orders=orders)
+
+
+@pytest.mark.parametrize(("every", "year"), [("1mo", pd.DateOffset(years=1)), ("2w", pd.Timedelta(weeks=52))])
+def test_the_same_period_a_year_before_is_a_summary(build, orders_of, every, year):
+    orders = orders_of(keys=2).assign(at=lambda made: made["at"] - pd.to_timedelta(made.index % 3 * 200, "D"))
+    frame = build(f"{BRIEF}within = '4w'\nevery = '{every}'\nmeasure = 'sum(amount)'", orders=orders).frame
+    found = frame["total amount of orders in the same 4 weeks a year before"]
+    for key, start, value in zip(frame.customer, frame.as_of - year, found, strict=True):
+        own = orders[orders.customer == int(key)]
+        within = own["at"].between(start, start + pd.Timedelta(weeks=4), inclusive="left")
+        assert value == pytest.approx(own.amount[within].sum() if own["at"].min() < start else np.nan, nan_ok=True)
+    assert 0 < found.count() < len(found)
+
+
+def test_outcomes_are_known_only_once_late_events_have_arrived(build, orders_of):
+    prompt, late = (
+        build(BRIEF.replace("windows", f"delay = '{delay}'\nwindows") + "within = '10d'", orders=orders_of()).frame
+        for delay in ("0d", "3w")
+    )
+    assert prompt.as_of.max() - late.as_of.max() == pd.Timedelta(weeks=3)

@@ -19,7 +19,7 @@ def built_columns_query(contract, names, dialect):
         return {"number": cell.number, "boolean": cell.boolean}.get(cell.kind, cell.text)()
 
     cells = {f"c{at}": typed(table.cell(name)) for at, name in enumerate(names)}
-    return query.written(table.rows.select({"place": table.cell("row").number(), **cells}))
+    return query.written(table.rows.select({"place": table.rows.read("row"), **cells}))
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +36,7 @@ def agree(answer, brief):
         columns = contract.by_name()
         built = [column.name for column in contract.columns if column.built]
         if latest.get("contract") is not contract or latest["tables"] is not tables:  # each dialect asks in turn
-            builder = Builder(contract, brief(text), {name: tables[name] for name in contract.related})
+            builder = Builder(contract, brief(text), {name: table for name, table in tables.items() if name != "rows"})
             latest.update(
                 contract=contract, tables=tables, frame=builder.conform(tables["rows"], [*built, *(names or ())]).frame
             )

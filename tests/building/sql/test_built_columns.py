@@ -189,3 +189,58 @@ def test_a_derived_text_that_is_then_read_as_a_number_is_refused(build, query_of
     contract = build(text, pd.DataFrame({"row": [0, 1], "code": ["12-a", "34-b"]})).contract
     with pytest.raises(BadInput, match="is read as a number afterwards"):
         query_of(contract, ["size"], "duckdb")
+
+
+FAMILY = """
+data = { time = "day", id = "row" }
+tables.orders = { key = "customer", time = "at", where = "kind <> 'gift'", windows = ["1mo"] }
+tables.lines = { of = "orders", key = { order = "order_no" }, derive.value = "quantity * price", where = "price > 3" }
+tables.products = { of = "lines", key = "product" }
+tables.tags = { key = "customer", summarise = true }
+"""
+SPELLS = """
+outcome = { key = "customer_id", start = "created", end = "cancelled", within = "45d" }
+derive.paid = "fee * (coalesce(cancelled, as_of) - created)"
+"""
+SALES = """
+tables.orders = { key = "customer", time = "at", windows = [] }
+outcome = { table = "orders", measure = "sum(2 * amount)", where = "kind = 'sale'", within = "4w", every = "%s" }
+"""
+
+
+@pytest.fixture(scope="module")
+def lives(build, family_of, spells_of, orders_of):
+    """Each kind's brief, contract and tables."""
+    family = family_of(0)
+    family["tags"] = family["orders"][["customer", "kind", "amount"]]
+    spells = spells_of(0)
+    spells.loc[0, "created"], spells.loc[1, "cancelled"] = pd.NaT, pd.Timestamp("2020-01-01")
+    dates = pd.to_datetime(["2023-03-01", "2023-09-01", "2024-02-29", "2024-07-01", None])
+    keys = pd.MultiIndex.from_product([[*set(spells.customer_id), "new"], dates], names=["customer_id", "as_of"])
+    keys = keys.to_frame(index=False).rename_axis("row").reset_index()
+    orders = pd.concat(
+        [
+            orders_of(year, 150, 3).assign(at=lambda made, year=year: made["at"] - pd.Timedelta(days=182 * year))
+            for year in range(4)
+        ]
+    )
+    rows = keys.head(20).assign(customer=np.arange(20) % 4).drop(columns="customer_id")
+    related = {name: table for name, table in family.items() if name != "rows"}
+    return {
+        "children": (FAMILY, build(FAMILY, family["rows"], **related).contract, family),
+        "spells": (SPELLS, build(SPELLS, spells).contract, {"rows": keys, "spells": spells}),
+        **{
+            every: (SALES % every, build(SALES % every, orders=orders).contract, {"rows": rows, "orders": orders})
+            for every in ("1mo", "2w")
+        },
+    }
+
+
+@each_dialect
+@pytest.mark.parametrize("kind", ["children", "spells", "1mo", "2w"])
+def test_children_spells_and_the_year_before_are_built_as_scoring_builds_them(agree, lives, kind, dialect):
+    text, contract, tables = lives[kind]
+    names = [column.name for column in contract.columns if column.built and column.built.kind != "outcome"]
+    telling = {"children": "total value of lines", "spells": "days away before it came back"}.get(kind, names[-1])
+    assert kind in ("children", "spells") or telling.endswith("in the same 4 weeks a year before")
+    assert agree(text, contract, tables, dialect, names)[telling].nunique() > 2
