@@ -17,7 +17,6 @@ WHY_LEFT_OUT = {
     Code.CONSTANT: "has one value",
     Code.DUPLICATE_COLUMN: "copies another column",
     Code.MOSTLY_MISSING: "nearly all blank",
-    Code.FREE_TEXT: "free text",
     Code.IDENTIFIER: "a key, name or row number",
 }
 # The settings always shown: an example for one that has no value, and what it means.
@@ -74,6 +73,10 @@ EVENTS = LOOKUP | {
     "windows": (["30d", "90d"], "default: chosen from the events' spacing"),
     "delay": ("2d", "how late events reach the table"),
 }
+RELATIONS = {
+    "of": (None, "the table that its key joins it to"),
+    "summarise": (None, "it has many rows for a key, and no time"),
+}
 OUTCOME = {
     "table": (None, ""),
     "measure": (None, 'any | none | count | "sum(amount)"'),
@@ -81,6 +84,15 @@ OUTCOME = {
     "every": ("1mo", "a row for each key at each such date"),
     "active": ("365d", "only keys with an event this recently"),
     "where": ("amount > 0", "which events count as the outcome"),
+    "means": ("stops buying", "the outcome in the report's words"),
+}
+SPELLS = {
+    "key": (None, "who or what each spell belongs to"),
+    "start": (None, ""),
+    "end": (None, "blank while it runs"),
+    "within": (None, "does it end this soon? h, d, w, mo or y"),
+    "every": ("1mo", "a row for each live key at each such date"),
+    "means": ("cancels", "the outcome in the report's words"),
 }
 FOLLOW_THE_OUTCOME = ("time", "horizon", "positive", "task", "group")
 
@@ -104,7 +116,9 @@ def commented_brief(brief: Brief, check: TableCheck, read: Collection[str]) -> s
     if brief.tables:
         document.add("tables", _tables(brief))
     if brief.outcome:
-        document.add("outcome", _section(values["outcome"], OUTCOME))
+        stated = brief.outcome.model_dump(mode="json", exclude_defaults=True)
+        stated |= {"key": _one_or_all(brief.outcome.key)} if brief.outcome.start else {"measure": brief.outcome.measure}
+        document.add("outcome", _section(stated, SPELLS if brief.outcome.start else OUTCOME))
     document.update({name: _section(values[name], shown) for name, shown in SHOWN.items() if name != "data"})
     return tomlkit.dumps(document)
 
@@ -114,9 +128,14 @@ def _tables(brief: Brief) -> Table:
     for name, settings in brief.tables.items():
         values = settings.model_dump(mode="json", exclude_defaults=True)
         if all(ours == theirs for ours, theirs in settings.key.items()):
-            values["key"] = list(settings.key) if len(settings.key) > 1 else next(iter(settings.key))
-        tables.add(name, _section(values, EVENTS if settings.time else LOOKUP))
+            values["key"] = _one_or_all(settings.key)
+        shown = (EVENTS if settings.time else LOOKUP) | {key: told for key, told in RELATIONS.items() if key in values}
+        tables.add(name, _section(values, shown))
     return tables
+
+
+def _one_or_all(names: Collection[str]) -> str | list[str]:
+    return list(names) if len(names) > 1 else next(iter(names))
 
 
 def _guessed_positive(check: TableCheck) -> str | None:

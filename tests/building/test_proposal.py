@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from crispflow.schemas.brief import Brief
@@ -39,3 +41,80 @@ def test_build_never_overwrites_what_it_builds_from(cli, files):
     assert cli("build", files / "customers.csv", *settings, "--output", files / "regions.csv").status == 2
     assert (files / "regions.csv").read_bytes() == before
     assert cli("build", files / "customers.csv", *settings, "--output", "built.csv", "--json").json["rows"] == 400
+
+
+@pytest.fixture(scope="module")
+def firm(family_of, tmp_path_factory):
+    """Five files that each number their own rows from 1."""
+    tables, folder = family_of(0), tmp_path_factory.mktemp("firm")
+    orders, lines = tables["orders"], tables["lines"]
+    files = {
+        "customers": pd.DataFrame({"id": range(1, 31), "town": ["Bath", "Ely", "Rye"] * 10}),
+        "orders": pd.DataFrame({"id": orders.order - 6999, "customer_id": 1 + orders.index % 30, "at": orders["at"]}),
+        "lines": pd.DataFrame(
+            {
+                "id": lines.index + 1,
+                "orderID": lines.order_no - 6999,
+                "product_id": lines["product"] - 99,
+                "n": lines.quantity,
+            }
+        ),
+        "products": pd.DataFrame({"id": range(1, 22), "category_id": [1, 2, 3] * 7, "price": 1.5 + np.arange(21)}),
+        "categories": pd.DataFrame({"id": [1, 2, 3], "shelf": ["food", "toys", "tools"]}),
+    }
+    for name, frame in files.items():
+        frame.to_csv(folder / f"{name}.csv", index=False)
+    return {name: folder / f"{name}.csv" for name in files}
+
+
+def relations(path="firm.toml"):
+    return {name: (table.of, table.key, table.time) for name, table in Brief.from_file(path).tables.items()}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_init_finds_children_and_their_lookups_among_five_files(cli, firm, step):
+    ran = cli("init", *list(firm.values())[::step], "--output", "firm.toml")
+    assert (ran.status, ran.err) == (0, "")
+    assert relations() == {
+        "orders": (None, {"id": "customer_id"}, "at"),
+        "lines": ("orders", {"id": "orderID"}, None),
+        "products": ("lines", {"product_id": "id"}, None),
+        "categories": ("products", {"category_id": "id"}, None),
+    }
+    assert "lines: summarised, joined to orders on id" in ran.out
+    assert "whether each customer has no orders in the next 30 days" in ran.out
+    columns = cli("build", "firm.toml", "--output", "built.csv", "--json").json["columns"]
+    assert {"lines with shelf 'toys' so far", "mean price of lines"} <= set(columns)
+    assert not [name for name in columns if name.startswith(("total", "mean")) and "id " in name.lower()]
+
+
+def test_events_with_no_file_of_their_owners_still_give_an_outcome(cli, firm):
+    assert cli("init", firm["lines"], firm["orders"], "--output", "firm.toml").status == 0
+    assert relations()["orders"] == (None, {"customer_id": "customer_id"}, "at")
+
+
+def test_files_that_only_a_missing_one_would_link_are_named(cli, firm):
+    ran = cli("init", *(path for name, path in firm.items() if name != "lines"))
+    assert "products.csv and categories.csv share no key with customers.csv or orders.csv" in ran.err
+
+
+def test_init_proposes_to_summarise_the_items_of_a_basket(cli, firm):
+    pd.read_csv(firm["orders"]).assign(late=lambda made: made.id % 2).drop(columns="at").to_csv(
+        "orders.csv", index=False
+    )
+    assert cli("init", "orders.csv", firm["lines"], firm["products"], "--target", "late").status == 0
+    tables = Brief.from_file("orders.toml").tables
+    assert (tables["lines"].summarise, tables["products"].of) == (True, "lines")
+
+
+def test_init_proposes_spells_but_not_for_deliveries(cli, spells_of):
+    spells = spells_of(0)
+    spells.assign(subscription_id=spells.index + 1).to_csv("plans.csv", index=False)
+    spells.drop_duplicates("customer_id")[["customer_id"]].assign(town="Ely").to_csv("people.csv", index=False)
+    for words in (["plans.csv"], ["plans.csv", "--target", "cancelled"], ["people.csv", "plans.csv"]):
+        assert cli("init", *words, "--output", "plans.toml", "--force").status == 0
+        outcome = Brief.from_file("plans.toml").outcome
+        assert (outcome.key, outcome.start, outcome.end) == (("customer_id",), "created", "cancelled")
+    shipped = (spells.created + pd.Timedelta(days=3)).where(spells.created < "2024-06-01")
+    spells.assign(cancelled=shipped).to_csv("parcels.csv", index=False)
+    assert "No target is set" in cli("init", "parcels.csv").err
