@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 from crispflow.flows import crisp_dm
 from crispflow.flows.phase import unrecorded
-from crispflow.learners.points.card import card_of
+from crispflow.learners.card import card_of
 from crispflow.schemas.brief_file import build_brief
 from crispflow.store import load_model
 

@@ -45,6 +45,9 @@ def storable_values(cells: pd.Series) -> np.ndarray:
 
 def distinct_values(cells: Array) -> tuple[np.ndarray, list[Any]]:
     """Each row's place among them, or -1 for a blank. They may include levels that no row has."""
+    if isinstance(cells, pd.Categorical) and len(cells) < len(cells.categories):
+        used, codes = np.unique(np.append(cells.codes, -1), return_inverse=True)
+        return codes[:-1] - 1, cells.categories.array[used[1:]].tolist()
     if isinstance(cells, pd.Categorical):
         return cells.codes, cells.categories.array.tolist()
     codes, distinct = pd.factorize(cells)

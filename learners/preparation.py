@@ -110,9 +110,10 @@ class Preparation:
     def keeping(self, columns: np.ndarray) -> Self:
         """Only these columns of the model's matrix."""
         direct, components = columns[columns < self.direct], columns[columns >= self.direct] - self.direct
-        feeding = self.features[self.direct :] if len(components) else []
+        feeding = self.features[self.feeding] if len(components) else []
         features = [*(self.features[index] for index in direct), *feeding]
-        return type(self)(features, len(direct), self.weights[: len(feeding), components], self.offsets[components])
+        weights, offsets = self.weights[: len(feeding), components], self.offsets[components]
+        return type(self)(features, len(direct), weights, offsets, self.exposure, self.stakes)
 
     def projected(self, projection: Projection) -> Self:
         """With every number that is not monotone replaced by the projection's components."""

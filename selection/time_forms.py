@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..learners.features import Feature, encode, learn_feature, time_feature
+from ..learners.features import Feature, columns_of, encode, learn_feature, time_feature
 from ..learners.preparation import Preparation
 from ..learners.time.panel import Panel, Periods
 from ..learners.time.past import learn_past, past_of
-from ..learners.time.years import years_of
+from ..learners.time.years import DAY, years_of
 from ..learners.trend import learn_slope, trend_curve
 from .dataset import Dataset
 
@@ -69,7 +69,10 @@ def lay_over(form: TimeForm, preparation: Preparation, X: np.ndarray, rows: Data
         known = ~np.isnan(past_of(past, keys, years))
         # Until a year has been seen the past has no season, which the learner would then count a second time.
         seasonal = known & (years >= panel.seasonal_from)
-        known = seasonal if seasonal.mean() >= LEAST_SEASONAL else known
+        are_enough = bool(seasonal.mean() >= LEAST_SEASONAL)
+        known = seasonal if are_enough else known
+        alone = not are_enough and panel.means.shape[1] >= form.past.cycle > 1
+        preparation, X = _beside_the_past(form, preparation, X, alone)
         usable = known if known.any() and np.ptp(rows.y[known]) else usable
     elif form.trend:
         with_month, weight = preparation.with_time(inputs), rows.fitting_weight * (1 if recency is None else recency)
@@ -83,6 +86,23 @@ def lay_over(form: TimeForm, preparation: Preparation, X: np.ndarray, rows: Data
     X = np.insert(X, [preparation.direct] * len(inputs), encode(frame, inputs), axis=1) if inputs else X
     preparation = preparation.with_time(inputs, shifts, multiplies)
     return Timed(preparation, X, encode(frame, shifts)[:, 0] if shifts else None, recency, usable)
+
+
+def _beside_the_past(
+    form: TimeForm, preparation: Preparation, X: np.ndarray, alone: bool
+) -> tuple[Preparation, np.ndarray]:
+    """Without what the past already says. From the key or the season, a learner would learn the past's old errors."""
+    assert form.past is not None
+    keys, parts = set(form.past.keys), ("month", "weekday") if form.past.length == DAY else ("month",)
+    said = [
+        alone or set(columns_of(each)) <= keys or (each["column"] == form.column and each["part"] in parts)
+        for each in preparation.outputs
+    ]
+    kept = np.flatnonzero(np.logical_not(said))
+    if len(kept):
+        return preparation.keeping(kept), X[:, kept]
+    constant = time_feature(form.column, "year", 0) | {"curve": [[0.0, 1.0], [0.0, 0.0]]}  # a learner needs a column
+    return preparation.keeping(kept).with_time([constant]), np.zeros((len(X), 1))
 
 
 def may_add_season(preparation: Preparation, column: str, years: np.ndarray) -> bool:

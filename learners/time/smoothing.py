@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 MEMORIES = np.array([0.3, 1, 3, 9, 27, 81])  # of the level, in periods
 SEASON_MEMORIES = (6.0, 1.2)  # in years
-SHARPNESS = (4.0, 8.0)  # how much a method's error counts against it: on the series itself, and on all series
+SHARPNESS = (3.0, 1.0)  # how much a method's error counts against it: on the series itself, and on all series
 RECORD_KEPT = 0.85  # from one step to the next
 SCORED_PERIODS = 13
 WEEK = 7

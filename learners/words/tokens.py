@@ -33,12 +33,14 @@ def words_of(texts: pd.Series | pd.Index) -> Tokens:
     """In lower case. A blank has none."""
     cells: Any = pa.array(texts.astype("str"), pa.large_string())
     cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    if not compute.all(compute.string_is_ascii(cells)).as_py():
+    is_ascii = compute.all(compute.string_is_ascii(cells)).as_py()
+    if not is_ascii:
         cells = compute.replace_substring_regex(compute.utf8_normalize(cells, "NFKC"), UNSPACED_LETTER, r" \1 ")
     # Splitting at spaces is quick, and leaves only the distinct pieces for the slow search for punctuation.
     pieces = compute.utf8_split_whitespace(cells)
     distinct = pieces.flatten().dictionary_encode()
-    cleaned = compute.replace_substring_regex(compute.utf8_lower(distinct.dictionary), BETWEEN_WORDS, " ")
+    between = "[^a-z0-9]+" if is_ascii else BETWEEN_WORDS  # the same, and far quicker to compile
+    cleaned = compute.replace_substring_regex(compute.utf8_lower(distinct.dictionary), between, " ")
     parts = compute.ascii_split_whitespace(cleaned)
     words = compute.utf8_slice_codeunits(parts.flatten(), 0, LONGEST_WORD)
     is_word = compute.binary_length(words).to_numpy() > 0

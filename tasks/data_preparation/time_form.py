@@ -59,30 +59,33 @@ def choose_form(
     def errors(form: TimeForm) -> list[np.ndarray]:
         return [_errors(timed_fold(fold, form, source, PROBED_CELLS)) for fold in folds]
 
-    def gain(ours: list[np.ndarray], theirs: list[np.ndarray]) -> tuple[float, float]:
+    def gain(ours: list[np.ndarray], theirs: list[np.ndarray], judged: slice = slice(None)) -> tuple[float, float]:
         """With its standard error. A later fold counts for more, and one of large errors for no more than another."""
         scales = (len(fold.training.real) / (each.mean() or 1) for fold, each in zip(folds, theirs, strict=True))
-        gains = np.concatenate([scale * (a - b) for scale, a, b in zip(scales, theirs, ours, strict=True)])
+        gains = np.concatenate([scale * (a - b) for scale, a, b in zip(scales, theirs, ours, strict=True)][judged])
         return gains.mean(), gains.std() / np.sqrt(len(gains))
 
+    # What these are worth may lie outside the few months that are validated, so they need only do no clear harm there.
+    # A key's past is judged by the last fold alone, since it has no season until it covers a year.
+    presumed = [(replace(plain, season=True), slice(None))] * _varies_by_month(folds[-1], plain.column, source)
+    presumed += [(replace(plain, past=panel), slice(-1, None))] * (panel is not None)
     with ThreadPoolExecutor(workers) as pool:
-        plains = [plain, *[replace(plain, season=True)] * _varies_by_month(folds[-1], plain.column, source)]
-        least, *seasonal = pool.map(errors, plains)
-        # A season may lie outside the few months that are validated, so it need only do no clear harm there.
-        if seasonal and (found := gain(seasonal[0], least))[0] > -LEAST_ERRORS * found[1]:
-            plain, least = plains[1], seasonal[0]
-        forms = list(_forms(plain, panel, source))
+        least, *others = pool.map(errors, [plain, *(form for form, _ in presumed)])
+        for (form, judged), theirs in zip(presumed, others, strict=True):
+            mean, error = gain(theirs, least, judged)
+            if mean > -LEAST_ERRORS * error:
+                plain, least = form, theirs
+        forms = list(_forms(plain, source))
         gains = [gain(each, least) for each in pool.map(errors, forms)]
     clear = {form: mean for form, (mean, error) in zip(forms, gains, strict=True) if mean > LEAST_ERRORS * error}
     return max(clear, key=lambda form: clear[form], default=plain)
 
 
-def _forms(plain: TimeForm, panel: Periods | None, source: Dataset) -> Iterator[TimeForm]:
+def _forms(plain: TimeForm, source: Dataset) -> Iterator[TimeForm]:
+    plain = replace(plain, past=None)
     yield from (replace(plain, held=True), replace(plain, held=True, recency=True))
     if not source.kind.has_classes:
         yield from (replace(plain, trend=True), replace(plain, trend=True, held=True, recency=True))
-    if panel:
-        yield replace(plain, past=panel, season=False)
 
 
 def _varies_by_month(fold: PreparedFold, column: str, source: Dataset) -> bool:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from ...learners.card import card_of
 from ...learners.export.wording import drawn
 from ...learners.families import families
 from ...learners.families.cart import COMPLEXITIES
 from ...learners.learner import READABLE_LEAVES, Shape
-from ...learners.points.card import card_of
 from ...learners.predictor import Predictor
 from ...measures.objective import Objective
 from ...schemas.contract import Target

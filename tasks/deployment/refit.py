@@ -29,7 +29,9 @@ def refit_and_check(run: Run) -> Refit:
     understanding, holdout, seed = run.understanding, run.evaluation.holdout, run.brief.modelling.seed
     split = understanding.split
     predictor, training, release = _fit_to_store(run)
-    typical, drivers = find_drivers(predictor, split.all_rows.table, understanding.target, seed, split.all_rows.weight)
+    typical, drivers = find_drivers(
+        predictor, split.all_rows.table, understanding.target, seed, split.all_rows.weight, split.time_column
+    )
     bundle = Bundle(
         brief=run.brief,
         contract=_stored_contract(understanding.contract, predictor),

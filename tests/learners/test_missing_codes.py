@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crispflow.learners.points.card import card_of
+from crispflow.learners.card import card_of
 
 CODES = {-9: 0.7, -8: 0.05}  # no record at the bureau is risky, and never having been late is safe
 
