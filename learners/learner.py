@@ -27,7 +27,7 @@ class Shape:
     """What a family may know of a table when it proposes settings."""
 
     rows: int  # that a fold trains on
-    features: int
+    features: int  # that vary
     classes: int  # 0 for regression
     multiplicative: bool  # the target is never negative and has a long right tail
     loss: Loss = "squared"

@@ -65,7 +65,8 @@ def shape_of(prepared: Prepared, objective: Objective, asked: str = "auto") -> S
     y, classes = prepared.development.real.y, objective.classes
     skewed = not classes and y.min() >= 0 and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3
     rows, monotone = len(training.real.y[training.drawn]), bool(prepared.plan.recipe.monotone)
-    return Shape(rows, training.X.shape[1], classes, bool(skewed) and asked == "auto", objective.loss, monotone)
+    features = training.X.shape[1] if np.any(training.X != training.X[0]) else 0
+    return Shape(rows, features, classes, bool(skewed) and asked == "auto", objective.loss, monotone)
 
 
 def _unsuited(family: type[Learner], shape: Shape) -> str | None:
@@ -81,6 +82,8 @@ def _unsuited(family: type[Learner], shape: Shape) -> str | None:
 def _why_not(family: type[Learner], shape: Shape, effort: Effort, asked_for: bool = False) -> str | None:
     if (unsuited := _unsuited(family, shape)) or asked_for:
         return unsuited
+    if not shape.features and family.name != "linear":
+        return "No input is left for it to learn from."
     if shape.rows * shape.features > family.most_cells:
         return "On a table of this size it is slow, or unlikely to win."
     if EFFORTS.index(effort) < EFFORTS.index(family.least_effort):
