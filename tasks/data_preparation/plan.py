@@ -63,7 +63,7 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
             why += f" It biases the model: {contrast(deletion, target)}."
     if settings.balance not in ("auto", "none") and not target.labels:
         raise BadInput(f"{target.name} is a number, and preparation.balance needs classes. Remove it.")
-    optional = optional_summaries(brief, contract) if brief.has_events and settings.reduce != "none" else {}
+    optional = optional_summaries(brief, contract) if brief.summarises and settings.reduce != "none" else {}
     reduce, reduce_reason = _reduction(settings, len(inputs), len(optional), len(development))
     numbers = [column for column in contract.columns if (column.role, column.type) == ("input", "number")]
     timeline = Timeline.of(split, brief.evaluation.life)

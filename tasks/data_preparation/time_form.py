@@ -31,7 +31,7 @@ def panel_of(brief: Brief, contract: Contract, split: Split, timeline: Timeline 
     """Only a number has a level and a season of its own for each key."""
     if timeline is None or split.development.kind.has_classes:
         return None
-    of_outcome = set(brief.tables[brief.outcome.table].key) if brief.outcome else set()
+    of_outcome = set(brief.outcome_key)
     candidates = [
         column.name
         for column in contract.columns
