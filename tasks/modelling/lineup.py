@@ -65,7 +65,7 @@ def shape_of(prepared: Prepared, objective: Objective, asked: str = "auto") -> S
     y, classes = prepared.development.real.y, objective.classes
     skewed = not classes and y.min() >= 0 and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3
     rows, monotone = len(training.real.y[training.drawn]), bool(prepared.plan.recipe.monotone)
-    features = training.X.shape[1] if np.any(training.X != training.X[0]) else 0
+    features = training.X.shape[1] if np.any(training.X[0] != training.X) else 0
     return Shape(rows, features, classes, bool(skewed) and asked == "auto", objective.loss, monotone)
 
 
