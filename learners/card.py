@@ -8,10 +8,10 @@ import numpy as np
 
 from ..schemas.card import CardBin, PointsCard
 from ..schemas.contract import Contract
+from .encoding import number_text
 from .families.points import Points, Term
 from .features import OTHER, Feature, feature_name, input_name, is_learned
 from .predictor import Predictor
-from .table_classifier import number_text
 
 EMPTY_CLASS = 0.5  # rows that a class with none in a bin is taken to have, so that its weight of evidence is finite
 

@@ -116,3 +116,8 @@ def scaled_target(y: np.ndarray, log: bool) -> tuple[np.ndarray, float, float]:
     values = np.log(np.maximum(y, y[y > 0].min() / 2)) if log else y
     centre, scale = float(values.mean()), float(values.std()) or 1.0
     return (values - centre) / scale, centre, scale
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value)).removesuffix(".0")

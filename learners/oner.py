@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from .table_classifier import TOLERANCE, TableClassifier, TrainingRows, best_in_rows, number_text
+from .encoding import number_text
+from .table_classifier import TOLERANCE, TableClassifier, TrainingRows, best_in_rows
 
 
 class OneRClassifier(TableClassifier):

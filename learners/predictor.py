@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .calibration import calibrated
-from .families import families
+from .families import restore_learner
 from .families.points import Points
 from .features import encode
 from .learner import Learner, State
@@ -62,7 +62,7 @@ class Predictor:
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        learner = families()[state["learner"]["family"]].restore(state["learner"])
+        learner = restore_learner(state["learner"])
         preparation, rule = Preparation(**state["preparation"]), Rule(**state["rule"])
         return cls(preparation, learner, state["calibration"], rule, state.get("one_sided_reasons", False))
 

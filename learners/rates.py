@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.stats import norm
+from scipy.special import ndtri
 
 from .cross_fitting import Parts
 from .features import FEW_LEVELS
 from .levels import Levels, keys_of, places_in, value_places
 
-CLEAR = norm.isf(0.001)  # standard errors: one needless input in a thousand gets by
+CLEAR = -ndtri(0.001)  # standard errors: one needless input in a thousand gets by
 PRIOR_ROWS = (0.3, 200)  # the least and the most rows of the whole that a level's rate is mixed with
 LEAST_ROUGHNESS = 0.01  # of the target's variance
 MOST_PAIRED = 12  # columns, and then pairs of them

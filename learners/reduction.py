@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.decomposition import PCA, FactorAnalysis
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from .encoding import median, rank_levels, ranked
 
@@ -76,6 +73,8 @@ def correlation(rows: TrainingSample) -> Selection:
 
 
 def tree(rows: TrainingSample) -> Selection:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
     kind: Any = DecisionTreeClassifier if rows.classes else DecisionTreeRegressor
     model = kind(max_leaf_nodes=2 * rows.limit, min_samples_leaf=0.01, random_state=rows.seed)
     importance = model.fit(_for_trees(rows.X, rows), rows.y).feature_importances_
@@ -84,6 +83,8 @@ def tree(rows: TrainingSample) -> Selection:
 
 def forest(rows: TrainingSample) -> Selection:
     """Keep the inputs that matter more to a forest than any shuffled copy of an input does."""
+    from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
     width = rows.X.shape[1]
     decoys = np.random.default_rng(rows.seed).permuted(rows.X, axis=0)
     both = np.hstack([_for_trees(rows.X, rows), _for_trees(decoys, rows)], dtype=np.float32)
@@ -116,6 +117,8 @@ def _strongest(importance: np.ndarray, useful: int, rows: TrainingSample, why: s
 
 
 def pca(rows: TrainingSample) -> Projection:
+    from sklearn.decomposition import PCA
+
     scaled, fill, centre, spread = _standardised(rows.X[:, rows.numbers])
     model: Any = PCA(min(_room(rows), *scaled.shape), random_state=rows.seed).fit(scaled)
     count = np.searchsorted(np.cumsum(np.nan_to_num(model.explained_variance_ratio_)), VARIANCE_TO_KEEP) + 1
@@ -124,6 +127,8 @@ def pca(rows: TrainingSample) -> Projection:
 
 def factor(rows: TrainingSample) -> Projection:
     """A varimax factor for each principal component that is larger than chance makes one."""
+    from sklearn.decomposition import PCA, FactorAnalysis
+
     scaled, fill, centre, spread = _standardised(rows.X[:, rows.numbers])
     variances: Any = (
         PCA(min(_room(rows), MOST_FACTORS, *scaled.shape), random_state=rows.seed).fit(scaled).explained_variance_

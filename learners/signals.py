@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import skew
 
 from .cross_fitting import Outcomes
 from .learner import MANY_CLASSES
@@ -28,6 +27,8 @@ def signals_of(outcomes: Outcomes, X: sparse.csr_array | None = None) -> Signals
     y, kind = outcomes.y, outcomes.kind
     if not kind.has_classes:
         # A long tail would give a few rows all of the say.
+        from scipy.stats import skew  # which scoring does not load
+
         in_logs = bool(y.min() > 0 and y.std() > 1e-9 * y.max() and abs(skew(np.log(y))) < abs(skew(y)))
         return _standardised((np.log(y) if in_logs else y)[:, None], outcomes.weight, in_logs)
     if kind.classes <= MANY_CLASSES or X is None:

@@ -100,11 +100,6 @@ def best_in_rows(figures: np.ndarray) -> np.ndarray:
     return best_in_runs(figures.ravel(), starts) - starts
 
 
-def number_text(value: float) -> str:
-    """The shortest text that reads back as the same number."""
-    return repr(float(value)).removesuffix(".0")
-
-
 def _as_frame(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame) and not X.empty:
         return X

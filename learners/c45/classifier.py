@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from ..table_classifier import TOLERANCE, TableClassifier, best_in_rows, number_text
+from ..encoding import number_text
+from ..table_classifier import TOLERANCE, TableClassifier, best_in_rows
 from .growing import grow
 from .pruning import Pruner, collapse
 from .tree import LEAF, MultiwayTree

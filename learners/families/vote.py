@@ -7,7 +7,7 @@ import numpy as np
 from ...schemas.brief import VARIANCE_POWERS
 from ..calibration import calibrated
 from ..learner import Learner, Member, State
-from . import families
+from . import families, restore_learner
 
 
 class Vote(Learner):
@@ -36,7 +36,7 @@ class Vote(Learner):
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        members = [families()[member["family"]].restore(member) for member in state["fitted"]["members"]]
+        members = [restore_learner(member) for member in state["fitted"]["members"]]
         return super().restore(state | {"fitted": {"members": members}})
 
     @property
