@@ -33,7 +33,7 @@ def champion(
         force: Promote a no-go, or a version with a question open.
     """
     project = Project.at(workspace, as_brief(brief).project)
-    name_this_run(f"{project.name}: {action}")
+    name_this_run(f"{project.name}: {action}", tags=[project.name])  # its deployment's tags name the old champion
     if action == "roll back" and version:
         raise BadInput(f"A rollback goes to the previous champion. To go to version {version}, promote it.")
     entry = move_champion(project, (version or "latest") if action == "promote" else None, force, reason)

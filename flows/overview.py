@@ -49,7 +49,10 @@ class Overview:
             artifact = ArtifactCreate(key=self._key, type="markdown", data=markdown, description=champion + waiting)
             self.client.create_artifact(artifact)
         about = f"{escape(champion)} Start a custom run to roll back, or to promote another version."
-        self.client.update_deployment(self.deployments["champion"], DeploymentUpdate(description=about))
+        # Tags are all that the list of deployments shows.
+        tags = [status.name, "no champion" if status.champion is None else f"champion v{status.champion}"]
+        tags += dict.fromkeys(f"waiting: {each.kind}" for each in status.waiting)
+        self.client.update_deployment(self.deployments["champion"], DeploymentUpdate(description=about, tags=tags))
 
 
 def _modified(path: Path) -> int | None:

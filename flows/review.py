@@ -32,7 +32,7 @@ ANSWERED_EVENT = "crispflow.review.answered"
 
 @table_flow("review", has_form=True)
 def review(brief: str, workspace: str = DEFAULT_WORKSPACE, version: int | None = None) -> Any:
-    """Ask the open questions: open the suspended run and press Resume. The answers go into the brief, and retrain.
+    """Ask the open questions: open the suspended run, and choose Resume in its menu. The answers go into the brief, and retrain.
 
     Args:
         version: The version to ask about. By default the latest.
@@ -46,7 +46,7 @@ def review(brief: str, workspace: str = DEFAULT_WORKSPACE, version: int | None =
         withhold(history.review(result.version).withheld)
         labels = [_labels(question) for question in result.questions]
         form = _form(result, labels)
-    name_this_run(f"{title}: review, press Resume to answer")
+    name_this_run(f"{title}: review, choose Resume in ⋮ to answer")
     history.note_review(result.version, run=id_of_this_run())
     # The run ends here, and starts again from the top once the form has been sent.
     filled = suspend_flow_run(wait_for_input=form, timeout=None, key=f"v{result.version}")
@@ -67,7 +67,14 @@ def keep_review_waiting(client: SyncPrefectClient, project: Project, deployment:
     """
     result = _unanswered(project)
     waiting = runs_in(client, ("SCHEDULED", "PAUSED", *UNDER_WAY), deployment_id={"any_": [deployment]})
-    current = [run for run in waiting if result and run.parameters.get("version") in (None, result.version)]
+    places = client.read_deployment(deployment).parameters  # a run from before a move would write to the old brief
+    current = [
+        run
+        for run in waiting
+        if result
+        and run.parameters.get("version") in (None, result.version)
+        and places.items() <= run.parameters.items()
+    ]
     for run in waiting:
         if run not in current and run.state_type == "PAUSED":
             client.update_flow_run(run.id, name=f"{project.name}: review settled elsewhere")
@@ -115,5 +122,5 @@ def _form(result: RunResult, labels: Sequence[Sequence[str]]) -> type[RunInput]:
         )
         for place, (question, own) in enumerate(zip(result.questions, labels, strict=True), 1)
     }
-    about = f"Version {result.version} of {result.name} is no go until these are answered. Then it is trained again."
+    about = f"Version {result.version} of {result.name} waits for these answers. They go into the brief, and it is trained again."
     return create_model("Answers", __base__=RunInput, **fields).with_initial_data(description=escape(about))

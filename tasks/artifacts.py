@@ -23,7 +23,7 @@ from .step import if_recorded
 from .withheld import without_withheld
 
 PROSE = ("reasons", "questions", "reason", "alerts", "advice")  # in the payloads of events
-MADE_UP_NAME = re.compile(r"[a-z]+\d*-[a-z]+")  # as Prefect gives to a run that no one has named
+MADE_UP_NAME = re.compile(r"[a-z]+\d*-[a-z]+", re.IGNORECASE)  # as Prefect gives to a run that no one has named
 SEPARATOR = " · "
 
 _published: ContextVar[dict[UUID, str] | None] = ContextVar("published", default=None)
@@ -126,11 +126,11 @@ def is_run_by_hand() -> bool:
 
 
 @if_recorded
-def name_this_run(name: str) -> None:
+def name_this_run(name: str, tags: list[str] | None = None) -> None:
     """A name that a person has typed stays in front."""
     run = this_run()
     with get_client(sync_client=True) as client:
-        client.update_flow_run(run.id, name=SEPARATOR.join(filter(None, [_typed_name(run), name])))
+        client.update_flow_run(run.id, name=SEPARATOR.join(filter(None, [_typed_name(run), name])), tags=tags)
 
 
 def _typed_name(run: FlowRun) -> str | None:

@@ -344,10 +344,19 @@ def test_a_review_waits_once_and_ends_when_it_is_answered_elsewhere(server, bare
             run_flow(review, flow_run=asking, parameters=asking.parameters)
         overview.refresh()
         assert reviews() == ["Suspended"]
+        client.update_flow_run(asking.id, parameters={**asking.parameters, "brief": "/where/it/was.toml"})
+        Overview(client, Project.find(tmp_path / "runs"), ids).refresh()
+        assert sorted(reviews()) == ["Scheduled", "Skipped"], "after a move, it is asked for the brief that is served"
+        [asking] = runs_in(client, ("SCHEDULED",), deployment_id={"any_": [ids["review"]]})
+        with pytest.raises(Pause):
+            run_flow(review, flow_run=asking, parameters=asking.parameters)
         cli("answer", brief, 1, "--workspace", "runs")
         overview.refresh()
     shown = api("/artifacts/filter", artifacts={"key": {"any_": ["asked-status"]}}, sort="CREATED_DESC")
-    assert (reviews(), [each["description"].split()[-1] for each in shown]) == (["Skipped"], ["answered.", "review."])
+    assert (reviews(), [each["description"].split()[-1] for each in shown]) == (
+        ["Skipped"] * 2,
+        ["answered.", "review."],
+    )
 
 
 def test_a_move_by_the_command_leaves_a_run_and_an_event_as_soon_as_there_is_a_server(

@@ -66,16 +66,17 @@ def served_version(served):
 
 def test_the_mouse_alone_takes_a_review_to_a_go_and_a_champion(served, page, eventually):
     [waiting] = eventually(lambda: served.runs("Suspended"), PATIENCE)
-    assert waiting["name"] == "loans v2: review, press Resume to answer"
+    assert waiting["name"] == "loans v2: review, choose Resume in ⋮ to answer"
     page.goto(served.printed["url"])
     expect(page.locator("article")).to_contain_text("Champion v1")
     page.get_by_role("link", name="Answer").click()
-    page.get_by_role("button", name="Resume").click()
+    page.get_by_role("button", name="Open menu").first.click()
+    page.get_by_role("menuitem", name="Resume").click()
     form = page.get_by_role("dialog")
     expect(form).to_contain_text("Is it known before the outcome?")
-    form.get_by_role("combobox").click()
-    page.get_by_role("option", name="No").filter(has_not_text="Yes").click()
-    form.get_by_role("button", name="Submit").or_(form.get_by_role("button", name="Resume")).click()
+    form.get_by_role("button", name="Select chased").click()
+    page.get_by_role("option", name="leave it out").click()
+    form.get_by_role("button", name="Resume").click()
     expect(page.get_by_text("Flow run resumed")).to_be_visible()
 
     [trained] = wait_off_screen(page, eventually, lambda: served.runs("Go"))
@@ -108,11 +109,11 @@ def test_the_ui_gives_the_verdict_the_report_and_the_briefs_weights(served, page
 def test_a_rollback_in_the_ui_has_a_reason_a_run_and_an_event(served, page, eventually):
     page.goto(served.printed["url"])
     page.get_by_role("link", name="Promote or roll back").click()
-    page.get_by_role("button", name="Run", exact=True).click()
+    page.get_by_role("button", name="Run").first.click()
     page.get_by_role("menuitem", name="Custom run").click()
-    page.get_by_role("combobox").first.click()
+    page.get_by_role("button", name="Select action").click()
     page.get_by_role("option", name="roll back").click()
-    page.get_by_label("Reason").fill("Declines too many.")
+    page.get_by_role("textbox", name="reason").fill("Declines too many.")
     page.get_by_role("button", name="Submit").click()
 
     page.wait_for_url(lambda url: not url.endswith("/run"))
@@ -127,6 +128,6 @@ def test_a_rollback_in_the_ui_has_a_reason_a_run_and_an_event(served, page, even
     rollbacks = {"filter": {"event": {"name": ["crispflow.model.rolled-back"]}}}
     [event] = eventually(lambda: served.post("/events/filter", rollbacks)["events"], PATIENCE)
     assert (event["payload"]["version"], event["payload"]["previous"]) == (1, 3)
-    eventually(lambda: "Champion: Version 1" in served.deployment("loans-champion")["description"], PATIENCE)
+    eventually(lambda: "champion v1" in served.deployment("loans-champion")["tags"], PATIENCE)
     page.goto(f"{served.address}/v2/artifacts")
     expect(page.get_by_text("loans-status").first).to_be_visible()
