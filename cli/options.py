@@ -114,10 +114,12 @@ def batch_request(
     for_batch = [text for text in settings if parse_setting(text)[0][0] != "tables"]
     reading = batch_reading(source or "", for_batch)
     stored = load_model(project.path_of(project.resolve(model)))
-    if source is None and (for_batch or not (stored.brief.outcome and as_of)):
+    if source is None and (for_batch or not (stored.brief.outcome and (as_of or stored.brief.outcome.start))):
         other_way = ", or give --as-of DATE alone to take every active key" if stored.brief.outcome else ""
         raise BadInput(f"Name the file or database that holds the rows{other_way}.")
     tables = related_readings(stored.brief, map(parse_setting, settings))
+    if source is None and as_of is None:  # spells are scored as they stand when their table ends
+        as_of = str(stored.using(tables=tables).builder.default_date())
     return stored.using(tables=tables, as_of=as_of), None if source is None else reading
 
 

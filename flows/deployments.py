@@ -20,6 +20,7 @@ from ..schemas.errors import BadInput
 from ..tasks.artifacts import deployment_name, resource_of
 from ..tasks.business_understanding.goals import fix_goals
 from ..tasks.monitoring.steps import ALERT_EVENT
+from ..tasks.scoring.database import scheduled_table
 from .champion import champion
 from .lifecycle import train
 from .monitoring import monitor
@@ -75,6 +76,7 @@ def next_time(brief: Brief, job: str, after: datetime | None = None) -> datetime
 
 def _check_schedule(brief: Brief, origin: str) -> None:
     schedule = brief.schedule
+    scheduled_table(schedule, brief.project)
     for job in SCHEDULED:
         if cron := cron_of(brief, job):
             try:

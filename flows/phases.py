@@ -49,7 +49,7 @@ def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: 
     understanding = understand(built, brief, tables)
     if brief.data.validation:
         withhold_lone_levels(understanding.split.all_rows.table)
-    if brief.has_events:
+    if brief.summarises:
         understanding = step(drop_repeated_summaries)(brief, understanding)
     publish_description(brief, understanding)
     return replace(understanding, frame=table, tables=tables)

@@ -32,7 +32,7 @@ ANSWERED_EVENT = "crispflow.review.answered"
 
 @table_flow("review", has_form=True)
 def review(brief: str, workspace: str = DEFAULT_WORKSPACE, version: int | None = None) -> Any:
-    """Ask the open questions: open the suspended run, and choose Resume in its menu. The answers go into the brief, and retrain.
+    """Ask the open questions: choose Resume in the suspended run's menu. The answers go into the brief, and retrain.
 
     Args:
         version: The version to ask about. By default the latest.
@@ -122,5 +122,5 @@ def _form(result: RunResult, labels: Sequence[Sequence[str]]) -> type[RunInput]:
         )
         for place, (question, own) in enumerate(zip(result.questions, labels, strict=True), 1)
     }
-    about = f"Version {result.version} of {result.name} waits for these answers. They go into the brief, and it is trained again."
+    about = f"Version {result.version} waits for these answers. They go into the brief, and retrain it."
     return create_model("Answers", __base__=RunInput, **fields).with_initial_data(description=escape(about))

@@ -7,6 +7,7 @@ from ..schemas.brief_file import as_brief
 from ..store import DEFAULT_WORKSPACE, Project, load_model
 from ..store.inbox import Inbox
 from ..tasks.artifacts import end_as
+from ..tasks.scoring.database import scheduled_table
 from ..tasks.scoring.pending import Pending
 from ..tasks.scoring.scores import Layout, Refused, Scored
 from ..tasks.scoring.steps import announce_scores, score_batch
@@ -34,9 +35,10 @@ def _score_new_batches(brief: Brief, project: Project) -> Any:
         advice = "Set schedule.batch to the file, glob or query that holds new rows."
         return end_idle(project, f"{title}: no schedule.batch to score", advice, (), today)
     layout = Layout(brief.schedule.reasons, brief.schedule.top, brief.schedule.carry)
+    table = scheduled_table(brief.schedule, project.name)
 
     def handle(batch: Pending, inbox: Inbox) -> Scored | Refused:
-        outcome = score_batch(batch, layout, project, inbox)
+        outcome = score_batch(batch, layout, project, inbox, table)
         announce_scores(project.name, batch, outcome)
         return outcome
 
@@ -47,4 +49,5 @@ def _score_new_batches(brief: Brief, project: Project) -> Any:
         return end_as("Rejected", f"{title}: {verdict}", listed(refused), done)
     if not done:
         return end_idle(project, f"{title}: nothing new to score", "There is no new batch.", done, today)
-    return end_as("Scored", f"{title}: scored {which(scored)}", f"The scores are in {project.folder / 'scores'}.", done)
+    places = " and in ".join([*([table.label] if table else []), str(project.folder / "scores")])
+    return end_as("Scored", f"{title}: scored {which(scored)}", f"The scores are in {places}.", done)

@@ -45,6 +45,7 @@ def load_brief(path: Path, settings: Iterable[Setting] = ()) -> Brief:
     tables = values["tables"].values() if isinstance(values.get("tables"), dict) else ()
     for section, key in (
         (values.get("schedule"), "batch"),
+        (values.get("schedule"), "output"),
         (values.get("data"), "validation"),
         *((table, "source") for table in (values.get("data"), *tables)),
     ):

@@ -11,7 +11,6 @@ from uuid import UUID, uuid4
 
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.actions import ArtifactUpdate
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
 from prefect.events import Event
@@ -26,7 +25,7 @@ PROSE = ("reasons", "questions", "reason", "alerts", "advice")  # in the payload
 MADE_UP_NAME = re.compile(r"[a-z]+\d*-[a-z]+", re.IGNORECASE)  # as Prefect gives to a run that no one has named
 SEPARATOR = " · "
 
-_published: ContextVar[dict[UUID, str] | None] = ContextVar("published", default=None)
+_phases: ContextVar[dict[UUID, str] | None] = ContextVar("phases", default=None)
 
 
 def slug(project: str) -> str:
@@ -49,20 +48,19 @@ def resource_of(project: str) -> dict[str, str]:
 def publish(project: str, deliverable: str, markdown: str, title: str | None = None) -> None:
     """Add to the history under the key PROJECT-DELIVERABLE."""
     description = escape(title or deliverable.capitalize())
-    key = f"{slug(project)}-{deliverable}"
-    artifact: Any = create_markdown_artifact(without_withheld(markdown), key=key, description=description)
-    if (published := _published.get()) is not None:
-        published[artifact] = description
+    create_markdown_artifact(without_withheld(markdown), key=f"{slug(project)}-{deliverable}", description=description)
+    if (phases := _phases.get()) is not None:
+        phases[this_run().id] = this_run().name
 
 
 @contextmanager
 def making_a_version() -> Iterator[None]:
-    """Its phases publish before it has a number. `announce_version` then adds that to their artifacts."""
-    token = _published.set({})
+    """Its phases run before it has a number. `announce_version` adds it to their names, shown by their artifacts."""
+    token = _phases.set({})
     try:
         yield
     finally:
-        _published.reset(token)
+        _phases.reset(token)
 
 
 @if_recorded
@@ -72,8 +70,8 @@ def announce_version(result: RunResult) -> None:
     key, description = f"{slug(result.name)}-v{result.version}", f"Report of version {result.version}"
     create_markdown_artifact(without_withheld(report), key=key, description=description)
     with get_client(sync_client=True) as client:
-        for artifact, title in (_published.get() or {}).items():
-            client.update_artifact(artifact, ArtifactUpdate(description=f"{title}, version {result.version}"))
+        for phase, name in (_phases.get() or {}).items():
+            client.update_flow_run(phase, name=f"{name}, v{result.version}")
     payload = result.model_dump(mode="json", include={"version", "decision", "promoted", "reasons", "report"})
     questions = [question.message for question in result.questions]
     emit(result.name, f"crispflow.model.{result.decision}", {**payload, "questions": questions})

@@ -67,8 +67,7 @@ def test_six_subflows_in_order_each_with_its_artifact_and_no_rows(run, loans, ap
         [f"six-{key}"] for key in ("objectives", "data", "preparation", "leaderboard", "scorecard", "report")
     ]
 
-    titles = [item["description"] for item in api("/artifacts/filter", artifacts={"key": {"like_": "six-"}})]
-    assert [title[-9:] for title in titles] == ["version 1"] * 7
+    assert [phase["name"] for phase in phases] == [f"six: {name[2:].lower()}, v1" for name in PHASES]
     [report] = api("/artifacts/filter", artifacts={"flow_run_id": {"any_": [parent["id"]]}})
     assert report["data"] == Path(result.report).with_suffix(".md").read_text(encoding="utf-8")
 

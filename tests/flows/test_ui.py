@@ -2,6 +2,7 @@
 
 import shutil
 import tomllib
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -116,7 +117,7 @@ def test_a_rollback_in_the_ui_has_a_reason_a_run_and_an_event(served, page, even
     page.get_by_role("textbox", name="reason").fill("Declines too many.")
     page.get_by_role("button", name="Submit").click()
 
-    page.wait_for_url(lambda url: not url.endswith("/run"))
+    page.wait_for_url(lambda url: not urlsplit(url).path.endswith("/run"))
     [run] = wait_off_screen(page, eventually, lambda: served.runs("Rolled back"))
     assert run["name"] == "loans v1: rolled back, champion", "with no made-up name in front"
     registry = Project.at(served.folder / "crispflow-runs", "loans").registry()
