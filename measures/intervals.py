@@ -1,6 +1,7 @@
 """Intervals by resampling rows, or whole groups of rows, or blocks of time."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
@@ -12,12 +13,15 @@ from .uncertainty import ERROR_RATE, binomial_interval, clusters_of
 
 RESAMPLES = (100, 600)  # the fewest and the most
 CELLS_TO_RESAMPLE = 20_000_000
+ROWS_AT_ONCE = 100_000  # of all the resamples that are measured together
 
 
 def estimates(
     names: Sequence[str], outcome: Outcome, groups: np.ndarray | None, seed: int, level: float = 1 - ERROR_RATE
 ) -> dict[str, Estimate]:
-    found = _bootstrap(lambda drawn: [measure(name, drawn[0]) for name in names], [outcome], groups, seed, level)
+    found = _bootstrap(
+        lambda drawn: [METRICS[name].compute(drawn[0]) for name in names], [outcome], groups, seed, level
+    )
     return {name: _widened(name, each, outcome, groups, level) for name, each in zip(names, found, strict=True)}
 
 
@@ -25,9 +29,9 @@ def leads(name: str, model: Outcome, rivals: Sequence[Outcome], groups: np.ndarr
     """How much better `model` is than each rival on the same rows."""
     sign = -1 if METRICS[name].is_loss else 1
 
-    def differences(drawn: list[Outcome]) -> list[float | None]:
-        ours, *others = (measure(name, outcome) for outcome in drawn)
-        return [None if ours is None or other is None else sign * (ours - other) for other in others]
+    def differences(drawn: list[Outcome]) -> list[Any]:
+        ours, *others = map(METRICS[name].compute, drawn)
+        return [sign * (ours - other) for other in others]
 
     return _bootstrap(differences, [model, *rivals], groups, seed)
 
@@ -56,36 +60,43 @@ def with_unseen_losses(cost: Estimate, outcome: Outcome, groups: np.ndarray | No
     Where a few cases carry much of the money, a sample usually lacks the rare large miss, and so does every resample.
     """
     expected = outcome.expected_costs
-    [found] = _bootstrap(lambda drawn: [drawn[0].mean(expected)], [outcome], groups, seed)
+    [found] = _bootstrap(lambda drawn: [drawn[0].means(expected)], [outcome], groups, seed)
     return cost.model_copy(update={"high": max(cost.high or 0, found.high or 0)})
 
 
 def _bootstrap(
-    figures: Callable[[list[Outcome]], list[float | None]],
+    figures: Callable[[list[Outcome]], list[Any]],
     outcomes: list[Outcome],
     groups: np.ndarray | None,
     seed: int,
     level: float = 1 - ERROR_RATE,
 ) -> list[Estimate]:
-    weights = _weights(outcomes[0], groups, seed)
-    draws = np.array([figures([outcome.weighted(weight) for outcome in outcomes]) for weight in weights], dtype=float)
+    values = figures(outcomes)
+    draws = [
+        [np.broadcast_to(figure, len(weights)) for figure in figures([each.weighted(weights) for each in outcomes])]
+        for weights in _resamples(outcomes[0], groups, seed)
+    ]
     found = []
-    for value, column in zip(figures(outcomes), draws.T, strict=True):
-        defined = column[~np.isnan(column)]
-        if value is None or not len(defined):
-            found.append(Estimate(value=value))
+    for value, drawn in zip(map(float, values), np.concatenate(draws, axis=1), strict=True):
+        defined = drawn[np.isfinite(drawn)]
+        if not np.isfinite(value) or not len(defined):
+            found.append(Estimate(value=value if np.isfinite(value) else None))
         else:
             low, high = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2], method="weibull")
             found.append(Estimate(value=value, low=min(value, low), high=max(value, high)))
     return found
 
 
-def _weights(outcome: Outcome, groups: np.ndarray | None, seed: int) -> Iterator[np.ndarray]:
-    random = np.random.default_rng(seed)
-    members = clusters_of(groups, len(outcome.actual))
-    count = members.max() + 1
-    for _ in range(np.clip(CELLS_TO_RESAMPLE // outcome.outputs.size, *RESAMPLES)):
-        yield np.bincount(random.integers(count, size=count), minlength=count)[members].astype(float)
+def _resamples(outcome: Outcome, groups: np.ndarray | None, seed: int) -> Iterator[np.ndarray]:
+    """Several at a time: resamples by rows, how often each row was drawn."""
+    random, clusters = np.random.default_rng(seed), clusters_of(groups, len(outcome.actual))
+    count, at_once = clusters.max() + 1, max(1, ROWS_AT_ONCE // len(clusters))
+    total = np.clip(CELLS_TO_RESAMPLE // outcome.outputs.size, *RESAMPLES)
+    for start in range(0, total, at_once):
+        drawn = random.integers(count, size=(min(at_once, total - start), count))
+        times = np.bincount((drawn + count * np.arange(len(drawn))[:, None]).ravel(), minlength=drawn.size)
+        times = times.reshape(drawn.shape).astype(float)
+        yield times if groups is None else times.take(clusters, axis=1)
 
 
 def _widened(name: str, estimate: Estimate, outcome: Outcome, groups: np.ndarray | None, level: float) -> Estimate:

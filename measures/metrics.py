@@ -19,7 +19,7 @@ Counted = Callable[[Any, Any, Any, Any], tuple[Any, Any]]  # from tp, fn, fp and
 @dataclass(frozen=True)
 class Metric:
     title: str
-    compute: Callable[[Outcome], float | None]
+    compute: Callable[[Outcome], Any]  # NaN where undefined; an array for resamples
     meaning: str  # a sentence, to be filled with {share}, {amount}, {target}, and the classes {yes} and {no}
     meaning_of_many: str = ""  # with many classes, where it differs
     tasks: tuple[Task, ...] = CLASSES
@@ -45,7 +45,7 @@ class Metric:
 
 def measure(name: str, outcome: Outcome) -> float | None:
     value = METRICS[name].compute(outcome)
-    return float(value) if value is not None and np.isfinite(value) else None
+    return float(value) if np.isfinite(value) else None
 
 
 def default_metric(task: Task) -> str:
@@ -57,15 +57,14 @@ def mean_of_defined(values: Sequence[float | None]) -> float | None:
     return sum(defined) / len(defined) if defined else None
 
 
-def _one_against_rest(counted: Counted, outcome: Outcome) -> float | None:
+def _mean_over_classes(values: np.ndarray) -> np.ndarray:
+    """Of those for which it is defined. They are on the last axis."""
+    return ratio(np.nansum(values, axis=-1), np.count_nonzero(~np.isnan(values), axis=-1))
+
+
+def _one_against_rest(counted: Counted, outcome: Outcome) -> np.ndarray:
     """The positive class's share, or its mean over many classes."""
-    rows = outcome.confusion
-    tp = np.diag(rows)
-    fn, fp = rows.sum(axis=1) - tp, rows.sum(axis=0) - tp
-    parts, wholes = counted(tp, fn, fp, rows.sum() - tp - fn - fp)
-    if outcome.kind.has_positive:
-        return ratio(parts[1], wholes[1])
-    return ratio((parts[wholes > 0] / wholes[wholes > 0]).sum(), int(np.count_nonzero(wholes)))
+    return _mean_over_classes(ratio(*counted(*outcome.class_counts))[..., outcome.kind.watched.start :])
 
 
 def _of_a_class(title: str, counted: Counted, meaning: str, meaning_of_many: str, **facts: Any) -> Metric:
@@ -74,15 +73,24 @@ def _of_a_class(title: str, counted: Counted, meaning: str, meaning_of_many: str
     return Metric(title, partial(_one_against_rest, counted), meaning, meaning_of_many, **facts)
 
 
-def _ranked(figure: Callable[[np.ndarray, np.ndarray], float]) -> Callable[[Outcome], float | None]:
+def _ranked(figure: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Callable[[Outcome], Any]:
     """A figure of a class's rows and the others' at each probability, or its mean over many classes."""
-    return lambda outcome: mean_of_defined([figure(*ranking) for ranking in outcome.rankings])
+
+    def compute(outcome: Outcome) -> Any:
+        by_class = [figure(*ranking) for ranking in outcome.rankings] or [np.nan]
+        return by_class[0] if len(by_class) == 1 else _mean_over_classes(np.stack(by_class, axis=-1))
+
+    return compute
 
 
-def _balanced_accuracy(outcome: Outcome) -> float | None:
-    rows = outcome.confusion.sum(axis=1)
-    present = rows > 0
-    return (np.diag(outcome.confusion)[present] / rows[present]).mean() if present.sum() > 1 else None
+def _share_of_rows(outcome: Outcome, are_right: bool) -> np.ndarray:
+    right, wrong = (counts.sum(axis=-1) for counts in outcome.class_counts[:2])
+    return ratio(right if are_right else wrong, right + wrong)
+
+
+def _balanced_accuracy(outcome: Outcome) -> np.ndarray:
+    tp, fn, _, _ = outcome.class_counts
+    return np.where(np.count_nonzero(tp + fn, axis=-1) > 1, _mean_over_classes(ratio(tp, tp + fn)), np.nan)
 
 
 def _balanced_counts(tp: Any, fn: Any, fp: Any, tn: Any) -> tuple[Any, Any]:
@@ -95,45 +103,58 @@ def _given_to_actual(outcome: Outcome) -> np.ndarray:
     return outcome.outputs[np.arange(len(outcome.actual)), outcome.actual]
 
 
-def _brier(outcome: Outcome) -> float | None:
+def _brier(outcome: Outcome) -> np.ndarray:
     if outcome.kind.has_positive:
-        return outcome.mean((outcome.outputs[:, 1] - outcome.actual) ** 2)
-    return outcome.mean(np.einsum("ij,ij->i", outcome.outputs, outcome.outputs) - 2 * _given_to_actual(outcome) + 1)
+        return outcome.means((outcome.outputs[:, 1] - outcome.actual) ** 2)
+    return outcome.means(np.einsum("ij,ij->i", outcome.outputs, outcome.outputs) - 2 * _given_to_actual(outcome) + 1)
 
 
-def _cost(outcome: Outcome) -> float | None:
-    return None if (costs := outcome.case_costs) is None else outcome.mean(costs)
+def _cost(outcome: Outcome) -> Any:
+    return np.nan if (costs := outcome.case_costs) is None else outcome.means(costs)
 
 
-def _r2(outcome: Outcome) -> float | None:
-    spread = outcome.mean((outcome.actual - (outcome.mean(outcome.actual) or 0)) ** 2)
-    if not spread or not np.ptp(outcome.actual):
-        return None
-    return 1 - (outcome.mean((outcome.actual - outcome.predicted) ** 2) or 0) / spread
+def _squared_error(outcome: Outcome) -> np.ndarray:
+    return outcome.means((outcome.actual - outcome.predicted) ** 2)
 
 
-def _rmse(outcome: Outcome) -> float | None:
-    squared = outcome.mean((outcome.actual - outcome.predicted) ** 2)
-    return None if squared is None else squared**0.5
+def _share_explained(left: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """Where the rows that count all have one outcome, the total is only rounding, and there is no figure."""
+    return 1 - ratio(left, total * (total > 1e-12 * left))
 
 
-def _auc(hits: np.ndarray, others: np.ndarray) -> float:
-    return others @ (hits.cumsum() - hits / 2) / (hits.sum() * others.sum())
+def _r2(outcome: Outcome) -> Any:
+    if not len(outcome.actual) or not np.ptp(outcome.actual):
+        return np.nan
+    spread = outcome.means((outcome.actual - outcome.means(outcome.actual)[..., None]) ** 2)
+    return _share_explained(_squared_error(outcome), spread)
 
 
-def _deviance_explained(outcome: Outcome) -> float | None:
+def _auc(hits: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return ratio(np.vecdot(others, hits.cumsum(axis=-1) - hits / 2), hits.sum(axis=-1) * others.sum(axis=-1))
+
+
+def _average_precision(hits: np.ndarray, others: np.ndarray) -> np.ndarray:
+    precision = hits.cumsum(axis=-1) / (hits + others).cumsum(axis=-1).clip(1e-12)
+    return ratio((hits * precision).sum(axis=-1), hits.sum(axis=-1) * others.any(axis=-1))
+
+
+def _ks(hits: np.ndarray, others: np.ndarray) -> np.ndarray:
+    caught, alarms = (ratio(rows.cumsum(axis=-1), rows.sum(axis=-1, keepdims=True)) for rows in (hits, others))
+    return (caught - alarms).max(axis=-1)
+
+
+def _deviance_explained(outcome: Outcome) -> Any:
     """Against one rate for every row. With exposure, rates are compared, and a row counts by its exposure."""
     exposure = np.ones(len(outcome.actual)) if outcome.exposure is None else outcome.exposure
     actual, power = outcome.actual / exposure, outcome.power
-    usual = (outcome.mean(outcome.actual) or 0) / (outcome.mean(exposure) or 1)
-    if not np.ptp(actual) or (power and (usual <= 0 or actual.min() < 0)):
-        return None
-    rates = (outcome.predicted / exposure, np.full(len(actual), usual))
-    left, total = (
-        outcome.mean(exposure * _deviance(actual, rate.clip(LEAST_RATE * usual) if power else rate, power))
-        for rate in rates
-    )
-    return 1 - (left or 0) / total if total else None
+    if not len(actual) or not np.ptp(actual) or (power and actual.min() < 0):
+        return np.nan
+    rate, usual = outcome.predicted / exposure, ratio(outcome.means(outcome.actual), outcome.means(exposure))[..., None]
+    if power:
+        usual = np.where(usual > 0, usual, np.nan)
+        rate = np.maximum(rate, LEAST_RATE * usual)
+    left, total = (outcome.means(exposure * _deviance(actual, mean, power)) for mean in (rate, usual))
+    return _share_explained(left, total)
 
 
 def _deviance(actual: np.ndarray, mean: np.ndarray, power: float) -> np.ndarray:
@@ -157,14 +178,14 @@ METRICS: dict[str, Metric] = {
     ),
     "accuracy": Metric(
         "Accuracy",
-        lambda outcome: ratio(np.trace(outcome.confusion), outcome.confusion.sum()),
+        partial(_share_of_rows, are_right=True),
         "{share} of all cases got the right class.",
         unit="share",
         counted=lambda tp, fn, fp, tn: (tp + tn, tp + fn + fp + tn),
     ),
     "misclassification": Metric(
         "Misclassification",
-        lambda outcome: ratio(outcome.confusion.sum() - np.trace(outcome.confusion), outcome.confusion.sum()),
+        partial(_share_of_rows, are_right=False),
         "{share} of all cases got the wrong class.",
         unit="share",
         is_loss=True,
@@ -218,14 +239,14 @@ METRICS: dict[str, Metric] = {
     ),
     "average_precision": Metric(
         "Average precision",
-        _ranked(lambda hits, others: hits @ (hits.cumsum() / (hits + others).cumsum().clip(1e-12)) / hits.sum()),
+        _ranked(_average_precision),
         "The precision for {yes}, averaged over all thresholds.",
         tasks=("binary",),
         by_rank=True,
     ),
     "ks": Metric(
         "KS",
-        _ranked(lambda hits, others: (hits.cumsum() / hits.sum() - others.cumsum() / others.sum()).max()),
+        _ranked(_ks),
         "At the best threshold, the share of {yes} cases flagged less the share of {no} cases flagged.",
         tasks=("binary",),
         by_rank=True,
@@ -249,7 +270,7 @@ METRICS: dict[str, Metric] = {
     ),
     "log_loss": Metric(
         "Log loss",
-        lambda outcome: outcome.mean(-np.log(_given_to_actual(outcome).clip(1e-15))),
+        lambda outcome: outcome.means(-np.log(_given_to_actual(outcome).clip(1e-15))),
         "The penalty for being sure and wrong. Lower is better, and 0 is perfect.",
         needs_probabilities=True,
         **OPEN_LOSS,
@@ -278,7 +299,7 @@ METRICS: dict[str, Metric] = {
     ),
     "rmse": Metric(
         "RMSE",
-        _rmse,
+        lambda outcome: np.sqrt(_squared_error(outcome)),
         "The typical error in {target}, with large errors counting more. Lower is better.",
         tasks=("regression",),
         unit="amount",
@@ -286,7 +307,7 @@ METRICS: dict[str, Metric] = {
     ),
     "mae": Metric(
         "Mean absolute error",
-        lambda outcome: outcome.mean(np.abs(outcome.actual - outcome.predicted)),
+        lambda outcome: outcome.means(np.abs(outcome.actual - outcome.predicted)),
         "On average a prediction of {target} is off by {amount}.",
         tasks=("regression",),
         unit="amount",

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from ..schemas.kinds import Kind, kind_of
 from .stakes import cost_if_wrong
-from .uncertainty import weights_or_ones
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Outcome:
-    """A model's outputs and decisions beside what happened. `weight` says how often each row counts."""
+    """A model's outputs and decisions beside what happened. `weight` says how often each row counts.
+
+    With a row of weights for each resample, every figure gains a first axis for the resamples.
+    """
 
     actual: np.ndarray
     outputs: np.ndarray
@@ -24,7 +26,7 @@ class Outcome:
     power: float = 0  # of the loss by which a number was fitted
     stakes: np.ndarray | None = None  # costs by the row, which then stand in for `costs`
     capacity: float | None = None  # the share of cases that can be acted on: a flag beyond it is priced as none
-    _ranks: dict[int | str, np.ndarray] = field(default_factory=dict)  # by class or urgency; resamples share them
+    _ranks: dict[object, np.ndarray] = field(default_factory=dict)  # by class or urgency, for every resample
 
     @property
     def kind(self) -> Kind:
@@ -43,9 +45,21 @@ class Outcome:
         return replace(self, outputs=outputs, predicted=predicted, _ranks={})
 
     def mean(self, values: np.ndarray) -> float | None:
+        return None if np.isnan(mean := self.means(values)) else float(mean)
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """NaN where no row counts."""
         if self.weight is None:
             return ratio(values.sum(), len(values))
-        return ratio(float(values @ self.weight), self.weight.sum())
+        totals = self.weight @ values if values.ndim == 1 else (self.weight * values).sum(axis=-1)
+        return ratio(totals, self.weight.sum(axis=-1))
+
+    def totals(self, codes: np.ndarray, size: int) -> np.ndarray:
+        """How many cases have each of `size` codes."""
+        if self.weight is None or self.weight.ndim == 1:
+            return np.bincount(codes, self.weight, size).astype(float, copy=False)
+        places = codes + size * np.arange(len(self.weight))[:, None] if len(self.weight) > 1 else codes
+        return np.bincount(places.ravel(), self.weight.ravel(), size * len(self.weight)).reshape(-1, size)
 
     @property
     def case_costs(self) -> np.ndarray | None:
@@ -77,31 +91,54 @@ class Outcome:
             if self.stakes is not None:
                 urgency = urgency * self.stakes[:, 1] - (1 - urgency) * self.stakes[:, 0]
             self._ranks["urgency"] = np.unique(-urgency, return_inverse=True)[1]
-        ranks, weight = self._ranks["urgency"], weights_or_ones(self.weight, len(self.actual))
-        flags = np.bincount(ranks, weight * self.predicted)
-        room = (self.capacity * weight.sum() - (flags.cumsum() - flags)).clip(0, flags)
-        return self.predicted * np.divide(room, flags, out=np.ones(len(flags)), where=flags > 0)[ranks]
+        ranks = self._ranks["urgency"]
+        rows = self.totals(2 * ranks + self.predicted, 2 * ranks.max(initial=0) + 2)
+        flags = rows[..., 1::2]
+        room = (self.capacity * rows.sum(axis=-1, keepdims=True) - (flags.cumsum(axis=-1) - flags)).clip(0, flags)
+        return self.predicted * np.divide(room, flags, out=np.ones(flags.shape), where=flags > 0)[..., ranks]
 
     @cached_property
     def confusion(self) -> np.ndarray:
         """Actual classes in rows, predicted ones in columns."""
-        classes = self.outputs.shape[1]
-        return np.bincount(self.actual * classes + self.predicted, self.weight, classes**2).reshape(classes, classes)
+        classes = self.kind.classes
+        return self.totals(self.actual * classes + self.predicted, classes**2).reshape(classes, classes)
+
+    @cached_property
+    def class_counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Of each class against the rest: true positives, false negatives, false positives and true negatives."""
+        is_wrong, size = self.actual != self.predicted, 2 * self.kind.classes
+        actual, predicted = (self.totals(2 * codes + is_wrong, size) for codes in (self.actual, self.predicted))
+        tp, fn, fp = actual[..., 0::2], actual[..., 1::2], predicted[..., 1::2]
+        return tp, fn, fp, (tp + fn).sum(axis=-1, keepdims=True) - (tp + fn) - fp
 
     @cached_property
     def rankings(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For the positive class, or each of many: its rows and the others' at each probability, highest first."""
-        rankings = []
+        """For the positive class, or each of many: its rows and the others' at each probability, highest first.
+
+        For resamples, each run of the others' rows is one step. That changes no metric, and is quicker.
+        """
+        rankings, in_runs = [], self.weight is not None and self.weight.ndim > 1
         for code in self.kind.watched:
-            if code not in self._ranks:
-                places = np.unique(-self.outputs[:, code], return_inverse=True)[1]
-                self._ranks[code] = 2 * places + (self.actual == code)
-            ranks = self._ranks[code]
-            rows = np.bincount(ranks, self.weight, (ranks.max(initial=0) | 1) + 1).astype(float)
-            if rows[0::2].any() and rows[1::2].any():
-                rankings.append((rows[1::2], rows[0::2]))
+            if (code, in_runs) not in self._ranks:
+                self._ranks[code, in_runs] = self._ranked(code, in_runs)
+            ranks = self._ranks[code, in_runs]
+            rows = self.totals(ranks, (ranks.max(initial=0) | 1) + 1)
+            if rows[..., 0::2].any() and rows[..., 1::2].any():
+                rankings.append((rows[..., 1::2], rows[..., 0::2]))
         return rankings
 
+    def _ranked(self, code: int, in_runs: bool) -> np.ndarray:
+        """Twice each row's step, plus 1 for a row of the class."""
+        distinct, places = np.unique(-self.outputs[:, code], return_inverse=True)
+        is_hit = self.actual == code
+        if in_runs:
+            has_hit = np.bincount(places[is_hit], minlength=len(distinct)) > 0
+            places = ((has_hit | np.append(True, has_hit[:-1])).cumsum() - 1)[places]
+        return 2 * places + is_hit
 
-def ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole > 0 else None
+
+def ratio(part: Any, whole: Any) -> np.ndarray:
+    """NaN where the whole is empty."""
+    if np.ndim(whole):
+        return part / np.where(whole > 0, whole, np.nan)
+    return np.divide(part, whole if whole > 0 else np.nan)

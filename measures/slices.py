@@ -41,7 +41,7 @@ def break_down(
 
     def slice_of(label: str, inside: np.ndarray) -> Slice:
         mean, rest = (ratio(float(loss[side] @ weight[side]), weight[side].sum()) for side in (inside, ~inside))
-        mean = mean or 0.0
+        mean, rest = float(np.nan_to_num(mean)), None if np.isnan(rest) else float(rest)
         weak = rest is not None and mean > (1 + MATERIAL) * rest and _z_score(loss, weight, inside, clusters) > critical
         figure = measure(metric, outcome.on(inside))
         return Slice(label=label, rows=inside.sum(), figure=figure, loss=mean, loss_in_rest=rest, weak=bool(weak))

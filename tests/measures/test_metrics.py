@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from crispflow.measures.intervals import estimates, leads
-from crispflow.measures.metrics import measure
+from crispflow.measures.metrics import METRICS, measure
 from crispflow.measures.outcome import Outcome
 
 
@@ -85,3 +85,25 @@ def test_rows_without_an_error_still_leave_doubt():
 def test_a_model_has_no_lead_over_itself():
     outcome = from_counts(40, 10, 10, 40)
     assert dict(leads("cost", outcome, [outcome], None, seed=0)[0]) == {"value": 0, "low": 0, "high": 0}
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+def test_resamples_measured_together_give_what_each_gives_alone(classes):
+    """Twelve rows, so that some resamples lack a class and have no figure."""
+    random = np.random.default_rng(classes)
+    outputs = random.dirichlet(np.ones(classes), 12).round(1) if classes else random.random((12, 1))
+    actual = random.integers(classes, size=12) if classes else random.poisson(0.5, 12) * 1.0
+    predicted = outputs.argmax(axis=1) if classes else outputs[:, 0]
+    capacity, costs = 0.3 if classes == 2 else None, 1 - np.eye(classes) if classes else None
+    outcome = Outcome(actual, outputs, predicted, costs, random.random(12), power=1.5, capacity=capacity)
+    weights = random.poisson(0.4, (60, 12)) * 1.0
+    for name, metric in METRICS.items():
+        if outcome.kind.task in metric.tasks:
+            alone = np.array([measure(name, outcome.weighted(weight)) for weight in weights], float)
+            np.testing.assert_allclose(metric.compute(outcome.weighted(weights)), alone, atol=1e-9, err_msg=name)
+
+
+def test_a_weighted_holdout_with_no_error_still_has_an_interval():
+    actual, weight = np.arange(14) % 5, np.random.default_rng(0).random(14)
+    found = estimates(["accuracy"], Outcome(actual, np.eye(5)[actual], actual, weight=weight), None, seed=0)
+    assert found["accuracy"].low == pytest.approx(0.025 ** (1 / 14))
