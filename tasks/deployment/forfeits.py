@@ -92,7 +92,7 @@ def _of_building(model: StoredModel, run: Run) -> Iterator[str]:
     read = [old.by_name()[name] for name in made_from(old, [*model.inputs, model.target.name])]
     yield from (f"derive.{name}" for name in _redefined([each for each in read if each.role != "stake"], new))
     if any(isinstance(column.built, Measured) for column in read) and (outcome := run.brief.outcome):
-        for name in ("table", "measure", "within", "where"):
+        for name in ("table", "measure", "within", "where", "key", "start", "end", "ends"):
             if getattr(outcome, name) != getattr(model.brief.outcome, name):
                 yield f"outcome.{name}"
     for name in dict.fromkeys(each.built.table for each in read if isinstance(each.built, Joined | Summary)):
@@ -104,7 +104,7 @@ def _of_building(model: StoredModel, run: Run) -> Iterator[str]:
         before, after, table = model.brief.tables[name], run.brief.tables[name], old.related[name]
         theirs = [table.by_name()[each] for each in made_from(table, related_columns(read, name))]
         yield from (f"tables.{name}.derive.{each}" for each in _redefined(theirs, new.related[name]))
-        for setting in ("key", "time", "where"):
+        for setting in ("key", "time", "where", "of"):
             if getattr(after, setting) not in (None, getattr(before, setting)):
                 yield f"tables.{name}.{setting}"
         if _delay_days(new.related[name]) > _delay_days(table):
@@ -151,6 +151,8 @@ def _of_the_fit(model: StoredModel, run: Run) -> Iterator[str]:
         is_free = any(feature.get("monotone") != (1 if direction == "up" else -1) for feature in own)
         if is_free or not set(made_of(model.contract, column.name)).isdisjoint(each["column"] for each in features):
             yield "modelling.monotone"
+    if run.brief.deployment.export and not _can_be_exported(model):
+        yield "deployment.export"
     if settings.loss not in ("auto", model.result.loss):
         yield "modelling.loss"
     if model.result.chosen == "points":
@@ -159,6 +161,11 @@ def _of_the_fit(model: StoredModel, run: Run) -> Iterator[str]:
         yield from (
             f"modelling.params.points.{name}" for name in CARD_SETTINGS if asked.get(name) not in (None, had.get(name))
         )
+
+
+def _can_be_exported(model: StoredModel) -> bool:
+    reads_words = any(feature["part"] in ("words", "length") for feature in model.predictor.preparation.features)
+    return model.predictor.learner.exportable and not reads_words
 
 
 def _misses_a_criterion(model: StoredModel, outcome: Outcome | None, run: Run) -> bool:

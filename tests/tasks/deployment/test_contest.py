@@ -16,13 +16,13 @@ from crispflow.store.version_rows import read_holdout
 from crispflow.tables import read_table
 from crispflow.tasks.deployment.pairing import pair_versions
 
-LINEAR = "modelling.models=linear"
+LINEAR = ("modelling.models=linear", "modelling.folds=2", "preparation.balance=none")
 
 
 @pytest.fixture(scope="module")
 def usual_champion(reported, loans, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("champion")
-    reported(loans(2000), "status", LINEAR, workspace=workspace)
+    reported(loans(2000), "status", *LINEAR, workspace=workspace)
     return workspace
 
 
@@ -35,9 +35,9 @@ def challenge(reported, usual_champion, tmp_path):
         if champion is None:
             shutil.copytree(usual_champion, tmp_path, dirs_exist_ok=True)
         else:
-            assert reported(champion, "status", LINEAR, *known, workspace=tmp_path).result.promoted
+            assert reported(champion, "status", *LINEAR, *known, workspace=tmp_path).result.promoted
         between(Project.find(tmp_path).path_of(1))
-        result = reported(frame, target, LINEAR, *known, *settings, workspace=tmp_path).result
+        result = reported(frame, target, *LINEAR, *known, *settings, workspace=tmp_path).result
         assert result.decision == "go"
         assert Project.find(tmp_path).registry().champion == (2 if result.promoted else 1)
         return result.promotion
@@ -51,7 +51,7 @@ def test_an_equally_good_challenger_on_new_rows_is_promoted(challenge, loans):
 
 
 def test_a_go_that_is_clearly_worse_on_fresh_rows_is_stored_and_not_promoted(challenge, loans):
-    promotion = challenge(loans(2000, seed=1), "modelling.models=oner")
+    promotion = challenge(loans(2000, seed=1), "modelling.models=oner", "modelling.folds=5")
     assert not promotion.promoted
     assert promotion.contest.champion_lead.low > 0
     assert "crispflow promote 2" in promotion.reason
@@ -141,7 +141,9 @@ def test_a_champion_without_identities_is_contested_on_later_rows(challenge):
 
 
 def test_without_a_time_it_is_contested_by_its_stored_figure_and_cannot_be_paired(challenge, loans, tmp_path):
-    promotion = challenge(loans(2000, seed=1), "modelling.models=oner", between=as_format_1(loans(2000)))
+    promotion = challenge(
+        loans(2000, seed=1), "modelling.models=oner", "modelling.folds=5", between=as_format_1(loans(2000))
+    )
     assert (promotion.promoted, promotion.contest.champion_lead) == (False, None)
     with pytest.raises(BadInput, match="version 1 is of an earlier format"):
         pair_versions(*map(Project.find(tmp_path).path_of, (1, 2)))
@@ -151,7 +153,7 @@ def test_the_stored_holdout_has_the_reported_figures_and_pairs_two_versions(repo
     frame = loans(1200).assign(loan_id=np.arange(1200) + 500)
     frame.loc[:9, "status"] = None
     first, second = (
-        reported(rows, "status", LINEAR, *settings, workspace=tmp_path).result
+        reported(rows, "status", *LINEAR, *settings, workspace=tmp_path).result
         for rows, settings in ((frame, ()), (frame[::-1], ("data.drop=debt",)))
     )
     folders = [Path(result.report).parent for result in (first, second)]

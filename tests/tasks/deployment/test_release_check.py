@@ -60,7 +60,7 @@ def test_the_stored_model_does_as_well_as_the_report_says(reported, seed, family
     assert roc_auc_score(rows.y, chance) > result.holdout["roc_auc"].value - 0.05
     flagged = rows.bankrupt.isin([1, "yes"]).to_numpy()
     assert chance[flagged].mean() > held.probability_1[flagged].mean() - 0.2
-    assert chance.mean() == pytest.approx(held.probability_1.mean(), abs=0.08)
+    assert chance.mean() == pytest.approx(held.y.mean(), abs=0.08)
 
 
 @pytest.mark.parametrize("filled_before", [0, 4])

@@ -136,11 +136,14 @@ def test_an_open_question_ends_in_review_with_its_figures_and_an_answer_gives_a_
         assert reported(frame, "status", LINEAR, answer).result.promoted
 
 
-@pytest.mark.parametrize(("growth", "cautioned"), [(1.0, False), (1.05, True)])
-def test_a_bias_on_the_holdout_is_a_caution_in_the_result(reported, growth, cautioned):
+@pytest.mark.parametrize(
+    ("growth", "forms", "cautioned"), [(1.0, "none", False), (1.05, "none", True), (1.05, "auto", False)]
+)
+def test_a_bias_on_the_holdout_is_a_caution_in_the_result(reported, growth, forms, cautioned):
+    """A model that may follow the trend has no such bias."""
     random, years = np.random.default_rng(0), np.arange(2000) / 500
     frame = pd.DataFrame({"sold": pd.date_range("2020-01-01", periods=2000, freq="18h").normalize()})
     frame["area"] = random.lognormal(4.5, 0.5, 2000).round()
     frame["price"] = (3000 * frame.area * growth**years * random.lognormal(0, 0.2, 2000)).round()
-    result = reported(frame, "price", LINEAR).result
+    result = reported(frame, "price", LINEAR, f"modelling.time={forms}").result
     assert (result.decision, any("too low" in caution for caution in result.cautions)) == ("go", cautioned)
