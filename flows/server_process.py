@@ -25,6 +25,7 @@ from pathlib import Path
 from typing import Any
 
 PAUSES_WHEN_BUSY = (0.02, 0.05, 0.1, 0.2, 0.4)  # seconds
+USED_BY_RUNS = ("/admin", "/csrf-token", "/flows", "/flow_runs", "/task_runs", "/artifacts", "/logs", "/events")
 RECORD = "crispflow-server.json"  # in Prefect's home
 ANSWER_SECONDS = 3  # for another process on this machine
 LAST_SECONDS = 60  # for an orphan to finish a migration and close its database
@@ -173,12 +174,36 @@ class Visitors:
 def spare_repeated_work(temporary: bool) -> None:
     """Each of Prefect's services asks for the app again. Each time it would write out all settings, twice over."""
     from prefect.logging import configuration
+    from prefect.server.api import server
     from prefect.settings import Settings
 
     Settings.hash_key = lambda self: str(id(self))  # this process has one set of settings
     configuration.setup_logging = cache(configuration.setup_logging)
     if temporary:
         os.environ["PREFECT__SERVER_EPHEMERAL"] = "1"  # or they would be given an app with a UI
+    # FastAPI prepares a router when a request first passes it, so those that a run uses go first.
+    server.API_ROUTERS = tuple(sorted(server.API_ROUTERS, key=lambda router: router.prefix not in USED_BY_RUNS))
+
+
+async def make_database(settings: Any) -> None:
+    """Most of the time for a new one would go on passing each small call to a thread and back.
+
+    Nothing else runs yet, so the calls can be made in place.
+    """
+    from aiosqlite import Connection
+    from prefect.server.database import provide_database_interface
+
+    async def in_place(_: object, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs)
+
+    database, by_thread = settings.home / "prefect.db", vars(Connection).get("_execute")
+    is_ours = settings.server.database.connection_url.get_secret_value().endswith(str(database))
+    if is_ours and by_thread and not database.exists():
+        setattr(Connection, "_execute", in_place)  # noqa: B010 - a private name, which a later release may not have
+        try:
+            await provide_database_interface().create_db()
+        finally:
+            setattr(Connection, "_execute", by_thread)  # noqa: B010
 
 
 async def serve(
@@ -199,6 +224,7 @@ async def serve(
     with FileLock(get_current_settings().home / "crispflow-server.lock"):
         gc.set_threshold(50_000)
         gc.enable()
+        await make_database(get_current_settings())
         serving = asyncio.create_task(server.serve([listener]))
         while not (server.started or serving.done()):
             await asyncio.sleep(0.02)
