@@ -2,9 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import UUID, uuid4
@@ -25,8 +27,6 @@ PROSE = ("reasons", "questions", "reason", "alerts", "advice")  # in the payload
 MADE_UP_NAME = re.compile(r"[a-z]+\d*-[a-z]+", re.IGNORECASE)  # as Prefect gives to a run that no one has named
 SEPARATOR = " · "
 
-_phases: ContextVar[dict[UUID, str] | None] = ContextVar("phases", default=None)
-
 
 def slug(project: str) -> str:
     """The name in the letters that Prefect's keys allow. Names that differ keep different slugs."""
@@ -44,34 +44,57 @@ def resource_of(project: str) -> dict[str, str]:
     return {"prefect.resource.id": f"crispflow.project.{slug(project)}"}
 
 
-@if_recorded
-def publish(project: str, deliverable: str, markdown: str, title: str | None = None) -> None:
-    """Add to the history under the key PROJECT-DELIVERABLE."""
-    description = escape(title or deliverable.capitalize())
-    create_markdown_artifact(without_withheld(markdown), key=f"{slug(project)}-{deliverable}", description=description)
-    if (phases := _phases.get()) is not None:
-        phases[this_run().id] = this_run().name
+class _Draft:
+    """A version in the making. Its artifacts are sent meanwhile, so that the work does not wait for the server."""
+
+    def __init__(self, sender: ThreadPoolExecutor) -> None:
+        self.sender = sender
+        self.sending: list[Future[Any]] = []
+        self.phases: dict[UUID, str] = {}  # the names of their runs
+
+    def send(self, request: Callable[[], Any]) -> None:
+        self.sending.append(self.sender.submit(copy_context().run, request))
+
+
+_draft: ContextVar[_Draft | None] = ContextVar("draft", default=None)
 
 
 @contextmanager
 def making_a_version() -> Iterator[None]:
-    """Its phases run before it has a number. `announce_version` adds it to their names, shown by their artifacts."""
-    token = _phases.set({})
-    try:
-        yield
-    finally:
-        _phases.reset(token)
+    """Ends once the server has all that was published inside."""
+    with ThreadPoolExecutor(1) as sender:
+        token = _draft.set(draft := _Draft(sender))
+        try:
+            yield
+        finally:
+            _draft.reset(token)
+    for sent in draft.sending:
+        sent.result()
+
+
+@if_recorded
+def publish(project: str, deliverable: str, markdown: str, title: str | None = None) -> None:
+    """Add to the history under the key PROJECT-DELIVERABLE."""
+    key, description = f"{slug(project)}-{deliverable}", escape(title or deliverable.capitalize())
+    request = partial(create_markdown_artifact, without_withheld(markdown), key=key, description=description)
+    if draft := _draft.get():
+        draft.phases[this_run().id] = this_run().name
+        draft.send(request)
+    else:
+        request()
 
 
 @if_recorded
 def announce_version(result: RunResult) -> None:
-    """The report on the run itself, and an event named for the decision. The phase's copy keeps the history."""
+    """The report on the run itself, and an event named for the decision. The phase's copy keeps the history.
+
+    The phases gain the version in their names, since those are all that an artifact's history shows.
+    """
+    if draft := _draft.get():
+        for phase, name in draft.phases.items():
+            draft.send(partial(_rename, phase, f"{name}, v{result.version}"))
     report = Path(result.report).with_suffix(".md").read_text(encoding="utf-8")
-    key, description = f"{slug(result.name)}-v{result.version}", f"Report of version {result.version}"
-    create_markdown_artifact(without_withheld(report), key=key, description=description)
-    with get_client(sync_client=True) as client:
-        for phase, name in (_phases.get() or {}).items():
-            client.update_flow_run(phase, name=f"{name}, v{result.version}")
+    publish(result.name, f"v{result.version}", report, f"Report of version {result.version}")
     payload = result.model_dump(mode="json", include={"version", "decision", "promoted", "reasons", "report"})
     questions = [question.message for question in result.questions]
     emit(result.name, f"crispflow.model.{result.decision}", {**payload, "questions": questions})
@@ -127,8 +150,12 @@ def is_run_by_hand() -> bool:
 def name_this_run(name: str, tags: list[str] | None = None) -> None:
     """A name that a person has typed stays in front."""
     run = this_run()
+    _rename(run.id, SEPARATOR.join(filter(None, [_typed_name(run), name])), tags)
+
+
+def _rename(run: UUID, name: str, tags: list[str] | None = None) -> None:
     with get_client(sync_client=True) as client:
-        client.update_flow_run(run.id, name=SEPARATOR.join(filter(None, [_typed_name(run), name])), tags=tags)
+        client.update_flow_run(run, name=name, tags=tags)
 
 
 def _typed_name(run: FlowRun) -> str | None:
