@@ -26,6 +26,7 @@ class Dialect(Syntax):
     """Any database that sqlglot knows. It can run a model of numbers and categories."""
 
     escaped = UNPRINTABLE  # the characters that a text gives by their codes
+    deepest_case = 0  # how many may be nested in a tree. SQLite's parser and SQL Server take very few
 
     def __init__(self, name: str) -> None:
         self.name, self._glot = name, GlotDialect.get_or_raise(name)
@@ -82,9 +83,6 @@ class Dialect(Syntax):
 
     def among(self, sql: str, values: Iterable[str]) -> str:
         return f"{sql} IN ({', '.join(values)})"
-
-    def long_sum(self, sql: str, feature: str) -> str:
-        return self.cast(sql, "double")
 
     def ln(self, sql: str) -> str:
         return exp.Ln(this=exp.var(sql)).sql(self._glot)
@@ -191,6 +189,8 @@ class FullDialect(Dialect):
 
 
 class DuckDb(FullDialect):
+    deepest_case = 30
+
     def as_number(self, cell: str, shortest: bool) -> str:
         plain, shown = f"TRY_CAST({cell} AS DOUBLE)", f"TRY_CAST(CAST({cell} AS TEXT) AS DOUBLE)"
         return case([(self.has_type(cell, "float"), shown)] * shortest, plain)
@@ -199,13 +199,10 @@ class DuckDb(FullDialect):
         """DuckDB makes a join of each long IN, and would plan for minutes over hundreds of them."""
         return f"LIST_CONTAINS([{', '.join(values)}], {sql})"
 
-    def long_sum(self, sql: str, feature: str) -> str:
-        """DuckDB's search for repeated parts takes quadratic time, and a CASE hides them from it."""
-        return self.cast(f"CASE WHEN {feature} IS NULL OR {feature} IS NOT NULL THEN {sql} END", "double")
-
 
 class Postgres(FullDialect):
     TYPE_OF = "PG_TYPEOF"
+    deepest_case = 30
 
     def as_number(self, cell: str, shortest: bool) -> str:
         """Its driver gives `score` the shortest digits in any case."""

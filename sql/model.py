@@ -27,7 +27,7 @@ def model_query(predictor: Predictor, contract: Contract, target: Target, table_
     carried = {name: title for name, title in contract.carried().items() if not columns[name].unnamed}
     table = Table(query, contract, table_name, [*carried, *preparation.columns])
     rows, dialect = table.rows, query.dialect
-    terms, members = Terms(_features(table, preparation), dialect), predictor.learner.members()
+    terms, members = Terms(_features(table, preparation), rows), predictor.learner.members()
     formulas = [member.learner.formula() for member in members]
     sums = [terms.sums(formula) for formula in formulas]
     outputs = [_linked(rows, formula, its_sums) for formula, its_sums in zip(formulas, sums, strict=True)]

@@ -1,4 +1,4 @@
-"""Trees and curves as SQL over the features. Nothing is nested by depth, which SQLite's parser cannot take."""
+"""Trees and curves as SQL over the features."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -6,19 +6,28 @@ from itertools import pairwise
 import numpy as np
 
 from ..learners.formula import Curve, Formula, Node, Test
-from .dialects import Dialect, case, literal, total
+from .dialects import TERMS_IN_A_GROUP, DuckDb, case, literal, total
+from .query import Rows
 
 LARGEST_CUT = 1e299  # LightGBM writes 1e300 for "any number"
 
 
 class Terms:
-    def __init__(self, features: Sequence[str], dialect: Dialect) -> None:
-        self._features, self._dialect = features, dialect
+    def __init__(self, features: Sequence[str], rows: Rows) -> None:
+        self._features, self._dialect, self._let = features, rows.dialect, rows.let
 
     def sums(self, formula: Formula) -> list[str]:
         """One expression for each output."""
-        sums = (total([literal(offset), *self._terms(formula, output)]) for output, offset in enumerate(formula.offset))
-        return [self._dialect.long_sum(sql, self._features[0]) for sql in sums]
+        return [self._sum([literal(offset), *self._terms(formula, at)]) for at, offset in enumerate(formula.offset)]
+
+    def _sum(self, terms: list[str]) -> str:
+        if not isinstance(self._dialect, DuckDb):
+            return self._dialect.cast(total(terms), "double")
+        # DuckDB plans many short sums more quickly than one long one. Its search for repeated parts takes quadratic
+        # time, and a CASE hides them from it.
+        always = f"{self._features[0]} IS NULL OR {self._features[0]} IS NOT NULL"
+        groups = (total(terms[at : at + TERMS_IN_A_GROUP]) for at in range(0, len(terms), TERMS_IN_A_GROUP))
+        return total([self._let(self._dialect.cast(case([(always, group)]), "double"), "terms") for group in groups])
 
     def _terms(self, formula: Formula, output: int) -> Iterator[str]:
         for curve in formula.curves:
@@ -28,8 +37,18 @@ class Terms:
             if any(0 < test.blank < 1 for path, _ in leaves for test in path):
                 yield from (" * ".join([literal(value), *map(self._share, path)]) for path, value in leaves if value)
             elif any(value for _, value in leaves):
-                *whens, (_, last) = self._whens(tree, (), output)
-                yield case(whens, last)
+                yield self._tree(tree, output, self._dialect.deepest_case)
+
+    def _tree(self, node: Node, output: int, depth: int) -> str:
+        """Nested as deep as the database allows, so that each test is written once. Below that, a path for each leaf."""
+        if not (depth and node.branches):
+            *whens, (_, last) = self._whens(node, (), output)
+            return case(whens, last)
+        # The branch that takes a blank comes last, where it needs no test for one.
+        is_cut = len(node.branches) == 2 and all(test.codes is None for test, _ in node.branches)
+        *tested, (_, other) = sorted(node.branches, key=lambda branch: is_cut and branch[0].blank)
+        branches = [(self._passes(test), self._tree(child, output, depth - 1)) for test, child in tested]
+        return case(branches, self._tree(other, output, depth - 1))
 
     def _whens(self, node: Node, tests: tuple[str, ...], output: int) -> Iterator[tuple[str, str]]:
         """A row that reaches a node's last branch has failed the others, so that branch needs no test."""
