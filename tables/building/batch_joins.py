@@ -1,7 +1,7 @@
 """A batch's use of the related tables, and what that shows to be wrong with them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from datetime import timedelta
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...schemas.findings import Code, Finding
 from .. import counted
 from .events import Events
 from .feed import earlier
-from .keys import lost_digits
+from .keys import lost_digits, plain_keys
 from .lookups import Lookup
 from .opening import OpenTables
 from .outcome import EventOutcome
@@ -34,10 +34,11 @@ class BatchJoins:
         self._matched, self._stale, self._long_stale = Counter[str](), Counter[str](), Counter[str]()
         self._lost_digits: dict[str, str] = {}
         self._chunk_places: dict[str, np.ndarray] = {}
+        self._chunk_keys: dict[Hashable, pd.Index] = {}
         self.cautions: dict[str, np.ndarray] = {}
 
     def start_chunk(self, rows: int) -> None:
-        self._rows, self.cautions, self._chunk_places = self._rows + rows, {}, {}
+        self._rows, self.cautions, self._chunk_places, self._chunk_keys = self._rows + rows, {}, {}, {}
 
     def join(self, table: str, columns: list[str], frame: pd.DataFrame) -> list[pd.Series]:
         opened, places = self._tables[table], self._places(table, frame)
@@ -47,7 +48,7 @@ class BatchJoins:
         self.cautions[f"{' and '.join(opened.related.link.key)} is not in {table}"] = places < 0
         return opened.columns(places, columns)
 
-    def summarise(self, table: str, summaries: list[Summary], frame: pd.DataFrame) -> list[pd.Series]:
+    def summarise(self, table: str, summaries: list[Summary], frame: pd.DataFrame) -> np.ndarray:
         opened, places = self._tables[table], self._places(table, frame)
         if isinstance(opened, SpellTable):
             return opened.summarise(places, frame.loc[:, self._time], summaries)
@@ -106,9 +107,12 @@ class BatchJoins:
         if name in self._chunk_places:
             return self._chunk_places[name]
         table = self._tables[name]
-        places = self._chunk_places[name] = table.places(frame)
+        link = table.related.link
+        if (key := (*link.key, link.ignores)) not in self._chunk_keys:  # tables often share one
+            self._chunk_keys[key] = pd.Index(plain_keys(frame, link.key, link.ignores))
+        places = self._chunk_places[name] = table.keys.get_indexer(self._chunk_keys[key])
         self._matched[name] += int(np.count_nonzero(places >= 0))
-        loss = bool((places < 0).any()) and lost_digits(frame, places, table.keys, table.related.link, "the rows")
+        loss = bool((places < 0).any()) and lost_digits(frame, places, table.keys, link, "the rows")
         if loss and loss.breaks_join:
             self._lost_digits[name] = loss.message
         return places

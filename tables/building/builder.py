@@ -1,7 +1,7 @@
 """Building new rows as a stored contract says that the training rows were built."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -14,16 +14,19 @@ from ...schemas.brief import Brief, Reading
 from ...schemas.building import AS_OF, Joined
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput, NoRows, RejectedBatch
+from ...schemas.frames import frame_of, values_of
 from .. import Batch, conform, read_batches
 from .batch_joins import BatchJoins, stopped_arriving
-from .columns import as_contracted, as_of_column
+from .columns import Retyper, as_of_column
 from .events import Events
 from .expressions import holds
 from .lineage import made_from
 from .opening import OpenTables
-from .recipes import build_columns
+from .recipes import Walk
 from .related import Source, as_read
 from .sources import Sources, stand_ins
+
+Layout = tuple[Contract, list[str], list[str]]  # what to read by, and the needed and the optional columns
 
 
 class Builder:
@@ -49,6 +52,8 @@ class Builder:
         self._time = (contract.building and contract.building.time) or next(dates, None)
         self._tables = OpenTables(contract, self.sources)
         self._outcome, self._own_table = self._tables.outcome, None
+        self._spell_edges = self._edges_of_spells()
+        self._walk, self._layouts = Walk(contract), dict[Hashable, Layout]()
         self._set_date(as_of, today)
 
     def at(self, as_of: date | str | None, today: date | None = None) -> Self:
@@ -85,8 +90,7 @@ class Builder:
 
     def default_date(self) -> date | None:
         """With spells, the day after the table's last. Any other model has to be told its date."""
-        link = self._outcome and self._contract.related[self._outcome.table].link
-        return self._tables.lives().feed.last.date() + timedelta(days=1) if link and link.spells else None
+        return self._tables.lives().feed.last.date() + timedelta(days=1) if self._spell_edges else None
 
     def active_keys(self) -> pd.DataFrame:
         """The rows that [outcome] makes for the as-of date."""
@@ -125,9 +129,14 @@ class Builder:
         written, self._overrides_time = today if as_of is None else as_of, as_of is not None
         self.as_of = None if written is None or self._time is None else _on_clock(written, self._columns[self._time])
 
-    def _to_read(self, needed: Sequence[str], optional: Sequence[str]) -> tuple[Contract, list[str], list[str]]:
+    def _to_read(self, needed: Sequence[str], optional: Sequence[str]) -> Layout:
         if self._builds_nothing:
             return self._contract, list(needed), list(optional)
+        if (key := (tuple(needed), tuple(optional), self.as_of is None, self._overrides_time)) not in self._layouts:
+            self._layouts[key] = self._layout(needed, optional)
+        return self._layouts[key]
+
+    def _layout(self, needed: Sequence[str], optional: Sequence[str]) -> Layout:
         stated = [self._time] if self._time and self.as_of is not None else []
         sure, maybe = (
             made_from(self._contract, names, stated) for names in (needed, [*optional, *self._filtered_on()])
@@ -153,11 +162,10 @@ class Builder:
             return batch
         frame = batch.frame
         if self.as_of is not None and self._time and (self._overrides_time or not self._has_time(frame)):
-            frame = frame.assign(**{self._time: np.full(len(frame), self.as_of.to_datetime64())})
+            columns = {str(name): values_of(cells) for name, cells in frame.items()}
+            frame = frame_of(columns | {self._time: np.full(len(frame), self.as_of.to_datetime64())}, frame.index)
         joins.start_chunk(len(frame))
-        built = build_columns(
-            self._contract, replace(batch, frame=frame), [*needed, *optional, *self._filtered_on()], joins
-        )
+        built = self._walk.build(replace(batch, frame=frame), [*needed, *optional, *self._filtered_on()], joins)
         if (outcome := self._outcome) and outcome.ends:
             link = self._contract.related[outcome.table].link
             if link and {*link.key, AS_OF} <= set(built.frame):
@@ -175,18 +183,24 @@ class Builder:
     def _joins(self) -> BatchJoins:
         return BatchJoins(self._tables, self._time or AS_OF, self._own_table)
 
+    def _edges_of_spells(self) -> Contract | None:
+        """The start, the end and as_of, to be looked for in a batch."""
+        table = self._outcome and self._contract.related[self._outcome.table]
+        if not (table and table.link and (spells := table.link.spells)):
+            return None
+        edges = (table.by_name()[name] for name in (spells.start, spells.end))
+        return table.model_copy(update={"columns": (*edges, self._columns[AS_OF])})
+
     def _with_own_spells(self, source: Source) -> Self | None:
         """A batch that has a start and an end, and no as_of, is a newer table of spells."""
-        table = self._outcome and self._contract.related[self._outcome.table]
-        if not (self._outcome and table and table.link and table.link.spells):
+        if not (self._outcome and (known := self._spell_edges)):
             return None
-        edges = [table.link.spells.start, table.link.spells.end]
-        known = as_read(table).model_copy(update={"columns": (*as_read(table).columns, self._columns[AS_OF])})
+        names = list(known.by_name())
         if isinstance(source, Reading):
-            head = next(read_batches(source, known, [], [*edges, AS_OF], 1, self._trained))
+            head = next(read_batches(source, known, [], names, 1, self._trained))
         else:
-            head = conform(source, known, [], [*edges, AS_OF])
-        if list(head.frame) != edges:
+            head = conform(source, known, [], names)
+        if list(head.frame) != names[:-1]:
             return None
         other = copy(self)
         other._own_table, other._tables = self._outcome.table, self._tables.with_source(self._outcome.table, source)
@@ -200,5 +214,5 @@ def _on_clock(written: date | str, time: Column) -> pd.Timestamp:
     except (ValueError, TypeError):
         raise BadInput(f"'{written}' is not a date to score as of. Write one as 2024-06-30.") from None
     if moment.tz and time.edition > 1:  # older models take it as it is written
-        moment = as_contracted([as_of_column(time)], [pd.Series([moment.isoformat()])]).frame.iloc[0, 0]
+        moment = pd.Timestamp(Retyper([as_of_column(time)])([pd.Series([moment.isoformat()])])[0][AS_OF][0])
     return moment.tz_localize(None).as_unit("us")

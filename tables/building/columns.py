@@ -11,13 +11,14 @@ from ...schemas.brief import ColumnRules, DataSettings
 from ...schemas.building import AS_OF, Derived, Distance, Joined, Recipe, Summary
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
-from .. import Batch, Problem, conform, name_key, read_table
+from ...schemas.frames import Array, values_of
+from .. import Problem, conform, name_key, read_table
 from .expressions import check_expression, evaluate
 
 
-def number_column(name: str, recipe: Recipe, values: pd.Series) -> Column:
-    has_range = values.notna().any() and not (isinstance(recipe, Summary) and recipe.follows_calendar)
-    low, high = (float(values.min()), float(values.max())) if has_range else (None, None)
+def number_column(name: str, recipe: Recipe, values: pd.Series | np.ndarray) -> Column:
+    has_range = not (np.isnan(values).all() or (isinstance(recipe, Summary) and recipe.follows_calendar))
+    low, high = (float(np.nanmin(values)), float(np.nanmax(values))) if has_range else (None, None)
     return Column(name=name, source_name=name, type="number", low=low, high=high, built=recipe)
 
 
@@ -61,29 +62,43 @@ def derived_column(
     return typed.contract.columns[0].model_copy(update=update), typed.frame.iloc[:, 0]
 
 
-def as_contracted(columns: Sequence[Column], values: Sequence[pd.Series]) -> Batch:
-    """Built values of new rows, with the contract's levels, and their problems."""
-    if all(isinstance(column.built, Summary | Distance) for column in columns):  # numbers, with nothing to read
-        figures = {column.name: cells.to_numpy() for column, cells in zip(columns, values, strict=True)}
-        problems = {column.name: _problems(column, figures[column.name]) for column in columns}
-        return Batch(pd.DataFrame(figures, copy=False), problems)
-    plain = [column.updated(name=f"c{at}", source_name=f"c{at}") for at, column in enumerate(columns)]
-    names = {f"c{at}": column.name for at, column in enumerate(columns)}
-    frame = pd.DataFrame({alias: cells.array for alias, cells in zip(names, values, strict=True)})
-    batch = conform(frame, Contract(columns=tuple(plain)), list(names))
-    # A number is as it should be already, and its blanks may hold which code for missing they were.
-    numbers = {
-        column.name: frame[column.name]
-        for column in plain
-        if column.type == "number" and frame[column.name].dtype == float
-    }
-    return Batch(
-        batch.frame.assign(**numbers).rename(columns=names),
-        {names[alias]: found for alias, found in batch.problems.items()},
-    )
+class Retyper:
+    """Gives built values of new rows the contract's levels, and finds their problems."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._columns = columns
+        self._aliases = {
+            column.name: f"c{at}"
+            for at, column in enumerate(columns)
+            if not isinstance(column.built, Summary | Distance)
+        }
+        read = (
+            each.updated(name=alias, source_name=alias) for each in columns if (alias := self._aliases.get(each.name))
+        )
+        self._contract = Contract(columns=tuple(read))
+
+    def __call__(self, made: Iterable[pd.Series | np.ndarray]) -> tuple[dict[str, Array], dict[str, np.ndarray]]:
+        values = {
+            column.name: cells if isinstance(cells, np.ndarray) else values_of(cells)
+            for column, cells in zip(self._columns, made, strict=True)
+        }
+        problems = {
+            each.name: _problems(each, values[each.name]) for each in self._columns if each.name not in self._aliases
+        }
+        if not self._aliases:
+            return values, problems
+        frame = pd.DataFrame({alias: values[name] for name, alias in self._aliases.items()}, copy=False)
+        batch = conform(frame, self._contract, list(frame))
+        for (name, alias), column in zip(self._aliases.items(), self._contract.columns, strict=True):
+            # A number is as it should be already, and its blanks may hold which code for missing they were.
+            if column.type != "number" or values[name].dtype != float:
+                values[name] = values_of(batch.frame.loc[:, alias])
+            if alias in batch.problems:
+                problems[name] = batch.problems[alias]
+        return values, problems
 
 
-def _problems(column: Column, values: np.ndarray) -> np.ndarray:
+def _problems(column: Column, values: Any) -> np.ndarray:
     problems = np.where(np.isnan(values), Problem.BLANK, Problem.NONE).astype(np.int8)
     if column.low is not None and column.high is not None:
         problems[(values < column.low) | (values > column.high)] = Problem.OUT_OF_RANGE

@@ -10,6 +10,7 @@ from ...schemas.building import Building
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code, Finding, Question, Severity
+from ...schemas.frames import array_of, frame_of, values_of
 from .. import counted, find_column, name_key, read_table
 from .columns import derived_column, narrowed
 from .expressions import check_expression, holds
@@ -96,12 +97,8 @@ class Draft:
 
     def add(self, *made: tuple[Column, pd.Series]) -> None:
         self.columns |= {column.name: column for column, _ in made}
-        values = dict(self.frame.items()) | {column.name: values for column, values in made}
-        self.frame = pd.DataFrame(values, copy=False)
-
-    def fill(self, values: list[pd.Series]) -> None:
-        """The values of the columns that are described already, but not in the frame."""
-        self.add(*zip((column for name, column in self.columns.items() if name not in self.frame), values, strict=True))
+        kept = {name: array_of(self.frame, name) for name in self.frame}
+        self.frame = frame_of(kept | {column.name: values_of(values) for column, values in made}, self.frame.index)
 
     def note(self, code: Code, severity: Severity, message: str, column: str | None = None) -> None:
         self.findings.append(Finding(code=code, severity=severity, column=column, message=message))

@@ -74,17 +74,16 @@ class Events:
 
     def summarise(
         self, places: np.ndarray, times: pd.Series | None, summaries: Sequence[Summary], delay: str | None
-    ) -> list[pd.Series]:
-        """Each summary for each row. A row whose time is blank has none."""
+    ) -> np.ndarray:
+        """Summaries by rows. A row whose time is blank has none."""
         self.need([name for summary in summaries for name in summary.reads])
         moments = pd.Series(np.full(len(places), AFTER_UNDATED)) if times is None else times
-        figures = self._by_block(
+        return self._by_block(
             places,
             summarised_columns(summaries),
             len({(column_of(summary), summary.level) for summary in summaries}),
             lambda events, rows: events.summarise(places[rows], moments.iloc[rows], summaries, delay),
         )
-        return [pd.Series(figure, copy=False) for figure in figures]
 
     def between(self, places: np.ndarray, starts: pd.Series, ends: pd.Series, column: str | None) -> np.ndarray:
         """The count of events, or the sum of a column, from each start up to but not including its end."""

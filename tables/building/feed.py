@@ -1,6 +1,7 @@
 """When a table's events arrived, whatever their key: where they begin and end, and where they fall silent."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,11 +63,17 @@ def by_day(seconds: np.ndarray) -> pd.DataFrame:
 
 
 def earlier(times: pd.Series, span: str | None) -> pd.Series:
-    return times - Span.parse(span).offset if span else times
+    return times - _length(span) if span else times
 
 
 def later(times: pd.Series, span: str | None) -> pd.Series:
-    return times + Span.parse(span).offset if span else times
+    return times + _length(span) if span else times
+
+
+def _length(text: str) -> Any:
+    """A fixed length is quicker to add than an offset of the calendar."""
+    span = Span.parse(text)
+    return span.offset if span.unit in ("mo", "y") else np.timedelta64(span.seconds, "s")
 
 
 def as_time(seconds: float) -> pd.Timestamp:

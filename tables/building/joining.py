@@ -98,11 +98,13 @@ def _check_room(draft: Draft, name: str, summaries: Sequence[Summary]) -> None:
     check_size(8 * len(draft.frame) * len(summaries), f"{draft.label}, with {len(summaries):,} summaries of {name},")
 
 
-def add_summaries(draft: Draft, summaries: Sequence[Summary], figures: list[pd.Series]) -> None:
+def add_summaries(draft: Draft, summaries: Sequence[Summary], figures: np.ndarray) -> None:
+    titles = list[str]()
     for summary, values in zip(summaries, figures, strict=True):
-        title = unused_name(summary.title, draft.columns)
+        titles.append(title := unused_name(summary.title, draft.columns))
         draft.columns[title] = number_column(title, summary, values)
-    draft.fill(figures)
+    block = pd.DataFrame(figures.T, draft.frame.index, pd.Index(titles), copy=False)
+    draft.frame = pd.concat([draft.frame, block], axis="columns")
 
 
 def plan(

@@ -68,7 +68,7 @@ class EventOutcome:
         name = self.related.name
         asked = [Summary(table=name, statistic="max", column=OUTCOME_TIME), Summary(table=name, statistic="since_last")]
         ended, idle_days = self.events.summarise(places, times, asked, self.delay)
-        return (as_seconds(times) - ended.to_numpy()) / DAY <= idle_days.to_numpy() + self.recipe.grace_days
+        return (as_seconds(times) - ended) / DAY <= idle_days + self.recipe.grace_days
 
     def outcomes(self, recipe: Measured, places: np.ndarray, times: pd.Series, until: pd.Timestamp) -> pd.Series:
         """Blank where a row's period reaches past `until`, or its key had ended already."""

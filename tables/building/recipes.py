@@ -1,8 +1,9 @@
 """The one walk through a contract's built columns. Each step has `apply`, for rows in memory, and `sql`, for export."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -11,21 +12,23 @@ import pandas as pd
 
 from ...schemas.building import Derived, Distance, Expression, Joined, Measured, Summary
 from ...schemas.contract import Column, Contract
+from ...schemas.frames import frame_of, values_of
 from .. import Batch, Problem
-from .columns import as_contracted
+from .columns import Retyper
 from .distances import days_between
 from .expressions import evaluate
 from .lineage import made_from, parents
 from .syntax import DAY
 
 Recipe = TypeVar("Recipe")
+Made = Sequence[pd.Series | np.ndarray]
 
 
 class RelatedTables(Protocol):
     """What the related tables say of a frame's rows."""
 
     def join(self, table: str, columns: list[str], frame: pd.DataFrame) -> list[pd.Series]: ...
-    def summarise(self, table: str, summaries: list[Summary], frame: pd.DataFrame) -> list[pd.Series]: ...
+    def summarise(self, table: str, summaries: list[Summary], frame: pd.DataFrame) -> np.ndarray: ...
     def measure(self, outcome: Measured, frame: pd.DataFrame) -> list[pd.Series]: ...
 
 
@@ -44,15 +47,19 @@ class Step(ABC, Generic[Recipe]):
     def __init__(self, columns: list[Column], recipes: list[Recipe], reads: list[str]) -> None:
         self.columns, self.recipes, self.recipe, self.reads = columns, recipes, recipes[0], reads
 
+    @cached_property
+    def retype(self) -> Retyper:
+        return Retyper(self.columns)
+
     @abstractmethod
-    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> list[pd.Series]: ...
+    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> Made: ...
 
     @abstractmethod
     def sql(self, table: SqlTable) -> list[str]: ...
 
 
 class Derive(Step[Derived]):
-    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> list[pd.Series]:
+    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> Made:
         return [evaluate(self.recipe.expression, frame)]
 
     def sql(self, table: SqlTable) -> list[str]:
@@ -60,7 +67,7 @@ class Derive(Step[Derived]):
 
 
 class CountDays(Step[Distance]):
-    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> list[pd.Series]:
+    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> Made:
         return [days_between(self.recipe, frame)]
 
     def sql(self, table: SqlTable) -> list[str]:
@@ -69,7 +76,7 @@ class CountDays(Step[Distance]):
 
 
 class Join(Step[Joined]):
-    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> list[pd.Series]:
+    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> Made:
         return related.join(self.recipe.table, [joined.column for joined in self.recipes], frame)
 
     def sql(self, table: SqlTable) -> list[str]:
@@ -77,15 +84,15 @@ class Join(Step[Joined]):
 
 
 class Summarise(Step[Summary]):
-    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> list[pd.Series]:
-        return related.summarise(self.recipe.table, self.recipes, frame)
+    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> Made:
+        return list(related.summarise(self.recipe.table, self.recipes, frame))
 
     def sql(self, table: SqlTable) -> list[str]:
         return table.summarise(self.recipe.table, self.recipes)
 
 
 class Measure(Step[Measured]):
-    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> list[pd.Series]:
+    def apply(self, frame: pd.DataFrame, related: RelatedTables) -> Made:
         return related.measure(self.recipe, frame)
 
     def sql(self, table: SqlTable) -> list[str]:
@@ -114,22 +121,30 @@ def steps(contract: Contract, wanted: Iterable[str], given: Collection[str] = ()
         yield STEPS[kind](columns, [column.built for column in columns], parents(contract, columns[0]))
 
 
-def build_columns(contract: Contract, batch: Batch, wanted: Iterable[str], related: Any) -> Batch:
-    """The batch with those of the wanted columns that can be made from what it has.
+class Walk:
+    """Builds the batches of one table. The steps are worked out once for each set of columns."""
 
-    `related` are its `RelatedTables`, or None for a table that has none.
-    """
-    values, problems, index = dict(batch.frame.items()), dict(batch.problems), batch.frame.index
-    for step in steps(contract, wanted, list(batch.frame)):
-        if index.empty or not set(step.reads) <= set(values):
-            continue
-        frame = pd.DataFrame({name: values[name] for name in step.reads}, index=index, copy=False)
-        if made := step.apply(frame, related):
-            built = as_contracted(step.columns, made)
-            values |= dict(built.frame.items())
-            for column in (column for column in step.columns if column.name in built.problems):
-                problems[column.name] = _inherited(column, built.problems[column.name], step.reads, problems)
-    return replace(batch, frame=pd.DataFrame(values, index=index, copy=False), problems=problems)
+    def __init__(self, contract: Contract) -> None:
+        self._contract, self._steps = contract, dict[Hashable, list[Step]]()
+
+    def build(self, batch: Batch, wanted: Iterable[str], related: Any) -> Batch:
+        """The batch with those of the wanted columns that can be made from what it has.
+
+        `related` are its `RelatedTables`, or None for a table that has none.
+        """
+        values = {str(name): values_of(cells) for name, cells in batch.frame.items()}
+        problems, index = dict(batch.problems), batch.frame.index
+        if (key := (tuple(wanted), frozenset(values))) not in self._steps:
+            self._steps[key] = list(steps(self._contract, *key))
+        for step in self._steps[key]:
+            if index.empty or not all(name in values for name in step.reads):
+                continue
+            if made := step.apply(frame_of({name: values[name] for name in step.reads}, index), related):
+                built, found = step.retype(made)
+                values |= built
+                for column in (column for column in step.columns if column.name in found):
+                    problems[column.name] = _inherited(column, found[column.name], step.reads, problems)
+        return replace(batch, frame=frame_of(values, index), problems=problems)
 
 
 def _inherited(column: Column, found: np.ndarray, sources: list[str], problems: dict[str, np.ndarray]) -> np.ndarray:

@@ -17,7 +17,7 @@ from ...schemas.errors import BadInput, NoRows
 from ...schemas.findings import Code, Finding
 from .. import Batch, Problem, counted
 from .lineage import made_from
-from .recipes import build_columns
+from .recipes import Walk
 
 CHUNK_ROWS = 1_000_000  # a longer table of events is typed by its first rows, and never held whole
 MOST_UNREADABLE = 0.2
@@ -56,7 +56,7 @@ class Related:
             for batch in self.source:
                 self.rows += len(batch.frame)
                 wanted = self.contract.by_name() if self.wanted is None else self.wanted
-                frame = build_columns(self.contract, batch, wanted, self.lookups).frame
+                frame = Walk(self.contract).build(batch, wanted, self.lookups).frame
                 content = frame if self.contract.related else batch.frame
                 hashes = pd.util.hash_pandas_object(content, index=False)  # pyright: ignore[reportAttributeAccessIssue]
                 self._hash += int(hashes.to_numpy().sum())

@@ -93,7 +93,7 @@ class SpellTable:
         spells = self._running(places, times)
         return [pd.Series(self._frame[name].array.take(spells, allow_fill=True)) for name in names]
 
-    def summarise(self, places: np.ndarray, times: pd.Series, summaries: Sequence[Summary]) -> list[pd.Series]:
+    def summarise(self, places: np.ndarray, times: pd.Series, summaries: Sequence[Summary]) -> np.ndarray:
         spells = self._running(places, times)
         began = self._began[spells]
         figures = {
@@ -101,7 +101,7 @@ class SpellTable:
             "spells": self._returns[spells],
             "away": (began - self._left[spells]) / DAY,
         }
-        return [pd.Series(np.where(spells < 0, np.nan, figures[summary.statistic])) for summary in summaries]
+        return np.where(spells < 0, np.nan, [figures[summary.statistic] for summary in summaries])
 
     def ends_expected_before_the_first(self, until: float) -> tuple[float, float]:
         """At the rate of the whole table; and the time of that first end."""
