@@ -40,7 +40,7 @@ class Terms:
                 yield self._tree(tree, output, self._dialect.deepest_case)
 
     def _tree(self, node: Node, output: int, depth: int) -> str:
-        """Nested as deep as the database allows, so that each test is written once. Below that, a path for each leaf."""
+        """Nested as deep as the database allows, to write each test once. Below that, each leaf has a path."""
         if not (depth and node.branches):
             *whens, (_, last) = self._whens(node, (), output)
             return case(whens, last)
