@@ -42,33 +42,37 @@ BROKEN_WORDS = """[...document.querySelectorAll('td.l')].flatMap(cell => [...cel
 
 
 @pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
+def tab(tmp_path_factory):
+    """One page for all tests, since each new one starts a process. With it come its file, and what went wrong on it."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
         pytest.skip("There is no chromium on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        page, troubles, path = browser.new_page(offline=True), [], tmp_path_factory.mktemp("pages") / "report.html"
+        page.on("console", lambda message: troubles.append(message.text))
+        page.on("pageerror", lambda error: troubles.append(str(error)))
+        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
+        yield page, path, troubles
+        browser.close()
 
 
 @pytest.fixture
-def opened(browser, reports, history, tmp_path):
+def opened(tab, reports, history):
     """Opens a report from a file. Any error, dialog or further request fails the test."""
-    page, troubles, path = browser.new_page(), [], tmp_path / "report.html"
-    page.on("console", lambda message: troubles.append(message.text))
-    page.on("pageerror", lambda error: troubles.append(str(error)))
-    page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
-    page.context.set_offline(True)
+    page, path, troubles = tab
+    troubles.clear()
 
     def open_report(kind, size):
         html = monitor_html(history[-1], history) if kind == "monitoring" else render_html(reports(kind))
         path.write_text(html, encoding="utf-8")
+        page.emulate_media(media="null")
         page.set_viewport_size(size)
         page.goto(path.as_uri())
         return page
 
     yield open_report
-    page.close()
     assert troubles == []
 
 
