@@ -20,7 +20,7 @@ def histogram(values: np.ndarray) -> Histogram | None:
     middle = float(np.quantile(values, 0.5, method="lower"))
     # Values on the median, such as the zeros of an amount, say nothing of the spread of the others.
     spread = float(np.median(np.abs(values[values != middle] - middle)))
-    if spread < step and step > finest:
+    if 2 * spread < step and step > finest:
         edges = _widening_edges(values, middle, max(spread / 2, finest), finest)
         counts = np.histogram(values, edges)[0]
     else:

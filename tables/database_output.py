@@ -17,7 +17,7 @@ import pyarrow as pa
 from ..schemas.errors import BadInput, SourceUnavailable
 from ..schemas.secrets import VARIABLE, hide_password, is_url
 from .blocks import as_text, pc
-from .formats.database import LASTING_FAULT, open_engine, safe_cause
+from .formats.database import LASTING_FAULT, MYSQL, open_engine, safe_cause
 from .writing import as_arrow
 
 if TYPE_CHECKING:
@@ -179,8 +179,8 @@ class ScoreTable:
         keys = {column.name: column.key for column in columns}
         # A renamed table keeps its constraint, whose name PostgreSQL would not allow again.
         unique = UniqueConstraint(*(keys[name] for name in KEY), name=f"{self._mark}{uuid.uuid4().hex[:8]}")
-        options = {"engine": "InnoDB", "charset": "utf8mb4"}  # transactions, and every script
-        options = {f"{backend}_{key}": value for key, value in options.items() for backend in ("mysql", "mariadb")}
+        wanted = {"engine": "InnoDB", "charset": "utf8mb4"}  # transactions, and every script
+        options: dict[str, Any] = {f"{backend}_{key}": value for key, value in wanted.items() for backend in MYSQL}
         table = Table(name, MetaData(), *columns, unique, schema=namespace, **options)
         if present := self._columns(connection):
             self._widen(connection, table, present)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import pandas as pd
 import pyarrow as pa
@@ -29,13 +29,15 @@ FORMULA = r"^\s*[-+=@]"
 HARMLESS = r"^[-+]([\d.,]+([eE][-+]?\d+)?%?|[-\d ().]*)$"  # a number, a phone number, or a sign alone
 LEFTOVER = re.compile(r"(\.[0-9a-f]{32})\.(part|lock)")
 
+Writer = Callable[[Iterable[pa.Table], Any], None]
+
 
 def write_table(chunks: Iterable[pd.DataFrame], path: Path, presentation: Presentation | None = None) -> int:
     """Write the chunks, which have the same columns, in the format of the path's suffix. Returns the rows written."""
     suffix = format_suffix(path)
-    write = WRITERS.get(suffix)
+    write: Writer | None = WRITERS.get(suffix)
     if suffix == ".xlsx":
-        write = partial(write_list, presentation=presentation or Presentation())
+        write = cast(Writer, partial(write_list, presentation=presentation or Presentation()))
     if write is None or (is_gzipped(path) and suffix in (".parquet", ".xlsx")):
         raise BadInput(f"Cannot write {path.name}: end its name in .csv, .tsv, .csv.gz, .parquet, .jsonl or .xlsx.")
     rows = 0
@@ -163,7 +165,7 @@ def _parquet(tables: Iterable[pa.Table], file: BinaryIO) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-WRITERS: dict[str, Callable[[Iterable[pa.Table], Any], None]] = {
+WRITERS: dict[str, Writer] = {
     ".csv": partial(_delimited, ","),
     ".tsv": partial(_delimited, "\t"),
     ".jsonl": _json_lines,

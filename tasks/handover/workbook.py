@@ -79,7 +79,9 @@ def _summary(header: Element) -> Worksheet:
         if "tiles" in part.classes:
             for tile in part.find("div"):
                 title, figure, words = (each.text() for each in tile.find("strong", "b", "p"))
-                rows.append(_pair(title, f"{figure}. {words}"))
+                beside = _texts(list(tile.find("small")))
+                compared = "".join(f" {who}: {value}." for who, value in zip(beside[::2], beside[1::2], strict=True))
+                rows.append(_pair(title, f"{figure}. {words}{compared}"))
         elif "verdict" in part.classes:
             word, headline, words = (each.text() for each in part.find("b", "h2", "p"))
             rows.append(_pair(word, f"{headline}. {words}"))

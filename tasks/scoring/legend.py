@@ -13,7 +13,7 @@ SHEET = "Scores"
 
 def presentation_of(model: StoredModel, titles: Sequence[str], numbers: Collection[str], batch: str) -> Presentation:
     target = model.target
-    formats = {f"probability_{label}": "0.0%" for label in target.labels}
+    formats: dict[str, str] = {f"probability_{label}": "0.0%" for label in target.labels}
     if not target.kind.has_classes:
         # Digits that are far smaller than the model's error would only be noise.
         places = len(number(model.result.holdout["mae"].value or 1).partition(".")[2])

@@ -416,7 +416,8 @@ def test_thousands_of_findings_and_leaves_give_a_bounded_report_that_says_what_i
 
 def test_five_hundred_classes_give_a_bounded_report(reported, loans):
     frame = loans(2000).assign(kind=[f"kind {place % 500}" for place in range(2000)])
-    markdown = render_markdown(reported(frame, "kind", "modelling.models=naive_bayes", "data.task=classification"))
+    settings = "modelling.models=naive_bayes", "data.task=classification", "preparation.reduce=none"
+    markdown = render_markdown(reported(frame, "kind", *settings))
     assert "10 commonest of the 500 classes" in markdown
     assert len(markdown.encode()) < 100_000
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ....measures.outcome import Outcome
 from ....schemas.evidence import CaseAxis, CaseMap, Point
-from ...data_understanding.bands import describe_bands
+from ...data_understanding.bands import OTHER, describe_bands
 
 MOST_CASES = 600
 MOST_LEVELS = 6
@@ -22,7 +22,9 @@ def bands_of(values: pd.Series, most: int) -> tuple[np.ndarray, tuple[str, ...]]
         used = values.cat.remove_unused_categories().cat
         if len(used.categories) <= MOST_LEVELS + 1:
             return used.codes.to_numpy(np.intp), tuple(map(str, used.categories))
-    return describe_bands(values, most)
+    codes, labels = describe_bands(values, most)
+    is_pooled = OTHER in labels and values[codes == labels.index(OTHER)].nunique() > 1
+    return codes, tuple("a rarer value" if is_pooled and label == OTHER else label for label in labels)
 
 
 def sample_of(rows: np.ndarray, outcome: Outcome) -> np.ndarray:

@@ -47,12 +47,12 @@ def agreement(said: np.ndarray, happened: np.ndarray, weight: np.ndarray) -> tup
 def level_of_chances(outcome: Outcome, groups: np.ndarray | None) -> MeanLevel:
     chances, shares = outcome.outputs[:, 1], _shares(outcome)
     # A holdout that happens to have few positives would understate its own error.
-    return _level(outcome, groups, least_variance=shares**2 @ (chances * (1 - chances)))
+    return _level(outcome, groups, least_variance=float(shares**2 @ (chances * (1 - chances))))
 
 
 def level_of_numbers(outcome: Outcome, groups: np.ndarray | None) -> MeanLevel:
     mean_error = np.abs(outcome.actual - outcome.outputs[:, 0]) @ _shares(outcome)
-    return _level(outcome, groups, matters_from=BIAS_OF_ERROR * mean_error)
+    return _level(outcome, groups, matters_from=BIAS_OF_ERROR * float(mean_error))
 
 
 def _shares(outcome: Outcome) -> np.ndarray:
@@ -70,7 +70,7 @@ def _level(
     draws = parts if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], parts)
     by_chance = BIAS_ERRORS * np.sqrt(max(draws @ draws, least_variance))
     biased = abs(bias) > max(by_chance, matters, 1e-6 * np.abs(said).max())
-    return MeanLevel(predicted=said @ shares, actual=outcome.actual @ shares, biased=bool(biased))
+    return MeanLevel(predicted=float(said @ shares), actual=float(outcome.actual @ shares), biased=bool(biased))
 
 
 def class_figures(outcome: Outcome, labels: tuple[str, ...]) -> tuple[ClassFigures, ...]:
