@@ -24,9 +24,9 @@ def building(report: ReportData) -> Iterator[Block]:
     outcome = report.outcome
     yield Heading("How the table was built")
     if links:
-        tables = [_table(name, link, contract, report) for name, link in links.items()]
+        tables = [_table(name, contract, report) for name, link in links.items() if link.of not in links]
         yield Branch("The rows to learn from", "", count(report.result.rows.read, "row"), children=tables)
-    facts = Bullets([*_rows(built, outcome), *_limits(links)])
+    facts = Bullets([*_rows(built, outcome, links), *_limits(links)])
     if any(link.history for link in links.values()):
         horizon = outcome.within if outcome else report.brief.data.horizon
         date = "the as-of date" if outcome else short(built.time or "the row's time", 30)
@@ -36,32 +36,49 @@ def building(report: ReportData) -> Iterator[Block]:
         )
     else:
         yield facts
+    yield from _summaries(contract, report)
     yield from _derived(contract, report)
     yield Heading("How its columns were prepared")
 
 
-def _table(name: str, link: Link, contract: Contract, report: ReportData) -> Branch:
+def _table(name: str, contract: Contract, report: ReportData) -> Branch:
+    """With its children, and the lookups that describe its rows."""
+    table, link = contract.related[name], _link(contract.related[name])
     gave = [
         column.name
         for column in contract.columns
         if isinstance(column.built, Joined | Summary) and column.built.table == name
     ]
-    if history := link.history:
-        size = f"{count(link.rows, 'event')}, {history.first:%Y-%m-%d} to {history.last:%Y-%m-%d}"
-        gift = count(len(gave), "summary", "summaries")
+    if dated := link.history or link.spells:
+        size = (
+            f"{count(link.rows, 'event' if link.history else 'spell')}, {dated.first:%Y-%m-%d} to {dated.last:%Y-%m-%d}"
+        )
     else:
-        size, gift = f"{count(link.rows, 'row')}, undated", count(len(gave), "column")
-    used = len(set(gave) & set(report.result.inputs))
-    detail = f"{size}. Matches {percent(link.matched)} of the rows. Gave {gift}, {used:,} used."
-    return Branch(f"by {listed([short(key, 40) for key in link.key])}", short(name, 40), detail)
+        size = f"{count(link.rows, 'row')}, undated"
+    gift = count(len(gave), "summary", "summaries") if link.history or link.summarised else count(len(gave), "column")
+    used = f", {len(set(gave) & set(report.result.inputs)):,} used" if contract is report.contract else ""
+    detail = f"{size}. Matches {percent(link.matched)} of the rows. Gave {gift}{used}."
+    children = [_table(child, contract, report) for child, its in contract.related.items() if _link(its).of == name]
+    children += [_table(lookup, table, report) for lookup in table.related if lookup != link.of]
+    key = _link(table.related[link.of]).key if link.of else link.key
+    return Branch(f"by {listed([short(part, 40) for part in key])}", short(name, 40), detail, children=children)
 
 
-def _rows(built: Building, outcome: Measured | None) -> Iterator[Text]:
+def _link(table: Contract) -> Link:
+    assert table.link
+    return table.link
+
+
+def _rows(built: Building, outcome: Measured | None, links: dict[str, Link]) -> Iterator[Text]:
     if outcome:
         dates = f", from {built.dates[0]:%Y-%m-%d} to {built.dates[-1]:%Y-%m-%d}" if built.dates else ""
-        active = f"in the {Span.parse(outcome.active).in_words} before it" if outcome.active else "before it"
-        every = Span.parse(outcome.every).in_words
-        yield Text(f"As-of dates {every} apart{dates}, with a row for each key that has an event {active}.", "Rows.")
+        every, who = Span.parse(outcome.every).in_words, short(outcome.aim.who)
+        if spells := links[outcome.table].spells:
+            which = f"is live then: after {short(spells.start)}, and not after {short(spells.end)}"
+        else:
+            recently = f"in the {Span.parse(outcome.active).in_words} " if outcome.active else ""
+            which = f"has had {short(outcome.table)} {recently}before then" + ", and has not left" * outcome.ends
+        yield Text(f"As-of dates {every} apart{dates}, with a row for each {who} that {which}.", "Rows.")
         yield Text(f"It is {outcome_in_words(outcome)}.", "The outcome.")
     if built.unripe:
         yield Text(f"{count(built.unripe, 'row')} left out, as the outcome is not known yet.", "Too recent.")
@@ -78,7 +95,7 @@ def _limits(links: dict[str, Link]) -> Iterator[Text]:
     for name, link in links.items():
         if link.where:
             yield Text(f"Only its rows where {short(link.where.text, LONGEST_EXPRESSION)} count.", f"{short(name)}.")
-        if link.history and link.history.delay:
+        if link.history and link.history.delay and not link.of:
             delay = Span.parse(link.history.delay).in_words
             yield Text(f"An event counts only {delay} after it happened, when it has arrived.", f"{short(name)}.")
     if undated := [short(name) for name, link in links.items() if link.history is None]:
@@ -108,6 +125,17 @@ def _timeline(links: dict[str, Link], horizon: str | None, date: str) -> Chart:
     marks.append(Line([(0, -0.5), (0, len(bars) - 0.5)], GREY, dashed=True))
     up = Axis.of_levels("", [title for title, *_ in bars])
     return plot(f"History, {date} and the outcome", across, up, marks, (390, ROW_HEIGHT * len(bars)))
+
+
+def _summaries(contract: Contract, report: ReportData) -> Iterator[Block]:
+    rows = [
+        [TableCell(short(column.name, LONGEST_EXPRESSION)), short(column.built.description, LONGEST_EXPRESSION)]
+        for column in contract.columns
+        if isinstance(column.built, Summary) and column.name in report.result.inputs
+    ]
+    if rows:
+        title = f"For each {short(report.outcome.aim.who)}" if report.outcome else "For each row"
+        yield from folded(TableBlock(["Summary that the model reads", title], rows, "lp", style="stack"), "summaries")
 
 
 def _derived(contract: Contract, report: ReportData) -> Iterator[Block]:

@@ -1,6 +1,6 @@
 """The rows that [outcome] makes in training, from events or from spells."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
 import numpy as np
@@ -18,6 +18,7 @@ from .expressions import check_expression
 from .feed import as_time
 from .joining import add_summaries, load_events, plan, record_link
 from .keys import safe_to_ignore
+from .learning import Learned
 from .outcome import EventOutcome, as_of_dates
 from .spells import SpellTable
 from .summaries import noun_of
@@ -72,9 +73,8 @@ def _from_spells(draft: Draft, settings: OutcomeSettings) -> None:
         draft.note(Code.BUILT, "info", f"[outcome] takes the place of derive.{data.target}, which can be removed.")
     first = _first_date(draft, spells, until)
     places = _make(draft, spells, recipe, learned.columns[start], first, until, len(learned.columns))
-    # A column with the target's name says how the spell turned out.
+    hidden = {start, end, *_known_only_at_the_end(draft, spells, learned, until)}
     others = [column for column in learned.columns.values() if column.name not in learned.key]
-    hidden = {start, end, *(column.name for column in others if name_key(column.name) == name_key(data.target or ""))}
     others = [column.updated(role="dropped") if column.name in hidden else column for column in others]
     times = draft.frame.loc[:, AS_OF]
     values = spells.columns(places, times, [column.name for column in others])
@@ -92,6 +92,20 @@ def _from_spells(draft: Draft, settings: OutcomeSettings) -> None:
             "did not leave there."
         )
         draft.note(Code.BUILT, "info", message)
+
+
+def _known_only_at_the_end(draft: Draft, spells: SpellTable, table: Learned, until: pd.Timestamp) -> Iterator[str]:
+    """A column with the target's name, and any that says only whether or how a spell has ended."""
+    data = draft.brief.data
+    yield from (name for name in table.columns if name_key(name) == name_key(data.target or ""))
+    settled = set(map(name_key, [*data.keep, *data.drop, data.target or ""]))
+    for name in spells.filled_in_at_the_end(until.timestamp()):
+        if name_key(name) not in settled:
+            message = (
+                f"{name} is the same in all spells that still run, so it tells only which have ended. It was left out."
+            )
+            draft.note(Code.LEAK, "warning", message, name)
+            yield name
 
 
 def _make(

@@ -21,6 +21,8 @@ from .outcome import keys_at_dates, rows_of
 from .related import Related
 from .syntax import DAY
 
+FEWEST_RUNNING = 20  # fewer may all have one value by chance
+
 
 class SpellTable:
     """Its arrays have a place for each spell, in order of key and start. Rows that share both are one spell."""
@@ -102,6 +104,17 @@ class SpellTable:
             "away": (began - self._left[spells]) / DAY,
         }
         return np.where(spells < 0, np.nan, [figures[summary.statistic] for summary in summaries])
+
+    def filled_in_at_the_end(self, until: float) -> list[str]:
+        """The columns that differ only among spells that have ended, as a status or a reason for leaving does."""
+        running = self._frame.loc[self._end > until]
+        if len(running) < FEWEST_RUNNING:
+            return []
+        return [
+            str(name)
+            for name, cells in running.items()
+            if cells.nunique(dropna=False) == 1 < self._frame[name].nunique(dropna=False)
+        ]
 
     def ends_expected_before_the_first(self, until: float) -> tuple[float, float]:
         """At the rate of the whole table; and the time of that first end."""

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crispflow.flows import crisp_dm
+from crispflow.flows.phase import unrecorded
 from crispflow.schemas.errors import BadInput
 from crispflow.schemas.spans import Span
 
@@ -114,3 +116,25 @@ def test_outcomes_are_known_only_once_late_events_have_arrived(build, orders_of)
         for delay in ("0d", "3w")
     )
     assert prompt.as_of.max() - late.as_of.max() == pd.Timedelta(weeks=3)
+
+
+def test_four_weeks_of_sales_beat_last_year_with_growth_or_name_that_rule(brief, tmp_path):
+    random, weeks = np.random.default_rng(0), pd.date_range("2021-01-08", periods=143, freq="7D")
+    season = 1 + np.where(weeks.month == 12, 0.6, 0.1 * np.sin(weeks.dayofyear / 20))
+    growth = random.uniform(0.9, 1.15, (10, 1)) ** (np.arange(143) / 52)
+    sales = random.lognormal(7, 0.5, (10, 1)) * growth * season * random.lognormal(0, 0.02, (10, 143))
+    orders = pd.DataFrame(
+        {"customer": np.repeat(range(10), 143), "at": np.tile(weeks, 10), "sold": sales.ravel().round()}
+    )
+    orders.to_csv(tmp_path / "weeks.csv", index=False)
+    text = (
+        BRIEF.replace("windows = []", f"source = '{tmp_path / 'weeks.csv'}'") + "within = '4w'\nmeasure = 'sum(sold)'\n"
+    )
+    text += "[modelling]\neffort = 'quick'\nmodels = ['linear']\n[evaluation]\nmetric = 'mae'\n[compute]\nworkers = 1"
+    with unrecorded():
+        result = crisp_dm(brief(text), workspace=tmp_path)
+    (rule,) = (rival for rival in result.rivals if rival.name.endswith("a year before, with growth"))
+    is_named = result.decision == "no-go" and any(
+        rule.name in check.sentence for check in result.checks if not check.passed
+    )
+    assert is_named or result.holdout["mae"].value < rule.value

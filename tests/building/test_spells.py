@@ -205,3 +205,17 @@ def test_cancellations_by_pure_chance_are_a_no_go(brief, tmp_path):
     text = LOG.replace("windows = []", f"source = '{tmp_path / 'log.csv'}'") + settings
     with unrecorded():
         assert crisp_dm(brief(text), workspace=tmp_path).decision == "no-go"
+
+
+def test_what_is_filled_in_when_a_spell_ends_is_no_input(build, spells_of):
+    spells = pd.concat(
+        [spells_of(seed).assign(customer_id=lambda made, at=seed: f"{at}" + made.customer_id) for seed in (0, 1)]
+    )
+    has_ended, some = spells.cancelled.notna(), np.arange(len(spells)) % 3 == 0
+    more = {
+        "status": np.where(has_ended, "closed", "open"),
+        "reason": np.where(has_ended & some, "price", None),
+        "vip": some,
+    }
+    columns = build(BRIEF, spells.assign(**more)).contract.by_name()
+    assert [columns[name].role for name in more] == ["dropped", "dropped", "input"]
