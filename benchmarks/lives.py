@@ -39,7 +39,13 @@ def as_spells(cases: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
 
 def live_cases(cases: pd.DataFrame, step: int, random: np.random.Generator) -> pd.DataFrame:
     ages = [np.arange(random.integers(1, step + 1), days, step) for days in cases.days]
-    return cases.assign(age=ages).explode("age").dropna(subset="age").astype({"age": int}).reset_index(drop=True)
+    return (
+        cases.assign(elapsed=ages)
+        .explode("elapsed")
+        .dropna(subset="elapsed")
+        .astype({"elapsed": int})
+        .reset_index(drop=True)
+    )
 
 
 def chances(name: str, spells: pd.DataFrame, live: pd.DataFrame) -> tuple[np.ndarray, str]:
@@ -48,7 +54,7 @@ def chances(name: str, spells: pd.DataFrame, live: pd.DataFrame) -> tuple[np.nda
     with unrecorded():
         brief = build_brief({"name": name, "outcome": outcome | {"until": "last end"}})
         result = crisp_dm(brief, spells, workspace=WORK / "runs")
-    batch = live.assign(case_id=live.index, start=EXPORTED - pd.to_timedelta(live.age, "D"), end=pd.NaT)
+    batch = live.assign(case_id=live.index, start=EXPORTED - pd.to_timedelta(live.elapsed, "D"), end=pd.NaT)
     scores = load_model(Path(result.report).parent).score(batch, as_of=EXPORTED, force=True)
     return scores["probability_1"].to_numpy(), f"{result.chosen}, {result.decision}"
 
@@ -65,8 +71,8 @@ def compare(name: str, python: Path) -> None:
         live.to_csv(files[2], index=False)
         theirs = json.loads(subprocess.check_output([python, PEER, *files[1:], str(horizon)]))
         ours, model = chances(name, as_spells(train, random), live)
-        ends = (live.ended == 1) & (live.days - live.age < horizon)
-        known = ends | (live.days - live.age >= horizon)
+        ends = (live.ended == 1) & (live.days - live.elapsed < horizon)
+        known = ends | (live.days - live.elapsed >= horizon)
         ranks = (roc_auc_score(ends[known], np.asarray(each)[known]) for each in (ours, theirs["cox"]))
         figures.append((*ranks, ours.mean(), np.mean(theirs["cox"]), theirs["kaplan_meier"]))
         print(f"  half {half} ({model}): {np.round(figures[-1], 3)}", flush=True)

@@ -23,9 +23,9 @@ def compare(train: pd.DataFrame, live: pd.DataFrame, days: int) -> dict:
     both = pd.get_dummies(pd.concat([train, live[list(train)]], ignore_index=True), drop_first=True, dtype=float)
     cox = CoxPHFitter(penalizer=0.01).fit(both[: len(train)], "days", "ended")
     hazard = cox.baseline_cumulative_hazard_.iloc[:, 0]
-    now, then = (np.interp(live.age + ahead, hazard.index, hazard, left=0) for ahead in (0, days))
+    now, then = (np.append(0, hazard)[np.searchsorted(hazard.index, live.elapsed + ahead)] for ahead in (0, days))
     chances = 1 - np.exp(-(then - now) * cox.predict_partial_hazard(both[len(train) :]).to_numpy())
-    share = 1 - KaplanMeierFitter().fit(live.days - live.age, live.ended).predict(days - 0.5)
+    share = 1 - KaplanMeierFitter().fit(live.days - live.elapsed, live.ended).predict(days - 0.5)
     return {"cox": chances.tolist(), "kaplan_meier": float(share)}
 
 

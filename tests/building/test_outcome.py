@@ -120,7 +120,7 @@ def test_outcomes_are_known_only_once_late_events_have_arrived(build, orders_of)
 
 def test_four_weeks_of_sales_beat_last_year_with_growth_or_name_that_rule(brief, tmp_path):
     random, weeks = np.random.default_rng(0), pd.date_range("2021-01-08", periods=143, freq="7D")
-    season = 1 + np.where(weeks.month == 12, 0.6, 0.1 * np.sin(weeks.dayofyear / 20))
+    season = 1 + np.where(weeks.month == 12, 0.6, 0.1 * np.sin(weeks.day_of_year / 20))
     growth = random.uniform(0.9, 1.15, (10, 1)) ** (np.arange(143) / 52)
     sales = random.lognormal(7, 0.5, (10, 1)) * growth * season * random.lognormal(0, 0.02, (10, 143))
     orders = pd.DataFrame(

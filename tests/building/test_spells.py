@@ -209,7 +209,7 @@ def test_cancellations_by_pure_chance_are_a_no_go(brief, tmp_path):
 
 def test_what_is_filled_in_when_a_spell_ends_is_no_input(build, spells_of):
     spells = pd.concat(
-        [spells_of(seed).assign(customer_id=lambda made, at=seed: f"{at}" + made.customer_id) for seed in (0, 1)]
+        [spells_of(seed).assign(customer_id=lambda made, at=seed: f"{at}" + made.customer_id) for seed in range(4)]
     )
     has_ended, some = spells.cancelled.notna(), np.arange(len(spells)) % 3 == 0
     more = {
