@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
 from ...report.figures import class_name, format_figure, metric_title, number, percent
-from ...schemas.building import AS_OF
+from ...schemas.building import AS_OF, Measured
 from ...store.model import MOST_REASONS, StoredModel
 from ...tables.workbook_output import Presentation
 
@@ -27,6 +27,9 @@ def _about(model: StoredModel, batch: str) -> Iterator[tuple[str, str]]:
     result, metric = model.result, model.result.metric
     if model.brief.objective:
         yield "Objective", model.brief.objective
+    if isinstance(outcome := model.contract.by_name()[model.target.name].built, Measured):
+        coding = "" if outcome.aim.is_number else f" {model.target.name} = 1 means yes."
+        yield "Predicts", f"{str(outcome.aim)[0].upper()}{str(outcome.aim)[1:]}.{coding}"
     yield "Scored", f"{batch}, on {date.today()}."
     yield "Model", f"{result.name}, version {result.version}: {result.description}. Its decision was {result.decision}."
     figure = f"{metric_title(metric)} {format_figure(metric, result.holdout[metric].value)}"

@@ -20,6 +20,7 @@ from crispflow.schemas.findings import Code, Finding, Question
 from crispflow.schemas.grades import Grade
 from crispflow.schemas.life import Age
 from crispflow.schemas.results import Candidate, Component, Contest, Estimate, Promotion, StepBack, TimeComparison
+from crispflow.tasks.scoring.legend import presentation_of
 
 
 def words(html):
@@ -464,6 +465,11 @@ def test_a_list_of_customers_opens_in_the_business_s_words_with_the_worth_of_its
     text = first_screen(replace(data, evidence=data.evidence.model_copy(update={"top": fifty})))
     assert "45 did so, against 25 picked at random" in text
     assert "The top" not in first_screen(reports("costs"))
+
+
+def test_the_legend_of_a_call_list_says_what_the_outcome_is(reports):
+    legend = dict(presentation_of(load_model(Path(reports("built").result.report).parent), [], (), "June").legend)
+    assert legend["Predicts"] == "Whether each customer has no orders in the next 30 days. outcome = 1 means yes."
 
 
 def test_no_part_denies_the_blanks_of_summaries(reports):
