@@ -23,7 +23,7 @@ def bands_of(values: pd.Series, most: int) -> tuple[np.ndarray, tuple[str, ...]]
         if len(used.categories) <= MOST_LEVELS + 1:
             return used.codes.to_numpy(np.intp), tuple(map(str, used.categories))
     codes, labels = describe_bands(values, most)
-    is_pooled = OTHER in labels and values[codes == labels.index(OTHER)].nunique() > 1
+    is_pooled = OTHER in labels and values.loc[codes == labels.index(OTHER)].nunique() > 1
     return codes, tuple("a rarer value" if is_pooled and label == OTHER else label for label in labels)
 
 
