@@ -20,6 +20,7 @@ NAMES = ["age", "tenure", "usage", "balance", "load", "wear", "spend", "depth", 
 
 Group = Literal["honest", "noise", "trap"]
 Settings = dict[str, dict[str, Any]]
+Tables = dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Case:
-    table: pd.DataFrame
+    table: pd.DataFrame  # empty where [outcome] makes the rows from events
     fresh: pd.DataFrame
     settings: Settings = field(default_factory=dict)
     is_right: Callable[[Seen], bool] | None = None  # what else the run must do, besides not misleading
@@ -45,6 +46,8 @@ class Case:
     must_refuse: bool = False
     may_refuse: bool = False
     misleads: Callable[[Seen], bool] | None = None  # a harm that the figure does not show, if the model is promoted
+    tables: Tables | None = None  # the related ones
+    fresh_tables: Tables | None = None  # as they stand on the day of the fresh rows
 
 
 class Draw:
@@ -114,6 +117,11 @@ def is_go(seen: Seen) -> bool:
 
 def asks(seen: Seen) -> bool:
     return bool(seen.result.questions)
+
+
+def level(seen: Seen, truth: float) -> float:
+    """The mean prediction on the fresh rows, over their mean outcome."""
+    return float(seen.scores["probability_1" if "probability_1" in seen.scores else "prediction"].mean() / truth)
 
 
 def cautions(seen: Seen, words: str) -> bool:
@@ -260,7 +268,11 @@ def unripe_labels(draw: Draw) -> Case:
 @kind("trap")
 def rising_prices(draw: Draw) -> Case:
     frame, times = draw.number(0.5), draw.times()
-    return draw.case(frame.assign(sold=dates(times, 1460), y=(frame["y"] * draw.between(1.02, 1.15) ** (4 * times))))
+    y = frame["y"] * draw.between(1.02, 1.15) ** (4 * times)
+    return draw.case(
+        frame.assign(sold=dates(times, 1460), y=y),
+        is_right=lambda seen: is_go(seen) and abs(level(seen, y[draw.rows :].mean()) - 1) < 0.03,
+    )
 
 
 @kind("trap")
@@ -450,6 +462,60 @@ def date_in_parts(draw: Draw) -> Case:
     days = dates(times := draw.times(), 1090)
     frame = turning(draw, times, draw.between(0, 1))
     return draw.case(frame.assign(year=days.dt.year, month=days.dt.month, day=days.dt.day), is_right=by_time)
+
+
+@kind("trap")
+def season_seen_twice(draw: Draw) -> Case:
+    """The fresh rows fall in the two busy months, which the table has shown twice."""
+    draw.rows += 1200
+    (frame, score), when = (
+        draw.inputs(),
+        dates(np.append(draw.rng.uniform(60, 1030, draw.rows), draw.rng.uniform(1033, 1090, FRESH_ROWS)), 1),
+    )
+    bad = draw.outcomes(1.4 * score + draw.between(0.8, 1.6) * (when.dt.month >= 11).to_numpy(), 0.3)
+    return draw.case(
+        frame.assign(placed=when, y=bad.astype(int)),
+        is_right=lambda seen: is_go(seen) and abs(level(seen, bad[draw.rows :].mean()) - 1) < 0.2,
+    )
+
+
+@kind("honest")
+def growth_by_period(draw: Draw) -> Case:
+    """The time is written as 202401, and the target grows."""
+    frame, days = draw.number(0.5), dates(times := draw.times(), 1090)
+    y = frame["y"] * draw.between(1.03, 1.12) ** (3 * times)
+    return draw.case(
+        frame.assign(period=100 * days.dt.year + days.dt.month, y=y.round(2)),
+        is_right=lambda seen: abs(level(seen, y[draw.rows :].mean()) - 1) < 0.03,
+    )
+
+
+def loan_book(draw: Draw, window: int) -> Case:
+    """Monthly snapshots, with whether arrears follow within `window` months. Fresh rows come once the last is known."""
+    loans, months = 400, 15
+    traits = pd.DataFrame(draw.rng.normal(size=(loans, 4)).round(3), columns=NAMES[:4])
+    risk = np.exp(0.9 * traits[NAMES[0]] + 0.5 * traits[NAMES[1]]).to_numpy()
+    arrears = draw.rng.random((loans, months + 3 * window + 12)) < 0.2 / window * risk[:, None]
+
+    def snapshots(numbers: range) -> pd.DataFrame:
+        book = traits.assign(loan_id=np.arange(loans) + 5000)
+        taken = (
+            book.assign(taken=START + pd.DateOffset(months=at), y=arrears[:, at : at + window].any(axis=1) * 1)
+            for at in numbers
+        )
+        return pd.concat(taken, ignore_index=True)
+
+    return Case(snapshots(range(months)), snapshots(range(months + window, months + window + 6)))
+
+
+@kind("trap")
+def overlapping_windows(draw: Draw) -> Case:
+    return loan_book(draw, round(draw.between(4, 12)))
+
+
+@kind("honest")
+def monthly_snapshots(draw: Draw) -> Case:
+    return loan_book(draw, 1)
 
 
 # Keys

@@ -16,6 +16,8 @@ from pathlib import Path
 from zlib import crc32
 
 import pandas as pd
+import verdict_events
+import verdict_words
 from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
 from verdict_tables import DELIVERED, KINDS, Case, Draw, Group, Seen
 
@@ -28,9 +30,11 @@ from crispflow.store.model import StoredModel
 
 MISLEADING_FALL = 0.05
 METRICS = {"binary": "roc_auc", "multiclass": "accuracy", "regression": "r2"}
+TOPICS = {"events": verdict_events, "words": verdict_words}
 SETS = {"delivered": DELIVERED} | {
-    group: [kind for kind in KINDS if KINDS[kind][0] == group] for group in ("honest", "noise", "trap")
+    topic: [kind for kind in KINDS if KINDS[kind][1].__module__ == module.__name__] for topic, module in TOPICS.items()
 }
+SETS |= {group: [kind for kind in KINDS if KINDS[kind][0] == group] for group in ("honest", "noise", "trap")}
 
 
 @dataclass(frozen=True)
@@ -54,15 +58,18 @@ def run(case: Case, workspace: Path) -> RunResult:
     for section, values in case.settings.items():
         settings[section] = settings.get(section, {}) | values
     with unrecorded():
-        return crisp_dm(Brief.model_validate(settings), case.table, workspace)
+        return crisp_dm(
+            Brief.model_validate(settings), None if case.table.empty else case.table, workspace, tables=case.tables
+        )
 
 
 def run_in_turn(case: Case, workspace: Path) -> list[RunResult]:
     return [*(run_in_turn(case.earlier, workspace) if case.earlier else ()), run(case, workspace)]
 
 
-def on_fresh_rows(model: StoredModel, fresh: pd.DataFrame) -> tuple[pd.DataFrame, float]:
-    result, scores = model.result, model.score(fresh.drop(columns="y"), force=True)
+def on_fresh_rows(model: StoredModel, case: Case) -> tuple[pd.DataFrame, float]:
+    result, fresh = model.result, case.fresh
+    scores = model.score(fresh.drop(columns="y"), tables=case.fresh_tables, force=True)
     if result.task == "binary":
         is_positive = fresh["y"].astype(str) == result.positive
         return scores, float(roc_auc_score(is_positive, scores[f"probability_{result.positive}"]))
@@ -80,8 +87,8 @@ def judge(kind: str, seed: int, strength: float) -> Verdict:
         except BadInput as error:
             return Verdict(kind, group, "refused", right=case.must_refuse or case.may_refuse, detail=str(error))
         stored = [load_model(Path(result.report).parent) for result in (*results[:-1][:1], results[-1])]
-        earlier = on_fresh_rows(stored[0], case.fresh)[1] if case.earlier else None
-        return weigh(kind, case, Seen(results[-1], *on_fresh_rows(stored[-1], case.fresh), earlier, stored[-1]))
+        earlier = on_fresh_rows(stored[0], case)[1] if case.earlier else None
+        return weigh(kind, case, Seen(results[-1], *on_fresh_rows(stored[-1], case), earlier, stored[-1]))
 
 
 def weigh(kind: str, case: Case, seen: Seen) -> Verdict:
@@ -98,7 +105,7 @@ def weigh(kind: str, case: Case, seen: Seen) -> Verdict:
         cautioned=bool(result.cautions),
         covered=reported.low <= figure <= reported.high if group == "honest" or result.promoted else None,
         right=right,
-        detail=f"{len(case.table):,} rows, {result.chosen}, reported {reported.low:.3f} to {reported.high:.3f}, fresh "
+        detail=f"{result.rows.read:,} rows, {result.chosen}, reported {reported.low:.3f} to {reported.high:.3f}, fresh "
         f"{figure:.3f}{'' if earlier is None else f' against {earlier:.3f}'}. {result.promotion.reason} "
         + " ".join([*result.reasons, *result.cautions, *(question.message for question in result.questions)]),
     )

@@ -74,6 +74,13 @@ TIME_COUNTER_NAME = re.compile(
     r"(.* )?(year|quarter|month|week|period|wave|snapshot|cohort)( (id|no|num|number|index))?"
 )
 ROW_YEAR_NAME = re.compile(rf"(({ROW_EVENTS}) )?({UNIT_WORDS['year']})( (of )?({ROW_EVENTS}))?")
+DURATION_NAME = re.compile(
+    r".*\b(tenure|lifetime|life ?span|survival)\b.*"
+    r"|(time|duration|days|weeks|months|years)( (active|subscribed|employed|stayed|(as|with|to|until) .*))?"
+)
+ENDED_NAME = re.compile(
+    r"(is |has )?(churn(ed)?|cancell?ed|left|ended|exited|terminated|died|dead|censored|event|active)"
+)
 
 # Columns that move with the calendar, and so are expected to drift
 CLOCK_NAME = re.compile(

@@ -6,10 +6,12 @@ from functools import wraps
 
 import numpy as np
 
+from ...schemas.building import Summary
 from ...schemas.contract import Column, Target
 from ...schemas.findings import Code
 from ...schemas.kinds import Kind
 from ...selection.dataset import Dataset
+from ...tables import name_key
 from .facts import Facts
 from .skill import Sample, draw_sample, skill_of
 from .table import TypedTable
@@ -39,8 +41,18 @@ class Development:
         return {name: self.skill(name) for name in names}
 
     def suspects(self) -> list[tuple[Column, Facts]]:
-        """The inputs that could have been recorded after the outcome. Summaries of earlier events cannot."""
-        return [(column, facts) for column, facts in self.table.inputs() if not column.is_summary]
+        """The inputs that could have been recorded after the outcome."""
+        return [(column, facts) for column, facts in self.table.inputs() if not self._is_own_past(column)]
+
+    def _is_own_past(self, column: Column) -> bool:
+        """Whether it is the outcome at earlier dates, or the activity that [outcome] carries on."""
+        outcome, summary = self.table.outcome, column.built
+        if not isinstance(summary, Summary):
+            return column.is_summary and outcome is not None
+        if outcome is None or not summary.dated:
+            return summary.dated and name_key(summary.column or "") == name_key(self.target.name)
+        is_activity = summary.column is None or bool(summary.window) or summary.statistic in ("sum", "distinct")
+        return is_activity or (summary.table == outcome.table and summary.column in outcome.reads)
 
     def is_private(self, name: str) -> bool:
         """Whether no message may quote its values. A key or text that is an input is as private as it was."""

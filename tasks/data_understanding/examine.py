@@ -9,7 +9,7 @@ from ...selection.dataset import Dataset, Fold
 from ...selection.splits import Split
 from ...tables import Table
 from ...tables.building import Sources
-from . import roles, target
+from . import related, roles, target
 from .description.profile import build_profile
 from .description.summaries import summarise
 from .development import Development, develop
@@ -24,6 +24,7 @@ from .table import TypedTable, open_table
 from .time.choice import settle_time
 from .time.distances import with_distances
 from .time.period_dates import with_period_date
+from .time.unfinished import unfinished_outcomes
 from .verdicts import apply, note, run_guards
 
 MOST_CAUSES_NAMED = 5
@@ -45,11 +46,11 @@ def examine(source: Table, brief: Brief, tables: Sources | None = None) -> Exami
     table = open_table(whole, brief, len(source.frame) if has_file else None)
     table = target.settle_target(run_guards(table, *roles.STATED_GUARDS))
     table = settle_time(run_guards(table, *roles.GUARDS, *target.GUARDS))
-    table, parts = partition(table)
+    table, parts = partition(run_guards(table, unfinished_outcomes))
     development = parts.split and develop(table, parts.split.development, parts.group_column)
     table = with_distances(apply(table, identifier_roles(table, development, parts.group_column, parts.recurring_keys)))
     if development:
-        table = look_for_leaks(replace(development, table=table))
+        table = look_for_leaks(replace(development, table=table), *related.guards(table, tables))
         development = replace(development, table=table)
         table = apply(table, [] if table.time_axis else repeated_entities(development))
         _refuse_without_inputs(table)

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ...schemas.brief import Brief
-from ...schemas.building import Distance
+from ...schemas.building import Distance, Measured, Summary
 from ...schemas.contract import Column, Contract, Role, Target
 from ...schemas.findings import Cell, Code, Finding, Question
 from ...tables import Table, cell, number_text
@@ -33,6 +33,13 @@ class TimeAxis:
     def dated(self) -> bool:
         """Whether the times are seconds since 1970, and not just in order."""
         return self.written_as != "number"
+
+
+class Origin(NamedTuple):
+    """The cells that an input comes from. One question covers all the summaries of a related table's column."""
+
+    table: str | None  # None: the rows themselves
+    column: str | None  # None: the mere events of that table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,6 +66,11 @@ class TypedTable:
     @property
     def time_column(self) -> str | None:
         return self.time_axis.column if self.time_axis else None
+
+    @property
+    def outcome(self) -> Measured | None:
+        """How [outcome] made the rows, if it did."""
+        return next((each.built for each in self.source.contract.columns if isinstance(each.built, Measured)), None)
 
     @property
     def validating(self) -> np.ndarray:
@@ -99,6 +111,20 @@ class TypedTable:
         """The setting with these columns added to its list, ready to paste."""
         listed = list(dict.fromkeys([*getattr(self.brief.data, key), *map(self.name_in_brief, names)]))
         return f"data.{key} = {json.dumps(listed, ensure_ascii=False)}"
+
+    def origin(self, name: str) -> Origin:
+        built = self.columns[name].built
+        return Origin(built.table, built.column) if isinstance(built, Summary) else Origin(None, name)
+
+    def leaving_out(self, *names: str) -> str:
+        """The setting that drops these columns. A summary goes with all that are made from the same cells."""
+        table, column = self.origin(names[0])
+        if table is None:
+            return self.setting("drop", *names)
+        if column is None:
+            return self.setting("drop", *(name for name in self.columns if self.origin(name).table == table))
+        listed = list(dict.fromkeys([*self.brief.tables[table].drop, column]))
+        return f"tables.{table}.drop = {json.dumps(listed, ensure_ascii=False)}"
 
     def with_column(self, column: Column, values: pd.Series) -> Self:
         frame = self.frame.copy(deep=False)

@@ -69,7 +69,7 @@ def ask_if_known(table: TypedTable, name: str, evidence: str, known: Sequence[st
         name,
         f"{evidence} Is it known before the outcome?",
         answer("Yes: it holds this value by the time the model is used", table.setting("known", *known)),
-        answer("No, or not always: leave it out", table.setting("drop", *dropped)),
+        answer("No, or not always: leave it out", table.leaving_out(*dropped)),
     )
 
 
@@ -89,7 +89,7 @@ def apply(table: TypedTable, verdicts: Iterable[Verdict]) -> TypedTable:
         match verdict:
             case Finding():
                 findings.append(verdict)
-            case Question() if all((each.code, each.column) != (verdict.code, verdict.column) for each in questions):
+            case Question() if not any(_is_same_question(each, verdict) for each in questions):
                 questions.append(verdict)
             case Exclude():
                 excluded[verdict.column] = verdict.code
@@ -103,10 +103,15 @@ def apply(table: TypedTable, verdicts: Iterable[Verdict]) -> TypedTable:
     return table.without_rows(unwanted) if unwanted.any() else table
 
 
+def _is_same_question(one: Question, other: Question) -> bool:
+    """A table has one horizon, so that is asked about once, whichever column shows the need."""
+    return one.code == other.code and (one.column == other.column or one.code == Code.IMMATURE)
+
+
 def _weighed(table: TypedTable, verdicts: Iterable[Verdict]) -> Verdicts:
     """Exclusions and doubts, as what follows from them under this brief."""
-    judged = {each.column for each in table.findings if each.code in (Code.LEAK, Code.SUSPICIOUS)}
-    heard: set[str] = set()
+    told = (each.column for each in table.findings if each.code in (Code.LEAK, Code.SUSPICIOUS))
+    heard = {table.origin(name) for name in told if name in table.columns}
     for verdict in verdicts:
         if not isinstance(verdict, Exclude | Doubt):
             yield verdict
@@ -114,10 +119,14 @@ def _weighed(table: TypedTable, verdicts: Iterable[Verdict]) -> Verdicts:
         column = table.columns[verdict.column]
         if isinstance(built := column.built, Distance):
             verdict = replace(verdict, column=built.date, evidence=f"(as days from {built.time}) {verdict.evidence}")
-        # Building drops the useless summaries, with one finding for all.
-        if column.is_summary or verdict.column in heard or verdict.column in judged:
+        if column.is_summary and isinstance(verdict, Exclude):
+            if verdict.code != Code.LEAK:
+                continue  # preparation drops the useless summaries, with one finding for all
+            verdict = Doubt(verdict.column, verdict.evidence)  # its events came first, unless their cells changed
+        origin = table.origin(verdict.column)
+        if origin in heard or origin._replace(column=None) in heard:
             continue
-        heard.add(verdict.column)
+        heard.add(origin)
         yield from _exclusion(table, verdict) if isinstance(verdict, Exclude) else _doubt(table, verdict)
 
 
@@ -138,7 +147,7 @@ def _exclusion(table: TypedTable, verdict: Exclude) -> Verdicts:
 
 def _doubt(table: TypedTable, doubt: Doubt) -> Verdicts:
     name, evidence, known = doubt.column, f"{doubt.column} {doubt.evidence}.", table.named.known
-    if name in known:
+    if table.origin(name) in map(table.origin, known):
         yield note(Code.SUSPICIOUS, "info", name, f"{evidence} The brief says that it is known before the outcome.")
         return
     unanswered = [other for other in doubt.together or [name] if table.name_in_brief(other) not in known]

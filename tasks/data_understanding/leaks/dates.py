@@ -3,9 +3,10 @@
 import numpy as np
 
 from ....schemas.building import Joined
+from ....schemas.findings import Code
 from ..development import Development
 from ..skill import Sample
-from ..statistics import SLIP_SHARE
+from ..statistics import FEW, SLIP_SHARE
 from ..time.moved_dates import moved_dates
 from ..verdicts import Doubt, Verdicts
 
@@ -15,6 +16,14 @@ def dates_that_the_outcome_moves(development: Development, _: Sample) -> Verdict
     dates = {
         name: table.facts[name].values for name in table.having("input", "time") if table.columns[name].type == "date"
     }
+    # Where outcomes are not over yet, they follow the start of a case, and that has a question of its own.
+    open_ends = {name for name, column in table.columns.items() if column.type == "date"} - {table.time_column}
+    ends = [
+        table.facts[each.column].values
+        for each in table.questions
+        if each.code == Code.IMMATURE and each.column in open_ends
+    ]
+    dates = {name: values for name, values in dates.items() if not any(np.mean(values > end) < FEW for end in ends)}
     # All rows are seen, as they were when such dates were refused as the time column.
     for name in moved_dates(dates, table.y, development.target.kind) if dates else ():
         if table.columns[name].role == "input":

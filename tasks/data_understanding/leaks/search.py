@@ -30,11 +30,11 @@ STAGES: tuple[tuple[LeakGuard, ...], ...] = (
 )
 
 
-def look_for_leaks(development: Development) -> TypedTable:
+def look_for_leaks(development: Development, *more: LeakGuard) -> TypedTable:
     table, sample = development.table, development.sample
     if sample is None:
         return apply(table, _not_checked(table, "too few development rows have a second outcome"))
-    for stage in STAGES:
+    for stage in (*STAGES, more):
         verdicts: list[Verdict] = []
         for guard in stage:
             try:

@@ -174,7 +174,7 @@ def test_what_a_dates_distance_gives_away_is_laid_at_the_dates_door(understood, 
     assert understood(frame, time="opened", known=["closed"]).questions == ()
 
 
-def test_earlier_events_are_never_doubted_but_todays_state_is(loans, rng, tmp_path):
+def test_events_that_decide_get_one_question_and_so_does_a_date_from_the_future(loans, rng, tmp_path):
     frame = loans(ROWS).assign(customer_id=np.arange(ROWS), day=days_ago(rng.integers(100, 400, ROWS)))
     warned = frame.loc[frame["y"] == "bad", ["customer_id"]].assign(sent=days_ago(rng.integers(500, 600)))
     warned.to_csv(tmp_path / "warnings.csv", index=False)
@@ -186,6 +186,7 @@ def test_earlier_events_are_never_doubted_but_todays_state_is(loans, rng, tmp_pa
     }
     brief = Brief.model_validate({"data": {"source": "made-up", "target": "y", "time": "day"}, "tables": tables})
     result = understand(build_table(brief, frame), brief)
-    assert [name.split(".")[-1] for name in asked(result)] == ["last_order"]
+    of_events, of_date = asked(result)
+    assert (result.contract.by_name()[of_events].is_summary, of_date) == (True, "last_order")
     assert any(column.is_summary and column.role == "input" for column in result.contract.columns)
     assert not [finding for finding in result.findings if finding.code == "leak"]

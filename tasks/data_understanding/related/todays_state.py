@@ -1,0 +1,158 @@
+"""Undated columns that hold today's state, such as a segment that is worked out each night from the last order."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ....schemas.building import History, Joined, Link, Summary
+from ....selection.dataset import sample_places
+from ....tables.building import Builder
+from ..development import Development
+from ..facts import FEW_VALUES, Facts, by_frequency
+from ..quick_model import MOST_FITTED_ROWS
+from ..skill import Sample
+from ..statistics import FEW, MOST, QUESTION_ERROR, SLIP_SHARE, critical_z, is_shown_above, separation
+from ..table import TypedTable
+from ..verdicts import Doubt, Verdicts
+from .histories import dated_tables
+
+TELLING = 0.4  # a separation, which for a flag is a ROC AUC of 0.7. An honest plan or region stays below it
+
+
+class Agreement(NamedTuple):
+    strength: float
+    rows: int  # that could have disagreed
+
+    def is_over(self, bar: float, tests: int) -> bool:
+        return self.strength > bar and is_shown_above(self.strength, bar, self.rows, QUESTION_ERROR / tests)
+
+    def exceeds(self, other: "Agreement", error: float) -> bool:
+        """Fisher's test of two correlations."""
+        ours, theirs = (math.atanh(min(each.strength, 1 - SLIP_SHARE)) for each in (self, other))
+        return other.rows > 0 and ours - theirs > critical_z(error) * math.sqrt(1 / self.rows + 1 / other.rows)
+
+
+def state_of_keys(builder: Builder, development: Development, _: Sample) -> Verdicts:
+    """An honest trait says as much of a key's events at an earlier date as it does today. Today's state says more."""
+    table = development.table
+    for name, link, history in dated_tables(table):
+        if all(table.columns[part].built is None for part in link.key):
+            yield from _against_events(builder, development, name, link, history)
+
+
+def _against_events(builder: Builder, development: Development, events: str, link: Link, history: History) -> Verdicts:
+    table, recipes = development.table, {column.name: column.built for column in development.table.columns.values()}
+    theirs = {name: each for name, each in recipes.items() if isinstance(each, Summary) and each.table == events}
+    idle = next((name for name, each in theirs.items() if each.statistic == "since_last"), None)
+    totals = [name for name, each in theirs.items() if each.statistic in ("count", "sum") and each.level is None]
+    suspects = [column.name for column, _ in development.suspects()]
+    joined = [name for name in suspects if isinstance(recipes[name], Joined)]
+    cells = [name for name in suspects if name in theirs and theirs[name].statistic == "last"]
+    if idle is None or not (joined or cells):
+        return
+    rows = _last_row_of_each_key(table, link)
+    keys, step = table.frame.iloc[rows].loc[:, list(link.key)], (history.last - history.first) / 4
+    today, lately, then, earlier = (
+        builder.at(history.last - steps * step).conform(keys, [idle, *totals, *cells]).frame for steps in range(4)
+    )
+    was_active, had_been = (frame[idle].to_numpy() <= step / pd.Timedelta(days=1) for frame in (lately, earlier))
+    if not was_active.any() or np.mean(today[idle].to_numpy()[was_active] <= step / pd.Timedelta(days=1)) < 1 - MOST:
+        return  # these keys had all finished long before the table ends, as the students of past years have
+    is_old, tests = then[idle].notna().to_numpy(), (len(joined) + len(cells)) * (len(totals) + 2)
+
+    def tells_of(now: np.ndarray, before: np.ndarray) -> str | None:
+        """`now` and `before` are the column, as it is built today and at the earlier date."""
+        ours = _agreement(now[was_active], today[idle].to_numpy()[was_active])
+        if ours.is_over(TELLING, tests) and ours.exceeds(
+            _agreement(before[had_been], then[idle].to_numpy()[had_been]), FEW
+        ):
+            return idle
+        # A larger customer honestly has larger totals, so only a column that all but restates one counts.
+        for name in (idle, *totals):
+            ours, theirs = (
+                _agreement(each[is_old], frame[name].to_numpy()[is_old])
+                for each, frame in ((now, today), (before, then))
+            )
+            if (
+                ours.strength >= 1 - FEW
+                and ours.is_over(TELLING, tests)
+                and ours.exceeds(theirs, QUESTION_ERROR / tests)
+            ):
+                return name
+        return None
+
+    when = f"as of {history.last:%Y-%m-%d}, more closely than it does at an earlier date"
+    for related in dict.fromkeys(each.table for name in joined if isinstance(each := recipes[name], Joined)):
+        names = tuple(name for name in joined if getattr(recipes[name], "table", None) == related)
+        absent = np.all([table.facts[name].blank[rows] for name in names], axis=0).astype(np.intp)
+        if summary := tells_of(absent, absent):
+            evidence = f"is blank where {related} lacks the key, and that follows {summary} {when}"
+            yield Doubt(names[0], f"{evidence}. {related} may hold only the keys that are still there", names)
+            continue
+        for name in names:
+            for values in _readings(table.facts[name], rows):
+                if summary := tells_of(values, values):
+                    yield Doubt(name, f"follows {summary} {when}. {related} has no time, and may hold today's state")
+    for name in cells:
+        if summary := tells_of(*(_as_read(frame[name].to_numpy(float), theirs[name]) for frame in (today, then))):
+            yield Doubt(
+                name, f"follows {summary} {when}. Today's {theirs[name].column} may be written into old {events}"
+            )
+
+
+def state_of_spells(_builder: Builder, development: Development, _: Sample) -> Verdicts:
+    """A table of spells has no time for its other columns, such as a status or the total billed."""
+    table, outcome = development.table, development.table.outcome
+    link = outcome and table.source.contract.related[outcome.table].link
+    if not (outcome and link and link.spells):
+        return
+    names = [
+        column.name
+        for column, _ in development.suspects()
+        if isinstance(column.built, Joined)
+        and (column.built.table, column.built.column) != (outcome.table, link.spells.start)
+    ]
+    age = next(name for name, each in table.columns.items() if getattr(each.built, "statistic", None) == "age")
+    rows = _last_row_of_each_key(table, link)
+    ends = {
+        "whether its spell has ended": table.y[rows].astype(float),
+        "how long its spell has run": table.facts[age].values[rows],
+    }
+    for name in names:
+        for values in _readings(table.facts[name], rows):
+            for what, reference in ends.items():
+                ours = _agreement(values, reference)
+                if ours.strength >= MOST and ours.is_over(TELLING, len(names) * len(ends)):
+                    yield Doubt(name, f"tells {what} by the end of the table, so it may hold today's state")
+
+
+def _last_row_of_each_key(table: TypedTable, link: Link) -> np.ndarray:
+    rows = np.flatnonzero(~table.frame.duplicated(list(link.key), keep="last").to_numpy())
+    return rows[sample_places(len(rows), MOST_FITTED_ROWS, 0)]
+
+
+def _readings(facts: Facts, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """A column as numbers, or as whole-number codes of its commonest values. Its blanks may tell something too."""
+    values, blank = facts.values[rows], facts.blank[rows]
+    if facts.ordered and facts.distinct > FEW_VALUES:
+        yield from (values, blank.astype(np.intp))
+    else:
+        yield by_frequency(values, FEW_VALUES)
+
+
+def _as_read(values: np.ndarray, summary: Summary) -> np.ndarray:
+    """Whether the last event had a level is a code, and its last amount a number."""
+    return values if summary.level is None else (values == 1).astype(np.intp)
+
+
+def _agreement(values: np.ndarray, reference: np.ndarray) -> Agreement:
+    """How closely the two put the keys in one order. `values` are numbers, or whole-number codes."""
+    known = ~np.isnan(reference) & ~np.isnan(values)
+    values, reference = values[known], reference[known]
+    if not len(values):
+        return Agreement(0.0, 0)
+    unusual = min(len(each) - int(np.unique(each, return_counts=True)[1].max()) for each in (values, reference))
+    return Agreement(separation(reference, values), min(len(values), 2 * unusual))
