@@ -48,7 +48,7 @@ def who_goes_quiet(draw: Draw, export: Export, is_right: Callable[[Seen], bool] 
     return Case(
         pd.DataFrame(),
         keys.assign(as_of=today, y=is_quiet.astype(int)).reset_index(drop=True),
-        {"data": {"source": None}, "tables": related, "outcome": QUIET},
+        {"tables": related, "outcome": QUIET},
         is_right,
         tables=tables,
         fresh_tables=fresh_tables,
@@ -154,7 +154,6 @@ def already_cancelled(draw: Draw) -> Case:
 
     table, (fresh_table, live) = subscriptions(draw, CUSTOMERS, 0)[0], subscriptions(draw, FRESH_CUSTOMERS, 0)
     settings = {
-        "data": {"source": None},
         "tables": {"log": {"source": "log.csv", "key": "customer_id", "time": "day"}},
         "outcome": {"table": "log", "where": "kind = 'cancel'", "within": f"{WITHIN}d"},
     }

@@ -51,7 +51,7 @@ class Verdict:
 
 def run(case: Case, workspace: Path) -> RunResult:
     settings = {
-        "data": {"source": "made-up", "target": "y"},
+        "data": {"target": "y"} | ({} if case.table.empty else {"source": "made-up"}),
         "modelling": {"effort": "quick"},
         "compute": {"workers": 1},
     }

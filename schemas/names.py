@@ -29,6 +29,9 @@ ENTITY_NAME = re.compile(
 )
 # What a model is asked about afresh, where products and sellers come back.
 SUBJECT_NAME = re.compile(rf".*\b({PEOPLE}|{CASES}|{PLACES}|e ?mail) ?(id|no|nr|nbr|num|number|code|ref|key)?\b.*")
+CATALOGUE_NAME = re.compile(
+    r".*\b(product|item|article|sku|part|model|brand|movie|seller|vendor|supplier|merchant|publisher|carrier)(id)?\b.*"
+)
 PERSONAL_NAME = re.compile(
     rf"(.* )?(({PEOPLE}|first|last|full|given|family|sur|fore|middle|contact) ?name|e ?mail|address)( \d+)?"
 )

@@ -8,10 +8,10 @@ import pandas as pd
 from ....schemas.findings import Code
 from ....selection.identity import CHANCE_SHARE, scrambled
 from ..facts import Facts
-from ..roles.identifiers import describing_inputs
 from ..statistics import FEW
 from ..table import TypedTable
 from ..verdicts import Verdicts, note
+from .detection import describing_inputs
 from .grouping import Grouping
 
 COMMON_SHARE, COMMON_ROWS = 0.02, 20  # a set of identical inputs past both is too large to move as one

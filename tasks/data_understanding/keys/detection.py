@@ -66,6 +66,17 @@ def names_each_row(column: Column, facts: Facts) -> bool:
     return facts.filled >= FEWEST_ROWS and (not facts.ordered or _is_counter(facts) or _is_long_serial(facts))
 
 
+def is_identifier(column: Column, facts: Facts) -> bool:
+    if column.is_summary or column.type == "text":
+        return False
+    return column.type == "id" or is_key(column, facts) or is_personal(column, facts) or names_each_row(column, facts)
+
+
+def describing_inputs(table: TypedTable) -> list[tuple[Column, Facts]]:
+    """The inputs that say something of a row, and do not just name it."""
+    return [each for each in table.inputs() if each[0].name in table.named.keep or not is_identifier(*each)]
+
+
 def repeating_keys(table: TypedTable) -> list[str]:
     """Keys that repeat, even those the brief drops or keeps: their rows are no less alike for that."""
     return [

@@ -6,10 +6,11 @@ import numpy as np
 import scipy
 
 from ....schemas.findings import Code
-from ....schemas.names import KEY_NAME, SUBJECT_NAME, is_named
+from ....schemas.names import CATALOGUE_NAME, KEY_NAME, SUBJECT_NAME, is_named
 from ....selection.dataset import Dataset
 from ....selection.identity import by_cells
 from ....selection.splits import shuffled_holdout
+from ..bands import FEWEST_ROWS_SHOWN
 from ..skill import draw_sample, skill_of
 from ..table import TypedTable
 from ..verdicts import Verdicts, note
@@ -89,14 +90,17 @@ def joined(by_key: np.ndarray, copies: np.ndarray | None) -> np.ndarray:
 
 
 def _is_a_catalogue(table: TypedTable, key: str) -> bool:
-    """Whether the key is an open list of products, sellers or the like, whose rows are cases in their own right.
+    """Whether the key lists products, sellers or the like, whose rows are cases in their own right.
 
-    A random holdout has its new values at their natural rate, so it is an input like any category.
+    It is then an input like any category. So is an open list, whose new values a random holdout has at their natural
+    rate, unless it is one of subjects.
     """
     facts, target, rows = table.facts[key], table.named.target, np.arange(table.rows)
-    if key in table.named.ids or table.time_axis or not is_named(key, KEY_NAME) or is_named(key, SUBJECT_NAME):
+    if key in table.named.ids or table.time_axis or is_named(key, SUBJECT_NAME):
         return False
-    if not is_open_list(np.unique(facts.values[~facts.blank], return_counts=True)[1]):
+    sizes = np.unique(facts.values[~facts.blank], return_counts=True)[1]
+    is_listed = is_named(key, CATALOGUE_NAME) and np.median(sizes) >= FEWEST_ROWS_SHOWN
+    if not (is_listed or (is_named(key, KEY_NAME, CATALOGUE_NAME) and is_open_list(sizes))):
         return False
     return not (target and is_fixed_by(table, target, key, rows)) and not count_traits(table, key, rows)[1]
 

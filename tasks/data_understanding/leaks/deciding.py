@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+import scipy
 
 from ....schemas.kinds import Classes, ManyClasses, Number
 from ..development import Development, applies_to
 from ..facts import FEW_VALUES, Facts
 from ..skill import Sample, range_leaves
-from ..statistics import FEW, FIRST_LOOK_ROWS, MOST, QUESTION_ERROR, separation
+from ..statistics import FEW, FEWEST_ROWS, FIRST_LOOK_ROWS, MOST, QUESTION_ERROR, separation
 from ..verdicts import Doubt, Verdicts
 from .conditions import (
     BINS,
@@ -193,7 +194,8 @@ def _classes_marked(rows: np.ndarray, sample: Sample, least_side: float) -> int:
 def conditions_of_a_range(development: Development, sample: Sample) -> Verdicts:
     """A flag that is set only above some amount of a number target, or only where that is not 0."""
     suspects = development.suspects()
-    bins = range_leaves(development.table.y[sample.rows], BINS)
+    y = development.table.y[sample.rows]
+    bins = range_leaves(y, BINS)
     for column, facts in suspects:
         if column.key:
             continue
@@ -203,7 +205,7 @@ def conditions_of_a_range(development: Development, sample: Sample) -> Verdicts:
         for words, condition in _common_conditions(states):
             sides = np.column_stack([table[:, condition].sum(axis=1), table[:, ~condition].sum(axis=1)])
             one_grade = is_graded and condition.sum() == 1
-            if (edge := _bounded_end(sides, bins, sample, len(suspects) * len(states.words), one_grade)) is not None:
+            if (edge := _bounded_end(sides, bins, y, sample, len(suspects) * len(states.words), one_grade)) is not None:
                 evidence = f"is {edge[0]} {words} where {development.target.name} is at its {edge[1]}"
                 yield Doubt(column.name, f"{evidence}, up to a sharp line")
                 break
@@ -218,7 +220,7 @@ def _common_conditions(states: States) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _bounded_end(
-    sides: np.ndarray, bins: np.ndarray, sample: Sample, tests: int, one_grade: bool
+    sides: np.ndarray, bins: np.ndarray, y: np.ndarray, sample: Sample, tests: int, one_grade: bool
 ) -> tuple[str, str] | None:
     """Of any honest grade, the lowest fills the target's low end. So one grade must also be rare beyond that end."""
     rows = sides.sum(axis=0)
@@ -229,5 +231,23 @@ def _bounded_end(
         is_common = rest[1 - rule.label] >= LEAST_RECALL * rest.sum()
         is_clean = rule.hits > rest[rule.label] and rule.precision >= 1 - FEW
         if is_common and is_clean and _decides(rule, end[bins], sample, tests, ORDINARY_END_ODDS):
+            if _lies_in_a_valley(y, end[bins]):
+                continue
             return "never" if rule.label else "always", "lowest" if end[0] else "highest"
     return None
+
+
+def _lies_in_a_valley(y: np.ndarray, at_end: np.ndarray) -> bool:
+    """Whether the target is clearly sparser at the line than on either side of it.
+
+    A cause with a large effect leaves such a gap. A flag that was cut from the target leaves none.
+    """
+    low, high = sorted((np.sort(y[at_end]), np.sort(y[~at_end])), key=lambda side: side[0])
+    half = min(len(low) // 4, len(high) // 4, FEWEST_ROWS)
+    if not half:
+        return False
+    steps = 2 * half - 1
+    widths = [float(np.median(side[steps:] - side[:-steps])) for side in (low, high)]
+    # The width of so many steps is gamma distributed, so a ratio of two is an F statistic. A pile of zeros has none.
+    ratio = (high[half - 1] - low[-half]) / max(widths) if min(widths) else 0.0
+    return bool(scipy.special.fdtrc(2 * steps, 2 * steps, ratio) < FEW)

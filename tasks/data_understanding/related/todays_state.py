@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,19 @@ from ....selection.dataset import sample_places
 from ....tables.building import Builder
 from ..development import Development
 from ..facts import FEW_VALUES, Facts, by_frequency
+from ..leaks.conditions import rule_of
+from ..leaks.deciding import ORDINARY_END_ODDS, ORDINARY_ODDS
 from ..quick_model import MOST_FITTED_ROWS
 from ..skill import Sample
-from ..statistics import FEW, MOST, QUESTION_ERROR, SLIP_SHARE, critical_z, is_shown_above, separation
+from ..statistics import (
+    FEW,
+    MOST,
+    QUESTION_ERROR,
+    SLIP_SHARE,
+    critical_z,
+    is_shown_above,
+    separation,
+)
 from ..table import TypedTable
 from ..verdicts import Doubt, Verdicts
 from .histories import dated_tables
@@ -115,18 +126,33 @@ def state_of_spells(_builder: Builder, development: Development, _: Sample) -> V
         if isinstance(column.built, Joined)
         and (column.built.table, column.built.column) != (outcome.table, link.spells.start)
     ]
+    if not names:
+        return
     age = next(name for name, each in table.columns.items() if getattr(each.built, "statistic", None) == "age")
     rows = _last_row_of_each_key(table, link)
+    has_ended = table.y[rows] == 1
     ends = {
-        "whether its spell has ended": table.y[rows].astype(float),
+        "whether its spell has ended": has_ended.astype(float),
         "how long its spell has run": table.facts[age].values[rows],
     }
     for name in names:
-        for values in _readings(table.facts[name], rows):
-            for what, reference in ends.items():
-                ours = _agreement(values, reference)
-                if ours.strength >= MOST and ours.is_over(TELLING, len(names) * len(ends)):
-                    yield Doubt(name, f"tells {what} by the end of the table, so it may hold today's state")
+        facts = table.facts[name]
+        for values, (what, reference) in product(_readings(facts, rows), ends.items()):
+            ours = _agreement(values, reference)
+            if ours.strength >= MOST and ours.is_over(TELLING, len(names) * len(ends)):
+                yield Doubt(name, f"tells {what} by the end of the table, so it may hold today's state")
+        if _is_filled_once_ended(~facts.blank[rows], has_ended, len(names)):
+            yield Doubt(name, "is filled in almost only for spells that have ended by the end of the table")
+
+
+def _is_filled_once_ended(filled: np.ndarray, has_ended: np.ndarray, tests: int) -> bool:
+    """As a reason for leaving is. It is not quite pure, since some spells end after the last row's outcome."""
+    spells = np.bincount(has_ended, minlength=2)
+    if not (spells.all() and filled.any()):
+        return False
+    rule = rule_of(np.bincount(has_ended[filled], minlength=2), spells, spells / len(filled))
+    is_telling = rule.label == 1 and rule.recall >= ORDINARY_END_ODDS * rule.false_positive_rate
+    return is_telling and rule.p_value(int(filled.sum()), ORDINARY_ODDS) < QUESTION_ERROR / tests
 
 
 def _last_row_of_each_key(table: TypedTable, link: Link) -> np.ndarray:

@@ -4,12 +4,16 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ....schemas.contract import Column
 from ....schemas.findings import Code
 from ....schemas.names import KEY_NAME, POSTCODE_NAME, is_named
 from ..development import Development
-from ..facts import Facts
-from ..keys.detection import MANY_VALUES, can_be_code, is_key, is_personal, names_each_row, summarised_keys
+from ..keys.detection import (
+    MANY_VALUES,
+    can_be_code,
+    is_identifier,
+    is_key,
+    summarised_keys,
+)
 from ..statistics import MOST, SLIP_SHARE, are_related, rank_correlation
 from ..table import TypedTable
 from ..verdicts import Assign, Exclude, Verdicts, note
@@ -20,17 +24,6 @@ def postcodes(table: TypedTable) -> Verdicts:
         is_free = column.type == "number" and not (column.rules.type or column.is_summary)
         if is_free and is_named(column.name, POSTCODE_NAME) and facts.whole:
             yield Assign(column.name, type="category")
-
-
-def is_identifier(column: Column, facts: Facts) -> bool:
-    if column.is_summary or column.type == "text":
-        return False
-    return column.type == "id" or is_key(column, facts) or is_personal(column, facts) or names_each_row(column, facts)
-
-
-def describing_inputs(table: TypedTable) -> list[tuple[Column, Facts]]:
-    """The inputs that say something of a row, and do not just name it."""
-    return [each for each in table.inputs() if each[0].name in table.named.keep or not is_identifier(*each)]
 
 
 def identifier_roles(

@@ -6,10 +6,10 @@ import numpy as np
 
 from ....schemas.findings import Code
 from ..facts import Facts
+from ..keys.detection import describing_inputs
 from ..statistics import FEW, FEWEST_ROWS, FIRST_LOOK_ROWS
 from ..table import TypedTable
 from ..verdicts import Exclude, Verdicts
-from .identifiers import describing_inputs
 
 
 def constant_columns(table: TypedTable) -> Verdicts:

@@ -8,14 +8,15 @@ import numpy as np
 from ....schemas.findings import Answer, Code, answer
 from ....schemas.names import DURATION_NAME, ENDED_NAME, is_named
 from ....schemas.spans import Span
+from ...building.spell_columns import WITHIN, periods_for
 from ..facts import as_numbers
 from ..keys.detection import is_key
 from ..statistics import FEW, FEWEST_ROWS, MOST, SLIP_SHARE, rank_correlation
 from ..table import TypedTable
 from ..verdicts import Verdicts, ask
-from .horizon import LONGEST_SHARE, NO_HORIZON
+from .horizon import NO_HORIZON
+from .reading import DAY
 
-ROUND_SPANS = ("1d", "7d", "30d", "90d", "1y")
 ALL_OVER = answer("No: every outcome is final", NO_HORIZON)
 
 
@@ -76,10 +77,9 @@ def _as_spells(table: TypedTable, start: str, end: str, dates: dict[str, np.ndar
     key = table.named.group or max(keys, key=lambda name: table.facts[name].distinct, default=None)
     if key is None or not {start, end} <= set(read):
         return []
-    history = np.nanmax(dates[start]) - np.nanmin(dates[start])
-    wanted = max(1.0, min(np.nanmedian(dates[end] - dates[start]), LONGEST_SHARE * history / 2))
-    span = min(map(Span.parse, ROUND_SPANS), key=lambda span: abs(np.log(span.seconds / wanted)))
-    settings = {"key": key, "start": start, "end": end, "within": str(span)}
+    usual_days = np.nanmean(dates[end] - dates[start]) / DAY
+    periods = periods_for(table.source.frame.loc[:, start], [days for days in WITHIN if days <= usual_days])
+    settings, span = {"key": key, "start": start, "end": end, **periods}, Span.parse(periods["within"])
     target = table.named.target
     assert target is not None
     # A target that the source holds tells who has ended by today, so it must not become an input.

@@ -114,3 +114,12 @@ def test_names_and_addresses_are_no_inputs_however_they_recur(checked, roles, na
     frame = clustered(name, 60, spell, trait=False)
     frame = frame.assign(day=pd.date_range("2022-01-01", periods=len(frame))) if dated else frame
     assert roles(checked(frame))[name] in ("id", "group")
+
+
+@pytest.mark.parametrize(("effect", "asked"), [(0.4, []), (3, ["seller"])])
+def test_a_closed_list_of_sellers_is_an_input_and_is_questioned_only_if_it_is_most_of_the_skill(
+    understood, effect, asked
+):
+    result = understood(clustered("seller", 80, "S{:03}".format, effect, trait=False))
+    assert (result.split.kind, "seller" in result.contract.named("input")) == ("random", True)
+    assert [question.column for question in result.questions] == asked

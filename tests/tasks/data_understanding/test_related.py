@@ -87,14 +87,16 @@ def test_only_what_was_written_later_raises_one_question_that_its_answers_close(
         assert questions(*choice.settings) == ()
 
 
-@pytest.mark.parametrize("column", ["status", "billed", None])
+@pytest.mark.parametrize("column", ["status", "billed", "reason", None])
 def test_todays_state_in_a_table_of_spells_is_questioned(brief_of, column):
     people, _, rng = shop(0)
     joined = rng.uniform(0, TODAY, KEYS) // 1
     left = joined + 1 + rng.exponential(200 + 200 * people["plan"]) // 1
     state = {"status": np.where(left < TODAY, "gone", "live"), "billed": (left.clip(max=TODAY) - joined) // 30 * 9}
+    state["reason"] = np.where(left < TODAY, rng.choice(["price", "moved", None], KEYS), None)
     days = {"created": joined, "cancelled": np.where(left < TODAY, left, np.nan)}
     spells = people[["customer_id", "plan"]].assign(**{name: START + pd.to_timedelta(days[name], "D") for name in days})
     brief = brief_of("y", "outcome = {key = 'customer_id', start = 'created', end = 'cancelled', within = '30d'}")
     found = check_brief(brief, spells.assign(**{column: state[column]}) if column else spells)
-    assert [question.column for question in found.questions] == ([column] if column else [])
+    stopped = [each.column for each in found.findings if each.code in ("leak", "suspicious")]
+    assert stopped == ([column] if column else [])

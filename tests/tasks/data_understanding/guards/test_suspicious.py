@@ -190,3 +190,11 @@ def test_events_that_decide_get_one_question_and_so_does_a_date_from_the_future(
     assert (result.contract.by_name()[of_events].is_summary, of_date) == (True, "last_order")
     assert any(column.is_summary and column.role == "input" for column in result.contract.columns)
     assert not [finding for finding in result.findings if finding.code == "leak"]
+
+
+@pytest.mark.parametrize("share", [0.025, 0.2])
+def test_a_cause_that_leaves_a_gap_in_a_number_is_honest_and_a_flag_cut_from_it_is_not(understood, loans, rng, share):
+    usual, festival = 200 + 15 * noise(rng), sometimes(rng, share)
+    caused = loans(ROWS).assign(y=usual + 170 * festival, festival=np.where(festival, 1, np.nan))
+    cut = loans(ROWS).assign(y=usual, large=np.where(usual > np.quantile(usual, 1 - share), 1, np.nan))
+    assert (asked(understood(caused)), asked(understood(cut))) == ([], ["large"])
