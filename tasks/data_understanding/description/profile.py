@@ -5,8 +5,9 @@ import math
 import numpy as np
 import pandas as pd
 
+from ....measures.histogram import histogram
 from ....schemas.kinds import Kind
-from ....schemas.profile import Band, Correlations, Histogram, InputView, Period, Pivot, Profile
+from ....schemas.profile import Band, Correlations, InputView, Period, Pivot, Profile
 from ..bands import describe_bands
 from ..development import Development
 from ..statistics import MOST_ROWS
@@ -16,7 +17,6 @@ MOST_VIEWS = 12
 MOST_BANDS = 8
 MOST_PIVOT_BANDS = 5
 MOST_CORRELATED = 10
-HISTOGRAM_BARS = 24
 
 
 def build_profile(development: Development, periods: tuple[Period, ...]) -> Profile:
@@ -37,7 +37,7 @@ def build_profile(development: Development, periods: tuple[Period, ...]) -> Prof
             InputView(
                 name=name,
                 skill=skills[name],
-                histogram=_histogram(development.values(name)) if name in numbers else None,
+                histogram=histogram(development.values(name)) if name in numbers else None,
                 bands=_bands(development, *_banded(development, name, MOST_BANDS)),
             )
             for name in list(skills)[:MOST_VIEWS]
@@ -77,20 +77,6 @@ def _target_bands(development: Development) -> tuple[Band, ...]:
     bands = _bands(development, *describe_bands(classes, len(labels)))
     places = {label: place for place, label in enumerate(labels)}
     return tuple(sorted(bands, key=lambda band: places.get(band.label, len(labels))))
-
-
-def _histogram(values: np.ndarray) -> Histogram | None:
-    values = values[~np.isnan(values)]
-    if not len(values) or not 0 < (span := float(np.ptp(values))) < math.inf:
-        return None
-    power = 10.0 ** math.floor(math.log10(span / HISTOGRAM_BARS))
-    step = next(digit * power for digit in (1, 2, 5, 10) if digit * power * HISTOGRAM_BARS >= span)
-    if (values == np.floor(values)).all():
-        step = max(step, 1.0)
-    bars = np.floor(np.round(values / step, 9))  # 0.3 / 0.1 is a hair under 3
-    counts = np.bincount((bars - bars.min()).astype(int))
-    edges = (bars.min() + np.arange(len(counts) + 1)) * step
-    return Histogram(edges=tuple(float(f"{edge:.15g}") for edge in edges), counts=counts.tolist())
 
 
 def _pivot(development: Development, down: str, across: str) -> Pivot:
