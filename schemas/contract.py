@@ -41,7 +41,7 @@ class Column(Record):
     unnamed: bool = False  # the file gave it no header, as with R's row names
     key: bool = False  # an input that names a store or the like, and is copied into scores
     levels: tuple[str, ...] = ()  # of a category; of a boolean, its (no, yes) spellings
-    rare_levels: frozenset[str] = Field(frozenset(), exclude=True)  # known only while training
+    rare_levels: frozenset[str] = Field(default=frozenset(), exclude=True)  # known only while training
     missing_words: tuple[str, ...] = ()  # trimmed and case-folded
     missing_codes: tuple[float, ...] = ()
     decimal: Literal[".", ","] | None = None  # of a number, where its cells showed one
