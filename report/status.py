@@ -95,7 +95,7 @@ def age_of(project: ProjectStatus, today: date) -> Age:
     assert model is not None
     days = max(0, (today - (model.data_until or model.stored)).days)
     if project.retrain_by is None or model.data_until is None:
-        return Age(count(days, "day"), f"Trained {model.stored}. No shelf life is known.", None)
+        return Age(count(days, "day"), f"Trained on {model.stored}.", None)
     life = max(1, (project.retrain_by - model.data_until).days)
     return Age(f"{days:,} of {count(life, 'day')}", f"Retrain by {project.retrain_by}.", days / life)
 

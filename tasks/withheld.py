@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
+from itertools import pairwise
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from ..report.figures import printable, short
+from ..report.figures import printable
 from ..schemas.errors import BadInput
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ R = TypeVar("R")
 
 STAND_IN = "(withheld)"
 CUT = "…"  # where a long label is cut, at its end or in its middle
-SHORTEST_CUT, LONGEST_CUT = 6, 200  # characters
+SHORTEST_CUT = 6  # characters
 OUR_OWN = re.compile(r"[Aa]|\W*|-?\d{1,3}(\.\d+)?%?")  # these cannot be told from a report's own words and figures
 IMAGE = re.compile(r"(\(data:image/svg\+xml;base64,[^)]*\))")
 CHART = re.compile(r"!\[(?:\\.|[^\]\\])*\]\(data:image/svg\+xml;base64,([^)]*)\)")
@@ -99,18 +100,24 @@ def _words_in(chart: str) -> str:
 def _spellings(levels: set[str], text: str) -> list[str]:
     """The levels in the text, whole or cut short, the longest first."""
     plain = text.replace("\\", "")
-    around_cuts = " ".join(
-        plain[max(0, cut.start() - LONGEST_CUT) : cut.end() + LONGEST_CUT] for cut in re.finditer(CUT, plain)
-    )
     found = {level for level in levels if level.replace("\\", "") in plain}
-    for level in (level for level in levels if level[:SHORTEST_CUT] in around_cuts):
-        lengths = range(SHORTEST_CUT, min(len(level), LONGEST_CUT))
-        cuts = (cut for length in lengths for cut in (level[:length].rstrip() + CUT, short(level, length)))
-        found.update(cut for cut in cuts if cut in around_cuts)
-    return sorted((spelling for spelling in found if re.search(_pattern(spelling), text)), key=len, reverse=True)
+    lines = [line for line in plain.splitlines() if CUT in line]
+    cuts, with_cuts = {sides for line in lines for sides in pairwise(line.split(CUT))}, " ".join(lines)
+    for level in levels:
+        if level[:SHORTEST_CUT] in with_cuts or level[-SHORTEST_CUT:] in with_cuts:
+            found.update(_remains(level, before, after) for before, after in cuts)
+    spellings = (spelling for spelling in found if spelling and re.search(_pattern(spelling), text))
+    return sorted(spellings, key=len, reverse=True)
+
+
+def _remains(level: str, before: str, after: str) -> str:
+    """Its start before a cut and its end after it. The cut may be that of a longer phrase, and so lie anywhere."""
+    start = next(level[:length] for length in range(len(level), -1, -1) if before.endswith(level[:length]))
+    end = next(level[place:] for place in range(len(level) + 1) if after.startswith(level[place:]))
+    return f"{start}{CUT}{end}" if max(len(start), len(end)) >= SHORTEST_CUT else ""
 
 
 def _pattern(spelling: str) -> str:
     """As a whole word, with or without Markdown's backslashes."""
     letters = "".join(letter if letter.isalnum() else rf"\\?{re.escape(letter)}" for letter in spelling)
-    return rf"(?<![^\W_]){letters}(?![^\W_])"
+    return r"(?<![^\W_])" * (spelling[0] != CUT) + letters + r"(?![^\W_])" * (spelling[-1] != CUT)

@@ -122,13 +122,14 @@ def test_one_worker_or_four_give_the_same_model_and_figures(run, bare_run, loans
 
 
 def test_a_class_of_one_row_is_named_and_stops_nothing(reported, loans):
-    frame = loans()
+    frame = loans(400)
     frame.loc[frame.noise > 1, "status"] = "late"
     frame.loc[0, "status"] = "fraud"
     result = reported(
         frame,
         "status",
         'modelling.models=["oner", "c45", "cart", "linear", "naive_bayes", "svm", "neural", "adaboost", "vote"]',
+        "modelling.folds=2",
     ).result
     assert [candidate.error for candidate in result.candidates if candidate.error] == []
     assert any(finding.code == "rare_class" and "fraud" in finding.message for finding in result.findings)

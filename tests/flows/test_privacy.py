@@ -61,6 +61,8 @@ def test_an_error_is_whole_only_for_the_caller(server):
         ("| X | 1 | 100% |", "| (withheld) | 1 | 100% |"),
         (f"job is {escape(LONG)} or {escape(short(LONG, 40))}.", "job is (withheld) or (withheld)."),
         (f"{escape(LONG[:20])}… (1 row)", "(withheld) (1 row)"),
+        (escape(short(f"job is {LONG}", 60)), "job is (withheld)"),
+        (escape(short(f"{'long ' * 9}job is {LONG}", 30)), "long long long long(withheld)"),
         ("code is 90210, or a\\@b.example", "code is (withheld), or (withheld)"),
         *((text, text) for text in ["A go: 7 rows of XL", "job is Other", "code 902105"]),
     ],
