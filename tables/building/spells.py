@@ -43,6 +43,7 @@ class SpellTable:
         self._spelt = [plain_keys(frame, [name], ()).groupby(codes).first() for name in link.key.values()]
         # While a spell runs, its end is not known.
         frame = frame.drop(columns=list(link.key.values())).assign(**{end: np.full(len(frame), "NaT", "M8[us]")})
+        self._rows, self._row_ends = frame, ends[usable]
         frame, repeated, disputed = one_row_a_key(frame)
         self._frame = frame.sort_index()
         self._note_disputed(repeated, disputed, start)
@@ -107,13 +108,13 @@ class SpellTable:
 
     def filled_in_at_the_end(self, until: float) -> list[str]:
         """The columns that differ only among spells that have ended, as a status or a reason for leaving does."""
-        running = self._frame.loc[self._end > until]
+        running = self._rows.loc[self._row_ends > until]
         if len(running) < FEWEST_RUNNING:
             return []
         return [
             str(name)
             for name, cells in running.items()
-            if cells.nunique(dropna=False) == 1 < self._frame[name].nunique(dropna=False)
+            if cells.nunique(dropna=False) == 1 < self._rows[name].nunique(dropna=False)
         ]
 
     def ends_expected_before_the_first(self, until: float) -> tuple[float, float]:
