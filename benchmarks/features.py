@@ -237,7 +237,7 @@ FEATURES = [
 
 def in_own_process(place: int, size: int, is_timed: bool) -> Measured | None:
     os.chdir(FOLDER)
-    server.warm_up = lambda: None
+    server.warm_up = lambda *_: None
     with unrecorded(), opened:
         work = FEATURES[place].prepare(size)
         if not is_timed:

@@ -85,6 +85,3 @@ def _outside(column: Column, allowed: tuple[str, ...]) -> Callable[[pd.Series], 
         return lambda values: values.notna() & ~values.isin(typed)
     folded = [value.strip().lower() for value in allowed]
     return lambda values: values.notna() & ~values.astype("str").str.lower().isin(folded)
-
-
-Rule = ColumnRule

@@ -115,7 +115,8 @@ def _tidy(text: str, separator: str) -> str:
         gaps = rf"(?m)(?<!\S)({QUOTED}?)|(^[ \t]+|[ \t]++$)|[ \t]{{2,}}|\t"
         return re.sub(gaps, lambda match: match[1] or ("" if match[2] else " "), text)
     start = f"[{re.escape(separator)}\n]"
-    if '"' in text and ' "' in text and re.search(rf'{start} +"', f"\n{text}"):
+    # The first pattern starts with plain letters, so it clears a text many times quicker than the second could.
+    if re.search(rf' "(?:(?<={start} ")|(?<=  ")|(?<=^ "))', text) and re.search(rf'{start} +"', f"\n{text}"):
         return re.sub(rf"(?:^|(?<={start})) *({QUOTED}?)", r"\1", text)
     return text
 

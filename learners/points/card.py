@@ -1,3 +1,0 @@
-from ..card import card_of
-
-__all__ = ["card_of"]
