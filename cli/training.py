@@ -27,7 +27,7 @@ def run(
     Parameters
     ----------
     source
-        A table, a brief (.toml), or an example: credit (the default), retail, iris, weather, buys_computer.
+        A table, a brief (.toml), or an example: credit (the default), retail, sales, iris, weather, buys_computer.
     note
         What was tried, kept beside the version and shown by models.
     """

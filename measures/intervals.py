@@ -54,6 +54,14 @@ def over_blocks(found: Mapping[str, Estimate], outcome: Outcome, blocks: np.ndar
     return widened
 
 
+def gains_without_any_block(ours: Outcome, theirs: Outcome, blocks: np.ndarray) -> bool:
+    """Whether our squared error is the smaller, whichever block is left out. One period's luck would not pass."""
+    actual = ours.kind.as_outputs(ours.actual)
+    gain = ((theirs.outputs - actual) ** 2 - (ours.outputs - actual) ** 2).sum(axis=1)
+    by_block = np.bincount(blocks, gain * (1 if ours.weight is None else ours.weight))
+    return bool(by_block.sum() > by_block.max())
+
+
 def with_unseen_losses(cost: Estimate, outcome: Outcome, groups: np.ndarray | None, seed: int) -> Estimate:
     """The interval of a cost by the row, raised to cover what the model itself expects these cases to cost.
 

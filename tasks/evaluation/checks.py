@@ -62,7 +62,8 @@ class AboveBaseline:
     metric: str
     estimate: Estimate
     baseline: float
-    rival: str = "the baseline's"
+    rival: str
+    scope: str = ""
 
     @property
     def passed(self) -> bool:
@@ -78,7 +79,7 @@ class AboveBaseline:
         value, low, high, floor = (
             format_figure(self.metric, figure) for figure in (found.value, found.low, found.high, self.baseline)
         )
-        figures = f"On the holdout {title} is {value} (95% interval {low} to {high})"
+        figures = f"On the holdout {title} is {value} (95% interval {low} to {high}{self.scope and ' '}{self.scope})"
         if self.passed:
             return f"{figures}, clearly better than {self.rival} {floor}."
         return (

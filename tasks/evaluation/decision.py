@@ -89,12 +89,12 @@ def run_checks(
         scarcer = int(rows.min()), objective.target.labels[rows.argmin()]
     name, skill = objective.metric, objective.skill_metric
     # A baseline from earlier rows can be worse than chance, and flagging at random can beat it on some metrics.
-    chance = AboveBaseline(skill, holdout.estimates[skill], objective.kind.chance, "chance, which is")
+    chance = _above(holdout, skill, objective.kind.chance, "chance, which is")
     against_rules = [NoWorseThanRule(rival, holdout.estimates[rival.metric].value) for rival in rivals]
     checks: list[GoCheck] = [
         EnoughRows(len(split.all_rows), len(holdout.rows), scarcer),
         Eligible(chosen.model, chosen.objections),
-        *([AboveBaseline(name, holdout.estimates[name], holdout.baseline[name] or 0.0)] if name != skill else []),
+        *([_above(holdout, name, holdout.baseline[name] or 0.0, "the baseline's")] if name != skill else []),
         chance,
         HoldsUp(chosen.validation, holdout.figure, holdout.at_best, objective.max_gap),
         *(MeetsCriterion(criterion, holdout.estimates[criterion.metric].value) for criterion in objective.criteria),
@@ -110,6 +110,15 @@ def run_checks(
     if fairness.audit:
         checks += impact_checks(fairness.audit, fairness.groups, objective.other_criteria)
     return tuple(checks)
+
+
+def _above(holdout: Holdout, metric: str, floor: float, rival: str) -> AboveBaseline:
+    """A yearly peak makes the figure differ widely from period to period, and that is no doubt about the skill."""
+    check = AboveBaseline(metric, holdout.estimates[metric], floor, rival)
+    if check.passed or metric not in holdout.of_these_rows:
+        return check
+    here = AboveBaseline(metric, holdout.of_these_rows[metric], floor, rival, "for these dates alone")
+    return here if here.passed else check
 
 
 def _against_other_ways(holdout: Holdout, money: Money | None, incumbent: Incumbent | None) -> Iterator[GoCheck]:

@@ -9,7 +9,7 @@ from ...judging.bounds import low_and_high
 from ...learners.predictor import Predictor
 from ...measures.conformal import check_bounds
 from ...measures.grades import grade_table
-from ...measures.intervals import estimates, over_blocks, with_unseen_losses
+from ...measures.intervals import estimates, gains_without_any_block, over_blocks, with_unseen_losses
 from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective
 from ...measures.outcome import Outcome
@@ -42,6 +42,7 @@ class Holdout:
     last_training: Training
     first_fit: Outcome  # on all of the rows, however much later
     without_model: Outcome
+    of_these_rows: dict[str, Estimate]  # not widened for other periods; empty if the gain rests on one block of time
     bounds: Bounds | None = None
     interval: BoundsCheck | None = None
     grades: tuple[Grade, ...] = ()
@@ -68,8 +69,9 @@ def measure_on_holdout(
         for answers, fitted in ((outputs, first), (first_outputs, first), (floor_outputs, blanket))
     )
     names = objective.metrics
-    found = estimates(names, outcome, rows.groups, seed)
+    found, of_these_rows = estimates(names, outcome, rows.groups, seed), {}
     if timeline and (blocks := timeline.blocks(rows)) is not None:
+        of_these_rows = found if gains_without_any_block(outcome, without_model, blocks) else {}
         found = over_blocks(found, outcome, blocks)
     if stakes is not None:
         found["cost"] = with_unseen_losses(found["cost"], outcome, rows.groups, seed)
@@ -77,7 +79,21 @@ def measure_on_holdout(
     estimate = found[objective.metric]
     good_end = estimate.low if METRICS[objective.metric].is_loss else estimate.high
     figure, at_best = (objective.figure(value, floor[objective.metric]) for value in (estimate.value, good_end))
-    return Holdout(rows, first, outcome, found, floor, figure, at_best, steps, last, training, first_fit, without_model)
+    return Holdout(
+        rows,
+        first,
+        outcome,
+        found,
+        floor,
+        figure,
+        at_best,
+        steps,
+        last,
+        training,
+        first_fit,
+        without_model,
+        of_these_rows,
+    )
 
 
 def _as_tested(plan: Plan, split: Split, seed: int) -> Plan:

@@ -90,6 +90,20 @@ def test_a_season_that_the_development_rows_saw_under_twice_is_used(reported):
     assert model.predict_proba(fresh)[:, 1].mean() == pytest.approx(fresh.y.mean(), rel=0.2)
 
 
+def festivals(lift, seed=0):
+    days = pd.DataFrame({"day": START + pd.to_timedelta(np.arange(1100), "D")})
+    random, is_on = np.random.default_rng(seed), (days.day.dt.month == 9) & days.day.dt.day.between(3, 11)
+    days = days.assign(temp=random.normal(12, 6, 1100).round(1), festival=np.where(is_on, 1, np.nan))
+    return days.assign(y=random.normal(200, 15, 1100) + lift * is_on)
+
+
+@pytest.mark.parametrize(("lift", "decision"), [(140, "go"), (0, "no-go")])
+def test_a_rare_flag_whose_days_fall_in_one_block_of_the_holdout_is_skill(evaluated, lift, decision):
+    run = evaluated(festivals(lift), "y", LINEAR, "data.known=festival")
+    assert run.evaluation.decision == decision
+    assert run.evaluation.holdout.estimates["r2"].low < 0, "other periods have no festival"
+
+
 def test_the_report_names_the_months_that_a_model_has_never_seen(reported, rising):
     report = reported(rents(1, 500, (0, 260)), "y", LINEAR)
     assert "never seen October, November and December" in render_markdown(report)
