@@ -66,6 +66,7 @@ class Learner:
     stages_add_work: ClassVar[bool] = False  # each later stage makes that fit longer
     least_effort: ClassVar[Effort] = "quick"  # at which `auto` runs it
     most_cells: ClassVar[float] = np.inf  # rows times features, past which `auto` leaves it out
+    most_classes: ClassVar[float] = np.inf  # the same
     work: ClassVar[int] = 1  # the slowest families are started first
 
     def __init__(

@@ -39,7 +39,13 @@ class Rule:
             return (expected_saving(outputs[:, 1], stakes) >= self.least_saving).astype(np.intp)
         if self.threshold is not None:
             return (outputs[:, 1] >= self.threshold).astype(np.intp)
-        return outputs.argmax(axis=1) if self.costs is None else (outputs @ np.array(self.costs)).argmin(axis=1)
+        if self.costs is None:
+            return outputs.argmax(axis=1)
+        costs = np.array(self.costs)
+        misses = costs.max(axis=1)
+        if np.array_equal(costs, misses[:, None] * (1 - np.eye(len(costs)))):  # far quicker with many classes
+            return (outputs * misses).argmax(axis=1)
+        return (outputs @ costs).argmin(axis=1)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -131,8 +131,8 @@ class Judge:
         return trial if trial.score is None else replace(trial, objections=tuple(self._objections(trial, validation)))
 
     def finalised(self, trial: Trial) -> Trial:
-        final = self.trial(trial.model, trial.settings, trial.runs, final=True)
-        trial = replace(trial, calibration=final.calibration, rule=final.rule, rule_reason=final.rule_reason)
+        if self.by_rank_alone and not trial.rule_reason:
+            trial = self._with_rule(trial)
         if not self.folds[0].training.is_rebalanced:
             return trial
         y, weight = _pooled([fold.measured_rows for fold in self.folds])

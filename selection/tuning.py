@@ -66,7 +66,7 @@ def _going_on(model: str, entries: list[Entry], trials: list[list[Trial]]) -> li
     """The most promising recipes, and the most accurate, against which a choice is measured."""
     places = sorted(range(len(entries)), key=lambda place: _promise(trials[place]), reverse=True)
     accurate = max(places, key=lambda place: max(trial.accuracy for trial in trials[place]))
-    kept = dict.fromkeys([*places[: ceil(SHARE_THAT_GOES_ON * len(places))], accurate])
+    kept = dict.fromkeys([*places[: max(2, ceil(SHARE_THAT_GOES_ON * len(places)))], accurate])
     return [_shortened(families()[model], entries[place], trials[place]) for place in kept]
 
 

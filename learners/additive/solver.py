@@ -46,6 +46,7 @@ class Solver:
         """With the log link, the target's variance is taken to grow as this `power` of its mean."""
         self.power = power if link == "log" else 1
         self.cells, self.basis, self.link = cells, basis, link
+        self.cells_by_row, self.shapes_by_cell = cells.T, basis.shapes.T
         self.weight = np.ones(len(y)) if weight is None else weight
         self.y, self.outputs = y, classes if link == "softmax" else 1
         mean = np.average(y, weights=weight)
@@ -57,6 +58,7 @@ class Solver:
         self.sums = np.zeros((self.outputs, len(y)))
         self.penalties = np.array([FIRST_PENALTY[TermKind(kind)] for kind in basis.kind])
         self.dispersion = 1.0
+        self.most_steps = MOST_STEPS if self.outputs <= MANY_CLASSES else MOST_STEPS_WITH_MANY_CLASSES
         self.curvatures: list[np.ndarray | None] = [None] * self.outputs
         self.factored = len(basis.term) <= MOST_FACTORED and len(basis.term) ** 2 * self.outputs < 5e7
         steps = [np.diff(basis.shapes[cells].toarray(), axis=0) for cells in basis.rising]
@@ -65,7 +67,7 @@ class Solver:
     def learn_penalties(self, pooling: float) -> None:
         """`pooling` is how far each term's penalty is pulled towards that of its kind."""
         term, kind = self.basis.term, self.basis.kind
-        for _ in range(EVIDENCE_ROUNDS if self.factored else 0):
+        for _ in range(min(EVIDENCE_ROUNDS, self.most_steps) if self.factored else 0):
             self._sweep(self.penalties[term], refresh=True)
             freedom = np.bincount(term, sum(map(self._freedom, range(self.outputs)))).clip(1e-9)
             size = np.bincount(term, (self.coefficients**2).sum(axis=0))
@@ -83,7 +85,7 @@ class Solver:
         The `spared` columns keep their penalties as they were learned.
         """
         penalties = (np.where(np.isin(self.basis.column, spared), 1, shrinkage) * self.penalties)[self.basis.term]
-        for step in range(MOST_STEPS if self.outputs <= MANY_CLASSES else MOST_STEPS_WITH_MANY_CLASSES):
+        for step in range(self.most_steps):
             if self._sweep(penalties, refresh=step % 4 == 3) < SETTLED_GAIN:
                 break
         effects = self.basis.shapes @ self.coefficients.T
@@ -116,7 +118,7 @@ class Solver:
                 np.exp(rate * sums) / rate if rate else sums for rate in (1 - self.power, 2 - self.power)
             )
         else:
-            natural, cumulant = sums, sums**2 / 2 if self.link == "identity" else np.logaddexp(0, sums)
+            natural, cumulant = sums, sums**2 / 2 if self.link == "identity" else _softplus(sums)
         return float(self.weight @ (cumulant - target * natural)) / self.dispersion
 
     def _freedom(self, output: int) -> np.ndarray:
@@ -127,9 +129,8 @@ class Solver:
 
     def _factor(self, output: int, penalties: np.ndarray) -> np.ndarray:
         curvature = np.divide(self.curvatures[output], self.dispersion)  # pyright: ignore[reportArgumentType, reportCallIssue]
-        diagonal = np.diag_indices_from(curvature)
-        curvature[diagonal] = curvature[diagonal] * (1 + 1e-10) + penalties
-        return linalg.cholesky(curvature, lower=True, overwrite_a=True, check_finite=False)
+        np.fill_diagonal(curvature, curvature.diagonal() * (1 + 1e-10) + penalties)
+        return np.linalg.cholesky(curvature)
 
     def _sweep(self, penalties: np.ndarray, refresh: bool) -> float:
         """One step for each output in turn, the others held still. Returns the gain."""
@@ -147,7 +148,7 @@ class Solver:
         target, current = self._target(output), self.coefficients[output]
         slopes, curvatures = self._derivatives(sums, target)
         residuals = self.weight * slopes / self.dispersion
-        slope = self.basis.shapes.T @ (self.cells.T @ residuals) - penalties * current
+        slope = self.shapes_by_cell @ (self.cells_by_row @ residuals) - penalties * current
         row_weights = (self.weight * curvatures)[self.sample] * len(sums) / len(self.sample)
         move = self._direction(output, slope, row_weights, penalties, refresh)
         shift = self.cells @ (self.basis.shapes @ move)
@@ -171,10 +172,15 @@ class Solver:
             scaled = self.design * np.sqrt(row_weights)[:, None]
             self.curvatures[output] = scaled.T @ scaled
         factor = self._factor(output, penalties)
-        move = linalg.cho_solve((factor, True), slope, check_finite=False)
+        move = linalg.lapack.dpotrs(factor.T, slope)[0]  # pyright: ignore[reportAttributeAccessIssue]
         if self.steps is None:
             return move
         # The best move that keeps the order, by its dual: least squares in multipliers that are not negative.
         pushes = linalg.solve_triangular(factor, self.steps.T, lower=True)
         multipliers = nnls(pushes, -factor.T @ (self.coefficients[output] + move), maxiter=50 * len(self.steps))[0]
         return move + linalg.solve_triangular(factor.T, pushes @ multipliers)
+
+
+def _softplus(sums: np.ndarray) -> np.ndarray:
+    """As `np.logaddexp(0, sums)`, which is several times slower."""
+    return np.maximum(sums, 0) + np.log1p(np.exp(-np.abs(sums)))

@@ -73,6 +73,7 @@ class Boosting(Learner):
     exportable = True
     staged = "n_estimators"
     stages_add_work = True
+    most_classes = MOST_TREES / ROUNDS[0]
     work = 4
     # The curves that the trees start from, if any: in the trees' own units, laid out as in `linear`.
     knots_: list[list[float]] | None = None

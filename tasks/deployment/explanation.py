@@ -47,7 +47,7 @@ def _small_tree(trials: Mapping[str, Trial], prepared: Prepared, objective: Obje
     if trees:
         return max(trees, key=lambda trial: (trial.validation or 0.0, trial.model == "c45"))
     fixed = {"max_leaf_nodes": READABLE_LEAVES, "complexity": COMPLEXITIES[:5]}
-    folds = prepared.folds[-1:] if shape.large else prepared.folds
+    folds = prepared.folds[-1:] if shape.large or shape.classes > READABLE_LEAVES else prepared.folds
     return tune(folds, Search("cart", objective, shape, "quick", fixed, 1)).most_accurate
 
 

@@ -84,7 +84,7 @@ def _why_not(family: type[Learner], shape: Shape, effort: Effort, asked_for: boo
         return unsuited
     if not shape.features and family.name != "linear":
         return "No input is left for it to learn from."
-    if shape.rows * shape.features > family.most_cells:
+    if shape.rows * shape.features > family.most_cells or shape.classes > family.most_classes:
         return "On a table of this size it is slow, or unlikely to win."
     if EFFORTS.index(effort) < EFFORTS.index(family.least_effort):
         return f"It seldom changes the choice, so it runs from effort '{family.least_effort}'."
@@ -96,4 +96,6 @@ def _voters(brief: Brief, shape: Shape) -> tuple[str, ...]:
         return tuple(name for name in named if not _unsuited(families()[name], shape))
     effort = brief.modelling.effort
     further = () if effort == "quick" else FURTHER_VOTERS
-    return (*VOTERS, *(name for name in further if not _why_not(families()[name], shape, effort)))
+    return tuple(
+        name for name in (*VOTERS, *further) if not _why_not(families()[name], shape, effort, name == "linear")
+    )

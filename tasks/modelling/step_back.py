@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ...learners.learner import MANY_CLASSES
 from ...learners.reduction import LEAST_INPUTS
 from ...measures.metrics import METRICS
 from ...measures.objective import Objective
@@ -36,7 +37,9 @@ def aim_step_back(
     if leader is None:
         return None
     missed = {objection.criterion.metric for objection in leader.objections if isinstance(objection, MissedCriterion)}
-    if GAP in missed or (objective.weights.stability > 0 and leader.gap > OVER_FITTING_GAP):
+    # With so many classes a gap comes from the few rows of each, which fewer inputs would not mend.
+    may_narrow = objective.weights.stability > 0 and objective.kind.outputs <= MANY_CLASSES
+    if GAP in missed or (may_narrow and leader.gap > OVER_FITTING_GAP):
         cause = (
             f"The best candidate over-fitted: {leader.training:.3f} in training, {leader.validation:.3f} in validation."
         )

@@ -79,7 +79,7 @@ def test_deployment_export_keeps_to_what_sql_can_do(reported):
     model = stored(report)
     assert "brand" in model.inputs and "note" not in model.inputs
     assert not {"forest", "naive_bayes"} & {candidate.model for candidate in report.result.candidates}
-    assert "SELECT" in model.export("sql")
+    assert "SELECT" in model.to_sql()
 
 
 @pytest.mark.parametrize("classes", [4, 30])
