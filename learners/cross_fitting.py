@@ -60,6 +60,12 @@ class Outcomes:
     def is_dated(self) -> bool:
         return self.time is not None and bool(np.fmin.reduce(self.time) < np.fmax.reduce(self.time))
 
+    def one_of_each_group(self) -> np.ndarray | slice:
+        if self.groups is None:
+            return slice(None)
+        order = np.random.default_rng(self.seed).permutation(len(self.y))
+        return order[np.unique(self.groups[order], return_index=True)[1]]
+
     def parts(self) -> Parts:
         if self.time is not None and self.is_dated:
             return Parts.forward(self.time, self.horizon)

@@ -39,8 +39,10 @@ def learn_many_valued(
     names = [each["column"] for each in plain if each["pooled"] and frame[each["column"]].nunique() > MANY_LEVELS]
     codes = [each["column"] for each in plain if each["column"] in maybe_codes]
     if codes:
-        signals = signals_of(outcomes).values
-        codes = [name for name in codes if acts_as_codes(frame[name].to_numpy(float), signals)]
+        # Rows of one subject share its measurements and its luck, so any number of its own would pass for a code.
+        rows = outcomes.one_of_each_group()
+        signals = signals_of(outcomes).values[rows]
+        codes = [name for name in codes if acts_as_codes(frame[name].to_numpy(float)[rows], signals)]
     if not names and not codes:
         return list(features), encoded
     given = list(zip(features, encoded.T, strict=True))

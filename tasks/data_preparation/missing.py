@@ -19,7 +19,7 @@ def weigh_deletion(gaps: pd.DataFrame, y: np.ndarray, target: Target) -> tuple[D
     """What listwise deletion costs on these rows, what `auto` does, and why."""
     lost = np.any(gaps.to_numpy(), axis=1)
     if not lost.any():
-        return None, "impute", "No development row has a gap."
+        return None, "impute", "No development row has a gap in a column of the table."
     outcomes = y[:, None] == np.arange(len(target.labels)) if target.labels else y[:, None]
     with_gaps, without = outcomes[lost], outcomes[~lost] if not lost.all() else outcomes
     difference = with_gaps.mean(axis=0) - without.mean(axis=0)

@@ -100,7 +100,7 @@ def _varies_by_month(fold: PreparedFold, column: str, source: Dataset) -> bool:
     actual = later.kind.as_outputs(np.append(training.real.rates, later.rates))
     left = actual - training.fit("boosting", PROBE).predict(np.vstack([training.X, fold.X]))
     by_month = [left[months == month] for month in np.unique(months[~np.isnan(months)])]
-    return len(by_month) > 1 and bool(np.any(f_oneway(*by_month).pvalue < FALSE_SEASONS))
+    return sum(map(len, by_month)) > len(by_month) > 1 and bool(np.any(f_oneway(*by_month).pvalue < FALSE_SEASONS))
 
 
 def _errors(fold: PreparedFold) -> np.ndarray:

@@ -98,6 +98,13 @@ def test_whole_numbers_are_codes_only_where_neighbours_differ(seed):
     assert "store" in X
 
 
+def test_a_subjects_own_measurement_is_no_code():
+    random, subject = np.random.default_rng(0), np.repeat(np.arange(300), 8)
+    frame, y = pd.DataFrame({"size": random.integers(150, size=300)[subject] * 1.0}), random.normal(size=300)[subject]
+    assert list(prepared(frame, y, codes=("size",), groups=subject)[1]) == ["size"]
+    assert "rate of size" in prepared(frame, y, codes=("size",))[1]
+
+
 @pytest.mark.parametrize("together", [0, 1])
 def test_a_pair_of_codes_is_an_input_only_where_it_pays(together):
     random = np.random.default_rng(0)
