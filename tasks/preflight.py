@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def check_brief(brief: Brief, frame: pd.DataFrame | None = None, tables: Sources | None = None) -> TableCheck:
     check_settings(brief)
-    found = examine(build_table(brief, frame, tables), brief, tables)
+    found = examine(build_table(brief, frame, tables), brief, tables, frame)
     if found.parts.split and _may_be_refused(brief, found.table.contract):
         _plan_training(brief, found.table.contract, found.parts.split)
     return as_check(found)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from ...schemas.brief import Brief
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code
@@ -40,7 +42,10 @@ class Examination:
     development: Development | None  # None without a target, or where the rows cannot be split
 
 
-def examine(source: Table, brief: Brief, tables: Sources | None = None) -> Examination:
+def examine(
+    source: Table, brief: Brief, tables: Sources | None = None, frame: pd.DataFrame | None = None
+) -> Examination:
+    """`frame` and `tables` are what `source` was built from, where a caller gave those in place of files."""
     has_file = brief.data.validation and brief.data.target
     whole, absent = with_validation(source, brief, tables) if has_file else (source, [])
     table = open_table(whole, brief, len(source.frame) if has_file else None)
@@ -50,7 +55,7 @@ def examine(source: Table, brief: Brief, tables: Sources | None = None) -> Exami
     development = parts.split and develop(table, parts.split.development, parts.group_column)
     table = with_distances(apply(table, identifier_roles(table, development, parts.group_column, parts.recurring_keys)))
     if development:
-        table = look_for_leaks(replace(development, table=table), *related.guards(table, tables))
+        table = look_for_leaks(replace(development, table=table), *related.guards(table, frame, tables))
         development = replace(development, table=table)
         table = apply(table, [] if table.time_axis else repeated_entities(development))
         _refuse_without_inputs(table)
@@ -60,13 +65,15 @@ def examine(source: Table, brief: Brief, tables: Sources | None = None) -> Exami
     return Examination(source, table, parts, development and replace(development, table=table))
 
 
-def understand(source: Table, brief: Brief, tables: Sources | None = None) -> Understanding:
+def understand(
+    source: Table, brief: Brief, tables: Sources | None = None, frame: pd.DataFrame | None = None
+) -> Understanding:
     """Settle the target and the roles, set the holdout aside, and describe the rest."""
     if not brief.data.target:
         raise BadInput(
             f"No target is given. Name the column of {source.label} to predict with --target or data.target."
         )
-    found = examine(source, brief, tables)
+    found = examine(source, brief, tables, frame)
     table, parts, read = found.table, found.parts, found.table.source
     if found.development is None or parts.split is None or parts.identity is None:
         raise BadInput(f"{source.label}: {why_no_split(table, parts.group_column)}")
@@ -82,6 +89,8 @@ def understand(source: Table, brief: Brief, tables: Sources | None = None) -> Un
         source_rows=table.places if read.source_rows is None else read.source_rows[table.places],
         named=table.named,
         unripe_rows=parts.unripe_rows,
+        frame=frame,
+        tables=tables,
     )
 
 

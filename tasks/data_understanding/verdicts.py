@@ -111,7 +111,7 @@ def _is_same_question(one: Question, other: Question) -> bool:
 def _weighed(table: TypedTable, verdicts: Iterable[Verdict]) -> Verdicts:
     """Exclusions and doubts, as what follows from them under this brief."""
     told = (each.column for each in table.findings if each.code in (Code.LEAK, Code.SUSPICIOUS))
-    heard = {table.origin(name) for name in told if name in table.columns}
+    heard = {table.origin(name) for name in told if name and name in table.columns}
     for verdict in verdicts:
         if not isinstance(verdict, Exclude | Doubt):
             yield verdict

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import pandas as pd
+
 from ....tables.building import Builder, Sources
 from ..development import LeakGuard
 from ..table import TypedTable
@@ -15,10 +17,11 @@ GUARDS = (
 )
 
 
-def guards(table: TypedTable, tables: Sources | None) -> list[LeakGuard]:
+def guards(table: TypedTable, frame: pd.DataFrame | None, tables: Sources | None) -> list[LeakGuard]:
     """They share one builder, so that each related table is read only once more."""
     contract = table.source.contract
     if not (contract.building and contract.building.time):
         return []
-    builder = Builder(contract, table.brief, tables)
+    of_keys = {} if frame is None else dict.fromkeys(table.brief.keys_table, frame)
+    builder = Builder(contract, table.brief, {**(tables or {}), **of_keys})
     return [partial(guard, builder) for guard in GUARDS]

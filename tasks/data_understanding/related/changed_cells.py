@@ -38,7 +38,7 @@ def cells_changed_later(builder: Builder, development: Development, sample: Samp
             continue
         mean, variance, rows = by_date.iloc[-1]
         # The mean also wanders from date to date, as the mix of products does.
-        wander = np.mean(np.diff(by_date["mean"].to_numpy()[len(by_date) // 2 :]) ** 2) if len(by_date) > 2 else 0.0
+        wander = np.mean(np.diff(np.asarray(by_date["mean"])[len(by_date) // 2 :]) ** 2) if len(by_date) > 2 else 0.0
         shift, error = now.mean() - mean, np.sqrt(variance / rows + now.var() / len(now) + wander)
         if abs(shift) > critical_z(QUESTION_ERROR / (2 * len(names))) * error:
             slope = np.polyfit(values[sample.rows][filled], y[filled], 1)[0]

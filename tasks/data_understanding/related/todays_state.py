@@ -1,12 +1,12 @@
 """Undated columns that hold today's state, such as a segment that is worked out each night from the last order."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ....schemas.building import History, Joined, Link, Summary
 from ....selection.dataset import sample_places
@@ -66,15 +66,17 @@ def _against_events(builder: Builder, development: Development, events: str, lin
         return
     rows = _last_row_of_each_key(table, link)
     keys, step = table.frame.iloc[rows].loc[:, list(link.key)], (history.last - history.first) / 4
+    wanted = [idle, *(totals if joined else ()), *cells]
     today, lately, then, earlier = (
-        builder.at(history.last - steps * step).conform(keys, [idle, *totals, *cells]).frame for steps in range(4)
+        builder.at(history.last - steps * step).conform(keys, [idle] if steps % 2 else wanted).frame
+        for steps in range(4)
     )
-    was_active, had_been = (frame[idle].to_numpy() <= step / pd.Timedelta(days=1) for frame in (lately, earlier))
-    if not was_active.any() or np.mean(today[idle].to_numpy()[was_active] <= step / pd.Timedelta(days=1)) < 1 - MOST:
+    was_active, had_been = (frame[idle].to_numpy() <= step / timedelta(days=1) for frame in (lately, earlier))
+    if not was_active.any() or np.mean(today[idle].to_numpy()[was_active] <= step / timedelta(days=1)) < 1 - MOST:
         return  # these keys had all finished long before the table ends, as the students of past years have
-    is_old, tests = then[idle].notna().to_numpy(), (len(joined) + len(cells)) * (len(totals) + 2)
+    is_old, tests = then[idle].notna().to_numpy(), len(joined) * (len(totals) + 2) + 2 * len(cells)
 
-    def tells_of(now: np.ndarray, before: np.ndarray) -> str | None:
+    def tells_of(now: np.ndarray, before: np.ndarray, sums: Sequence[str] = ()) -> str | None:
         """`now` and `before` are the column, as it is built today and at the earlier date."""
         ours = _agreement(now[was_active], today[idle].to_numpy()[was_active])
         if ours.is_over(TELLING, tests) and ours.exceeds(
@@ -82,16 +84,11 @@ def _against_events(builder: Builder, development: Development, events: str, lin
         ):
             return idle
         # A larger customer honestly has larger totals, so only a column that all but restates one counts.
-        for name in (idle, *totals):
-            ours, theirs = (
-                _agreement(each[is_old], frame[name].to_numpy()[is_old])
-                for each, frame in ((now, today), (before, then))
-            )
-            if (
-                ours.strength >= 1 - FEW
-                and ours.is_over(TELLING, tests)
-                and ours.exceeds(theirs, QUESTION_ERROR / tests)
-            ):
+        for name in (idle, *sums):
+            ours = _agreement(now[is_old], today[name].to_numpy()[is_old])
+            if ours.strength < 1 - FEW or not ours.is_over(TELLING, tests):
+                continue
+            if ours.exceeds(_agreement(before[is_old], then[name].to_numpy()[is_old]), QUESTION_ERROR / tests):
                 return name
         return None
 
@@ -105,10 +102,11 @@ def _against_events(builder: Builder, development: Development, events: str, lin
             continue
         for name in names:
             for values in _readings(table.facts[name], rows):
-                if summary := tells_of(values, values):
+                if summary := tells_of(values, values, totals):
                     yield Doubt(name, f"follows {summary} {when}. {related} has no time, and may hold today's state")
     for name in cells:
-        if summary := tells_of(*(_as_read(frame[name].to_numpy(float), theirs[name]) for frame in (today, then))):
+        now, before = (_as_read(frame[name].to_numpy(float), theirs[name]) for frame in (today, then))
+        if summary := tells_of(now, before):
             yield Doubt(
                 name, f"follows {summary} {when}. Today's {theirs[name].column} may be written into old {events}"
             )

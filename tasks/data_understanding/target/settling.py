@@ -122,13 +122,14 @@ def _as_classes(table: TypedTable, name: str, lone: np.ndarray) -> TypedTable:
     place, is_guess = positive_place(table.columns[name], labels, y, table.brief)
     if place == 0:
         labels, y = labels[::-1], 1 - y
+    target = Target(name=name, task="binary", labels=labels, label_type=label_type)
     if is_guess:
         message = (
-            f"Nothing tells which class of {name} you are looking for, so '{labels[-1]}' is taken as positive. "
+            f"Nothing tells which class of {name} you are looking for, so '{target.positive}' is taken as positive. "
             "Name the right one in data.positive."
         )
         table = apply(table, [note(Code.POSITIVE_CLASS, "info", name, message)])
-    return replace(table, target=Target(name=name, task="binary", labels=labels, label_type=label_type), y=y)
+    return replace(table, target=target, y=y)
 
 
 def _strays(table: TypedTable, name: str, strays: np.ndarray, what: str) -> Verdicts:

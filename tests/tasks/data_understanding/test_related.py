@@ -100,3 +100,17 @@ def test_todays_state_in_a_table_of_spells_is_questioned(brief_of, column):
     found = check_brief(brief, spells.assign(**{column: state[column]}) if column else spells)
     stopped = [each.column for each in found.findings if each.code in ("leak", "suspicious")]
     assert stopped == ([column] if column else [])
+
+
+def test_spells_in_a_frame_are_checked_against_their_events(brief_of):
+    people, orders, _ = shop(1)
+    days = {
+        "created": of_each(people, orders, "at", "min") // 1,
+        "cancelled": people["left"].where(people["left"] < TODAY),
+    }
+    spells = people[["customer_id", "plan"]].assign(
+        **{name: START + pd.to_timedelta(days[name] // 1, "D") for name in days}
+    )
+    events = orders[["customer_id", "amount"]].assign(day=START + pd.to_timedelta(orders["at"] // 1, "D"))
+    outcome = "outcome = {key = 'customer_id', start = 'created', end = 'cancelled', within = '30d'}"
+    assert check_brief(brief_of("y", outcome, TABLES[1]), spells, {"orders": events}).questions == ()
