@@ -56,8 +56,11 @@ def _usual_if_thin(weekly: np.ndarray, weeks: int) -> float | None:
     if len(weekly) < weeks * (USUAL_WINDOWS + 1):
         return None
     sums = _running_sum(weekly, weeks)
-    usual = pd.Series(sums[::-1]).rolling(weeks * USUAL_WINDOWS, weeks).median().shift(weeks).to_numpy()[::-1]
+    level = pd.Series(sums[::-1]).rolling(weeks * USUAL_WINDOWS, weeks).median().shift(weeks)
+    # A business in steady decline is expected to go on falling.
+    usual = (level * (level / level.shift(weeks * USUAL_WINDOWS // 2)).clip(upper=1)).to_numpy()[::-1]
     is_thin = (sums <= THIN * usual) & (scipy.special.pdtr(sums, MOST * usual) < CHOICE_ERROR)
-    # A holiday was thin a year before too, and a billing cycle is often thin.
-    is_habit = is_thin[WEEKS_A_YEAR - 1 : WEEKS_A_YEAR + 2].any() or is_thin[weeks * 2 :].mean() > 1 - MOST
+    # A holiday was low a year before too, and a billing cycle is often thin.
+    was_low = (sums <= THIN * level.to_numpy()[::-1])[WEEKS_A_YEAR : WEEKS_A_YEAR + 1].any()
+    is_habit = was_low or is_thin[weeks * 2 :].mean() > 1 - MOST
     return float(usual[0]) if is_thin[0] and not is_habit else None

@@ -63,6 +63,7 @@ HONEST = {
     "some are unlisted": lambda p, o, rng: (p[rng.random(KEYS) < 0.7], o),
     "channel that grows": in_orders(lambda p, o, rng: np.where(rng.random(len(o)) < o["at"] / 700, "app", "web")),
     "complaint": in_orders(lambda p, o, rng: rng.random(len(o)) < np.where(o["left"] - o["at"] < 30, 0.4, 0.05)),
+    "steady decline": lambda p, o, rng: (p, o[rng.random(len(o)) < np.exp(-(o["at"] - 250) / 170)]),
     "yearly holiday": lambda p, o, _: (p, o[((TODAY - o["at"]) % 364 > 16) | (o["at"] > TODAY - 1)]),
 }
 
