@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..schemas.kinds import Kind
+
 PRIOR_ROWS = 5  # a level's mean target is pulled towards the overall one by this many rows
 WIDEST_ONE_HOT = 40
 FURTHEST_DEVIATIONS = 4.0
@@ -22,7 +24,7 @@ def median(column: np.ndarray) -> float:
 
 
 def rank_levels(
-    X: np.ndarray, y: np.ndarray, levels: Sequence[int], classes: int, weight: np.ndarray | None = None
+    X: np.ndarray, y: np.ndarray, levels: Sequence[int], kind: Kind, weight: np.ndarray | None = None
 ) -> list[list[float]]:
     """Order each category's levels by the target, so that a binary tree can split it like a number."""
     ranks: list[list[float]] = []
@@ -32,10 +34,7 @@ def rank_levels(
             continue
         codes = codes_with_blank(column, count)
         rows = np.bincount(codes, weight, count + 1)[:, None]
-        if classes:
-            totals = np.bincount(codes * classes + y, weight, (count + 1) * classes).reshape(-1, classes)
-        else:
-            totals = np.bincount(codes, y if weight is None else y * weight, count + 1)[:, None]
+        totals = kind.totals(y, codes, count + 1, weight)
         shifts = (totals - rows * totals.sum(axis=0) / rows.sum()) / (rows + PRIOR_ROWS)
         # With many classes there is no one order: take the direction in which the levels differ most.
         direction = np.linalg.svd(shifts * np.sqrt(rows), full_matrices=False)[2][0]

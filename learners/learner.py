@@ -9,6 +9,7 @@ import numpy as np
 
 from ..schemas.brief import Effort, Loss
 from ..schemas.contract import Contract
+from ..schemas.kinds import Kind, kind_of
 from .features import Feature
 from .formula import Formula, Link, link_for
 
@@ -28,10 +29,14 @@ class Shape:
 
     rows: int  # that a fold trains on
     features: int  # that vary
-    classes: int  # 0 for regression
+    classes: int  # 0 for a number
     multiplicative: bool  # the target is never negative and has a long right tail
     loss: Loss = "squared"
     monotone: bool = False  # the brief fixes the direction of some input
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.classes)
 
     @property
     def link(self) -> str:
@@ -56,8 +61,7 @@ class Learner:
     name: ClassVar[str]
     base_explainability: ClassVar[float]
     setting_names: ClassVar[Collection[str]] = ()  # that a brief may fix
-    regression: ClassVar[bool] = True
-    two_classes_only: ClassVar[bool] = False
+    predicts: ClassVar[type[Kind]] = Kind  # the kinds of target that it can learn
     losses: ClassVar[Collection[Loss]] = ("squared",)  # that it can fit a number by
     honours_monotone: ClassVar[bool] = False
     exportable = False
@@ -80,6 +84,10 @@ class Learner:
     ) -> None:
         self.settings, self.levels, self.classes, self.seed, self.threads = settings, levels, classes, seed, threads
         self.features = features  # of the columns, for what a brief says of them by name. Only fitting reads them
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.classes)
 
     @classmethod
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
@@ -180,7 +188,7 @@ class Learner:
 
     def _over_all_classes(self, probabilities: np.ndarray, present: np.ndarray | None) -> np.ndarray:
         """Give probability 0 to the classes that the training rows lacked. Numbers pass as they are."""
-        if not self.classes:
+        if not self.kind.has_classes:
             return probabilities
         full = np.zeros((len(probabilities), self.classes))
         full[:, present] = probabilities

@@ -210,8 +210,8 @@ def _reduced(
 ) -> Preparation:
     most, y, seed = max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // preparation.direct), outcomes.y, outcomes.seed
     sample = np.random.default_rng(seed).permutation(len(y))[:most]
-    X, classes = encoded_for(preparation, sample), outcomes.kind.classes
-    rows = TrainingSample(X, y[sample], [], [], classes, recipe.max_inputs, seed, threads)
+    X = encoded_for(preparation, sample)
+    rows = TrainingSample(X, y[sample], [], [], outcomes.kind, recipe.max_inputs, seed, threads)
     for reducer in recipe.reduce:
         rows = replace(rows, levels=preparation.levels, names=list(map(feature_name, preparation.outputs)))
         if reducer in SELECTORS:

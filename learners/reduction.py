@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..schemas.kinds import Kind
 from .encoding import median, rank_levels, ranked
 
 MOST_BLANK = 0.8
@@ -23,7 +24,7 @@ class TrainingSample:
     y: np.ndarray
     levels: list[int]
     names: list[str]
-    classes: int
+    kind: Kind
     most: int | None  # preparation.max_inputs
     seed: int
     threads: int
@@ -75,8 +76,8 @@ def correlation(rows: TrainingSample) -> Selection:
 def tree(rows: TrainingSample) -> Selection:
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    kind: Any = DecisionTreeClassifier if rows.classes else DecisionTreeRegressor
-    model = kind(max_leaf_nodes=2 * rows.limit, min_samples_leaf=0.01, random_state=rows.seed)
+    grower = rows.kind.choose(DecisionTreeClassifier, DecisionTreeRegressor)
+    model = grower(max_leaf_nodes=2 * rows.limit, min_samples_leaf=0.01, random_state=rows.seed)
     importance = model.fit(_for_trees(rows.X, rows), rows.y).feature_importances_
     return _strongest(importance, int(np.count_nonzero(importance)), rows, "no split of a decision tree used it")
 
@@ -89,7 +90,7 @@ def forest(rows: TrainingSample) -> Selection:
     decoys = np.random.default_rng(rows.seed).permuted(rows.X, axis=0)
     both = np.hstack([_for_trees(rows.X, rows), _for_trees(decoys, rows)], dtype=np.float32)
     # Random cuts in shallow trees favour neither many-valued columns nor those that fit a few rows by luck.
-    model: Any = (ExtraTreesClassifier if rows.classes else ExtraTreesRegressor)(
+    model: Any = rows.kind.choose(ExtraTreesClassifier, ExtraTreesRegressor)(
         FOREST_TREES,
         max_features=max(round(width / 5), min(2 * width, 10)),
         max_depth=max(3, int(np.log2(len(both) / 30))),
@@ -102,7 +103,7 @@ def forest(rows: TrainingSample) -> Selection:
 
 
 def _for_trees(X: np.ndarray, rows: TrainingSample) -> np.ndarray:
-    return ranked(X, rank_levels(X, rows.y, rows.levels, rows.classes))
+    return ranked(X, rank_levels(X, rows.y, rows.levels, rows.kind))
 
 
 def _strongest(importance: np.ndarray, useful: int, rows: TrainingSample, why: str) -> Selection:

@@ -63,6 +63,6 @@ def useful_summaries(rows: Dataset, summaries: Mapping[str, Summary], others: Se
 
 def _aims(rows: Dataset) -> list[np.ndarray]:
     """The target as numbers: its ranks, which a few huge values cannot sway, or one for each common class."""
-    if rows.classes <= 2:
+    if rows.kind.is_ranked:
         return [pd.Series(rows.rates).rank(pct=True).to_numpy()]
-    return [(rows.y == code).astype(float) for code in np.argsort(-np.bincount(rows.y))[:MOST_CLASSES]]
+    return [(rows.y == code).astype(float) for code in rows.kind.commonest(rows.y, MOST_CLASSES)]

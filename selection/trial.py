@@ -111,7 +111,7 @@ class Judge:
     def __init__(self, folds: Sequence[PreparedFold], objective: Objective) -> None:
         self.folds, self.objective = folds, objective
         metrics = [objective.metric, *(criterion.metric for criterion in objective.criteria)]
-        self.by_rank_alone = objective.classes == 2 and all(METRICS[name].by_rank for name in metrics)
+        self.by_rank_alone = objective.kind.has_positive and all(METRICS[name].by_rank for name in metrics)
 
     @cached_property
     def baseline(self) -> Trial:
@@ -123,7 +123,7 @@ class Judge:
     def trial(self, model: str, settings: Settings, runs: Sequence[FoldRun], final: bool = False) -> Trial:
         """Calibration is skipped where it cannot change the figures, unless this is the `final` word on a setting."""
         trial = Trial(model, settings, runs)
-        if self.objective.classes and (final or not self.by_rank_alone):
+        if self.objective.kind.has_classes and (final or not self.by_rank_alone):
             trial = self._with_rule(trial)
         training, validation = self._outcomes(replace(trial, calibration=[]) if self.by_rank_alone else trial)
         values = self._values(training), self._values(validation)
@@ -171,7 +171,7 @@ class Judge:
             bar = f"at least {least:,.4g}" if least else "anything"
             why = f"A case is flagged where, by its own costs, that is expected to save {bar}. {why}"
             return replace(trial, calibration=calibration, rule=rule, rule_reason=why)
-        if self.objective.classes == 2:
+        if self.objective.kind.has_positive:
             threshold, why = choose_threshold(outputs[:, 1], y, weight, self.objective)
             return replace(trial, calibration=calibration, rule=Rule(threshold=threshold), rule_reason=why)
         costs, why = choose_class_costs(outputs, y, weight, self.objective)

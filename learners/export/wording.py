@@ -60,7 +60,7 @@ def outcome(node: Node, predictor: Predictor, target: Target) -> tuple[str, floa
     decided = predictor.rule.decide(outputs)[0]
     if not target.labels:
         return f"{decided:,.0f}" if abs(decided) >= 1000 else f"{decided:.4g}", None
-    return target.labels[decided], float(outputs[0, 1 if target.task == "binary" else decided])
+    return target.labels[decided], float(outputs[0, target.kind.explained(np.array([decided]))[0]])
 
 
 def drawn(predictor: Predictor, target: Target, most_levels: int = 6) -> TreeNode:

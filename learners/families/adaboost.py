@@ -29,12 +29,12 @@ class AdaBoost(Learner):
         return [{"max_depth": depth, "n_estimators": 25 if effort == "quick" else 50, "learning_rate": 0.5}]
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        self.ranks_ = rank_levels(X, y, self.levels, self.classes, weight)
+        self.ranks_ = rank_levels(X, y, self.levels, self.kind, weight)
         values = ranked(X, self.ranks_)
         self.medians_ = np.array([median(column) for column in values.T])
         self.with_gaps_ = np.flatnonzero(np.isnan(values).any(axis=0))
-        tree = (DecisionTreeClassifier if self.classes else DecisionTreeRegressor)(max_depth=self.settings["max_depth"])
-        kind = AdaBoostClassifier if self.classes else AdaBoostRegressor
+        tree = self.kind.choose(DecisionTreeClassifier, DecisionTreeRegressor)(max_depth=self.settings["max_depth"])
+        kind = self.kind.choose(AdaBoostClassifier, AdaBoostRegressor)
         ensemble: Any = kind(tree, random_state=self.seed, **self._other_settings("max_depth"))
         ensemble.fit(self._filled(X), y, sample_weight=weight)
         self.trees_ = as_arrays([member.tree_ for member in ensemble.estimators_])

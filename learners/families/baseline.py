@@ -13,8 +13,7 @@ class Baseline(Learner):
     honours_monotone = True
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        totals = np.bincount(y, weight, self.classes) if self.classes else None
-        self.value_ = np.array([np.average(y, weights=weight)]) if totals is None else totals / totals.sum()
+        self.value_ = self.kind.baseline(y, weight)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return np.tile(self.value_, (len(X), 1))

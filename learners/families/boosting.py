@@ -95,7 +95,7 @@ class Boosting(Learner):
             "objective": OBJECTIVES[self._link()] if self._loss() == "squared" else self._loss(),
             "tweedie_variance_power": VARIANCE_POWERS["tweedie"],
             "monotone_constraints": self._directions() if any(self._directions()) else None,
-            "num_class": self.classes if self.classes > 2 else 1,
+            "num_class": len(self.kind.watched),
             "num_threads": max(1, min(self.threads, X.size // CELLS_PER_THREAD)),
             "seed": self.seed,
             "deterministic": True,
@@ -110,12 +110,12 @@ class Boosting(Learner):
         # LightGBM holds the target in single precision, and its penalties assume a target of about unit size.
         mean = float(np.average(y, weights=weight))
         self.centre_ = mean if self._link() == "identity" else 0.0
-        self.scale_ = 1.0 if self.classes else float((mean if self._link() == "log" else y.std()) or 1)
+        self.scale_ = float((mean if self._link() == "log" else self.kind.unit(y)) or 1)
         lightgbm = load_lightgbm()
         target, start = (y - self.centre_) / self.scale_, None
         if self.settings.get("curves"):
-            self._fit_curves(X, y if self.classes else target, weight)
-            start = self._start(X) if self.classes > 2 else self._start(X)[:, 0]
+            self._fit_curves(X, target.astype(self.kind.dtype), weight)
+            start = self._start(X).ravel("F")  # as LightGBM lays out several outputs
         rows = lightgbm.Dataset(X, target, weight=weight, init_score=start, categorical_feature=categories)
         booster = lightgbm.train(options, rows, max(self._stages()), keep_training_booster=True)
         self.text_ = booster.model_to_string()
@@ -134,7 +134,7 @@ class Boosting(Learner):
 
     def _start(self, X: np.ndarray) -> np.ndarray:
         if self.knots_ is None:
-            return np.zeros((len(X), self.classes if self.classes > 2 else 1))
+            return np.zeros((len(X), len(self.kind.watched)))
         return summed_effects(X, self.levels, self.knots_, self.effects_)
 
     @cached_property
@@ -155,7 +155,7 @@ class Boosting(Learner):
         return f"a sum of {curves}{self._booster.num_trees()} small decision trees (gradient boosting)"
 
     def formula(self) -> Formula:
-        outputs = self.classes if self.classes > 2 else 1
+        outputs = len(self.kind.watched)
         log = self._link() == "log"
         units = np.eye(outputs) * (1 if log else self.scale_)
         trees = [

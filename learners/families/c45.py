@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...schemas.brief import Effort
+from ...schemas.kinds import Classes
 from ..c45 import C45Classifier
 from ..c45.tree import LEAF, MultiwayTree
 from ..encoding import as_frame, as_labels, known_levels, only_known
@@ -18,7 +19,7 @@ class C45(Learner):
     name = "c45"
     base_explainability = 1.0
     setting_names = C45Classifier().get_params()
-    regression = False
+    predicts = Classes
     exportable = True
     is_tree = True
     least_effort = "normal"

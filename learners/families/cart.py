@@ -36,11 +36,11 @@ class Cart(Learner):
         return [{"min_samples_leaf": size, "complexity": COMPLEXITIES, **cls._loss_setting(shape)} for size in sizes]
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        self.ranks_ = rank_levels(X, y, self.levels, self.classes, weight)
+        self.ranks_ = rank_levels(X, y, self.levels, self.kind, weight)
         options = {"random_state": self.seed, "max_depth": DEEPEST, **self._other_settings(self.staged, "loss")}
         options |= {"criterion": "poisson"} if self._loss() == "poisson" else {}
         options |= {"monotonic_cst": self._directions()} if any(self._directions()) else {}
-        grower: Any = (DecisionTreeClassifier if self.classes else DecisionTreeRegressor)(**options)
+        grower: Any = self.kind.choose(DecisionTreeClassifier, DecisionTreeRegressor)(**options)
         tree = grower.fit(ranked(X, self.ranks_), y, sample_weight=weight).tree_
         self.rows_ = tree.weighted_n_node_samples.copy()
         self.tree_ = as_arrays([tree])

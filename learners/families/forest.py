@@ -30,10 +30,10 @@ class Forest(Learner):
         return [{**common, "min_samples_leaf": size} for size in sorted(sizes, reverse=True)]
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        self.ranks_ = rank_levels(X, y, self.levels, self.classes, weight)
+        self.ranks_ = rank_levels(X, y, self.levels, self.kind, weight)
         options = {"max_features": self.columns_at_a_node, "random_state": self.seed, "n_jobs": self.threads}
         options |= {"criterion": "poisson"} if self._loss() == "poisson" else {}
-        kind = RandomForestClassifier if self.classes else RandomForestRegressor
+        kind = self.kind.choose(RandomForestClassifier, RandomForestRegressor)
         forest: Any = kind(**options | self._other_settings("loss"))
         forest.fit(ranked(X, self.ranks_), y, sample_weight=weight)
         self.trees_ = as_arrays([member.tree_ for member in forest.estimators_])

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ...schemas.brief import Effort
+from ...schemas.kinds import Classes
 from ..encoding import codes_with_blank
 from ..learner import Learner, Settings, Shape
 
@@ -14,7 +15,7 @@ class NaiveBayes(Learner):
     name = "naive_bayes"
     base_explainability = 0.6
     setting_names = ("smoothing",)
-    regression = False
+    predicts = Classes
     least_effort = "normal"
     most_cells = 1e6
 

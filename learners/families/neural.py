@@ -41,7 +41,7 @@ class Neural(Learner):
             "learning_rate_init": 0.005,
             "random_state": self.seed,
         }
-        network: Any = (MLPClassifier if self.classes else MLPRegressor)(**{**options, **self._other_settings("link")})
+        network: Any = self.kind.choose(MLPClassifier, MLPRegressor)(**{**options, **self._other_settings("link")})
         if self._loss() == "poisson":  # the last layer then gives a logarithm
             target, centre, scale = y / (np.average(y, weights=weight) or 1), 0, 1
         else:

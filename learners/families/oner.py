@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...schemas.brief import Effort
+from ...schemas.kinds import Classes
 from ..encoding import as_frame, as_labels, known_levels, only_known
 from ..formula import Formula, Node, Test
 from ..learner import Learner, Settings, Shape
@@ -18,7 +19,7 @@ class OneR(Learner):
     name = "oner"
     base_explainability = 1.0
     setting_names = OneRClassifier().get_params()
-    regression = False
+    predicts = Classes
     exportable = True
     is_tree = True
     most_cells = 1e6

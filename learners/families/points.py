@@ -9,6 +9,7 @@ from scipy.special import expit, logit, rel_entr
 
 from ...schemas.brief import Effort
 from ...schemas.contract import Contract
+from ...schemas.kinds import TwoClasses
 from ..calibration import calibrated
 from ..encoding import codes_with_blank
 from ..formula import Curve, Formula, Node, PointScale, Test, apply_link
@@ -37,8 +38,7 @@ class Points(Learner):
     base_explainability = 0.9
     setting_names = (*SCALE_SETTINGS, "bins", "bin_price")
     honours_monotone = True
-    regression = False
-    two_classes_only = True
+    predicts = TwoClasses
     exportable = True
     most_cells = 1e6
 

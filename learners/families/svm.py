@@ -37,7 +37,7 @@ class Svm(Learner):
         self.gamma_ = float(self.settings["gamma"] / (dense(X[:BLOCK_ROWS], self.encoding_).var(axis=0).sum() or 1))
         if self.classes:
             # Each class against the rest; of two classes, the second is enough.
-            targets = np.where(y[:, None] == np.arange(self.classes)[self.classes == 2 :], 1.0, -1.0)
+            targets = np.where(self.kind.as_outputs(y)[:, self.kind.watched], 1.0, -1.0)
             centre, scale = 0.0, MARGIN_SCALE
         else:
             targets, centre, scale = scaled_target(y[:, None], self._link() == "log")
@@ -53,7 +53,7 @@ class Svm(Learner):
         kernel = rbf_kernel(points, gamma=self.gamma_)
         coefficients, intercepts = np.zeros(targets.shape), targets[0].copy()
         for index in np.flatnonzero(np.ptp(targets, axis=0)):
-            machine: Any = (SVC if self.classes else SVR)(C=self.settings["C"], kernel="precomputed")
+            machine: Any = self.kind.choose(SVC, SVR)(C=self.settings["C"], kernel="precomputed")
             machine.fit(kernel, targets[:, index], sample_weight=weight)
             coefficients[machine.support_, index], intercepts[index] = machine.dual_coef_[0], machine.intercept_[0]
         support = coefficients.any(axis=1) | (np.arange(len(X)) == 0)

@@ -20,22 +20,22 @@ def weigh_deletion(gaps: pd.DataFrame, y: np.ndarray, target: Target) -> tuple[D
     lost = np.any(gaps.to_numpy(), axis=1)
     if not lost.any():
         return None, "impute", "No development row has a gap in a column of the table."
-    outcomes = y[:, None] == np.arange(len(target.labels)) if target.labels else y[:, None]
+    outcomes = target.kind.as_outputs(y)
     with_gaps, without = outcomes[lost], outcomes[~lost] if not lost.all() else outcomes
     difference = with_gaps.mean(axis=0) - without.mean(axis=0)
     margin = Z * outcomes.std(axis=0) * np.sqrt(1 / len(with_gaps) + 1 / len(without))
-    shown = 1 if target.task == "binary" else int(np.abs(difference).argmax())
+    shown = target.kind.largest(difference)
     by_column = gaps.sum().sort_values(ascending=False, kind="stable").head(COLUMNS_LISTED)
     deletion = Deletion(
         rows=len(with_gaps),
         share=float(lost.mean()),
         by_column=tuple((str(name), int(rows)) for name, rows in by_column.items() if rows),
-        label=target.labels[shown] if target.labels else None,
+        label=target.kind.label(target.labels, shown),
         with_gaps=float(with_gaps[:, shown].mean()),
         without_gaps=None if lost.all() else float(without[:, shown].mean()),
         biased=bool(abs(difference[shown]) > margin[shown]),
     )
-    tolerance = LARGEST_SHARE_DIFFERENCE if target.labels else LARGEST_DEVIATIONS * y.std()
+    tolerance = target.kind.choose(LARGEST_SHARE_DIFFERENCE, LARGEST_DEVIATIONS) * target.kind.unit(y)
     class_loses_much = bool(target.labels) and bool(
         np.any(with_gaps.sum(axis=0) > LARGEST_SHARE * outcomes.sum(axis=0))
     )

@@ -61,7 +61,7 @@ def decide_plan(brief: Brief, contract: Contract, split: Split) -> Plan:
         missing, why = settings.missing, "The brief asks for this."
         if missing == "listwise" and deletion is not None and deletion.biased:
             why += f" It biases the model: {contrast(deletion, target)}."
-    if settings.balance not in ("auto", "none") and not target.labels:
+    if settings.balance not in ("auto", "none") and "balance" not in target.kind.settings:
         raise BadInput(f"{target.name} is a number, and preparation.balance needs classes. Remove it.")
     optional = optional_summaries(brief, contract) if brief.summarises and settings.reduce != "none" else {}
     reduce, reduce_reason = _reduction(settings, len(inputs), len(optional), len(development))

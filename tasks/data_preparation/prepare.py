@@ -28,7 +28,7 @@ def prepare_data(brief: Brief, plan: Plan, split: Split, objective: Objective) -
         folds = rebalanced([timed_fold(fold, form, split.all_rows) for fold in folds], plan.balance)
     else:
         folds = prepare_folds(plan, split.folds, seed, workers)
-    if brief.preparation.balance == "auto" and objective.classes and plan.balance == "none":
+    if brief.preparation.balance == "auto" and "balance" in objective.kind.settings and plan.balance == "none":
         balance, why = choose_balance(folds, objective, workers)
         plan, folds = replace(plan, balance=balance, balance_reason=why), rebalanced(folds, balance)
     return Prepared(plan, folds, prepare_training(plan, split.development, seed, workers))

@@ -70,10 +70,8 @@ def shape_of(prepared: Prepared, objective: Objective, asked: str = "auto") -> S
 
 
 def _unsuited(family: type[Learner], shape: Shape) -> str | None:
-    if not (shape.classes or family.regression):
-        return "It predicts classes, not numbers."
-    if shape.classes > 2 and family.two_classes_only:
-        return "It predicts two classes only."
+    if not isinstance(shape.kind, family.predicts):
+        return "It predicts two classes only." if shape.kind.has_classes else "It predicts classes, not numbers."
     if shape.loss not in family.losses:
         return f"It cannot be fitted by the {shape.loss} loss."
     return "It cannot keep to modelling.monotone." if shape.monotone and not family.honours_monotone else None

@@ -8,6 +8,7 @@ from crispflow.learners.families import families
 from crispflow.learners.learner import Shape
 from crispflow.learners.predictor import Predictor, Rule
 from crispflow.learners.preparation import Recipe, fit_preparation
+from crispflow.schemas.kinds import kind_of
 
 FAMILIES = {name: family for name, family in families().items() if name != "vote"}
 POWERS = {"poisson": 1, "tweedie": 1.5, "gamma": 2}
@@ -81,7 +82,7 @@ def test_a_straight_linear_model_without_a_penalty_is_the_textbook_one(loss):
         (name, classes)
         for name, family in FAMILIES.items()
         for classes in (0, 2)
-        if family.honours_monotone and name != "baseline" and (classes or family.regression)
+        if family.honours_monotone and name != "baseline" and isinstance(kind_of(classes), family.predicts)
     ],
 )
 def test_monotone_holds_for_every_value_against_the_data(name, classes, reduce):

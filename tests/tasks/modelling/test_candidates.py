@@ -6,14 +6,14 @@ import pytest
 from sklearn.metrics import r2_score
 
 from crispflow.learners.families import families
+from crispflow.schemas.kinds import kind_of
 
 CASES = [
     (name, task)
     for name, family in families().items()
     for task in ("binary", "multiclass", "regression")
     if name != "baseline"
-    and (family.regression or task != "regression")
-    and not (family.two_classes_only and task == "multiclass")
+    and isinstance(kind_of({"regression": 0, "binary": 2, "multiclass": 3}[task]), family.predicts)
 ]
 
 

@@ -15,7 +15,7 @@ from crispflow.store import load_model
 DOCS = Path(__file__).parents[3] / "docs"
 LINEAR = ("modelling.models=linear", "modelling.folds=3")
 ENGLISH = (["broken", "leaking"], ["question", "thanks"], " ")
-CHINESE = (["损坏", "漏水"], ["咨询", "谢谢"], "")
+CHINESE = (["屏幕损坏", "严重漏水"], ["咨询一下", "非常感谢"], "")
 
 
 def complaints(rows=900, seed=0, language=ENGLISH):
@@ -26,10 +26,8 @@ def complaints(rows=900, seed=0, language=ENGLISH):
         for other in "abcdefg"
     ]
     is_bad, seller = random.random(rows) < 0.4, random.integers(60, size=rows)
-    notes = [
-        space.join(random.permutation([*random.choice(filler, 7), random.choice(bad if flag else good)]))
-        for flag in is_bad
-    ]
+    said = [[*random.choice(filler, 7 if space else 30), random.choice(bad if flag else good)] for flag in is_bad]
+    notes = [space.join(random.permutation(words)) for words in said]
     risk = 1.8 * is_bad - 1 + np.random.default_rng(0).normal(size=60)[seller]
     frame = pd.DataFrame(
         {"note": notes, "brand": [f"B{number}" for number in seller], "size": random.normal(size=rows)}
@@ -49,7 +47,7 @@ def test_the_stored_model_learns_from_words_and_codes_and_quotes_the_words(repor
     assert roc_auc_score(fresh.y == "yes", scores.probability_yes) > 0.74
     reasons = (scores.reason_1 + scores.reason_2)[scores.prediction == "yes"]
     quoting = reasons[reasons.str.contains("note containing")]
-    assert quoting.str.contains("|".join(word[0] if len(word) == 2 else word for word in language[0])).mean() > 0.85
+    assert quoting.str.contains("|".join(language[0] if language[2] else "".join(language[0]))).mean() > 0.85
 
 
 def test_noise_in_words_and_in_a_nearly_unique_code_flatters_nothing(evaluated):
