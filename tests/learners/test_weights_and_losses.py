@@ -4,6 +4,7 @@ import pytest
 from sklearn.linear_model import TweedieRegressor
 
 from crispflow.learners.calibration import calibrated, fit_calibration
+from crispflow.learners.cross_fitting import Outcomes
 from crispflow.learners.families import families
 from crispflow.learners.learner import Shape
 from crispflow.learners.predictor import Predictor, Rule
@@ -17,8 +18,10 @@ POWERS = {"poisson": 1, "tweedie": 1.5, "gamma": 2}
 def fitted(name, frame, y, classes=0, loss="squared", weight=None, fixed=None, **recipe):
     """The family's last recipe at quick effort, at its last stage."""
     inputs = tuple((column, None) for column in frame if column != recipe.get("exposure"))
-    preparation, _ = fit_preparation(Recipe(inputs, **recipe), frame, y, classes, 0)
-    family, X = FAMILIES[name], preparation.transform(frame)
+    preparation, X, _ = fit_preparation(
+        Recipe(inputs, **recipe), frame, Outcomes(y, kind_of(classes), np.ones(len(y)), 0)
+    )
+    family = FAMILIES[name]
     settings = family.recipes(Shape(*X.shape, classes, False, loss), "quick")[-1]
     if family.staged:
         settings[family.staged] = settings[family.staged][-1]

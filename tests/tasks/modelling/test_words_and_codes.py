@@ -45,9 +45,11 @@ def test_the_stored_model_learns_from_words_and_codes_and_quotes_the_words(repor
     scores = stored(report).score(fresh.drop(columns="y"), 2)
     assert report.result.decision == "go"
     assert roc_auc_score(fresh.y == "yes", scores.probability_yes) > 0.74
-    reasons = (scores.reason_1 + scores.reason_2)[scores.prediction == "yes"]
+    reasons = (scores.reason_1 + scores.reason_2)[
+        (scores.prediction == "yes") & fresh.note.str.contains("|".join(language[0]))
+    ]
     quoting = reasons[reasons.str.contains("note containing")]
-    assert quoting.str.contains("|".join(language[0] if language[2] else "".join(language[0]))).mean() > 0.85
+    assert quoting.str.contains("|".join(language[0] if language[2] else "".join(language[0]))).mean() > 0.95
 
 
 def test_noise_in_words_and_in_a_nearly_unique_code_flatters_nothing(evaluated):
