@@ -12,6 +12,8 @@ from crispflow.store import load_model
 
 FILES = Path(__file__).parents[3] / "shared" / "files"
 MANIFEST = json.loads((FILES / "manifest.json").read_text(encoding="utf-8"))["files"] if FILES.exists() else {}
+# Every other real file is a go.
+VERDICTS = {"bike-day.csv": "review", "lendingclub-dated.csv": "review", "algerian-forest-fires.csv": "review"}
 CREDIT = examples()["credit"].with_suffix(".csv")
 
 
@@ -129,7 +131,10 @@ def test_a_real_file_goes_through_with_only_its_target(bare_cli, name):
         assert (ran.status, "header" in ran.json["error"]) == (2, True)
         ran = bare_cli(*words, "--set", "data.header=false")
     result, reading = ran.json, entry["reading"]
-    assert (ran.status in (0, 3), result["rows"]["read"], result["task"]) == (True, entry["rows"], entry["task"])
+    assert (result["rows"]["read"], result["task"]) == (entry["rows"], entry["task"])
+    verdict = VERDICTS.get(name, "go")
+    said = [*result["reasons"], *(question["message"] for question in result["questions"])]
+    assert (result["decision"], ran.status) == (verdict, 0 if verdict == "go" else 3), said
     assert not set(result["inputs"]) & {name for kind in ("id", "constant", "leak") for name in reading[kind]}
     assert [row["model"] for row in result["candidates"] if row["error"]] == []
     assert (
