@@ -46,13 +46,13 @@ def data_understanding(brief: Brief, table: pd.DataFrame | None = None, tables: 
     """Read, build and check the table, set the holdout aside, and describe the rest."""
     built = build_table(brief, table, tables)
     withhold_lone_levels(built.frame)
-    understanding = understand(built, brief, tables)
+    understanding = understand(built, brief, tables, table)
     if brief.data.validation:
         withhold_lone_levels(understanding.split.all_rows.table)
     if brief.summarises:
         understanding = step(drop_repeated_summaries)(brief, understanding)
     publish_description(brief, understanding)
-    return replace(understanding, frame=table, tables=tables)
+    return understanding
 
 
 @phase("3 Data preparation")
