@@ -31,7 +31,7 @@ def is_free_text(cells: Cells, column: Column) -> bool:
         return False
     cells = cells.encoded()
     counts = cells.counts[~cells.spelled_as(MISSING_IN_TEXT.union(column.missing_words))[0]]
-    return np.count_nonzero(counts) > max(MANY_VALUES, NEARLY_ALL * counts.sum())
+    return bool(np.count_nonzero(counts) > max(MANY_VALUES, NEARLY_ALL * counts.sum()))
 
 
 def find_levels(cells: Cells, column: Column, stated: bool, na_is_missing: bool) -> Column:

@@ -53,14 +53,15 @@ def release_messages(result):
 @pytest.mark.parametrize(("seed", "family"), list(enumerate(sorted(set(families()) - {"baseline"}))))
 def test_the_stored_model_does_as_well_as_the_report_says(reported, seed, family):
     frame = awkward(seed)
-    result = reported(frame, "y", f"modelling.models={family}", "data.known=bankrupt", *QUICK).result
+    forms = f"modelling.time={'auto' if family in ('linear', 'boosting', 'cart', 'points', 'vote') else 'none'}"
+    result = reported(frame, "y", f"modelling.models={family}", "data.known=bankrupt", forms, *QUICK).result
     model, held = stored(result)
     rows = frame.iloc[held.row - 1]
     chance = model.score(rows.assign(letters=0), force=True).probability_1  # as they stood before the outcome
     assert roc_auc_score(rows.y, chance) > result.holdout["roc_auc"].value - 0.05
     flagged = rows.bankrupt.isin([1, "yes"]).to_numpy()
     assert chance[flagged].mean() > held.probability_1[flagged].mean() - 0.2
-    assert chance.mean() == pytest.approx(held.y.mean(), abs=0.08)
+    assert chance.mean() == pytest.approx(held.probability_1.mean(), abs=0.08)
 
 
 @pytest.mark.parametrize("filled_before", [0, 4])
