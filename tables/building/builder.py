@@ -14,8 +14,9 @@ from ...schemas.brief import Brief, Reading
 from ...schemas.building import AS_OF, Joined
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput, NoRows, RejectedBatch
-from ...schemas.frames import frame_of, values_of
+from ...schemas.frames import array_of, frame_of
 from .. import Batch, conform, read_batches
+from ..batches import Rows
 from .batch_joins import BatchJoins, stopped_arriving
 from .columns import Retyper, as_of_column
 from .events import Events
@@ -68,7 +69,7 @@ class Builder:
         where = self._contract.building and self._contract.building.where
         return f"outside data.where ({where.text})" if where else None
 
-    def conform(self, frame: pd.DataFrame, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
+    def conform(self, frame: Rows, needed: Sequence[str], optional: Sequence[str] = ()) -> Batch:
         """As `tables.conform`, where the columns may be built. An optional one is built if the frame allows it."""
         builder = self._with_own_spells(frame) or self
         return builder._built(conform(frame, *builder._to_read(needed, optional)), needed, optional, builder._joins())
@@ -162,7 +163,7 @@ class Builder:
             return batch
         frame = batch.frame
         if self.as_of is not None and self._time and (self._overrides_time or not self._has_time(frame)):
-            columns = {str(name): values_of(cells) for name, cells in frame.items()}
+            columns = {name: array_of(frame, name) for name in frame}
             frame = frame_of(columns | {self._time: np.full(len(frame), self.as_of.to_datetime64())}, frame.index)
         joins.start_chunk(len(frame))
         built = self._walk.build(replace(batch, frame=frame), [*needed, *optional, *self._filtered_on()], joins)

@@ -11,7 +11,7 @@ from ...schemas.brief import ColumnRules, DataSettings
 from ...schemas.building import AS_OF, Derived, Distance, Joined, Recipe, Summary
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
-from ...schemas.frames import Array, values_of
+from ...schemas.frames import Array, array_of, values_of
 from .. import Problem, conform, name_key, read_table
 from .expressions import check_expression, evaluate
 
@@ -62,6 +62,12 @@ def derived_column(
     return typed.contract.columns[0].model_copy(update=update), typed.frame.iloc[:, 0]
 
 
+def own_values(cells: pd.Series) -> Array:
+    """For a new frame. pandas lends NumPy's arrays only to be read."""
+    values = values_of(cells)
+    return values.copy() if isinstance(values, np.ndarray) else values
+
+
 class Retyper:
     """Gives built values of new rows the contract's levels, and finds their problems."""
 
@@ -79,7 +85,7 @@ class Retyper:
 
     def __call__(self, made: Iterable[pd.Series | np.ndarray]) -> tuple[dict[str, Array], dict[str, np.ndarray]]:
         values = {
-            column.name: cells if isinstance(cells, np.ndarray) else values_of(cells)
+            column.name: cells if isinstance(cells, np.ndarray) else own_values(cells)
             for column, cells in zip(self._columns, made, strict=True)
         }
         problems = {
@@ -92,7 +98,7 @@ class Retyper:
         for (name, alias), column in zip(self._aliases.items(), self._contract.columns, strict=True):
             # A number is as it should be already, and its blanks may hold which code for missing they were.
             if column.type != "number" or values[name].dtype != float:
-                values[name] = values_of(batch.frame.loc[:, alias])
+                values[name] = array_of(batch.frame, alias)
             if alias in batch.problems:
                 problems[name] = batch.problems[alias]
         return values, problems

@@ -10,9 +10,9 @@ from ...schemas.building import Building
 from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput
 from ...schemas.findings import Code, Finding, Question, Severity
-from ...schemas.frames import array_of, frame_of, values_of
+from ...schemas.frames import array_of, frame_of
 from .. import counted, find_column, name_key, read_table
-from .columns import derived_column, narrowed
+from .columns import derived_column, narrowed, own_values
 from .expressions import check_expression, holds
 from .learning import TableLearner
 from .outcome import EventOutcome
@@ -98,7 +98,7 @@ class Draft:
     def add(self, *made: tuple[Column, pd.Series]) -> None:
         self.columns |= {column.name: column for column, _ in made}
         kept = {name: array_of(self.frame, name) for name in self.frame}
-        self.frame = frame_of(kept | {column.name: values_of(values) for column, values in made}, self.frame.index)
+        self.frame = frame_of(kept | {column.name: own_values(values) for column, values in made}, self.frame.index)
 
     def note(self, code: Code, severity: Severity, message: str, column: str | None = None) -> None:
         self.findings.append(Finding(code=code, severity=severity, column=column, message=message))

@@ -171,7 +171,7 @@ class TableLearner:
             shared | {"columns": _rules(settings, dated), "id": ids, "timezone": zone}
         )
         may_be_long = isinstance(source, Reading) and bool(settings.time or settings.of or settings.summarise)
-        given = None if isinstance(source, Reading) else source
+        given = source if isinstance(source, pd.DataFrame) else None
         links = tuple(ours for its in self._settings.values() if its.of == name for ours in its.key)
         reading = reading.model_copy(
             update={"id": (*ids, *(key for key in links if key not in (settings.time, *dated)))}

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ...schemas.building import Derived, Distance, Expression, Joined, Measured, Summary
 from ...schemas.contract import Column, Contract
-from ...schemas.frames import frame_of, values_of
+from ...schemas.frames import array_of, frame_of
 from .. import Batch, Problem
 from .columns import Retyper
 from .distances import days_between
@@ -132,7 +132,7 @@ class Walk:
 
         `related` are its `RelatedTables`, or None for a table that has none.
         """
-        values = {str(name): values_of(cells) for name, cells in batch.frame.items()}
+        values = {name: array_of(batch.frame, name) for name in batch.frame}
         problems, index = dict(batch.problems), batch.frame.index
         if (key := (tuple(wanted), frozenset(values))) not in self._steps:
             self._steps[key] = list(steps(self._contract, *key))

@@ -16,12 +16,13 @@ from ...schemas.contract import Column, Contract
 from ...schemas.errors import BadInput, NoRows
 from ...schemas.findings import Code, Finding
 from .. import Batch, Problem, counted
+from ..batches import Rows
 from .lineage import made_from
 from .recipes import Walk
 
 CHUNK_ROWS = 1_000_000  # a longer table of events is typed by its first rows, and never held whole
 MOST_UNREADABLE = 0.2
-Source = Reading | pd.DataFrame
+Source = Reading | Rows
 
 
 @dataclass(repr=False, eq=False)

@@ -139,14 +139,20 @@ def _grown(tree: _Tree, files: list[File], between: Relations) -> _Tree:
         (parent, file) for parent in tree.files for file in files if file not in tree.files and between[parent, file]
     ]:
         parent, file = max(edges, key=merit)
-        tree.settings[file] = _settings(parent, file, between[parent, file], tree.gives_columns(parent))
+        found = between[parent, file]
+        above = {theirs: ours for ours, theirs in tree.settings.get(parent, {}).get("key", {}).items()}
+        if ours := above.get(found[-1].ours):  # it has the same key as that file, so it hangs beside it
+            of = tree.settings[parent].get("of")
+            found, parent = [found[-1]._replace(ours=ours)], next((each for each in files if each.name == of), None)
+        tree.settings[file] = _settings(None if parent is None or tree.gives_columns(parent) else parent, file, found)
     return tree
 
 
-def _settings(parent: File, file: File, found: list[Pair], joins_rows: bool) -> dict[str, Any]:
+def _settings(parent: File | None, file: File, found: list[Pair]) -> dict[str, Any]:
+    """With no parent, it joins the rows."""
     key = {found[-1].ours: found[-1].theirs}
-    of, time = {} if joins_rows else {"of": parent.name}, file.time([*key.values()])
-    is_child = not joins_rows and parent.is_unique([*key])
+    of, time = {"of": parent.name} if parent else {}, file.time([*key.values()])
+    is_child = parent is not None and parent.is_unique([*key])
     if time and (is_child or not file.is_unique([*key.values()])):
         return {**of, "key": key, "time": time}
     whole = dict(key)
@@ -155,7 +161,7 @@ def _settings(parent: File, file: File, found: list[Pair], joins_rows: bool) -> 
             whole[pair.ours] = pair.theirs
     if not is_child and file.is_unique([*whole.values()]):
         return {**of, "key": whole}
-    return {**of, "key": key, **({"summarise": True} if joins_rows else {})}
+    return {**of, "key": key, **({} if parent else {"summarise": True})}
 
 
 def _owner(events: File) -> str | None:

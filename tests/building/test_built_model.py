@@ -49,7 +49,7 @@ def rows(shop):
     return shop["customers"][["id"]].assign(as_of=pd.Timestamp("2023-12-20"))
 
 
-def test_it_is_a_go_on_a_few_summaries_that_are_never_doubted(model):
+def test_it_is_a_go_on_a_few_summaries_that_raise_no_doubt(model):
     summaries = [column.name for column in model.contract.columns if column.is_summary]
     assert (model.result.decision, model.result.questions) == ("go", ())
     assert "days since the last of the orders" in model.inputs

@@ -118,3 +118,15 @@ def test_init_proposes_spells_but_not_for_deliveries(cli, spells_of):
     shipped = (spells.created + pd.Timedelta(days=3)).where(spells.created < "2024-06-01")
     spells.assign(cancelled=shipped).to_csv("parcels.csv", index=False)
     assert "No target is set" in cli("init", "parcels.csv").err
+
+
+def test_a_lookup_joins_a_sample_of_the_keys_and_not_their_events(cli, shop, files):
+    sample = shop["customers"][["id"]].head(60).rename(columns={"id": "customer"})
+    sample.assign(seen=[f"2023-{month:02}-01" for month in range(3, 13)] * 6, left=[0, 1] * 30).to_csv(
+        "rows.csv", index=False
+    )
+    cli("init", "rows.csv", files / "customers.csv", files / "orders.csv", "--target", "left")
+    assert relations("rows.toml") == {
+        "customers": (None, {"customer": "id"}, None),
+        "orders": (None, {"customer": "customer_id"}, "ordered"),
+    }
