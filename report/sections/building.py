@@ -26,7 +26,7 @@ def building(report: ReportData) -> Iterator[Block]:
     if links:
         tables = [_table(name, contract, report) for name, link in links.items() if link.of not in links]
         yield Branch("The rows to learn from", "", count(report.result.rows.read, "row"), children=tables)
-    facts = Bullets([*_rows(built, outcome, links), *_limits(links)])
+    facts = Bullets([*_rows(built, outcome, links), *_limits(links), *_undated(contract)])
     if any(link.history for link in links.values()):
         horizon = outcome.within if outcome else report.brief.data.horizon
         date = "the as-of date" if outcome else short(built.time or "the row's time", 30)
@@ -61,7 +61,10 @@ def _table(name: str, contract: Contract, report: ReportData) -> Branch:
     children = [_table(child, contract, report) for child, its in contract.related.items() if _link(its).of == name]
     children += [_table(lookup, table, report) for lookup in table.related if lookup != link.of]
     key = _link(table.related[link.of]).key if link.of else link.key
-    return Branch(f"by {listed([short(part, 40) for part in key])}", short(name, 40), detail, children=children)
+    by = f"by {listed([short(part, 40) for part in key])}"
+    if children:  # only a leaf shows its outcome
+        return Branch(f"{short(name, 40)}, {by}", "", detail, children=children)
+    return Branch(by, short(name, 40), detail)
 
 
 def _link(table: Contract) -> Link:
@@ -98,7 +101,16 @@ def _limits(links: dict[str, Link]) -> Iterator[Text]:
         if link.history and link.history.delay and not link.of:
             delay = Span.parse(link.history.delay).in_words
             yield Text(f"An event counts only {delay} after it happened, when it has arrived.", f"{short(name)}.")
-    if undated := [short(name) for name, link in links.items() if link.history is None]:
+
+
+def _undated(contract: Contract) -> Iterator[Text]:
+    def names(table: Contract) -> Iterator[str]:
+        for name, related in table.related.items():
+            if name not in contract.related or (table is contract and _link(related).history is None):
+                yield name
+            yield from names(related)
+
+    if undated := list(map(short, dict.fromkeys(names(contract)))):
         text = "A table with no time may hold today's state. Check that its columns were the same before the outcome."
         yield Text(text, f"Undated: {listed(undated)}.", "warn")
 

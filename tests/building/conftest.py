@@ -116,7 +116,7 @@ def shop():
     orders = pd.DataFrame(
         {
             "customer_id": np.repeat(keys, counts).astype(float),
-            "shipped": ordered + pd.Timedelta(days=2),
+            "shipped": (ordered + pd.Timedelta(days=2)).where(ordered < "2023-12-22"),
             "ordered": ordered,
             "amount": random.lognormal(3, 1, len(ordered)).round(2),
             "channel": random.choice(["web", "phone"], len(ordered)),
