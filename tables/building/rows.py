@@ -22,6 +22,7 @@ from .learning import Learned
 from .outcome import EventOutcome, as_of_dates
 from .spells import SpellTable
 from .summaries import noun_of
+from .syntax import DAY
 
 ENDS_MISSED = 7  # so many fail to happen by chance once in a thousand tables
 
@@ -199,4 +200,4 @@ def _first_date(draft: Draft, spells: SpellTable, until: pd.Timestamp) -> pd.Tim
         "rate. The table may lack those that did, so the rows begin then."
     )
     draft.note(Code.BUILT, "info", message)
-    return as_time(first_end).normalize() - pd.Timedelta(days=1)
+    return as_time((first_end // DAY - 1) * DAY)

@@ -39,7 +39,7 @@ class File:
         """Of dates that are as well filled, the earliest says when the event began; the others came later."""
         frame = self.table.frame
         dates = [str(name) for name, values in frame.items() if values.dtype.kind == "M" and name not in key]
-        blank = {date: round(frame[date].isna().mean(), 1) for date in dates}
+        blank = {date: round(frame.loc[:, date].isna().to_numpy().mean(), 1) for date in dates}
         # On the same rows: the latest orders have not been shipped yet, which makes that date seem the earlier.
         filled = frame.loc[:, [date for date in dates if blank[date] == min(blank.values())]].dropna()
         return min(filled, key=lambda date: filled[date].mean(), default=None)

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from crispflow.schemas.errors import BadInput
+from crispflow.sql.dialects import dialect_named
+from crispflow.sql.query import Query, Rows
 
 each_dialect = pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres"])
 BRIEF = """
@@ -184,6 +186,15 @@ def test_sqlite_counts_the_different_values_of_more_columns_than_it_can_join(agr
     agree(text, contract, tables, "sqlite")
 
 
+def test_sqlite_looks_up_more_tables_of_figures_than_one_step_can_join(answer):
+    query = Query(dialect_named("sqlite"))
+    rows = Rows(query, "rows")
+    listings = (rows.listed("rates", [rows.read("shop")], ["rate"], [("1", str(at))]) for at in range(70))
+    rates = {f"rate{at}": rows.let(f"{name}.rate", "rate", join) for at, (name, join) in enumerate(listings)}
+    found = answer("sqlite", {"rows": pd.DataFrame({"shop": [1]})}, query.written(rows.select(rates)))
+    assert found.iloc[0].tolist() == list(range(70))
+
+
 def test_a_derived_text_that_is_then_read_as_a_number_is_refused(build, query_of):
     text = "derive.size = 'left(code, 2)'\ndata.columns.size.type = 'number'"
     contract = build(text, pd.DataFrame({"row": [0, 1], "code": ["12-a", "34-b"]})).contract
@@ -200,6 +211,7 @@ tables.tags = { key = "customer", summarise = true }
 """
 SPELLS = """
 outcome = { key = "customer_id", start = "created", end = "cancelled", within = "45d" }
+tables.calls = { key = "customer_id", time = "created", drop = "cancelled", windows = [] }
 derive.paid = "fee * (coalesce(cancelled, as_of) - created)"
 """
 SALES = """
@@ -213,7 +225,7 @@ def lives(build, family_of, spells_of, orders_of):
     """Each kind's brief, contract and tables."""
     family = family_of(0)
     family["tags"] = family["orders"][["customer", "kind", "amount"]]
-    spells = spells_of(0)
+    spells, calls = spells_of(0), spells_of(1)
     spells.loc[0, "created"], spells.loc[1, "cancelled"] = pd.NaT, pd.Timestamp("2020-01-01")
     dates = pd.to_datetime(["2023-03-01", "2023-09-01", "2024-02-29", "2024-07-01", None])
     keys = pd.MultiIndex.from_product([[*set(spells.customer_id), "new"], dates], names=["customer_id", "as_of"])
@@ -228,7 +240,11 @@ def lives(build, family_of, spells_of, orders_of):
     related = {name: table for name, table in family.items() if name != "rows"}
     return {
         "children": (FAMILY, build(FAMILY, family["rows"], **related).contract, family),
-        "spells": (SPELLS, build(SPELLS, spells).contract, {"rows": keys, "spells": spells}),
+        "spells": (
+            SPELLS,
+            build(SPELLS, spells, calls=calls).contract,
+            {"rows": keys, "spells": spells, "calls": calls},
+        ),
         **{
             every: (SALES % every, build(SALES % every, orders=orders).contract, {"rows": rows, "orders": orders})
             for every in ("1mo", "2w")
