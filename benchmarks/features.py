@@ -217,7 +217,7 @@ FEATURES = [
         "Python",
         2000,
         "rows",
-        lambda n: partial(crispflow.run, made.plain(n), "y", settings={"modelling.effort": "quick"}),
+        lambda n: partial(crispflow.run, made.plain(n), "y", settings={"modelling.effort": "quick"}, progress=False),
     ),
     Feature("`model.score`", "Python", 20_000, "rows", in_python(made.batch)),
     Feature("`model.score`, 3 reasons", "Python", 10_000, "rows", in_python(made.batch, 3)),
