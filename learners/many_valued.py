@@ -36,7 +36,7 @@ def learn_many_valued(
     """The plain features and those that are learned beside them, with the training rows' matrix."""
     encoded = encode(frame, features)
     plain = [feature for feature in features if feature["part"] is None and "codes" not in feature]
-    names = [each["column"] for each in plain if each["pooled"] and frame[each["column"]].nunique() > MANY_LEVELS]
+    names = [each["column"] for each in plain if _has_many_levels(each, frame)]
     codes = [each["column"] for each in plain if each["column"] in maybe_codes]
     if codes:
         # Rows of one subject share its measurements and its luck, so any number of its own would pass for a code.
@@ -51,6 +51,11 @@ def learn_many_valued(
     # A text has no common level, so as a category it would say only whether it is blank.
     kept = [made for made in given if made[0]["levels"] != [] or made[0]["fill"] is None] + learned or given
     return [feature for feature, _ in kept], np.array([column for _, column in kept]).T
+
+
+def _has_many_levels(feature: Feature, frame: pd.DataFrame) -> bool:
+    levels = frame[feature["column"]].nunique() if feature["pooled"] else len(feature["levels"] or ())
+    return bool(levels > MANY_LEVELS)
 
 
 class _Encoder:

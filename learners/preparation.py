@@ -12,6 +12,7 @@ from ..schemas.results import Component
 from .cross_fitting import Outcomes
 from .encoding import median
 from .features import (
+    MANY_LEVELS,
     DatePart,
     Feature,
     code_count,
@@ -26,6 +27,7 @@ from .features import (
 from .many_valued import learn_many_valued
 from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, TrainingSample
 
+MOST_DATED_LEVELS = 128  # under a time split a rate knows only earlier rows, so more levels stand for themselves
 LOADINGS_SHOWN = 6
 LEAST_SAMPLE_ROWS = 5000
 
@@ -177,7 +179,8 @@ def fit_preparation(
     recipe: Recipe, frame: pd.DataFrame, outcomes: Outcomes, threads: int = 1
 ) -> tuple[Preparation, np.ndarray, ReductionNotes]:
     """With the rows' own matrix. Unlike `transform`, it gives no row an input that has seen its outcome."""
-    features = [recipe.directed(learn_feature(frame, column, part)) for column, part in recipe.inputs]
+    most = MOST_DATED_LEVELS if outcomes.is_dated else MANY_LEVELS
+    features = [recipe.directed(learn_feature(frame, column, part, most)) for column, part in recipe.inputs]
     features += filter(None, (learn_codes(frame, column, codes) for column, codes in recipe.missing_codes))
     features, encoded = learn_many_valued(frame, features, outcomes, recipe.maybe_codes, recipe.words)
     preparation, notes = Preparation(features, len(features), np.empty((0, 0)), np.empty(0)), ReductionNotes()

@@ -16,6 +16,7 @@ from .levels import Levels, keys_of, places_in, value_places
 CLEAR = -ndtri(0.001)  # standard errors: one needless input in a thousand gets by
 PRIOR_ROWS = (0.3, 200)  # the least and the most rows of the whole that a level's rate is mixed with
 LEAST_ROUGHNESS = 0.01  # of the target's variance
+STEPS = 3  # a quantity may have a few, as at the age of retirement. The values on both sides of each miss the line
 MOST_PAIRED = 12  # columns, and then pairs of them
 
 
@@ -100,7 +101,7 @@ def acts_as_codes(values: np.ndarray, signals: np.ndarray) -> bool:
 
     misses = means[1:-1] - (1 - after) * means[:-2] - after * means[2:]
     weight, by_chance = 1 / spread(1 / rows), spread(errors)
-    excess = (weight * (misses**2 - by_chance)).sum()
+    excess = np.sort((weight * (misses**2 - by_chance)).sum(axis=1))[: -2 * STEPS].sum()
     # A square's variance is twice its mean squared, and neighbouring misses share their means, which doubles that.
     error = 2 * np.linalg.norm(weight * by_chance)
     return bool(excess > max(CLEAR * error, LEAST_ROUGHNESS * weight.sum()))

@@ -10,11 +10,14 @@ QUOTED_TERMS = 3
 
 def quoted_terms(vocabulary: Vocabulary, weights: np.ndarray, cells: pd.Series, sides: np.ndarray) -> list[list[str]]:
     """For each text, the terms that push hardest to its side: 1 for up, or -1. None repeats a word of another."""
-    terms, quoted = term_matrix(vocabulary, cells), []
-    pushes = terms.data * weights[terms.indices] * np.repeat(sides, np.diff(terms.indptr))
+    terms, quoted, weights = term_matrix(vocabulary, cells), [], _with_their_words(vocabulary, weights)
+    # A rare term's weight is mostly chance, so each counts by the root of the share of the rows that had it.
+    sureness = np.exp((1 - vocabulary["rarity"][terms.indices]) / 2)
+    pushes = terms.data * weights[terms.indices] * sureness * np.repeat(sides, np.diff(terms.indptr))
     for start, stop in zip(terms.indptr[:-1], terms.indptr[1:], strict=True):
         order = start + np.argsort(-pushes[start:stop])[: 2 * QUOTED_TERMS]
-        quoted.append(_apart(vocabulary, terms.indices[order[pushes[order] > 0]], QUOTED_TERMS))
+        strong = order[pushes[order] > pushes[order].max(initial=0) / QUOTED_TERMS]
+        quoted.append(_apart(vocabulary, terms.indices[strong], QUOTED_TERMS))
     return quoted
 
 
@@ -23,6 +26,14 @@ def strongest_terms(vocabulary: Vocabulary, weights: np.ndarray, side: int, coun
     pushes = side * weights * vocabulary["rarity"]
     order = np.argsort(-pushes)[: 3 * count]
     return _apart(vocabulary, order[pushes[order] > 0], count)
+
+
+def _with_their_words(vocabulary: Vocabulary, weights: np.ndarray) -> np.ndarray:
+    """Two words that nearly always stand together share one effect with their pair, which then speaks for all."""
+    size, rarity = len(vocabulary["words"]), vocabulary["rarity"]
+    first, second = np.divmod(vocabulary["pairs"], size)
+    are_one = rarity[size:] - np.minimum(rarity[first], rarity[second]) < np.log(2)
+    return np.append(weights[:size], weights[size:] + are_one * (weights[first] + weights[second]))
 
 
 def _apart(vocabulary: Vocabulary, terms: np.ndarray, count: int) -> list[str]:

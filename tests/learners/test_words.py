@@ -91,7 +91,7 @@ def test_whole_numbers_are_codes_only_where_neighbours_differ(seed):
     random = np.random.default_rng(seed)
     store, age = random.integers(1, 46, 3000), random.integers(18, 80, 3000)
     amount = random.lognormal(4, 1, 3000).round()
-    y = random.normal(size=46)[store] + np.sin(age / 10) + amount / 80 * random.lognormal(0, 0.5, 3000)
+    y = random.normal(size=46)[store] + np.sin(age / 10) + 3 * (age > 44) + amount / 80 * random.lognormal(0, 0.5, 3000)
     frame = pd.DataFrame({"store": store, "age": age, "amount": amount}, dtype=float)
     preparation, X = prepared(frame, y, codes=tuple(frame))
     assert {feature["column"] for feature in preparation.features if is_learned(feature)} == {"store"}
