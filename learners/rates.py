@@ -101,7 +101,10 @@ def acts_as_codes(values: np.ndarray, signals: np.ndarray) -> bool:
 
     misses = means[1:-1] - (1 - after) * means[:-2] - after * means[2:]
     weight, by_chance = 1 / spread(1 / rows), spread(errors)
-    excess = np.sort((weight * (misses**2 - by_chance)).sum(axis=1))[: -2 * STEPS].sum()
+    excesses = (weight * (misses**2 - by_chance)).sum(axis=1)
+    nearest = np.minimum(np.abs(means[1:-1] - means[:-2]), np.abs(means[1:-1] - means[2:]))
+    beside_a_step = nearest.sum(axis=1) < np.abs(misses).sum(axis=1) / 2
+    excess = excesses.sum() - np.sort(excesses[beside_a_step])[-2 * STEPS :].sum()
     # A square's variance is twice its mean squared, and neighbouring misses share their means, which doubles that.
     error = 2 * np.linalg.norm(weight * by_chance)
     return bool(excess > max(CLEAR * error, LEAST_ROUGHNESS * weight.sum()))

@@ -5,6 +5,7 @@ keeps the training figure close to the validation figure.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -16,6 +17,7 @@ from ..formula import Link
 from ..learner import MANY_CLASSES
 from .basis import Basis, TermKind
 
+lapack: Any = linalg.lapack  # its functions are made at run time
 FIRST_PENALTY = {
     TermKind.TREND: 10.0,
     TermKind.CURVE: 30.0,
@@ -59,7 +61,8 @@ class Solver:
         self.penalties = np.array([FIRST_PENALTY[TermKind(kind)] for kind in basis.kind])
         self.dispersion = 1.0
         self.most_steps = MOST_STEPS if self.outputs <= MANY_CLASSES else MOST_STEPS_WITH_MANY_CLASSES
-        self.curvatures: list[np.ndarray | None] = [None] * self.outputs
+        self.curvatures: dict[int, np.ndarray] = {}  # by output
+        self.factors: dict[int, tuple[np.ndarray, float, np.ndarray]] = {}
         self.factored = len(basis.term) <= MOST_FACTORED and len(basis.term) ** 2 * self.outputs < 5e7
         steps = [np.diff(basis.shapes[cells].toarray(), axis=0) for cells in basis.rising]
         self.steps = np.vstack(steps) if steps else None  # times the coefficients, none may be negative
@@ -124,13 +127,20 @@ class Solver:
     def _freedom(self, output: int) -> np.ndarray:
         """How far each coefficient is set by the rows rather than by its penalty, from 0 to 1."""
         penalties = self.penalties[self.basis.term]
-        inverse_factor = linalg.lapack.dtrtri(self._factor(output, penalties), lower=1)[0]  # pyright: ignore[reportAttributeAccessIssue]
+        inverse_factor = lapack.dtrtri(self._factor(output, penalties), lower=1)[0]
         return 1 - penalties * (inverse_factor**2).sum(axis=0)
 
     def _factor(self, output: int, penalties: np.ndarray) -> np.ndarray:
-        curvature = np.divide(self.curvatures[output], self.dispersion)  # pyright: ignore[reportArgumentType, reportCallIssue]
-        np.fill_diagonal(curvature, curvature.diagonal() * (1 + 1e-10) + penalties)
-        return np.linalg.cholesky(curvature)
+        """The lower Cholesky factor. It is most of a step's work, so it is kept until what it rests on changes."""
+        kept = self.factors.get(output)
+        if kept is None or not np.array_equal(kept[0], penalties) or kept[1] != self.dispersion:
+            curvature = self.curvatures[output] / self.dispersion
+            np.fill_diagonal(curvature, curvature.diagonal() * (1 + 1e-10) + penalties)
+            factor, fault = lapack.dpotrf(curvature.T, lower=1, overwrite_a=1)
+            if fault:
+                raise linalg.LinAlgError("the curvature is not positive definite")
+            kept = self.factors[output] = penalties, self.dispersion, factor
+        return kept[2]
 
     def _sweep(self, penalties: np.ndarray, refresh: bool) -> float:
         """One step for each output in turn, the others held still. Returns the gain."""
@@ -168,11 +178,12 @@ class Solver:
             design = sparse.linalg.aslinearoperator(self.design)
             rows, ridge = (sparse.linalg.aslinearoperator(sparse.diags_array(d)) for d in (row_weights, penalties))
             return cg(design.T @ rows @ design / self.dispersion + ridge, slope, rtol=1e-2, maxiter=40)[0]
-        if self.curvatures[output] is None or (refresh and self.link != "identity"):
+        if output not in self.curvatures or (refresh and self.link != "identity"):
             scaled = self.design * np.sqrt(row_weights)[:, None]
             self.curvatures[output] = scaled.T @ scaled
+            self.factors.pop(output, None)
         factor = self._factor(output, penalties)
-        move = linalg.lapack.dpotrs(factor.T, slope)[0]  # pyright: ignore[reportAttributeAccessIssue]
+        move = lapack.dpotrs(factor, slope, lower=1)[0]
         if self.steps is None:
             return move
         # The best move that keeps the order, by its dual: least squares in multipliers that are not negative.

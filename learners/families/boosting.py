@@ -13,7 +13,7 @@ from ...schemas.errors import BadInput
 from ..additive.basis import curves_of, summed_effects
 from ..formula import Formula, Node, Test, apply_link
 from ..learner import Learner, Settings, Shape, by_effort
-from .linear import MOST_CURVES, Linear
+from .linear import Linear, has_room_for_curves
 
 ROUNDS = [10, 20, 40, 70, 110, 160, 230, 320]
 RANDOM_CUTS = {"extra_trees": True}  # smoother and steadier than the best cuts
@@ -126,7 +126,8 @@ class Boosting(Learner):
         return None if leaves is None else int(np.clip(round(leaves * np.sqrt(rows / 100_000)), *LEAVES_RANGE))
 
     def _fit_curves(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None) -> None:
-        settings = {**CURVE_SETTINGS, "curves": X.shape[1] <= MOST_CURVES, "link": self._link(), "loss": self._loss()}
+        curves = has_room_for_curves(X.shape[1], self.kind)
+        settings = {**CURVE_SETTINGS, "curves": curves, "link": self._link(), "loss": self._loss()}
         rows = np.sort(np.random.default_rng(self.seed).permutation(len(y))[:CURVE_ROWS])
         linear = Linear(settings, self.levels, self.classes, features=self.features)
         linear.fit(X[rows], y[rows], None if weight is None else weight[rows])

@@ -5,14 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...schemas.brief import VARIANCE_POWERS, Effort
+from ...schemas.kinds import Kind
 from ..additive.basis import build_basis, cell_matrix, curves_of, summed_effects
 from ..additive.solver import Solver
 from ..formula import Formula, apply_link
-from ..learner import Learner, Settings, Shape
+from ..learner import MANY_CLASSES, Learner, Settings, Shape
 
 SHRINKAGES = [10, 3, 1, 0.3]  # times the penalties that the training rows themselves suggest
 MOST_CURVES = 150
 KINDS = {"squared": "linear", "poisson": "Poisson", "gamma": "gamma", "tweedie": "Tweedie"}
+
+
+def has_room_for_curves(features: int, kind: Kind) -> bool:
+    """The work grows with the outputs, and faster than the square of the features."""
+    return features**2 * min(len(kind.watched), MANY_CLASSES) <= MOST_CURVES**2
 
 
 class Linear(Learner):
@@ -29,7 +35,7 @@ class Linear(Learner):
     def recipes(cls, shape: Shape, effort: Effort) -> list[Settings]:
         plain = "identity" if shape.loss == "squared" else "log"
         variants = [(False, 4.0, plain)]
-        if shape.features <= MOST_CURVES:
+        if has_room_for_curves(shape.features, shape.kind):
             # Given the choice, only curves get the log link: a straight line would carry an outlier into an exponent.
             variants += [(True, 2.0, link) for link in dict.fromkeys([shape.link, plain])]
             if effort == "thorough" and not shape.large:

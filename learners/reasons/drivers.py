@@ -40,7 +40,7 @@ def find_drivers(
     if exposure := predictor.preparation.exposure:
         target = target.model_copy(update={"name": f"{target.name} per unit of {exposure['column']}"})
     encoded = encode(frame[predictor.preparation.columns].iloc[rows], features)
-    sample = encoded[: np.clip(SAMPLE_CELLS // len(features) ** 2, *SAMPLE_ROWS)]
+    sample = encoded[: np.clip(SAMPLE_CELLS // (len(features) ** 2 * len(target.kind.watched) ** 2), *SAMPLE_ROWS)]
     actual = predictor.outputs_of_encoded(sample)
     found, numbers = [], {feature["column"] for feature in features if "codes" not in feature and not feature["part"]}
     for places in by_input(features):
