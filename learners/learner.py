@@ -64,6 +64,7 @@ class Learner:
     predicts: ClassVar[type[Kind]] = Kind  # the kinds of target that it can learn
     losses: ClassVar[Collection[Loss]] = ("squared",)  # that it can fit a number by
     honours_monotone: ClassVar[bool] = False
+    reads_time: ClassVar[bool] = True  # every later row is at the time's last value, where a smooth fit is least sure
     exportable = False
     is_tree: ClassVar[bool] = False
     staged: ClassVar[str | None] = None  # a setting whose every value can be read from one fit
@@ -111,6 +112,8 @@ class Learner:
     ) -> Self:
         """With `exposure`, which must be above 0, it learns and predicts the target for one unit of that."""
         weight = sample_weight
+        if not self.reads_time and self.features:
+            X = np.where([feature["part"] == "year" for feature in self.features], 0, X)
         if exposure is not None:
             y, weight = y / exposure, exposure if weight is None else weight * exposure
         if weight is not None:

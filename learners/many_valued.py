@@ -1,6 +1,8 @@
 """Texts, categories of many levels and codes, as numbers that every family can use."""
 
 from collections.abc import Container, Iterator, Sequence
+from heapq import nlargest
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
@@ -26,7 +28,8 @@ from .signals import signals_of
 from .words.vocabulary import learn_vocabulary
 
 LEVEL_SIZE = 0.5  # beside a text's length of 1: a level has few rows, where its words have many
-MOST_CONTROLS = 30
+MOST_CONTROLS, CONTROL_CELLS = 30, 5_000_000
+ROWS_A_PLAIN_LEVEL, MOST_PLAIN_LEVELS = 250, 250
 Made = tuple[Feature, np.ndarray]  # with its cross-fitted value in each training row
 
 
@@ -53,9 +56,14 @@ def learn_many_valued(
     return [feature for feature, _ in kept], np.array([column for _, column in kept]).T
 
 
+def plain_levels(rows: int) -> int:
+    """Up to so many levels, each has enough rows to stand for itself, and a rate would add nothing."""
+    return int(np.clip(rows // ROWS_A_PLAIN_LEVEL, MANY_LEVELS, MOST_PLAIN_LEVELS))
+
+
 def _has_many_levels(feature: Feature, frame: pd.DataFrame) -> bool:
     levels = frame[feature["column"]].nunique() if feature["pooled"] else len(feature["levels"] or ())
-    return bool(levels > MANY_LEVELS)
+    return bool(levels > plain_levels(len(frame)))
 
 
 class _Encoder:
@@ -143,4 +151,4 @@ def _controls(others: list[Made], signals: np.ndarray) -> list[sparse.csr_array]
     def explained(block: sparse.csr_array) -> float:
         return float(((block.T @ signals) ** 2 / block.sum(axis=0).clip(1)[:, None]).sum())
 
-    return sorted((bands(*made) for made in others), key=explained, reverse=True)[:MOST_CONTROLS]
+    return nlargest(min(MOST_CONTROLS, CONTROL_CELLS // len(signals)), starmap(bands, others), key=explained)

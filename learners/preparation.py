@@ -12,7 +12,6 @@ from ..schemas.results import Component
 from .cross_fitting import Outcomes
 from .encoding import median
 from .features import (
-    MANY_LEVELS,
     DatePart,
     Feature,
     code_count,
@@ -24,7 +23,7 @@ from .features import (
     learn_feature,
     number_feature,
 )
-from .many_valued import learn_many_valued
+from .many_valued import learn_many_valued, plain_levels
 from .reduction import PROJECTORS, SAMPLE_CELLS, SELECTORS, Projection, TrainingSample
 
 MOST_DATED_LEVELS = 128  # under a time split a rate knows only earlier rows, so more levels stand for themselves
@@ -179,7 +178,7 @@ def fit_preparation(
     recipe: Recipe, frame: pd.DataFrame, outcomes: Outcomes, threads: int = 1
 ) -> tuple[Preparation, np.ndarray, ReductionNotes]:
     """With the rows' own matrix. Unlike `transform`, it gives no row an input that has seen its outcome."""
-    most = MOST_DATED_LEVELS if outcomes.is_dated else MANY_LEVELS
+    most = max(plain_levels(len(frame)), MOST_DATED_LEVELS * outcomes.is_dated)
     features = [recipe.directed(learn_feature(frame, column, part, most)) for column, part in recipe.inputs]
     features += filter(None, (learn_codes(frame, column, codes) for column, codes in recipe.missing_codes))
     features, encoded = learn_many_valued(frame, features, outcomes, recipe.maybe_codes, recipe.words)

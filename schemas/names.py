@@ -13,6 +13,7 @@ CASES = (
     "device|machine|serial|record|row|card|phone|emp|company|passenger|booking|reference|sample|player"
 )
 THINGS = f"{CASES}|product|item|store|shop|vendor|supplier|movie"
+CODE_WORDS = ("id", "no", "nr", "code", "key", "ref", "sku", "zip")  # a name that ends in one measures nothing
 KEY_NAME = re.compile(
     rf"(.* )?(id|uuid|guid|key|identifier)|id .*|(.* )?({PEOPLE}|{THINGS}) ?(id|no|nr|nbr|num|number|code|ref)"
     rf"|({PEOPLE})( ?name)?|sku|e ?mail( address)?|row|rownames?|unnamed 0"

@@ -20,6 +20,7 @@ class Neural(Learner):
 
     name = "neural"
     base_explainability = 0.1
+    reads_time = False
     losses = ("squared", "poisson")
     setting_names = {"link", *MLPClassifier().get_params()} - {"activation"}
     least_effort = "thorough"

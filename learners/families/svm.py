@@ -21,6 +21,7 @@ MARGIN_SCALE = 2  # a margin of 1 then reads as a probability of about 0.9
 class Svm(Learner):
     name = "svm"
     base_explainability = 0.1
+    reads_time = False
     setting_names = ("C", "gamma", "link")
     least_effort = "thorough"
     most_cells = 1e6

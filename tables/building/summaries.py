@@ -9,7 +9,7 @@ import pandas as pd
 from ...schemas.brief import rough_days
 from ...schemas.building import Derived, Statistic, Summary
 from ...schemas.contract import Column
-from ...schemas.names import words_of
+from ...schemas.names import CODE_WORDS, words_of
 from .events import Events
 from .feed import as_seconds
 
@@ -20,7 +20,6 @@ MOST_LEVELS = 12  # of a column with more, only the common ones are counted
 COMMON_SHARE = 0.02
 NEARLY_ALL = 0.9  # a column with more values than this share of the events says no more than their count
 MOST_WINDOWED = 20  # numbers and levels; the rest are summarised over all earlier events only
-CODE_WORDS = ("id", "no", "nr", "code", "key", "ref", "sku", "zip")
 SERIAL_CORRELATION = 0.99
 OF_TIME = ("days", "since_first", "since_last", "pace", "gap", "overdue", "last")
 

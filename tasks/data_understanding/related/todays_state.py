@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ....schemas.building import History, Joined, Link, Summary
 from ....selection.dataset import sample_places
@@ -131,16 +132,34 @@ def state_of_spells(_builder: Builder, development: Development, _: Sample) -> V
     has_ended = table.y[rows] == 1
     ends = {
         "whether its spell has ended": has_ended.astype(float),
-        "how long its spell has run": table.facts[age].values[rows],
+        "how long its spell has run": (length := table.facts[age].values[rows]),
     }
+    start = table.frame[table.time_column].to_numpy("M8[D]").astype(float)[rows] - length
     for name in names:
         facts = table.facts[name]
+        if facts.ordered and _grew_while_running(facts.values[rows], start, length, len(names)):
+            yield Doubt(name, "grows with how long its spell has run, so it may be a total up to today")
+            continue
         for values, (what, reference) in product(_readings(facts, rows), ends.items()):
             ours = _agreement(values, reference)
             if ours.strength >= MOST and ours.is_over(TELLING, len(names) * len(ends)):
                 yield Doubt(name, f"tells {what} by the end of the table, so it may hold today's state")
         if _is_filled_once_ended(~facts.blank[rows], has_ended, len(names)):
             yield Doubt(name, "is filled in almost only for spells that have ended by the end of the table")
+
+
+def _grew_while_running(values: np.ndarray, start: np.ndarray, length: np.ndarray, tests: int) -> bool:
+    """A total is low in recent spells only because they are short. An honest trait that has changed over the years
+    still goes with the start once the length is allowed for.
+    """
+    spells = pd.DataFrame({"value": values, "start": start, "length": length}).dropna()
+    with_start, with_length, between = spells.corr("spearman").to_numpy()[[0, 0, 1], [1, 2, 2]]
+    if not max(abs(with_length), abs(between)) < 1:
+        return False
+    given_length = (with_start - with_length * between) / math.sqrt((1 - with_length**2) * (1 - between**2))
+    margin = critical_z(QUESTION_ERROR / tests) / math.sqrt(len(spells))
+    still_with_start = max(0, given_length * np.sign(with_start))
+    return bool(abs(with_length) > TELLING and abs(with_start) > 2 * still_with_start + margin)
 
 
 def _is_filled_once_ended(filled: np.ndarray, has_ended: np.ndarray, tests: int) -> bool:

@@ -57,4 +57,4 @@ def test_a_category_of_50_000_levels_gives_a_few_bounded_columns(evaluated, loan
     settings = (LINEAR, "data.keep=shop", "data.group=false", "modelling.folds=2")
     training = evaluated(frame, "status", *settings).prepared.development
     assert training.X.shape[1] == 8, "its commonest levels, count, rate and adjusted rate"
-    assert max(training.preparation.levels) <= 33
+    assert max(training.preparation.levels) <= 251

@@ -88,15 +88,17 @@ def test_only_what_was_written_later_raises_one_question_that_its_answers_close(
         assert questions(*choice.settings) == ()
 
 
-@pytest.mark.parametrize("column", ["status", "billed", "reason", None])
+@pytest.mark.parametrize("column", ["status", "billed", "spent", "reason", None])
 def test_todays_state_in_a_table_of_spells_is_questioned(brief_of, column):
     people, _, rng = shop(0)
     joined = rng.uniform(0, TODAY, KEYS) // 1
     left = joined + 1 + rng.exponential(200 + 200 * people["plan"]) // 1
     state = {"status": np.where(left < TODAY, "gone", "live"), "billed": (left.clip(max=TODAY) - joined) // 30 * 9}
     state["reason"] = np.where(left < TODAY, rng.choice(["price", "moved", None], KEYS), None)
+    state["spent"] = (state["billed"] + 9) * rng.lognormal(0, 0.7, KEYS)
     days = {"created": joined, "cancelled": np.where(left < TODAY, left, np.nan)}
     spells = people[["customer_id", "plan"]].assign(**{name: START + pd.to_timedelta(days[name], "D") for name in days})
+    spells["price"] = 10 + joined / 100 + rng.normal(size=KEYS)  # honest, though it has risen over the years
     brief = brief_of("y", "outcome = {key = 'customer_id', start = 'created', end = 'cancelled', within = '30d'}")
     found = check_brief(brief, spells.assign(**{column: state[column]}) if column else spells)
     stopped = [each.column for each in found.findings if each.code in ("leak", "suspicious")]

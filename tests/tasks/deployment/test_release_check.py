@@ -53,8 +53,7 @@ def release_messages(result):
 @pytest.mark.parametrize(("seed", "family"), list(enumerate(sorted(set(families()) - {"baseline"}))))
 def test_the_stored_model_does_as_well_as_the_report_says(reported, seed, family):
     frame = awkward(seed)
-    forms = f"modelling.time={'auto' if family in ('linear', 'boosting', 'cart', 'points', 'vote') else 'none'}"
-    result = reported(frame, "y", f"modelling.models={family}", "data.known=bankrupt", forms, *QUICK).result
+    result = reported(frame, "y", f"modelling.models={family}", "data.known=bankrupt", *QUICK).result
     model, held = stored(result)
     rows = frame.iloc[held.row - 1]
     chance = model.score(rows.assign(letters=0), force=True).probability_1  # as they stood before the outcome
