@@ -91,7 +91,11 @@ def acts_as_codes(values: np.ndarray, signals: np.ndarray) -> bool:
     rows = np.bincount(places + 1, minlength=len(points) + 1)[1:]
     if (recurring := rows > 1).sum() <= FEW_LEVELS:
         return False
-    points, rows, indicators = points[recurring], rows[recurring, None], indicators_of(places, len(points)).T
+    points, rows, indicators = (
+        np.asarray(points)[recurring],
+        rows[recurring, None],
+        indicators_of(places, len(points)).T,
+    )
     means, squares = ((indicators @ signals.astype(float) ** power)[recurring] / rows for power in (1, 2))
     errors = (squares - means**2) / (rows - 1)
     after = ((points[1:-1] - points[:-2]) / (points[2:] - points[:-2]))[:, None]

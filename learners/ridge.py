@@ -67,4 +67,4 @@ def _best_penalty(X: sparse.csr_array, signal: np.ndarray, weight: np.ndarray, p
     X, signal, weight, tested = X[rows], signal[rows], weight[rows], parts.of_row[rows] == parts.of_row.max()
     known = np.repeat(weight * ~tested[:, None], len(PENALTIES), axis=1)
     errors = X[tested] @ solve_ridges(X, signal, known, PENALTIES) - signal[tested]
-    return PENALTIES[(weight[tested] * errors**2).sum(axis=0).argmin()]
+    return np.float32(PENALTIES[(weight[tested] * errors**2).sum(axis=0).argmin()])

@@ -37,7 +37,7 @@ def signals_of(outcomes: Outcomes, X: sparse.csr_array | None = None) -> Signals
     sizes = np.sqrt(np.bincount(y, minlength=kind.classes).clip(1))
     profiles = sparse.csr_array((1 / sizes[y], (y, np.arange(len(y)))), shape=(kind.classes, len(y))) @ X
     # The strongest direction is what all rows share.
-    directions = np.linalg.eigh((profiles @ profiles.T).toarray())[1][:, -1 - MANY_CLASSES : -1]
+    directions = np.linalg.eigh(sparse.csr_array(profiles @ profiles.T).toarray())[1][:, -1 - MANY_CLASSES : -1]
     return _standardised((directions[:, ::-1] / sizes[:, None])[y], outcomes.weight)
 
 

@@ -71,5 +71,5 @@ def _squared_error(usual: np.ndarray, bands: np.ndarray, rows: Dataset) -> float
     if not len(rows):
         return 0.0
     if rows.kind.has_classes:
-        return ((usual**2).sum(axis=1)[bands] - 2 * usual[bands, rows.y]) @ rows.fitting_weight
-    return (usual[bands, 0] - rows.rates) ** 2 @ rows.fitting_weight
+        return float(((usual**2).sum(axis=1)[bands] - 2 * usual[bands, rows.y]) @ rows.fitting_weight)
+    return float((usual[bands, 0] - rows.rates) ** 2 @ rows.fitting_weight)

@@ -101,7 +101,8 @@ def _beside_the_past(
     kept = np.flatnonzero(np.logical_not(said))
     if len(kept):
         return preparation.keeping(kept), X[:, kept]
-    constant = time_feature(form.column, "year", 0) | {"curve": [[0.0, 1.0], [0.0, 0.0]]}  # a learner needs a column
+    # A learner needs a column.
+    constant: Feature = {**time_feature(form.column, "year", 0), "curve": [[0.0, 1.0], [0.0, 0.0]]}
     return preparation.keeping(kept).with_time([constant]), np.zeros((len(X), 1))
 
 

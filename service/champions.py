@@ -14,9 +14,11 @@ from starlette.concurrency import run_in_threadpool
 
 from ..schemas.contract import Column
 from ..schemas.errors import BadInput, did_you_mean
+from ..schemas.names import PERSONAL_NAME, PHONE_NAME, is_named
 from ..store import Project, load_model
 from ..store.manifest import MANIFEST
 from ..store.model import StoredModel
+from ..tables import name_key
 from ..tables.building import made_from
 from .refusal import Refusal
 
@@ -46,6 +48,19 @@ class Champion:
     def read(self) -> list[Column]:
         """With those that it may have: ids, the date and a weight."""
         return self._raw([*self.model.watched, *self.model.contract.carried()])
+
+    @cached_property
+    def unrecorded(self) -> set[str]:
+        """Carried keys that are not kept: those beside the brief's own ids, or else those that point to a person."""
+        listed = set(map(name_key, self.model.brief.data.id))
+        return {
+            name
+            for name in self.model.contract.carried()
+            if name not in self.model.watched
+            and (
+                name_key(name) not in listed if listed else is_named(name, PERSONAL_NAME) or is_named(name, PHONE_NAME)
+            )
+        }
 
     def _raw(self, names: list[str]) -> list[Column]:
         contract = self.model.contract

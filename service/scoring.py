@@ -133,12 +133,19 @@ def _cells(values: Any) -> list[Any]:
 def _record(champion: Champion, rows: list[Row], batch: Batch, scores: list[Row], as_of: pd.Timestamp | None) -> None:
     """Only the columns that the model read, under the names that training had."""
     now, sources, model = datetime.now(UTC), batch.written.sources, champion.model
-    kept = {column.source_name: sources[column.name] for column in champion.read if column.name in sources}
+    kept = {
+        column.source_name: sources[column.name]
+        for column in champion.read
+        if column.name in sources and column.name not in champion.unrecorded
+    }
+    hidden, own = {model.contract.carried()[name] for name in champion.unrecorded}, "crispflow"
+    while own in kept:  # an input of that name
+        own += "_"
     dated = {}
     if as_of is not None and (time := (model.contract.building and model.contract.building.time) or model.time_column):
         dated = {model.contract.by_name()[time].source_name: as_of.isoformat()}
     lines = (
-        {title: row.get(name) for title, name in kept.items()} | dated | {"crispflow": {"time": now, **_plain(score)}}
+        {title: row.get(name) for title, name in kept.items()} | dated | {own: {"time": now, **_plain(score, hidden)}}
         for row, score in zip(rows, scores, strict=True)
     )
     try:
@@ -147,5 +154,5 @@ def _record(champion: Champion, rows: list[Row], batch: Batch, scores: list[Row]
         logging.getLogger("crispflow.api").error("%s: a request was not recorded: %s", champion.project.name, error)
 
 
-def _plain(score: Row) -> Row:
-    return {title: None if cell != cell else cell for title, cell in score.items()}
+def _plain(score: Row, hidden: set[str]) -> Row:
+    return {title: None if cell != cell else cell for title, cell in score.items() if title not in hidden}

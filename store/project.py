@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import Self
 
@@ -100,11 +101,17 @@ class Project:
         return int(word.removeprefix("v"))
 
     def repeat_of(self, fingerprint: str, brief_digest: str) -> int | None:
-        """An earlier version from the same data and brief, unless its run was killed before it was recorded."""
-        for version in sorted({entry.version for entry in self.registry().history}):
+        """An earlier version from the same data and brief, unless its run was killed before it was recorded.
+
+        Another release may make a better model of them, but an upgrade must not undo a rollback.
+        """
+        history = self.registry().history
+        is_held = bool(history) and history[-1].action == "rollback"
+        for version in sorted({entry.version for entry in history}):
             with suppress(BadInput):
                 manifest = read_manifest(self.path_of(version))
-                if (manifest.fingerprint, manifest.brief_digest) == (fingerprint, brief_digest):
+                is_alike = is_held or manifest.libraries.get("crispflow") == metadata.version("crispflow")
+                if is_alike and (manifest.fingerprint, manifest.brief_digest) == (fingerprint, brief_digest):
                     return version
         return None
 

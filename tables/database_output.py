@@ -155,11 +155,17 @@ class ScoreTable:
     def _columns(self, connection: "Connection") -> dict[str, Any]:
         """The type of each, by its folded name. Empty if there is no such table yet."""
         from sqlalchemy import inspect
+        from sqlalchemy.exc import NoSuchTableError
 
         inspector = inspect(connection)
         if not inspector.has_table(*self._parts):
             return {}
-        marks = (constraint["name"] or "" for constraint in inspector.get_unique_constraints(*self._parts))
+        try:
+            marks = [constraint["name"] or "" for constraint in inspector.get_unique_constraints(*self._parts)]
+        except NoSuchTableError:
+            raise BadInput(
+                f"The {self.label} is there in another letter case. Write its name as it is there."
+            ) from None
         if not any(mark.startswith(self._mark) for mark in marks):
             raise BadInput(
                 f"The {self.label} was not made by crispflow, which writes only to its own. Name a new table."

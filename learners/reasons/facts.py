@@ -93,7 +93,7 @@ def _of_time(feature: Feature, frame: pd.DataFrame) -> Iterator[str]:
 
 
 def _named(name: str, value: object) -> str:
-    return f"{name} = {value:.10g}" if isinstance(value, float) else f"{name} = {value}"
+    return f"{name} = {value + 0.0:.10g}" if isinstance(value, float) else f"{name} = {value}"
 
 
 def _blank(name: str) -> str:

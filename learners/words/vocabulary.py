@@ -23,7 +23,7 @@ class Vocabulary(TypedDict):
 def learn_vocabulary(cells: pd.Series) -> tuple[Vocabulary, sparse.csr_array]:
     """With the rows by terms. A term of one text alone says no more than that text does as a level."""
     codes, texts = pd.factorize(cells, use_na_sentinel=False)
-    rows, tokens = np.bincount(codes).astype(np.float32), words_of(texts)
+    rows, tokens = np.bincount(codes).astype(np.float32), words_of(pd.Index(texts))
 
     def common(holds: sparse.csr_array) -> np.ndarray:
         counts = np.where(np.bincount(holds.indices, minlength=holds.shape[1]) > 1, rows @ holds, 0)  # pyright: ignore[reportOptionalSubscript]
@@ -40,7 +40,8 @@ def learn_vocabulary(cells: pd.Series) -> tuple[Vocabulary, sparse.csr_array]:
 
 def term_matrix(vocabulary: Vocabulary, cells: pd.Series) -> sparse.csr_array:
     codes, texts = pd.factorize(cells, use_na_sentinel=False)
-    return _weighed(_holds(words_of(texts), vocabulary["words"], vocabulary["pairs"]), vocabulary["rarity"])[codes]
+    holds = _holds(words_of(pd.Index(texts)), vocabulary["words"], vocabulary["pairs"])
+    return _weighed(holds, vocabulary["rarity"])[codes]
 
 
 def term_name(vocabulary: Vocabulary, term: int) -> str:

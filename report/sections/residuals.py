@@ -80,7 +80,7 @@ def actual_against_expected(report: ReportData) -> Iterator[Block]:
             f"{group.rows:,}",
             number(group.predicted),
             number(group.actual),
-            decimal(ratio(group.actual, group.predicted), 2),
+            decimal(float(ratio(group.actual, group.predicted)), 2),
         ]
         for place, group in zip(places, groups, strict=True)
     ]

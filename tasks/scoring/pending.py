@@ -141,7 +141,8 @@ def label_for(reading: Reading | None, model: StoredModel) -> str:
 
 def _context(model: StoredModel) -> str:
     """What rows are scored in the light of: the date and the related tables. Empty for a model that has neither."""
-    return f"{model.as_of or ''}{model.builder.digest()}"
+    moment = model.as_of and model.builder.as_of  # however it was typed
+    return f"{moment.isoformat().removesuffix('T00:00:00') if moment else ''}{model.builder.digest()}"
 
 
 def _has_outcomes(model: StoredModel) -> bool:

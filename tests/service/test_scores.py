@@ -137,6 +137,17 @@ def test_only_ended_days_are_monitored_and_old_ones_are_deleted(client, workspac
     assert finished_days(project) == served_days(project)[:2]
 
 
+@pytest.mark.parametrize("ids", [(), ("data.id=loan_id",)])
+def test_no_key_that_points_to_a_person_is_recorded(client_of, reported, loans, tmp_path, ids):
+    frame = loans(400).assign(loan_id=[f"L{at}" for at in range(400)], email=[f"p{at}@mail.test" for at in range(400)])
+    frame = frame.rename(columns={"debt": "crispflow"})
+    reported(frame, "status", "name=loans", "modelling.models=linear", *ids, workspace=tmp_path)
+    [score] = client_of(tmp_path).post(SCORE, json=frame.iloc[7].to_dict()).json()["scores"]
+    [line] = (path.read_text() for path in (tmp_path / "loans" / "served").glob("*.jsonl"))
+    assert score["email"] == "p7@mail.test" and "mail.test" not in line
+    assert (json.loads(line)["loan_id"], json.loads(line)["crispflow"]) == ("L7", frame.crispflow[7])
+
+
 def test_a_workspace_that_takes_no_record_still_answers(client, workspace, rows, caplog):
     (workspace / "loans" / "served").touch()
     assert client.post(SCORE, json=rows[0]).status_code == 200

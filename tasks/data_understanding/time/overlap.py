@@ -41,7 +41,7 @@ def overlapping_windows(table: TypedTable, key: str | None, seen: np.ndarray | N
         axis.column,
         f"A {key} has the same {target.name} on its next {axis.column} {1 - changes:.0%} of the time, as when each "
         "row's outcome looks months ahead. A model could then remember it, and be tested on what it was taught. How "
-        "long do outcomes take to show (data.horizon)?",
+        'long do outcomes take to show? If you know, set data.horizon to that span, such as "12mo".',
         *(answer(f"About {span.in_words}, or the span that you know", f'data.horizon = "{span}"') for span in spans),
         answer(
             f"Too long for this table: test on a new {key} in place of a later date",

@@ -171,6 +171,15 @@ def test_the_same_data_and_brief_are_not_promoted_again(challenge, loans):
     assert "those of version 1" in challenge(loans(2000).sample(frac=1, random_state=0), "compute.workers=1").reason
 
 
+def test_the_same_data_and_brief_go_to_the_contest_after_an_upgrade(challenge, loans):
+    def stored_by_an_earlier_release(folder):
+        manifest = json.loads((folder / "manifest.json").read_text())
+        manifest["libraries"]["crispflow"] = "0.2.0"
+        (folder / "manifest.json").write_text(json.dumps(manifest))
+
+    assert challenge(loans(2000), between=stored_by_an_earlier_release).promoted
+
+
 def test_another_positive_class_is_not_promoted(challenge, loans):
     assert "positive class" in challenge(loans(2000, seed=1), "data.positive=good").reason
 
