@@ -1,7 +1,8 @@
 """The values of a column of many levels, or of a pair of them, as sorted arrays that a batch is looked up in."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..schemas.frames import Array
 
 LEAST_ROWS = 5  # a word or a name that fewer rows have could point to a person, and is never stored
 CODE = re.compile(r"[^\s@]*\d[^\s@]*")
+WORD = re.compile(r"[^\W\d_]{4,}")
 
 
 class Levels(TypedDict):
@@ -22,9 +24,17 @@ class Levels(TypedDict):
     keys: np.ndarray  # sorted
 
 
-def may_be_stored(level: str, rows: int) -> bool:
-    """A code such as A-1042 is no word, name or address."""
-    return rows >= LEAST_ROWS or CODE.fullmatch(level) is not None
+def storable_levels(rows: Mapping[str, int]) -> list[str]:
+    """Of levels with their rows: the common ones, and codes such as A-1042 or shop17 that spell no rare word."""
+    words = Counter[str]()
+    for level, count in rows.items():
+        words.update(dict.fromkeys(WORD.findall(level), count))
+    return [
+        level
+        for level, count in rows.items()
+        if count >= LEAST_ROWS
+        or (CODE.fullmatch(level) and all(words[word] >= LEAST_ROWS for word in WORD.findall(level)))
+    ]
 
 
 def places_in(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -39,7 +49,7 @@ def storable_values(cells: pd.Series) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(cells):
         return np.unique(cells.dropna().to_numpy(float))
     rows = cells.value_counts(sort=False)
-    kept = (str(level) for level, count in rows[rows > 0].items() if may_be_stored(str(level), count))
+    kept = storable_levels({str(level): count for level, count in rows[rows > 0].items()})
     return np.array(sorted(kept), dtype=str)
 
 

@@ -42,7 +42,9 @@ def find_panel(split: Split, timeline: Timeline, candidates: Sequence[str]) -> P
 
 
 def _telling_apart(frame: pd.DataFrame, visits: np.ndarray) -> tuple[str, ...] | None:
-    codes = {str(name): pd.factorize(values)[0] + 1 for name, values in frame.items()}
+    # A store's floor area tells the rows apart as well as its name does, and a tie goes to the first.
+    columns = sorted(frame.items(), key=lambda column: _sparseness(column[1]))
+    codes = {str(name): pd.factorize(values)[0] + 1 for name, values in columns}
     keys, members, dates = [], np.zeros(len(frame), np.int64), visits.max() + 1
     while len(frame) > ROWS_A_VISIT * (visits.max() + 1):
         # A key's values come back. Those of a measurement may tell rows apart too, but they do not.
@@ -58,6 +60,14 @@ def _telling_apart(frame: pd.DataFrame, visits: np.ndarray) -> tuple[str, ...] |
         keys, members, visits = [*keys, best], joined[best], told[best]
         del codes[best]
     return tuple(keys)
+
+
+def _sparseness(values: pd.Series) -> float:
+    """0 for names, 1 for numbers such as 1 to 45, and more for measurements."""
+    if not pd.api.types.is_numeric_dtype(values):
+        return 0
+    distinct = np.unique(values.dropna().to_numpy(float))
+    return np.inf if len(distinct) < 2 or np.any(distinct % 1) else (np.ptp(distinct) + 1) / len(distinct)
 
 
 def _paired(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..learners.features import Feature, columns_of, encode, learn_feature, time_feature
+from ..learners.levels import storable_values
 from ..learners.preparation import Preparation
 from ..learners.time.panel import Panel, Periods
 from ..learners.time.past import learn_past, past_of
@@ -62,7 +64,7 @@ def lay_over(form: TimeForm, preparation: Preparation, X: np.ndarray, rows: Data
     inputs = [learn_feature(frame, form.column, "month")] if has_season else []
     recency = 0.5 ** (HALF_LIVES * np.nan_to_num(last - years) / (last - first)) if form.recency else None
     shifts: list[Feature] = []
-    keys = frame.iloc[:, 1:]
+    keys = frame.iloc[:, 1:].apply(_without_rare_names) if form.past and form.past.keys else frame.iloc[:, 1:]
     if form.past and (panel := Panel.of(form.past, keys, years, rows.rates, rows.fitting_weight)):
         past = learn_past(panel, multiplies)
         shifts.append({**time_feature(form.column, "past", float(multiplies)), "past": past})
@@ -71,8 +73,8 @@ def lay_over(form: TimeForm, preparation: Preparation, X: np.ndarray, rows: Data
         seasonal = known & (years >= panel.seasonal_from)
         are_enough = bool(seasonal.mean() >= LEAST_SEASONAL)
         known = seasonal if are_enough else known
-        alone = not are_enough and panel.means.shape[1] >= form.past.cycle > 1
-        preparation, X = _beside_the_past(form, preparation, X, alone)
+        is_early = not are_enough and panel.means.shape[1] >= form.past.cycle > 1
+        preparation, X = _beside_the_past(form, preparation, X, _of_the_calendar(X, years) if is_early else False)
         usable = known if known.any() and np.ptp(rows.y[known]) else usable
     elif form.trend:
         with_month, weight = preparation.with_time(inputs), rows.fitting_weight * (1 if recency is None else recency)
@@ -89,21 +91,32 @@ def lay_over(form: TimeForm, preparation: Preparation, X: np.ndarray, rows: Data
 
 
 def _beside_the_past(
-    form: TimeForm, preparation: Preparation, X: np.ndarray, alone: bool
+    form: TimeForm, preparation: Preparation, X: np.ndarray, seasonal: np.ndarray | bool
 ) -> tuple[Preparation, np.ndarray]:
     """Without what the past already says. From the key or the season, a learner would learn the past's old errors."""
     assert form.past is not None
     keys, parts = set(form.past.keys), ("month", "weekday") if form.past.length == DAY else ("month",)
     said = [
-        alone or set(columns_of(each)) <= keys or (each["column"] == form.column and each["part"] in parts)
+        set(columns_of(each)) <= keys or (each["column"] == form.column and each["part"] in parts)
         for each in preparation.outputs
     ]
-    kept = np.flatnonzero(np.logical_not(said))
+    kept = np.flatnonzero(~(np.array(said) | seasonal))
     if len(kept):
         return preparation.keeping(kept), X[:, kept]
     # A learner needs a column.
     constant: Feature = {**time_feature(form.column, "year", 0), "curve": [[0.0, 1.0], [0.0, 0.0]]}
     return preparation.keeping(kept).with_time([constant]), np.zeros((len(X), 1))
+
+
+def _without_rare_names(key: pd.Series) -> pd.Series:
+    """They may not be stored, and so count as new keys."""
+    return key.where(key.isin(storable_values(key)))
+
+
+def _of_the_calendar(X: np.ndarray, years: np.ndarray) -> np.ndarray:
+    """Which columns vary mostly from date to date, as a temperature or a holiday does, and so stand for the season."""
+    columns = pd.DataFrame(X)
+    return np.asarray(2 * columns.groupby(years).transform("mean").var() > columns.var())
 
 
 def may_add_season(preparation: Preparation, column: str, years: np.ndarray) -> bool:

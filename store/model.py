@@ -264,8 +264,11 @@ class StoredModel(Estimator):
     def _reasons(self, frame: pd.DataFrame, count: int, outputs: np.ndarray) -> dict[str, Array]:
         if not 0 <= count <= MOST_REASONS:
             raise BadInput(f"The number of reasons must be from 0 to {MOST_REASONS}.")
+        target, means = self.target, self.brief.outcome and self.brief.outcome.means
+        if means and target.positive == "1":
+            target = target.model_copy(update={"labels": (target.labels[0], means)})
         sentences = (
-            row_reasons(self.predictor, frame, self.reference.typical, self.target, count, outputs).T if count else ()
+            row_reasons(self.predictor, frame, self.reference.typical, target, count, outputs).T if count else ()
         )
         return {f"reason_{place}": text_array(reason) for place, reason in enumerate(sentences, start=1)}
 
@@ -281,7 +284,10 @@ class StoredModel(Estimator):
         outputs = self.predictor.outputs(frame)
         decided = self.predictor.decide(frame, outputs)
         columns |= self._predictions(frame, outputs, decided) | self._reasons(frame, reasons, outputs)
-        tally.add(frame, problems, self.weights(frame), (outputs, decided))
+        # A row outside data.where is unlike training by design, and is no sign of a wrong batch.
+        inside = ~batch.cautions.get(self.builder.outside_where or "", np.False_)
+        judged = {name: found * inside for name, found in problems.items()}
+        tally.add(frame, judged, self.weights(frame), (outputs, decided))
         cautions = batch.cautions | late_rows(self.result.life, self.time_column, frame)
         warnings = row_warnings(unusual_problems(self.usual, frame, problems), cautions, rows)
         return columns | {"warnings": text_array(warnings), "model_version": np.full(rows, self.version)}

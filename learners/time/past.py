@@ -46,7 +46,7 @@ def learn_past(panel: Panel, multiplies: bool) -> Past:
 
 
 def past_of(past: Past, keys: pd.DataFrame, years: np.ndarray) -> np.ndarray:
-    """A key that had no past on that date counts as any other. A blank date counts as the first after training."""
+    """A key that had no past on that date counts as any other. A blank date has the last figure."""
     years = years - past["year"] * np.floor(np.maximum(0, (years - past["end"]) / past["year"] + 1))
     columns = np.searchsorted(past["edges"], years, "right")
     return past["usual"][places_of(past["members"], keys), columns]

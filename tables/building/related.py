@@ -82,6 +82,8 @@ class Related:
             return Finding(code=Code.RULE_BROKEN, severity="warning", column=name, message=message)
         severity = "error" if cells > MOST_UNREADABLE * self.rows else "warning"
         message = f"{where} that could not be read, treated as missing."
+        if severity == "error":
+            message += " If a word there stands for a blank, list it in the table's na_values, and retrain."
         return Finding(code=Code.UNPARSED, severity=severity, column=name, message=message)
 
 

@@ -35,7 +35,9 @@ class ColumnReader:
         `second` says if it has decimal commas, or the day first. `labels` are those that its file gives the codes.
         """
         if self.kind in ("id", "text"):
-            return self.text(Cells.of(raw)).array, None
+            texts = self.text(Cells.of(raw)).array
+            blanks = np.where(texts.isna(), Problem.BLANK, Problem.NONE).astype(np.int8)
+            return texts, blanks if self.kind == "text" else None
         if pa.types.is_dictionary(raw.type) and is_number(raw.type.value_type):
             raw = raw.cast(raw.type.value_type)
         values, problems = (

@@ -19,11 +19,13 @@ from ...selection.panels import find_panel
 from ...selection.splits import Split
 from ...selection.time_forms import TimeForm, may_add_season
 from ...selection.timeline import Timeline
+from ...tables import name_key
 
 PROBE: Settings = {"curves": True, "num_leaves": 8, "max_bin": 31, "learning_rate": 0.25, "n_estimators": 20}
 PROBED_CELLS = 200_000
 PROBED_FOLDS = 3  # earlier ones have seen too little time to tell a trend from a season
 LEAST_ERRORS = 1.5  # standard errors, by which a form must gain
+SEASONED_YEARS = 1.5
 FALSE_SEASONS = 0.01
 
 
@@ -38,6 +40,7 @@ def panel_of(brief: Brief, contract: Contract, split: Split, timeline: Timeline 
         if (column.role in ("input", "group") or column.name in of_outcome)
         and column.type != "date"
         and not column.is_summary
+        and name_key(column.name) not in map(name_key, brief.modelling.monotone)
     ]
     return find_panel(split, timeline, candidates)
 
@@ -73,12 +76,20 @@ def choose_form(
         least, *others = pool.map(errors, [plain, *(form for form, _ in presumed)])
         for (form, judged), theirs in zip(presumed, others, strict=True):
             mean, error = gain(theirs, least, judged)
-            if mean > -LEAST_ERRORS * error:
+            if mean > -LEAST_ERRORS * error or _is_beyond_the_folds(form, folds[-1], source):
                 plain, least = form, theirs
-        forms = list(_forms(plain, source))
+        forms = [] if _is_beyond_the_folds(plain, folds[-1], source) else list(_forms(plain, source))
         gains = [gain(each, least) for each in pool.map(errors, forms)]
     clear = {form: mean for form, (mean, error) in zip(forms, gains, strict=True) if mean > LEAST_ERRORS * error}
     return max(clear, key=lambda form: clear[form], default=plain)
+
+
+def _is_beyond_the_folds(form: TimeForm, fold: PreparedFold, source: Dataset) -> bool:
+    """Whether the stored model's past will have a season and growth, which no fold has seen enough time to learn."""
+    if not (form.past and form.past.keys):
+        return False
+    tested, whole = (years_of(rows.column(form.column)) for rows in (source.same_as(fold.training.real), source))
+    return bool(np.nanmax(tested) - np.nanmin(tested) < SEASONED_YEARS < np.nanmax(whole) - np.nanmin(whole))
 
 
 def _forms(plain: TimeForm, source: Dataset) -> Iterator[TimeForm]:

@@ -16,13 +16,16 @@ from ...selection.dataset import Dataset
 from ...selection.folds import PreparedFold
 from ...selection.trial import Trial
 
+ROWS_OVER = 20  # times the fewest that the level needs
+
 
 def learn_bounds(
     chosen: Trial, folds: Sequence[PreparedFold], development: Dataset, inputs: Sequence[str], level: float
 ) -> Bounds:
-    tested = [replace(fold.validation, table=development.table) for fold in folds]
+    used = _like_use(folds, level)
+    tested = [replace(fold.validation, table=development.table) for fold in folds[used]]
     predicted = np.concatenate(
-        [rows.totals(run.validation)[:, 0] for rows, run in zip(tested, chosen.runs, strict=True)]
+        [rows.totals(run.validation)[:, 0] for rows, run in zip(tested, chosen.runs[used], strict=True)]
     )
     if len(predicted) < rows_needed(level):
         raise BadInput(
@@ -43,3 +46,11 @@ def learn_bounds(
         margins=margins,
         never_negative=bool(development.y.min() >= 0),
     )
+
+
+def _like_use(folds: Sequence[PreparedFold], level: float) -> slice:
+    """In the early folds a key's past has no season yet, so their errors are far larger than those to come."""
+    if "past" not in folds[-1].training.preparation.features[-1]:
+        return slice(None)
+    rows = np.cumsum([len(fold.validation) for fold in reversed(folds)])
+    return slice(-1 - int(np.searchsorted(rows, ROWS_OVER * rows_needed(level))), None)

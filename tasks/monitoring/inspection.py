@@ -148,7 +148,7 @@ def _conclude(
         moved = [f"{changes.score.change} No single input explains that."]
     if broken or wrong:  # the probabilities that it rests on mean nothing
         performance = performance.model_copy(update={"estimated": None})
-    alerts = (*broken, *wrong, *moved, *slipping)
+    alerts = tuple(dict.fromkeys((*broken, *wrong, *moved, *slipping)))
     advice = next(
         advice
         for applies, advice in (

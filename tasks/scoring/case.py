@@ -1,6 +1,7 @@
 """One case: its answer, every input's effect, and what a change would do."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from ...learners.features import Feature, columns_of, encode, input_of, is_learn
 from ...learners.reasons import MOST_FEATURES, effect_words, row_effects
 from ...learners.reasons.usual import stored_inputs
 from ...schemas.brief import Reading
+from ...schemas.building import Joined
 from ...schemas.errors import BadInput
 from ...schemas.record import Record
 from ...store.model import StoredModel
 from ...tables import Batch, Problem, conform, find_column, quoted
+from ...tables.building import made_from
 
 ROWS_NAMED = 5
 
@@ -90,15 +93,18 @@ def _changed(model: StoredModel, case: pd.DataFrame, changes: Mapping[str, str])
     """The case from its raw columns again, so that whatever is built from a changed one follows it."""
     columns = model.contract.by_name()
     raw = case.drop(columns=[name for name in case if columns[str(name)].built])
+    joined = {}
     for written, value in changes.items():
         name = find_column(written, model.contract, "the model's table", "--change")
-        if columns[name].built:
+        is_read_on = any(name in made_from(model.contract, [other]) for other in model.inputs if other != name)
+        if columns[name].built and (is_read_on or not isinstance(columns[name].built, Joined)):
             raise BadInput(f"{name} is built from other columns or tables. Change what it is built from.")
         typed = conform(pd.DataFrame({name: [value]}), model.contract, [name])
         if name in typed.problems and typed.problems[name][0] == Problem.UNREADABLE:
             raise BadInput(f"--change gives {name} a value that cannot be read as a {columns[name].type}.")
-        raw[name] = typed.frame[name]
-    return model.builder.conform(raw, model.inputs, model.watched)
+        (joined if columns[name].built else raw)[name] = typed.frame[name]
+    batch = model.builder.conform(raw, model.inputs, model.watched)
+    return replace(batch, frame=batch.frame.assign(**joined))
 
 
 def _answer(model: StoredModel, case: Batch) -> CaseScores:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from crispflow.learners.cross_fitting import Outcomes
 from crispflow.learners.features import encode, feature_name, is_learned
+from crispflow.learners.levels import storable_levels
 from crispflow.learners.preparation import Recipe, fit_preparation
 from crispflow.learners.words.tokens import words_of
 from crispflow.learners.words.vocabulary import learn_vocabulary, term_matrix, term_name
@@ -48,6 +49,11 @@ def test_a_text_has_the_same_terms_alone_as_in_training_and_each_term_has_five_r
     assert ((terms > 0).sum(axis=0) >= 5).all()
     for row in range(min(4, len(cells))):
         np.testing.assert_allclose(term_matrix(vocabulary, cells[row : row + 1]).toarray(), terms[[row]].toarray())
+
+
+def test_a_rare_level_is_stored_only_if_it_is_a_code_that_spells_no_rare_word():
+    rows = {"A-1042": 1, "anna.smith60": 1, "Jo Lee": 4, "Al Day": 5, **{f"shop{at}": 1 for at in range(5)}}
+    assert set(rows) - set(storable_levels(rows)) == {"anna.smith60", "Jo Lee"}
 
 
 def test_pairs_of_letters_are_quoted_without_a_space():

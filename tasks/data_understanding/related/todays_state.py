@@ -7,8 +7,8 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from ....schemas.brief import rough_days
 from ....schemas.building import History, Joined, Link, Summary
 from ....selection.dataset import sample_places
 from ....tables.building import Builder
@@ -20,6 +20,7 @@ from ..quick_model import MOST_FITTED_ROWS
 from ..skill import Sample
 from ..statistics import (
     FEW,
+    FEWEST_ROWS,
     MOST,
     QUESTION_ERROR,
     SLIP_SHARE,
@@ -31,6 +32,7 @@ from ..table import TypedTable
 from ..verdicts import Doubt, Verdicts
 from .histories import dated_tables
 
+LEAST_JUMP = 1.04  # in simulation an honest trait stays within 1%, unless it is very strong and has drifted too
 TELLING = 0.4  # a separation, which for a flag is a ROC AUC of 0.7. An honest plan or region stays below it
 
 
@@ -132,13 +134,14 @@ def state_of_spells(_builder: Builder, development: Development, _: Sample) -> V
     has_ended = table.y[rows] == 1
     ends = {
         "whether its spell has ended": has_ended.astype(float),
-        "how long its spell has run": (length := table.facts[age].values[rows]),
+        "how long its spell has run": table.facts[age].values[rows],
     }
-    start = table.frame[table.time_column].to_numpy("M8[D]").astype(float)[rows] - length
     for name in names:
         facts = table.facts[name]
-        if facts.ordered and _grew_while_running(facts.values[rows], start, length, len(names)):
-            yield Doubt(name, "grows with how long its spell has run, so it may be a total up to today")
+        if facts.ordered and _jump_on_the_last_day(table, name, age, rough_days(outcome.within)) > LEAST_JUMP:
+            yield Doubt(
+                name, "foretells more ends for today's spells than for earlier ones, so it may be a total up to today"
+            )
             continue
         for values, (what, reference) in product(_readings(facts, rows), ends.items()):
             ours = _agreement(values, reference)
@@ -148,18 +151,29 @@ def state_of_spells(_builder: Builder, development: Development, _: Sample) -> V
             yield Doubt(name, "is filled in almost only for spells that have ended by the end of the table")
 
 
-def _grew_while_running(values: np.ndarray, start: np.ndarray, length: np.ndarray, tests: int) -> bool:
-    """A total is low in recent spells only because they are short. An honest trait that has changed over the years
-    still goes with the start once the length is allowed for.
+def _jump_on_the_last_day(table: TypedTable, name: str, age: str, days: float) -> float:
+    """How much more a model with this column expects of today's live spells than of the last date's, `days` before.
+
+    A total that is small for a spell's age shows that the spell ended soon after, and today every total is. An honest
+    trait, however strong, gives about 1: the spells that have ended since took their risk with them.
     """
-    spells = pd.DataFrame({"value": values, "start": start, "length": length}).dropna()
-    with_start, with_length, between = spells.corr("spearman").to_numpy()[[0, 0, 1], [1, 2, 2]]
-    if not max(abs(with_length), abs(between)) < 1:
-        return False
-    given_length = (with_start - with_length * between) / math.sqrt((1 - with_length**2) * (1 - between**2))
-    margin = critical_z(QUESTION_ERROR / tests) / math.sqrt(len(spells))
-    still_with_start = max(0, given_length * np.sign(with_start))
-    return bool(abs(with_length) > TELLING and abs(with_start) > 2 * still_with_start + margin)
+    from sklearn.linear_model import LogisticRegression
+
+    rows = np.flatnonzero(~table.facts[name].blank)
+    dates, y, ages = table.frame[table.time_column].to_numpy()[rows], table.y[rows], table.facts[age].values[rows]
+    known, last = sample_places(len(rows), MOST_FITTED_ROWS, 0), dates == dates.max()
+    if len(np.unique(y[known])) < 2 or (live := last & (y == 0)).sum() < FEWEST_ROWS:
+        return 1.0
+    values = table.facts[name].values[rows] - table.facts[name].low
+    logs = np.log(values + (np.median(values) or values.mean() or 1) / 3)
+    then, now = (np.column_stack([np.log(ages + days + later), logs]) for later in (0, days))
+
+    def jump(inputs: slice) -> float:
+        model = LogisticRegression(C=100).fit(then[known, inputs], y[known])
+        after, before = (model.predict_proba(each[:, inputs])[:, 1].mean() for each in (now[live], then[last]))
+        return float(after / before)
+
+    return jump(slice(2)) / jump(slice(1))
 
 
 def _is_filled_once_ended(filled: np.ndarray, has_ended: np.ndarray, tests: int) -> bool:

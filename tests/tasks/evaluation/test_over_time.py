@@ -120,6 +120,20 @@ def test_sales_by_shop_beat_every_plain_rule_on_the_next_quarter_with_no_history
     assert len([rule for rule in by_shop.result.rivals if rule.name.startswith("each shop's")]) == 4
 
 
+def test_two_years_of_sales_carry_their_growth_and_the_key_is_the_shop_not_its_size(reported):
+    sales = shops(117, 8)
+    sales.insert(0, "area", 80 + 37 * sales.shop % 11 * 25)
+    known, fresh = sales[: 104 * 8], sales[104 * 8 :]
+    opened = known[-2:].assign(shop=99, area=55)
+    model = stored(
+        reported(pd.concat([known, opened[:1]]).assign(shop=lambda rows: "Shop " + rows.shop.astype(str)), "y", LINEAR)
+    )
+    past = model.predictor.preparation.features[-1]["past"]
+    assert past["keys"] == ["shop"] and ["Shop 99"] not in past["members"], "a name of one row is not stored"
+    fresh = fresh.assign(shop="Shop " + fresh.shop.astype(str))
+    assert model.predict(fresh).mean() == pytest.approx(fresh.y.mean(), rel=0.05)
+
+
 def test_a_rule_of_time_that_wins_is_named_in_a_no_go(evaluated):
     verdict = evaluated(shops(count=30), "y", LINEAR, "modelling.time=none").evaluation
     assert verdict.decision == "no-go"

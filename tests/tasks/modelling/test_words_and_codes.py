@@ -45,6 +45,7 @@ def test_the_stored_model_learns_from_words_and_codes_and_quotes_the_words(repor
     scores = stored(report).score(fresh.drop(columns="y"), 2)
     assert report.result.decision == "go"
     assert roc_auc_score(fresh.y == "yes", scores.probability_yes) > 0.74
+    assert stored(report).score(fresh[:1].assign(note=None)).warnings[0] == "note is blank"
     reasons = (scores.reason_1 + scores.reason_2)[
         (scores.prediction == "yes") & fresh.note.str.contains("|".join(language[0]))
     ]
