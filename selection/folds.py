@@ -63,6 +63,12 @@ class Training:
     def is_rebalanced(self) -> bool:
         return self.class_weight is not None or not isinstance(self.drawn, slice)
 
+    @property
+    def is_never_negative(self) -> bool:
+        """Of what the learner is given: a number, less any shift that is added to its output."""
+        is_added = self.shift is not None and not self.preparation.multiplies
+        return not (self.real.kind.has_classes or is_added) and bool(self.real.y.min() >= 0)
+
     def balanced(self, balance: Balance) -> Self:
         drawn, class_weight = rebalance(self.real.y, balance, self.seed)
         return replace(self, drawn=drawn, class_weight=class_weight)

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -30,6 +31,8 @@ os.environ["CRISPFLOW_KEEP_SERVER"] = "0"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command that a test starts would compile the package anew
 
 import crispflow.tasks  # noqa: E402, F401 - turns telemetry off
+
+gc.set_threshold(100_000)  # as the command does: nearly all that the libraries allocate stays alive
 
 COMMAND = str(Path(sys.executable).with_name("crispflow"))
 

@@ -123,4 +123,7 @@ def _close_leaders(sizes: np.ndarray, uncertainty: np.ndarray) -> np.ndarray:
     second = others.argmax(axis=0)
     allowed = np.minimum(CLOSE * sizes[first, every], uncertainty[first, every] + uncertainty[second, every])
     marked[first, every] = marked[second, every] = sizes[first, every] - others[second, every] < allowed
+    # Where all came out small beside the doubt about one input, that input may be the real cause.
+    vaguest = uncertainty.argmax(axis=0)
+    marked[vaguest, every] |= uncertainty[vaguest, every] > 2 * sizes[first, every]
     return marked

@@ -117,6 +117,6 @@ def _varies_by_month(fold: PreparedFold, column: str, source: Dataset) -> bool:
 def _errors(fold: PreparedFold) -> np.ndarray:
     """The squared error of each validation row, which sees a wrong level as a ranking would not."""
     rows, training = fold.validation, fold.training
-    link = "log" if not rows.kind.has_classes and training.real.y.min() >= 0 else "identity"
+    link = "log" if training.is_never_negative else "identity"
     outputs = training.preparation.shifted(training.fit("boosting", PROBE | {"link": link}).predict(fold.X), fold.shift)
     return rows.fitting_weight * ((outputs - rows.kind.as_outputs(rows.rates)) ** 2).sum(axis=1)

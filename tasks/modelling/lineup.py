@@ -63,7 +63,7 @@ def line_up(brief: Brief, objective: Objective, shape: Shape) -> Lineup:
 def shape_of(prepared: Prepared, objective: Objective, asked: str = "auto") -> Shape:
     training = max((fold.training for fold in prepared.folds), key=lambda rows: len(rows.real))
     X, y, classes = prepared.development.X, prepared.development.real.y, objective.classes
-    skewed = not classes and y.min() >= 0 and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3
+    skewed = prepared.development.is_never_negative and np.mean((y - y.mean()) ** 3) > LONG_TAIL * y.std() ** 3
     rows, monotone = len(training.real.y[training.drawn]), bool(prepared.plan.recipe.monotone)
     features = X.shape[1] if np.any(X[0] != X) else 0
     return Shape(rows, features, classes, bool(skewed) and asked == "auto", objective.loss, monotone)

@@ -13,7 +13,7 @@ from crispflow.store import load_model
 FILES = Path(__file__).parents[3] / "shared" / "files"
 MANIFEST = json.loads((FILES / "manifest.json").read_text(encoding="utf-8"))["files"] if FILES.exists() else {}
 # Every other real file is a go.
-VERDICTS = {"bike-day.csv": "no-go", "lendingclub-dated.csv": "no-go", "algerian-forest-fires.csv": "review"}
+VERDICTS = {"bike-day.csv": "no-go", "lendingclub-dated.csv": "review", "algerian-forest-fires.csv": "review"}
 CREDIT = examples()["credit"].with_suffix(".csv")
 
 

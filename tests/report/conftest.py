@@ -63,7 +63,7 @@ def reports(reported, loans, tmp_path_factory):
         genes[:, :5] += 1.5 * sick[:, None]
         genes[:, 800:] = 1
         frame = pd.DataFrame(genes).add_prefix("gene_").assign(sick=sick)
-        return reported(frame, "sick", "modelling.models=linear")
+        return reported(frame, "sick", "modelling.models=linear", "modelling.folds=2")
 
     def awkward(random):
         frame = loans().replace({"housing": LEVELS, "status": LABELS}).rename(columns=COLUMNS)
