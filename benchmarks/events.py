@@ -1,8 +1,8 @@
 """Building from events, beside featuretools.
 
-`events.py speed PYTHON` builds from a million made-up events. PYTHON has featuretools, LightGBM and pyarrow.
+`events.py speed` builds from a million made-up events.
 `events.py scale` builds from 5 and 50 million.
-`events.py accuracy PYTHON FOLDER...` trains on each folder's train.csv and scores its test.csv. Both hold a key, as_of
+`events.py accuracy FOLDER...` trains on each folder's train.csv and scores its test.csv. Both hold a key, as_of
 and the target; the folder's two other files are a lookup and the events.
 """
 
@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from compare import python_with
 from measure import WORK, crispflow, measure
 from pyarrow.parquet import ParquetWriter
 from sklearn.metrics import roc_auc_score
@@ -65,7 +66,14 @@ def build(events: int) -> float:
     )
 
 
-def speed(python: str) -> None:
+def featuretools() -> Path:
+    return python_with(
+        "featuretools", ["featuretools==1.31.0", "lightgbm", "pyarrow", "scikit-learn", "pandas<3", "setuptools<80"]
+    )
+
+
+def speed() -> None:
+    python = featuretools()
     ours, files = build(CHUNK), (WORK / "rows.parquet", WORK / f"orders-{CHUNK}.parquet")
     theirs = timed("featuretools", [python, PEER, *files, "customer_id", "ordered_at"])
     print(f"featuretools takes {theirs / ours:.1f} times the processor time")
@@ -76,7 +84,8 @@ def scale() -> None:
     print(f"Ten times the events take {large / small:.1f} times the processor time")
 
 
-def accuracy(python: str, *folders: str) -> None:
+def accuracy(*folders: str) -> None:
+    python = featuretools()
     for folder in (Path(name).resolve() for name in folders):
         train, test = folder / "train.csv", folder / "test.csv"
         actual = pd.read_csv(test)
