@@ -8,10 +8,10 @@ import pandas as pd
 from ....schemas.findings import Code
 from ....selection.identity import CHANCE_SHARE, scrambled
 from ..facts import Facts
-from ..statistics import FEW
+from ..statistics import FEW, SLIP_SHARE
 from ..table import TypedTable
 from ..verdicts import Verdicts, note
-from .detection import describing_inputs
+from .detection import MANY_VALUES, describing_inputs
 from .grouping import Grouping
 
 COMMON_SHARE, COMMON_ROWS = 0.02, 20  # a set of identical inputs past both is too large to move as one
@@ -22,6 +22,7 @@ class Copies:
     repeats: int  # the rows that repeat an earlier one
     groups: np.ndarray | None  # a code for each set of copies; None where chance explains them
     common_rows: int = 0  # those that stand alone all the same
+    are_cases: bool = False
 
 
 def find_copies(table: TypedTable) -> Copies | None:
@@ -34,6 +35,8 @@ def find_copies(table: TypedTable) -> Copies | None:
     # A permutation test: chance explains the copies if many remain once each column is shuffled on its own.
     if _row_hashes(columns, int(CHANCE_SHARE * _rows_with_a_copy(hashes)) + 1, np.random.default_rng(0)) is not None:
         return Copies(repeats, None)
+    if _are_repeat_cases(codes, columns, table):
+        return Copies(repeats, None, are_cases=True)
     common = _in_common_sets(codes, table)
     return Copies(repeats, pd.factorize(np.where(common, -1 - np.arange(table.rows), codes))[0], int(common.sum()))
 
@@ -45,7 +48,9 @@ def copy_findings(table: TypedTable, copies: Copies | None, grouping: Grouping) 
         yield note(Code.DUPLICATE_ROWS, "warning", None, message)
     elif copies:
         message = f"{copies.repeats:,} of {table.rows:,} rows repeat the inputs of an earlier row."
-        if copies.groups is None:
+        if copies.are_cases:
+            message += " Their outcomes often differ, so they are cases of their own, and each counts."
+        elif copies.groups is None:
             message += " The inputs have so few values that chance explains it, so each row counts on its own."
         else:
             message += " Copies stay on one side of every split."
@@ -55,6 +60,20 @@ def copy_findings(table: TypedTable, copies: Copies | None, grouping: Grouping) 
             )
         are_many = copies.groups is not None and copies.repeats > FEW * table.rows
         yield note(Code.DUPLICATE_ROWS, "warning" if are_many else "info", None, message)
+
+
+def _are_repeat_cases(codes: np.ndarray, columns: list[Facts], table: TypedTable) -> bool:
+    """Whether the rows share little but the name of a shop, a product or the like, and have outcomes of their own.
+
+    Copies of a record agree on its outcome, and the rows of one person share measurements.
+    """
+    named, measured = (
+        [each for each in columns if each.ordered == kind and each.distinct > MANY_VALUES] for kind in (False, True)
+    )
+    if not (table.target and named) or len(measured) > 1:
+        return False
+    outcomes = pd.Series(table.y).groupby(codes).agg(["size", "nunique"])
+    return bool((outcomes["nunique"][outcomes["size"] > 1] > 1).mean() > (FEW if measured else SLIP_SHARE))
 
 
 def _in_common_sets(codes: np.ndarray, table: TypedTable) -> np.ndarray:

@@ -10,6 +10,7 @@ import scipy
 from ....schemas.kinds import Classes, ManyClasses, Number
 from ..development import Development, applies_to
 from ..facts import FEW_VALUES, Facts
+from ..keys.detection import MANY_VALUES
 from ..skill import Sample, range_leaves
 from ..statistics import FEW, FEWEST_ROWS, FIRST_LOOK_ROWS, MOST, QUESTION_ERROR, separation
 from ..verdicts import Doubt, Verdicts
@@ -93,7 +94,9 @@ def _telling_conditions(name: str, facts: Facts, states: States, sample: Sample)
     conditions = []
     for at in np.flatnonzero((held.max(axis=1) >= LEAST_PRECISION * held.sum(axis=1)) & (counts.sum(axis=1) > 1)):
         rule = rule_of(counts[at], class_rows, sample.shares)
-        if rule.is_decisive() or _is_pure(rule):
+        # In a long list, such as the kinds of call, some levels honestly have one outcome each.
+        is_one_of_many = not facts.ordered and facts.distinct > MANY_VALUES and states.conditions[at].sum() == 1
+        if (rule.is_decisive() or _is_pure(rule)) and not (is_one_of_many and rule.recall < LEAST_END_RECALL):
             conditions.append(Condition(name, states.words[at], states.conditions[at][states.of_row], rule))
     if facts.ordered and facts.distinct > 2:
         bins = range_leaves(facts.values[sample.rows], BINS)

@@ -123,3 +123,22 @@ def test_a_closed_list_of_sellers_is_an_input_and_is_questioned_only_if_it_is_mo
     result = understood(clustered("seller", 80, "S{:03}".format, effect, trait=False))
     assert (result.split.kind, "seller" in result.contract.named("input")) == ("random", True)
     assert [question.column for question in result.questions] == asked
+
+
+@pytest.mark.parametrize("are_copies", [False, True])
+def test_repeat_cases_of_a_shop_are_split_freely_and_copies_of_a_record_are_not(understood, are_copies):
+    rng = np.random.default_rng(0)
+    shop = rng.integers(300, size=1500)
+    frame = pd.DataFrame({"trader": [f"{word(each)} ltd" for each in shop], "town": [word(each % 40) for each in shop]})
+    frame["y"] = rng.normal(size=300)[shop] + (0 if are_copies else rng.normal(size=1500))
+    split = understood(frame, group=False).split
+    assert split.holdout.column("trader").isin(split.development.column("trader")).any() != are_copies
+
+
+@pytest.mark.parametrize(("kinds", "asked"), [(150, []), (8, ["kind"])])
+def test_one_pure_level_is_no_leak_in_a_long_list(checked, kinds, asked):
+    rng = np.random.default_rng(0)
+    kind = np.where(rng.random(3000) < 0.08, 0, rng.integers(1, kinds, 3000))
+    frame = pd.DataFrame({"kind": [word(each) for each in kind], "x": rng.normal(size=3000)})
+    frame["y"] = np.where((kind == 0) | (frame.x + rng.logistic(size=3000) > 0.5), "yes", "no")
+    assert [question.column for question in checked(frame).questions] == asked
