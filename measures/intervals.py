@@ -44,14 +44,29 @@ def over_blocks(found: Mapping[str, Estimate], outcome: Outcome, blocks: np.ndar
         figures = np.array([measure(name, rest) for rest in without], dtype=float)
         if estimate.value is None or estimate.low is None or estimate.high is None or np.isnan(figures).any():
             continue
-        metric, margin = (
-            METRICS[name],
-            stdtrit(len(figures) - 1, 1 - ERROR_RATE / 2) * figures.std() * np.sqrt(len(figures) - 1),
-        )
-        floor = 0 if metric.is_loss or metric.unit == "share" else -np.inf
-        low, high = np.clip(estimate.value + np.array([-margin, margin]), floor, 1 if metric.at_most_one else np.inf)
-        widened[name] = Estimate(value=estimate.value, low=min(low, estimate.low), high=max(high, estimate.high))
+        margin = stdtrit(len(figures) - 1, 1 - ERROR_RATE / 2) * figures.std() * np.sqrt(len(figures) - 1)
+        below, above = max(margin, estimate.value - estimate.low), max(margin, estimate.high - estimate.value)
+        widened[name] = _around(name, estimate, below, above)
     return widened
+
+
+def for_one_period(found: Mapping[str, Estimate], periods: int) -> dict[str, Estimate]:
+    """From intervals for the mean of so many periods, those for one more: it has its own luck on top of theirs."""
+    times = np.sqrt(1 + periods)
+    return {
+        name: each
+        if each.value is None or each.low is None or each.high is None
+        else _around(name, each, times * (each.value - each.low), times * (each.high - each.value))
+        for name, each in found.items()
+    }
+
+
+def _around(name: str, estimate: Estimate, below: float, above: float) -> Estimate:
+    """Within what the metric can be, and never narrower than it was."""
+    metric = METRICS[name]
+    floor = 0 if metric.is_loss or metric.unit == "share" else -np.inf
+    low, high = np.clip((estimate.value or 0) + np.array([-below, above]), floor, 1 if metric.at_most_one else np.inf)
+    return Estimate(value=estimate.value, low=min(low, estimate.low or 0), high=max(high, estimate.high or 0))
 
 
 def gains_without_any_block(ours: Outcome, theirs: Outcome, blocks: np.ndarray) -> bool:

@@ -33,9 +33,10 @@ def holdout(report: ReportData) -> Iterator[Block]:
         f"the model. The true figure is likely to lie within the 95% interval. {_baseline_meaning(report)}{weighted}"
     )
     if life := result.life:
-        text = f"The figures and their intervals describe the cases {period_tested(life)}, and other times may differ."
+        text = f"The figures describe the cases {period_tested(life)}, and other times may differ."
         if life.fits > 1:
             text += f" The model was tested as it will be used: fitted {life.fits} times, each on all earlier rows."
+            text += " Each interval says what to expect from one fit to the next."
         yield Text(text)
     meanings = {name: meaning(name, result) for name in result.holdout}
     yield metric_table(result.metric, result.holdout, result.baseline, meanings)

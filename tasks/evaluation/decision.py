@@ -114,11 +114,11 @@ def run_checks(
 
 def _above(holdout: Holdout, metric: str, floor: float, rival: str) -> AboveBaseline:
     """A yearly peak makes the figure differ widely from period to period, and that is no doubt about the skill."""
-    check = AboveBaseline(metric, holdout.estimates[metric], floor, rival)
-    if check.passed or metric not in holdout.of_these_rows:
-        return check
-    here = AboveBaseline(metric, holdout.of_these_rows[metric], floor, rival, "for these dates alone")
-    return here if here.passed else check
+    checks = [AboveBaseline(metric, holdout.estimates[metric], floor, rival)]
+    checks += [
+        AboveBaseline(metric, each[metric], floor, rival, "for these dates alone") for each in holdout.of_these_rows
+    ]
+    return next((check for check in checks if check.passed), checks[0])
 
 
 def _against_other_ways(holdout: Holdout, money: Money | None, incumbent: Incumbent | None) -> Iterator[GoCheck]:

@@ -9,7 +9,7 @@ from ...judging.bounds import low_and_high
 from ...learners.predictor import Predictor
 from ...measures.conformal import check_bounds
 from ...measures.grades import grade_table
-from ...measures.intervals import estimates, gains_without_any_block, over_blocks, with_unseen_losses
+from ...measures.intervals import estimates, for_one_period, gains_without_any_block, over_blocks, with_unseen_losses
 from ...measures.metrics import METRICS, measure
 from ...measures.objective import Objective
 from ...measures.outcome import Outcome
@@ -42,7 +42,8 @@ class Holdout:
     last_training: Training
     first_fit: Outcome  # on all of the rows, however much later
     without_model: Outcome
-    of_these_rows: dict[str, Estimate]  # not widened for other periods; empty if the gain rests on one block of time
+    # With dates, `estimates` are for the next life. These are for the holdout's own dates, the most cautious first.
+    of_these_rows: Sequence[dict[str, Estimate]]
     bounds: Bounds | None = None
     interval: BoundsCheck | None = None
     grades: tuple[Grade, ...] = ()
@@ -69,16 +70,19 @@ def measure_on_holdout(
         for answers, fitted in ((outputs, first), (first_outputs, first), (floor_outputs, blanket))
     )
     names = objective.metrics
-    found, of_these_rows = estimates(names, outcome, rows.groups, seed), {}
+    found, of_these_rows = estimates(names, outcome, rows.groups, seed), []
     if timeline and (blocks := timeline.blocks(rows)) is not None:
-        of_these_rows = found if gains_without_any_block(outcome, without_model, blocks) else {}
+        by_row = [found] * gains_without_any_block(outcome, without_model, blocks)
         found = over_blocks(found, outcome, blocks)
+        of_these_rows = [found, *by_row]
     if stakes is not None:
         found["cost"] = with_unseen_losses(found["cost"], outcome, rows.groups, seed)
     floor = {name: measure(name, without_model) for name in names}
     estimate = found[objective.metric]
     good_end = estimate.low if METRICS[objective.metric].is_loss else estimate.high
     figure, at_best = (objective.figure(value, floor[objective.metric]) for value in (estimate.value, good_end))
+    if timeline and of_these_rows:
+        found = for_one_period(found, len(steps))
     return Holdout(
         rows,
         first,

@@ -5,9 +5,11 @@ from typing import Literal
 
 import numpy as np
 
+from ....measures.metrics import METRICS
 from ....schemas.contract import Column, Target
 from ....schemas.errors import BadInput
 from ....schemas.findings import Code, Finding
+from ....schemas.kinds import Number
 from ....tables import counted, number_text
 from ..facts import FEW_VALUES, Facts
 from ..table import TypedTable, where_in_file
@@ -56,6 +58,11 @@ def _lone_values(facts: Facts) -> np.ndarray:
     return lone
 
 
+def _has_a_metric_of_numbers(table: TypedTable) -> bool:
+    metric = METRICS.get(table.brief.evaluation.metric)
+    return metric is not None and metric.tasks == (Number.task,)
+
+
 def _is_number(table: TypedTable, name: str, lone: np.ndarray) -> tuple[bool, Finding | None]:
     """Whether the target is a number, and a finding where that is a guess."""
     facts, task = table.facts[name], table.brief.data.task
@@ -66,6 +73,7 @@ def _is_number(table: TypedTable, name: str, lone: np.ndarray) -> tuple[bool, Fi
         return task == "regression", None
     if (
         table.brief.modelling.loss != "auto"
+        or _has_a_metric_of_numbers(table)
         or table.brief.data.exposure
         or (facts.distinct > FEW_VALUES and not lone.any())
     ):

@@ -232,3 +232,10 @@ def test_a_stray_among_classes_is_left_out_and_named(understood, values, stray):
     result = understood(frame)
     (finding,) = (finding for finding in result.findings if finding.code == "outlier")
     assert (result.target, len(result.split.all_rows), finding.cells[0].value) == (clean, 299, str(stray))
+
+
+def test_ratings_are_a_number_where_the_brief_measures_them_as_one(brief_of):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=300), "y": rng.integers(1, 6, 300)})
+    tasks = [check_brief(brief_of("y", f"evaluation.metric={metric}"), frame).target.task for metric in ("auto", "r2")]
+    assert tasks == ["multiclass", "regression"]
