@@ -49,7 +49,7 @@ def storable_values(cells: pd.Series) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(cells):
         return np.unique(cells.dropna().to_numpy(float))
     rows = cells.value_counts(sort=False)
-    kept = storable_levels({str(level): count for level, count in rows[rows > 0].items()})
+    kept = storable_levels({str(level): count for level, count in rows.items() if count})
     return np.array(sorted(kept), dtype=str)
 
 

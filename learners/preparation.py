@@ -96,7 +96,8 @@ class Preparation:
     def with_time(self, inputs: Sequence[Feature], shifts: Sequence[Feature] = (), multiplies: bool = False) -> Self:
         features = [*self.features[: self.direct], *inputs, *self.features[self.feeding], *shifts]
         changed: dict[str, Any] = {"direct": self.direct + len(inputs), "shifts": len(shifts), "multiplies": multiplies}
-        return type(self)(**vars(self) | changed | {"features": features})
+        changed["features"] = features
+        return type(self)(**vars(self) | changed)
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         return self.project(encode(frame, self.features))

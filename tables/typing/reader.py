@@ -36,7 +36,7 @@ class ColumnReader:
         """
         if self.kind in ("id", "text"):
             texts = self.text(Cells.of(raw)).array
-            blanks = np.where(texts.isna(), Problem.BLANK, Problem.NONE).astype(np.int8)
+            blanks = np.where(np.asarray(texts.isna()), Problem.BLANK, Problem.NONE).astype(np.int8)
             return texts, blanks if self.kind == "text" else None
         if pa.types.is_dictionary(raw.type) and is_number(raw.type.value_type):
             raw = raw.cast(raw.type.value_type)

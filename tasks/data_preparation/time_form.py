@@ -10,7 +10,7 @@ from scipy.stats import f_oneway
 from ...learners.features import part_codes
 from ...learners.learner import Settings
 from ...learners.time.panel import Periods
-from ...learners.time.years import years_of
+from ...learners.time.years import as_years, years_of
 from ...schemas.brief import Brief
 from ...schemas.contract import Contract
 from ...selection.dataset import Dataset
@@ -68,12 +68,6 @@ def choose_form(
         gains = np.concatenate([scale * (a - b) for scale, a, b in zip(scales, theirs, ours, strict=True)][judged])
         return gains.mean(), gains.std() / np.sqrt(len(gains))
 
-    def ever_gains(form: TimeForm, ours: list[np.ndarray], theirs: list[np.ndarray]) -> bool:
-        """One shock moves all keys at once, so a fold in which their past fails says less than its rows suggest."""
-        return bool(form.past and form.past.keys) and any(
-            a.mean() < b.mean() for a, b in zip(ours, theirs, strict=True)
-        )
-
     # What these are worth may lie outside the few months that are validated, so they need only do no clear harm there.
     # A key's past is judged by the last fold alone, since it has no season until it covers a year.
     presumed = [(replace(plain, season=True), slice(None))] * _varies_by_month(folds[-1], plain.column, source)
@@ -82,24 +76,26 @@ def choose_form(
         least, *others = pool.map(errors, [plain, *(form for form, _ in presumed)])
         for (form, judged), theirs in zip(presumed, others, strict=True):
             mean, error = gain(theirs, least, judged)
-            if (
-                mean > -LEAST_ERRORS * error
-                or ever_gains(form, theirs, least)
-                or _is_beyond_the_folds(form, folds[-1], source)
-            ):
+            # One shock moves all keys at once, so a fold in which their past fails says less than its rows suggest.
+            ever_gains = any(ours.mean() < others.mean() for ours, others in zip(theirs, least, strict=True))
+            if mean > -LEAST_ERRORS * error or (_is_by_key(form) and (ever_gains or _is_too_early(folds[-1], source))):
                 plain, least = form, theirs
-        forms = [] if _is_beyond_the_folds(plain, folds[-1], source) else list(_forms(plain, source))
-        tried = zip(forms, pool.map(errors, forms), strict=True)
-        gains = {form: gain(each, least) for form, each in tried if not ever_gains(plain, least, each)}
-    clear = {form: mean for form, (mean, error) in gains.items() if mean > LEAST_ERRORS * error}
+        forms = [] if _is_by_key(plain) else list(_forms(plain, source))
+        gains = [gain(each, least) for each in pool.map(errors, forms)]
+    clear = {form: mean for form, (mean, error) in zip(forms, gains, strict=True) if mean > LEAST_ERRORS * error}
     return max(clear, key=lambda form: clear[form], default=plain)
 
 
-def _is_beyond_the_folds(form: TimeForm, fold: PreparedFold, source: Dataset) -> bool:
-    """Whether the stored model's past will have a season and growth, which no fold has seen enough time to learn."""
-    if not (form.past and form.past.keys):
-        return False
-    tested, whole = (years_of(rows.column(form.column)) for rows in (source.same_as(fold.training.real), source))
+def _is_by_key(form: TimeForm) -> bool:
+    return bool(form.past and form.past.keys)
+
+
+def _is_too_early(fold: PreparedFold, source: Dataset) -> bool:
+    """Whether the stored model's past will have a season and growth, which this fold has seen too little time for."""
+    assert source.time is not None
+    tested, whole = (
+        as_years(source.time[rows]) for rows in (np.isin(source.rows, fold.training.real.rows), slice(None))
+    )
     return bool(np.nanmax(tested) - np.nanmin(tested) < SEASONED_YEARS < np.nanmax(whole) - np.nanmin(whole))
 
 
