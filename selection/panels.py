@@ -36,9 +36,8 @@ def find_panel(split: Split, timeline: Timeline, candidates: Sequence[str]) -> P
     edge = as_years(timeline.start // 86_400 * 86_400) - DAY * (length / DAY // 2)
     starts = timeline.steps_since(rows.time.min())
     ripe = [moved(start, split.horizon, -1) if split.horizon else start - 1 for start in starts]
-    return Periods(
-        keys, edge, length, tuple(zip(map(as_years, starts), map(as_years, ripe), strict=True)), timeline.reach
-    )
+    steps = tuple(zip(map(as_years, starts), map(as_years, ripe), strict=True))
+    return Periods(keys, edge, length, steps, timeline.reach, regular=2 * len(rows) > members * len(years))
 
 
 def _telling_apart(frame: pd.DataFrame, visits: np.ndarray) -> tuple[str, ...] | None:

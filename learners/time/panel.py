@@ -23,6 +23,7 @@ class Periods:
     length: float
     steps: tuple[tuple[float, float], ...]  # when each starts, and the latest time whose outcome is known by then
     reach: float  # how far ahead a model is tested
+    regular: bool = True  # most keys have a row on most dates. Else a column only happens to tell a date's rows apart
 
     @property
     def cycle(self) -> int:

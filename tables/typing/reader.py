@@ -37,7 +37,7 @@ class ColumnReader:
         if self.kind in ("id", "text"):
             texts = self.text(Cells.of(raw)).array
             blanks = np.where(np.asarray(texts.isna()), Problem.BLANK, Problem.NONE).astype(np.int8)
-            return texts, blanks if self.kind == "text" else None
+            return texts, blanks if self.kind == "text" and blanks.any() else None
         if pa.types.is_dictionary(raw.type) and is_number(raw.type.value_type):
             raw = raw.cast(raw.type.value_type)
         values, problems = (

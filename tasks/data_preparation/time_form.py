@@ -71,7 +71,7 @@ def choose_form(
     # What these are worth may lie outside the few months that are validated, so they need only do no clear harm there.
     # A key's past is judged by the last fold alone, since it has no season until it covers a year.
     presumed = [(replace(plain, season=True), slice(None))] * _varies_by_month(folds[-1], plain.column, source)
-    presumed += [(replace(plain, past=panel), slice(-1, None))] * (panel is not None)
+    presumed += [(replace(plain, past=panel), slice(-1, None))] * bool(panel and panel.regular)
     with ThreadPoolExecutor(workers) as pool:
         least, *others = pool.map(errors, [plain, *(form for form, _ in presumed)])
         for (form, judged), theirs in zip(presumed, others, strict=True):
@@ -80,7 +80,7 @@ def choose_form(
             ever_gains = any(ours.mean() < others.mean() for ours, others in zip(theirs, least, strict=True))
             if mean > -LEAST_ERRORS * error or (_is_by_key(form) and (ever_gains or _is_too_early(folds[-1], source))):
                 plain, least = form, theirs
-        forms = [] if _is_by_key(plain) else list(_forms(plain, source))
+        forms = [] if _is_by_key(plain) else list(_forms(plain, panel, source))
         gains = [gain(each, least) for each in pool.map(errors, forms)]
     clear = {form: mean for form, (mean, error) in zip(forms, gains, strict=True) if mean > LEAST_ERRORS * error}
     return max(clear, key=lambda form: clear[form], default=plain)
@@ -99,11 +99,13 @@ def _is_too_early(fold: PreparedFold, source: Dataset) -> bool:
     return bool(np.nanmax(tested) - np.nanmin(tested) < SEASONED_YEARS < np.nanmax(whole) - np.nanmin(whole))
 
 
-def _forms(plain: TimeForm, source: Dataset) -> Iterator[TimeForm]:
+def _forms(plain: TimeForm, panel: Periods | None, source: Dataset) -> Iterator[TimeForm]:
     plain = replace(plain, past=None)
     yield from (replace(plain, held=True), replace(plain, held=True, recency=True))
     if not source.kind.has_classes:
         yield from (replace(plain, trend=True), replace(plain, trend=True, held=True, recency=True))
+    if panel and not panel.regular:
+        yield replace(plain, past=panel, season=False)
 
 
 def _varies_by_month(fold: PreparedFold, column: str, source: Dataset) -> bool:

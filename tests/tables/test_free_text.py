@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crispflow.tables import conform
+from crispflow.tables import Problem, conform
 
 WORDS = {
     "English": (" ", "late parcel never came refund broken agent rude kind thanks quick box"),
@@ -30,7 +30,7 @@ def test_texts_are_kept_as_written_and_none_is_in_the_contract(read, values, scr
     assert (column.type, column.role, column.levels, table.findings) == ("text", "input", (), ())
     batch = conform(frame, table.contract, ["note"])
     assert values(table.frame["note"]) == values(batch.frame["note"]) == [*cells, *[None] * 301]
-    assert batch.problems == {}
+    assert batch.problems["note"].tolist() == [Problem.NONE] * 200 + [Problem.BLANK] * 301
 
 
 @pytest.mark.parametrize("script", WORDS)

@@ -102,7 +102,7 @@ def test_as_of_stands_in_for_the_rows_date(stored, batch):
     model, undated = stored[1], batch.drop(columns="week").head(30)
     scores = model.score(undated, as_of="2022-10-03", force=True).prediction
     assert scores.equals(model.score(undated.assign(week="2022-10-03"), force=True).prediction)
-    assert scores.mean() > model.score(undated, as_of="2021-10-04", force=True).prediction.mean()
+    assert scores.mean() < model.score(undated, as_of="2023-10-02", force=True).prediction.mean()
     with pytest.raises(BadInput, match="No column 'week'"):
         model.score(undated)
 
